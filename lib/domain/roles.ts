@@ -1,0 +1,31 @@
+/** Who may do what. Every route names one permission from this table. */
+export const ROLES = ['auditor', 'support', 'operator', 'admin', 'agent'] as const;
+export type Role = (typeof ROLES)[number];
+
+const HOLDERS = {
+  /** Read runs over `/v1`. */
+  readLogs: ['auditor', 'support', 'operator', 'admin', 'agent'],
+  /** Read the console and `/api`. */
+  read: ['auditor', 'support', 'operator', 'admin'],
+  drive: ['admin', 'agent'],
+  finish: ['support', 'operator', 'admin'],
+  /** Resolve, approve, answer, abandon and reveal. */
+  resolve: ['operator', 'admin'],
+  audit: ['auditor', 'operator', 'admin'],
+  administer: ['admin'],
+} as const satisfies Record<string, readonly Role[]>;
+export type Permission = keyof typeof HOLDERS;
+
+export function may(role: Role, permission: Permission): boolean {
+  return (HOLDERS[permission] as readonly Role[]).includes(role);
+}
+
+/** Whoever made a request, as its session or token says. Never read from a body. */
+export interface Actor {
+  kind: 'user' | 'token';
+  id: string;
+  name: string;
+  role: Role;
+  /** The user behind this actor: itself, or whoever issued the token. Two actors with one `person` are one person. */
+  person: string;
+}

@@ -1,0 +1,69 @@
+/**
+ * The ledger's tables. Only `lib/server/ledger` writes them, through the `commit_runs` function.
+ * JSON is kept as text, because `jsonb` rewrites numbers and refuses `\u0000`. Times are Unix milliseconds.
+ */
+import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import type { RunState } from '@/lib/domain/run-state';
+
+/** One row per run, rewritten by every commit. Indexed columns change rarely, so most updates touch no index. */
+export const runs = pgTable(
+  'runs',
+  {
+    id: uuid('id').primaryKey(),
+    /** Rises by one with each commit. A commit based on an older version is rejected. */
+    version: integer('version').notNull(),
+    /** `in_flight` from open until release, or until a sweep finds that the lease has lapsed. */
+    state: text('state').$type<RunState>().notNull(),
+    /** Events in the log. A run that was opened but holds none appears in no list. */
+    length: integer('length').notNull(),
+    headHash: text('head_hash').notNull(),
+    startedAt: doublePrecision('started_at').notNull(),
+    lastAt: doublePrecision('last_at').notNull(),
+    /** `activitySlot(lastAt)`. Newest first is `slot desc, last_at desc, id desc`. */
+    slot: doublePrecision('slot').notNull(),
+    leaseExpiresAt: doublePrecision('lease_expires_at'),
+    /** `RunHead` as JSON: the name, agent and labels. Null until the first event. */
+    head: text('head'),
+    /** `RunRecord` as JSON: the summary, the lease and the current attempt. */
+    record: text('record').notNull(),
+  },
+  (table) => [index('runs_by_activity').on(table.slot), index('runs_by_state').on(table.state, table.slot)],
+);
+
+/** Append-only: a trigger refuses updates and deletes. */
+export const events = pgTable(
+  'events',
+  {
+    runId: uuid('run_id').notNull(),
+    seq: integer('seq').notNull(),
+    /** The timeline row, from 0. An intent and its completion share one. */
+    row: integer('row').notNull(),
+    kind: text('kind').notNull(),
+    /** `EventNote` as JSON: what the server knew when it appended this. Outside the chain, and free of payload. */
+    note: text('note').notNull(),
+    hash: text('hash').notNull(),
+    /** The bytes that `hash` covers. */
+    envelope: text('envelope').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.seq] })],
+);
+
+/** Earlier attempts, as JSON. The latest one is in the run's `record`, which wins over a row of the same number. */
+export const attempts = pgTable(
+  'attempts',
+  {
+    runId: uuid('run_id').notNull(),
+    number: integer('number').notNull(),
+    attempt: text('attempt').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.number] })],
+);
+
+/** Every version of every tool declaration. An intent's note names the version it was made under. */
+export const toolVersions = pgTable('tool_versions', {
+  /** The start of the SHA-256 of `declaration`. */
+  version: text('version').primaryKey(),
+  name: text('name').notNull(),
+  declaration: text('declaration').notNull(),
+  loadedAt: doublePrecision('loaded_at').notNull(),
+});
