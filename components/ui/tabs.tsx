@@ -1,0 +1,32 @@
+/** Tabs are links, because what is selected lives in the URL. */
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { formatCount } from '@/lib/client/format';
+
+export interface Tab {
+  href: string;
+  label: string;
+  current: boolean;
+  count?: number;
+}
+
+export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode {
+  return (
+    <nav aria-label={label} className="flex shrink-0 gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+      {tabs.map((tab) => (
+        <Link
+          key={tab.href}
+          href={tab.href}
+          prefetch={false}
+          aria-current={tab.current ? 'page' : undefined}
+          className="flex h-11 shrink-0 items-center gap-1.5 border-b-2 border-transparent font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-ink aria-[current]:text-ink sm:h-10"
+        >
+          {tab.label}
+          {tab.count !== undefined && (
+            <span className="rounded bg-sunken px-1.5 text-xs text-muted tabular-nums">{formatCount(tab.count)}</span>
+          )}
+        </Link>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,19 @@
+/** The one builder of page addresses. Alerts and tickets link to these, so they are part of the interface. */
+import type { RunState } from '@/lib/domain/run-state';
+
+/** `path` with the parameters that have a value. */
+export function withQuery(path: string, parameters: Record<string, string | number | null | undefined> = {}): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(parameters)) if (value != null) query.set(name, String(value));
+  return query.size > 0 ? `${path}?${query}` : path;
+}
+
+export const paths = {
+  inbox: (): string => '/inbox',
+  runs: (filter?: { state?: RunState }): string => withQuery('/runs', filter),
+  run: (id: string, at?: { attempt?: number; seq?: number }): string => withQuery(`/runs/${id}`, at),
+  forks: (id: string, at?: { branch?: number }): string => withQuery(`/runs/${id}/forks`, at),
+  resolve: (id: string, seq: number): string => `/runs/${id}/resolve/${seq}`,
+  settings: (): string => '/settings',
+  signIn: (next?: string): string => withQuery('/sign-in', { next }),
+};
