@@ -1,0 +1,27 @@
+#!/usr/bin/env node
+/** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
+import { Command } from 'commander';
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+const program = new Command('drydock').description('Inspect and reconcile durable AI-agent runs.');
+
+program
+  .command('serve')
+  .description('run the server and the console')
+  .option('--host <host>', 'address to listen on (default: 127.0.0.1)')
+  .option('--port <port>', 'port to listen on (default: 8080)')
+  .option('--data <dir>', 'folder of the embedded database, unless DATABASE_URL is set (default: .drydock)')
+  .option('--tools <dir-or-file>', 'tool declarations in TOML; may be repeated', collect)
+  .option('--lease-ttl <seconds>', 'how long a silent driver keeps its run (default: 60)')
+  .option('--retry-window <seconds>', 'how long a retried turn is given copies of its earlier writes (default: 86400)')
+  .option('--public-url <url>', 'the address people open, when the server is behind a proxy')
+  .action(async (flags) => (await import('./serve')).serve(flags));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const { summariseError } = await import('@/lib/server/log');
+  console.error(`drydock: ${summariseError(error).message}`);
+  process.exit(1);
+}

@@ -1,0 +1,79 @@
+/** Everything a server is told from outside. Flags and the environment are read here and nowhere else. */
+import { resolve } from 'node:path';
+import { z } from 'zod';
+
+export interface Config {
+  host: string;
+  port: number;
+  /** Holds the embedded database. Unused when `databaseUrl` is set. */
+  dataDir: string;
+  databaseUrl: string | undefined;
+  /** Declaration files, or folders of them. */
+  tools: string[];
+  leaseTtlMs: number;
+  retryWindowMs: number;
+  /** The origin people reach the console at, when that is not the address it listens on. */
+  publicUrl: string | undefined;
+  adminToken: string | undefined;
+  logLevel: string;
+}
+
+const seconds = z.coerce
+  .number('must be a number of seconds')
+  .max(31_536_000, 'must be at most a year, in seconds')
+  .transform((value) => Math.round(value * 1000));
+const PORT = 'must be a whole number from 0 to 65535';
+
+const settings = z.object({
+  host: z.string().min(1, 'must not be empty').default('127.0.0.1'),
+  port: z.string().regex(/^\d+$/, PORT).transform(Number).pipe(z.number().max(65535, PORT)).default(8080),
+  data: z.string().min(1, 'must not be empty').default('.drydock'),
+  tools: z.array(z.string()).default([]),
+  leaseTtl: seconds.pipe(z.number().positive('must be above 0 seconds')).default(60_000),
+  retryWindow: seconds.pipe(z.number().nonnegative('must be 0 seconds or more')).default(86_400_000),
+  publicUrl: z
+    .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
+    .refine((url) => new URL(url).href === `${new URL(url).origin}/`, 'must be an origin, with no path')
+    .transform((url) => new URL(url).origin)
+    .optional(),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'must start with postgres://')
+    .optional(),
+  DRYDOCK_ADMIN_TOKEN: z
+    .string()
+    .regex(/^[\w.~-]{16,}$/, 'must be at least 16 characters, from letters, digits and . _ ~ -')
+    .optional(),
+  DRYDOCK_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+});
+
+const asTyped = (key: string): string =>
+  /^[A-Z]/.test(key) ? key : `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** `flags` are the command's options as typed, under their camel-case names. */
+export function readConfig(flags: Record<string, unknown>, env: Record<string, string | undefined>): Config {
+  const parsed = settings.safeParse({
+    ...flags,
+    DATABASE_URL: env.DATABASE_URL || undefined,
+    DRYDOCK_ADMIN_TOKEN: env.DRYDOCK_ADMIN_TOKEN || undefined,
+    DRYDOCK_LOG_LEVEL: env.DRYDOCK_LOG_LEVEL || undefined,
+  });
+  if (!parsed.success) {
+    throw new Error(
+      parsed.error.issues.map(({ path, message }) => `${asTyped(String(path[0]))} ${message}`).join('; '),
+    );
+  }
+  const { data } = parsed;
+  return {
+    host: data.host,
+    port: data.port,
+    dataDir: resolve(data.data),
+    databaseUrl: data.DATABASE_URL,
+    tools: data.tools,
+    leaseTtlMs: data.leaseTtl,
+    retryWindowMs: data.retryWindow,
+    publicUrl: data.publicUrl,
+    adminToken: data.DRYDOCK_ADMIN_TOKEN,
+    logLevel: data.DRYDOCK_LOG_LEVEL,
+  };
+}

@@ -1,0 +1,50 @@
+import { sql } from 'drizzle-orm';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createStore, ENGINES } from '@/test/store';
+import { type Database, openDatabase } from './database';
+
+describe.each(ENGINES)('the database on %s', (engine) => {
+  let database: Database;
+  beforeAll(async () => {
+    database = await openDatabase(await createStore(engine));
+    await database.query('create table notes (id int primary key, body text)');
+  });
+  afterAll(() => database.close());
+
+  const add = (id, body = '') => database.query('insert into notes values ($1, $2)', [id, body]);
+  const idsFrom = async (id) =>
+    (await database.query('select id from notes where id between $1 and $1 + 99 order by id', [id])).flat();
+
+  test('gives rows as arrays, with the same types', async () => {
+    const rows = await database.query('select $1::text[], $2::float8, 1::int8, true, null', [['a"\\', 'é🚢'], 1.5]);
+    expect([...rows]).toEqual([[['a"\\', 'é🚢'], 1.5, '1', true, null]]);
+  });
+
+  test('carries a 9 MB value there and back', async () => {
+    const body = 'é🚢abc'.repeat(1_000_000);
+    await add(1, body);
+    expect((await database.query('select body from notes where id = 1'))[0][0] === body).toBe(true);
+  });
+
+  test('gives each of many pipelined statements its own answer, when some fail', async () => {
+    const results = await Promise.allSettled([100, 100, 101, 101, 101, 102].map((id) => add(id)));
+    const codes = results.map((result) => (result.status === 'rejected' ? result.reason.code : 'ok'));
+    expect(codes.sort()).toEqual(['23505', '23505', '23505', 'ok', 'ok', 'ok']);
+    await expect(database.query('select nothing from notes where id = $1', [1])).rejects.toMatchObject({
+      code: '42703',
+    });
+    expect(await idsFrom(100)).toEqual([100, 101, 102]);
+  });
+
+  test('keeps other statements out of a transaction that rolls back', async () => {
+    let outside;
+    const failed = database.db.transaction(async (tx) => {
+      await tx.execute(sql`insert into notes values (200, '')`);
+      outside = add(201).then(() => 'written');
+      await tx.execute(sql`select 1 / 0`);
+    });
+    await expect(failed).rejects.toMatchObject({ cause: { code: '22012' } });
+    expect(await outside).toBe('written');
+    expect(await idsFrom(200)).toEqual([201]);
+  });
+});

@@ -1,0 +1,6 @@
+/** Keys of Postgres advisory locks, listed together so that no two purposes share one. */
+export const ADVISORY_LOCKS = {
+  migrations: 0x4444_0001,
+  actions: 0x4444_0002,
+  access: 0x4444_0003,
+} as const;

@@ -1,0 +1,36 @@
+/** Everything but the pages: the list of routes, and the one place where a refusal becomes an HTTP answer. */
+import { type Context, Hono } from 'hono';
+import { type ErrorBody, STATUS_OF } from '@/lib/api/errors';
+import { isRefusal, Refusal } from '@/lib/domain/refusal';
+import { printJson } from '@/lib/json/print';
+import type { Services } from '@/lib/server/services';
+import type { AppEnv } from './env';
+
+/** Requests for these paths are answered here, and all others by Next. */
+export const APP_PATHS = /^\/(?:v1|api|healthz)(?:[/?]|$)/;
+
+function answerError(error: Error, c: Context<AppEnv>): Response {
+  const headers = { 'content-type': 'application/json' };
+  if (isRefusal(error)) {
+    const { code, message, details } = error;
+    return c.body(printJson({ error: { code, message, details } } satisfies ErrorBody), STATUS_OF[code], headers);
+  }
+  c.env.services.log.error({ error, method: c.req.method, path: c.req.path }, 'a request failed');
+  const message = 'The server failed to answer. Its log has the cause.';
+  return c.body(printJson({ error: { code: 'internal', message } } satisfies ErrorBody), 500, headers);
+}
+
+export function createApp(services: Services): Hono<AppEnv> {
+  const app = new Hono<AppEnv>();
+  app.onError(answerError);
+  app.notFound((c) => answerError(new Refusal('not_found', `There is no ${c.req.method} ${c.req.path}.`), c));
+
+  app.get('/healthz', async (c) => {
+    await services.database.query('select 1');
+    return c.json({ status: 'ok' });
+  });
+
+  // Route modules are `(services) => Hono<AppEnv>`, mounted here with `app.route(prefix, module(services))`.
+
+  return app;
+}

@@ -1,0 +1,8 @@
+/** @type {import('next').NextConfig} */
+export default {
+  turbopack: { root: import.meta.dirname },
+  images: { unoptimized: true },
+  poweredByHeader: false,
+  // `npm run typecheck` checks types, so a build need not do it again.
+  typescript: { ignoreBuildErrors: true },
+};

@@ -1,0 +1,4 @@
+import { buildPages, buildServer } from './stale.mjs';
+
+await buildServer();
+if (!process.argv.includes('--server')) await buildPages();

@@ -1,0 +1,79 @@
+/** Brings a checkout up to date: dependencies, the server bundle and the pages, each only if its inputs changed. */
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const ROOT = join(import.meta.dirname, '..');
+
+/** @param {string[]} inputs @returns {string} */
+function fingerprint(inputs) {
+  const hash = createHash('sha256');
+  for (const input of inputs.map((name) => join(ROOT, name)).filter(existsSync)) {
+    const names = statSync(input).isDirectory() ? readdirSync(input, { recursive: true, encoding: 'utf8' }) : [''];
+    for (const path of names.sort().map((name) => join(input, name))) {
+      if (statSync(path).isFile() && !/\.(test|fixture)\./.test(path)) hash.update(path).update(readFileSync(path));
+    }
+  }
+  return hash.digest('hex');
+}
+
+/** @param {string} output @param {string[]} inputs @param {() => unknown} make @returns {Promise<void>} */
+async function refresh(output, inputs, make) {
+  const stamp = join(ROOT, output, '.inputs');
+  const current = fingerprint(inputs);
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === current) return;
+  rmSync(stamp, { force: true });
+  await make();
+  writeFileSync(stamp, current);
+}
+
+/** Output goes to standard error, because a command's own output may be piped. @param {string[]} args @returns {void} */
+function npm(...args) {
+  execFileSync('npm', args, {
+    cwd: ROOT,
+    stdio: ['ignore', 2, 2],
+    env: { ...process.env, NEXT_TELEMETRY_DISABLED: '1' },
+  });
+}
+
+/** @returns {Promise<void>} */
+export function install() {
+  return refresh('node_modules', ['package-lock.json'], () =>
+    npm('install', '--include=dev', '--no-save', '--no-audit', '--no-fund'),
+  );
+}
+
+/** @returns {Promise<void>} */
+export async function buildServer() {
+  await install();
+  await refresh('dist', ['lib', 'scripts', 'package-lock.json'], async () => {
+    const { build } = await import('esbuild');
+    rmSync(join(ROOT, 'dist'), { recursive: true, force: true });
+    await build({
+      absWorkingDir: ROOT,
+      entryPoints: { cli: 'lib/cli/main.ts', 'embedded-worker': 'lib/server/db/embedded/worker.ts' },
+      outdir: 'dist',
+      bundle: true,
+      splitting: true,
+      format: 'esm',
+      platform: 'node',
+      target: 'node20',
+      mainFields: ['module', 'main'],
+      // These find their own files at run time. The rest is bundled, since one file loads faster than thousands.
+      external: ['next', '@electric-sql/pglite', 'fs-native-extensions', 'pino'],
+      banner: {
+        js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+      },
+    });
+  });
+}
+
+const PAGE_INPUTS = ['app', 'components', 'public', 'next.config.mjs', 'postcss.config.mjs', 'package-lock.json'];
+const PAGE_LIBRARIES = ['lib/client', 'lib/api', 'lib/domain', 'lib/json', 'lib/server/http/in-process.ts'];
+
+/** @returns {Promise<void>} */
+export async function buildPages() {
+  await install();
+  await refresh('.next', [...PAGE_INPUTS, ...PAGE_LIBRARIES], () => npm('exec', '--', 'next', 'build'));
+}

@@ -1,0 +1,49 @@
+/** One real Postgres cluster for a whole test run. Each server under test gets its own database in it. */
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { chownSync, mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import postgres from 'postgres';
+
+const output = (command, ...args) => execFileSync(command, args, { encoding: 'utf8' }).trim();
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as { port: number };
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Sets TEST_POSTGRES_URL for the test processes, and returns the function that removes the cluster. */
+export async function startCluster() {
+  const bin = output('pg_config', '--bindir');
+  const dir = mkdtempSync(join(tmpdir(), 'drydock-postgres-'));
+  // Postgres refuses to run as root.
+  const owner =
+    process.getuid?.() === 0
+      ? { uid: Number(output('id', '-u', 'postgres')), gid: Number(output('id', '-g', 'postgres')) }
+      : undefined;
+  if (owner) chownSync(dir, owner.uid, owner.gid);
+  const run = (program, ...args) => execFileSync(join(bin, program), ['-D', 'data', ...args], { cwd: dir, ...owner });
+
+  const port = await freePort();
+  run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync');
+  run('pg_ctl', 'start', '-w', '-l', 'log', '-o', `-p ${port} -h 127.0.0.1 -k ${dir} -N 300`);
+  process.env.TEST_POSTGRES_URL = `postgres://postgres@127.0.0.1:${port}`;
+  return () => {
+    run('pg_ctl', 'stop', '-m', 'immediate');
+    rmSync(dir, { recursive: true });
+  };
+}
+
+export async function createDatabase() {
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  const sql = postgres(`${process.env.TEST_POSTGRES_URL}/postgres`, { max: 1 });
+  await sql`create database ${sql(name)}`;
+  await sql.end();
+  return `${process.env.TEST_POSTGRES_URL}/${name}`;
+}

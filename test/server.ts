@@ -1,0 +1,137 @@
+/** The real, built server as a child process. */
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createStore, type Engine, scratchDir } from './store';
+
+export const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');
+export const ADMIN_TOKEN = 'admin-token-for-tests';
+
+export interface ServerOptions {
+  /** Declaration files or folders, or `{ 'name.toml': text }`. */
+  tools?: string[] | Record<string, string>;
+  /** In seconds. */
+  leaseTtl?: number;
+  retryWindow?: number;
+  args?: string[];
+  env?: Record<string, string>;
+  /** Another server's store, or a folder that does not exist yet. */
+  store?: { dataDir: string; databaseUrl?: string };
+}
+
+interface Call {
+  /** Sent as it is if text or bytes, and otherwise as JSON. */
+  body?: unknown;
+  /** The admin token unless given. `null` sends none. */
+  token?: string | null;
+  headers?: Record<string, string>;
+}
+
+/** The developer's own settings must not reach a process under test. */
+const environment = (env) => ({
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(DRYDOCK_|DATABASE_URL|NODE_ENV)/.test(name)),
+  ),
+  ...env,
+});
+
+/** Runs a `drydock` command to its end. */
+export function runCli(args: string[], env: Record<string, string | undefined> = {}) {
+  return new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
+    const child = execFile(process.execPath, [CLI, ...args], { env: environment(env) }, (_error, stdout, stderr) =>
+      resolve({ code: child.exitCode, stdout, stderr }),
+    );
+  });
+}
+
+/** Starts `drydock serve` or `drydock demo`, and waits until it listens. */
+export function launch(args: string[], env = {}, onOutput = (_text: string) => {}) {
+  const child = spawn(process.execPath, [CLI, ...args], { env: environment(env), stdio: ['ignore', 'pipe', 'pipe'] });
+  return new Promise<{ child: ChildProcess; url: string }>((resolve, reject) => {
+    let output = '';
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding('utf8').on('data', (text) => {
+        output += text;
+        onOutput(text);
+        const url = /listening on (\S+)\n/.exec(output)?.[1];
+        if (url) resolve({ child, url });
+      });
+    }
+    child.on('close', (code) => reject(new Error(`drydock exited with ${code}:\n${output}`)));
+  });
+}
+
+export async function endProcess(child: ChildProcess, signal: NodeJS.Signals) {
+  if (child.kill(signal)) await once(child, 'exit');
+}
+
+function toolPaths(tools: ServerOptions['tools'] = []) {
+  if (Array.isArray(tools)) return tools;
+  const dir = scratchDir();
+  for (const [name, text] of Object.entries(tools)) writeFileSync(join(dir, name), text);
+  return [dir];
+}
+
+export async function startServer(engine: Engine, initial: ServerOptions = {}) {
+  const store = initial.store ?? (await createStore(engine));
+  let options = initial;
+
+  async function start(port: string) {
+    const { tools, leaseTtl, retryWindow, args = [], env } = options;
+    const flags = [
+      ...toolPaths(tools).flatMap((path) => ['--tools', path]),
+      ...(leaseTtl === undefined ? [] : ['--lease-ttl', `${leaseTtl}`]),
+      ...(retryWindow === undefined ? [] : ['--retry-window', `${retryWindow}`]),
+    ];
+    const started = await launch(
+      ['serve', '--port', port, '--data', store.dataDir, ...flags, ...args],
+      { DRYDOCK_ADMIN_TOKEN: ADMIN_TOKEN, DATABASE_URL: store.databaseUrl, ...env },
+      (text) => {
+        server.output += text;
+        if (text.includes('"level":"error"')) console.error(text);
+      },
+    );
+    server.url = started.url;
+    server.process = started.child;
+  }
+
+  const server = {
+    engine,
+    store,
+    url: '',
+    token: ADMIN_TOKEN,
+    process: undefined as unknown as ChildProcess,
+    /** All that the server has printed, across restarts. */
+    output: '',
+
+    /** One request. `json` is for assertions only: it rounds big numbers, and `text` does not. */
+    async request(method: string, path: string, { body, token = ADMIN_TOKEN, headers }: Call = {}) {
+      const raw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
+      const response = await fetch(server.url + path, {
+        method,
+        redirect: 'manual',
+        headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+        body: raw ? (body as BodyInit) : JSON.stringify(body),
+      });
+      const text = await response.text();
+      const json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
+      return { status: response.status, headers: response.headers, text, json };
+    },
+
+    /** `kill -9`. */
+    kill: () => endProcess(server.process, 'SIGKILL'),
+    stop: () => endProcess(server.process, 'SIGTERM'),
+
+    /** Kills the server if it is running, and starts it again on the same store and port. */
+    async restart(changes: ServerOptions = {}) {
+      await server.kill();
+      options = { ...options, ...changes };
+      await start(new URL(server.url).port);
+    },
+  };
+  await start('0');
+  return server;
+}
+
+export type TestServer = Awaited<ReturnType<typeof startServer>>;
