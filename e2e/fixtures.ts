@@ -1,5 +1,5 @@
 import { test as base, type Page } from '@playwright/test';
-import type { Role } from '@/lib/domain/roles';
+import type { UserRole } from '@/lib/domain/roles';
 import { type ServerOptions, startServer, type TestServer } from '@/test/server';
 import type { Engine } from '@/test/store';
 
@@ -10,7 +10,7 @@ interface Fixtures {
   /** An empty server for this test alone. `page.goto('/runs')` reaches it. */
   server: TestServer;
   /** Signs the test's page in as a new user with this role, and returns it. */
-  signIn(role: Exclude<Role, 'agent'>): Promise<Page>;
+  signIn(role: UserRole, name?: string): Promise<Page>;
 }
 
 export const test = base.extend<Fixtures>({
@@ -23,8 +23,9 @@ export const test = base.extend<Fixtures>({
   },
   baseURL: ({ server }, use) => use(server.url),
   signIn: ({ page, server }, use) =>
-    use(async () => {
-      await page.setExtraHTTPHeaders({ authorization: `Bearer ${server.token}` });
+    use(async (role, name) => {
+      const [cookie, value] = (await server.createUser(role, name)).headers.cookie.split('=');
+      await page.context().addCookies([{ name: cookie, value, url: server.url }]);
       return page;
     }),
 });

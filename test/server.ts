@@ -3,10 +3,20 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Role, UserRole } from '@/lib/domain/roles';
 import { createStore, type Engine, scratchDir } from './store';
 
 export const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');
 export const ADMIN_TOKEN = 'admin-token-for-tests';
+
+export const PASSWORD = 'a password for tests';
+
+let people = 0;
+
+/** The options that make `request` use the session that this answer began. */
+export function sessionOf({ headers }: { headers: Headers }) {
+  return { token: null, headers: { cookie: headers.getSetCookie()[0].split(';')[0] } };
+}
 
 export interface ServerOptions {
   /** Declaration files or folders, or `{ 'name.toml': text }`. */
@@ -117,6 +127,18 @@ export async function startServer(engine: Engine, initial: ServerOptions = {}) {
       const text = await response.text();
       const json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
       return { status: response.status, headers: response.headers, text, json };
+    },
+
+    async createToken(role: Role, name = `${role} token`): Promise<string> {
+      return (await server.request('POST', '/api/tokens', { body: { role, name } })).json.token;
+    },
+
+    /** Invites a person, who joins with PASSWORD. Pass the result to `request` to act as them. */
+    async createUser(role: UserRole, name = `Test ${role}`, email = `${role}-${++people}@example.com`) {
+      const { url } = (await server.request('POST', '/api/invitations', { body: { email, role } })).json;
+      const body = { secret: url.split('/').pop(), name, password: PASSWORD };
+      const session = sessionOf(await server.request('POST', '/api/sign-in/link', { body, token: null }));
+      return { id: (await server.request('GET', '/api/me', session)).json.id, name, email, ...session };
     },
 
     /** `kill -9`. */

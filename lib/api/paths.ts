@@ -14,6 +14,8 @@ export const paths = {
   run: (id: string, at?: { attempt?: number; seq?: number }): string => withQuery(`/runs/${id}`, at),
   forks: (id: string, at?: { branch?: number }): string => withQuery(`/runs/${id}/forks`, at),
   resolve: (id: string, seq: number): string => `/runs/${id}/resolve/${seq}`,
-  settings: (): string => '/settings',
+  settings: (tab?: 'people' | 'tokens' | 'tools' | 'account'): string => withQuery('/settings', { tab }),
+  join: (secret: string): string => `/join/${secret}`,
+  reset: (secret: string): string => `/reset/${secret}`,
   signIn: (next?: string): string => withQuery('/sign-in', { next }),
 };

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 /** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
 import { Command } from 'commander';
+import { ROLES, USER_ROLES } from '@/lib/domain/roles';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -17,6 +18,26 @@ program
   .option('--retry-window <seconds>', 'how long a retried turn is given copies of its earlier writes (default: 86400)')
   .option('--public-url <url>', 'the address people open, when the server is behind a proxy')
   .action(async (flags) => (await import('./serve')).serve(flags));
+
+/** These also work with no token, on the server's own machine. */
+const adminCommand = (parent: Command, usage: string, description: string): Command =>
+  parent
+    .command(usage)
+    .description(description)
+    .option('--data <dir>', 'without DRYDOCK_TOKEN or DATABASE_URL: the data folder (default: .drydock)');
+
+const token = program.command('token').description('manage tokens');
+adminCommand(token, 'create <name>', 'print a new token')
+  .requiredOption('--role <role>', ROLES.join(', '))
+  .action(async (name, flags) => (await import('./access')).createToken(name, flags));
+
+const user = program.command('user').description('let people in');
+adminCommand(user, 'invite <email>', 'print a link that creates an account')
+  .requiredOption('--role <role>', USER_ROLES.join(', '))
+  .action(async (email, flags) => (await import('./access')).inviteUser(email, flags));
+adminCommand(user, 'reset <email>', 'print a link that sets a new password').action(async (email, flags) =>
+  (await import('./access')).resetUser(email, flags),
+);
 
 try {
   await program.parseAsync();

@@ -1,19 +1,43 @@
-import { once } from 'node:events';
-import { readConfig } from '@/lib/server/config';
+import { issueSetupLink } from '@/lib/server/auth/links';
+import { leaveMachineKey } from '@/lib/server/auth/machine-key';
+import { type Config, readConfig } from '@/lib/server/config';
 import { listen } from '@/lib/server/http/server';
-import { openServices } from '@/lib/server/services';
+import { openServices, type Services } from '@/lib/server/services';
 
-export async function serve(flags: Record<string, unknown>): Promise<void> {
-  const services = await openServices(readConfig(flags, process.env));
+/** Serves until a signal arrives, or throws if the database stops. `prepare` runs first, and returns lines to print. */
+export async function runServer(
+  config: Config,
+  prepare: (services: Services, url: string) => Promise<string[]>,
+): Promise<void> {
+  // Handlers that stay, because a terminal and npm may each deliver the same Ctrl-C.
+  const signalled = new Promise<void>((resolve) =>
+    process.on('SIGINT', () => resolve()).on('SIGTERM', () => resolve()),
+  );
+  const services = await openServices(config);
   try {
-    const server = await listen(services);
-    const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM'), services.database.failure]);
-    console.log(`Drydock is listening on ${server.url}`);
-    const cause = await stopped;
-    if (cause instanceof Error) throw cause;
-    await server.close();
+    const { url, close } = await listen(services);
+    const takeKeyBack = config.databaseUrl
+      ? undefined
+      : leaveMachineKey(config.dataDir, { url, token: services.machineToken });
+    const lines = await prepare(services, url);
+    console.log([`Drydock is listening on ${url}`, ...lines].join('\n'));
+    const failure = await Promise.race([signalled, services.database.failure]);
+    takeKeyBack?.();
+    if (failure) throw failure;
+    await close();
   } finally {
     await services.close();
   }
+}
+
+export async function serve(flags: Record<string, unknown>): Promise<void> {
+  const config = readConfig(flags, process.env);
+  await runServer(config, async ({ database }, url) => {
+    const setup = await issueSetupLink(database.db, config.publicUrl ?? url);
+    return [
+      config.databaseUrl ? 'Its data is in Postgres, at DATABASE_URL.' : `Its data is in ${config.dataDir}.`,
+      ...(setup ? ['', 'Create the first admin at this one-time link:', `  ${setup.url}`] : []),
+    ];
+  });
   process.exit();
 }

@@ -1,5 +1,8 @@
 /** Who may do what. Every route names one permission from this table. */
-export const ROLES = ['auditor', 'support', 'operator', 'admin', 'agent'] as const;
+export const USER_ROLES = ['auditor', 'support', 'operator', 'admin'] as const;
+export type UserRole = (typeof USER_ROLES)[number];
+/** Only a token can be an agent. */
+export const ROLES = [...USER_ROLES, 'agent'] as const;
 export type Role = (typeof ROLES)[number];
 
 const HOLDERS = {

@@ -15,7 +15,11 @@ export interface Config {
   /** The origin people reach the console at, when that is not the address it listens on. */
   publicUrl: string | undefined;
   adminToken: string | undefined;
+  /** Signs session cookies. Without it, one is made and kept in the database. */
+  sessionSecret: string | undefined;
   logLevel: string;
+  /** Anyone on this machine may sign in with one click. Only `drydock demo` sets it. */
+  demo: boolean;
 }
 
 const seconds = z.coerce
@@ -44,6 +48,7 @@ const settings = z.object({
     .string()
     .regex(/^[\w.~-]{16,}$/, 'must be at least 16 characters, from letters, digits and . _ ~ -')
     .optional(),
+  DRYDOCK_SESSION_SECRET: z.string().min(32, 'must be at least 32 characters').optional(),
   DRYDOCK_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
 
@@ -53,9 +58,11 @@ const asTyped = (key: string): string =>
 /** `flags` are the command's options as typed, under their camel-case names. */
 export function readConfig(flags: Record<string, unknown>, env: Record<string, string | undefined>): Config {
   const parsed = settings.safeParse({
+    publicUrl: env.DRYDOCK_PUBLIC_URL || undefined,
     ...flags,
     DATABASE_URL: env.DATABASE_URL || undefined,
     DRYDOCK_ADMIN_TOKEN: env.DRYDOCK_ADMIN_TOKEN || undefined,
+    DRYDOCK_SESSION_SECRET: env.DRYDOCK_SESSION_SECRET || undefined,
     DRYDOCK_LOG_LEVEL: env.DRYDOCK_LOG_LEVEL || undefined,
   });
   if (!parsed.success) {
@@ -74,6 +81,8 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     retryWindowMs: data.retryWindow,
     publicUrl: data.publicUrl,
     adminToken: data.DRYDOCK_ADMIN_TOKEN,
+    sessionSecret: data.DRYDOCK_SESSION_SECRET,
     logLevel: data.DRYDOCK_LOG_LEVEL,
+    demo: false,
   };
 }

@@ -4,7 +4,9 @@ import { type ErrorBody, STATUS_OF } from '@/lib/api/errors';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
 import type { Services } from '@/lib/server/services';
+import { accessRoutes } from './access-routes';
 import type { AppEnv } from './env';
+import { sessionRoutes } from './session-routes';
 
 /** Requests for these paths are answered here, and all others by Next. */
 export const APP_PATHS = /^\/(?:v1|api|healthz)(?:[/?]|$)/;
@@ -24,6 +26,13 @@ export function createApp(services: Services): Hono<AppEnv> {
   const app = new Hono<AppEnv>();
   app.onError(answerError);
   app.notFound((c) => answerError(new Refusal('not_found', `There is no ${c.req.method} ${c.req.path}.`), c));
+
+  app.use('/api/*', (c, next) => {
+    c.header('cache-control', 'no-store');
+    return next();
+  });
+  app.route('/api', sessionRoutes(services));
+  app.route('/api', accessRoutes(services));
 
   app.get('/healthz', async (c) => {
     await services.database.query('select 1');

@@ -1,0 +1,48 @@
+/** How a command reaches a running server. */
+import type { ErrorBody } from '@/lib/api/errors';
+import { Refusal, type RefusalCode } from '@/lib/domain/refusal';
+
+export interface Remote {
+  url: string;
+  token: string;
+}
+
+export const DEFAULT_URL = 'http://127.0.0.1:8080';
+
+export function remoteFromEnvironment(): Remote {
+  const { DRYDOCK_URL, DRYDOCK_TOKEN: token } = process.env;
+  const url = (DRYDOCK_URL || DEFAULT_URL).replace(/\/+$/, '');
+  if (!token) throw new Error('DRYDOCK_TOKEN is not set. Make a token in Settings, or with `drydock token create`.');
+  if (!/^[!-~]+$/.test(token)) throw new Error('DRYDOCK_TOKEN holds a space or a character that no token has');
+  if (!/^https?:\/\/[^@]+$/.test(url) || !URL.canParse(url)) {
+    throw new Error('DRYDOCK_URL must be an http or https URL, with no credentials in it');
+  }
+  return { url, token };
+}
+
+/** POSTs `body` if there is one, and otherwise GETs. Returns the answer as text, so that nothing rounds its numbers. */
+export async function ask(
+  { url, token }: Remote,
+  path: string,
+  body?: string,
+  headers: Record<string, string> = {},
+): Promise<string> {
+  const response = await fetch(url + path, {
+    method: body === undefined ? 'GET' : 'POST',
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
+    body,
+  }).catch((error: Error) => {
+    const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
+    throw new Error(`cannot reach Drydock at ${url}: ${code ?? message}`);
+  });
+  if (!response.headers.get('content-type')?.startsWith('application/json')) {
+    throw new Error(`${url} did not answer as Drydock does (HTTP ${response.status})`);
+  }
+  if (response.ok) return response.text();
+  const { error } = (await response.json()) as Partial<ErrorBody>;
+  throw new Refusal(
+    (error?.code ?? 'internal') as RefusalCode,
+    error?.message ?? `HTTP ${response.status}`,
+    error?.details,
+  );
+}

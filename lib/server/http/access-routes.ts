@@ -1,0 +1,42 @@
+/** What an admin does to people, links and tokens. */
+import { type Context, Hono } from 'hono';
+import { idParams, invitationBody, resetLinkBody, tokenBody, userChangeBody } from '@/lib/api/access';
+import { invite, issueResetLink, withdrawInvitation } from '@/lib/server/auth/links';
+import { changeUser, listPeople } from '@/lib/server/auth/people';
+import { issueToken, listTokens, revokeToken } from '@/lib/server/auth/tokens';
+import type { Services } from '@/lib/server/services';
+import { allow } from './allow';
+import { parseBody, parseParams } from './body';
+import type { AppEnv } from './env';
+
+export function accessRoutes({ config, database: { db }, tokens }: Services): Hono<AppEnv> {
+  const admin = allow('administer');
+  /** A link goes only to the admin who asked for it, so the address they used is safe to build on. */
+  const originOf = (c: Context<AppEnv>): string =>
+    config.publicUrl ?? c.req.header('origin') ?? new URL(c.req.url).origin;
+
+  return new Hono<AppEnv>()
+    .get('/people', admin, async (c) => c.json(await listPeople(db)))
+    .patch('/people/:id', admin, async (c) => {
+      await changeUser(db, c.var.actor, parseParams(c, idParams).id, await parseBody(c, userChangeBody));
+      tokens.forget();
+      return c.body(null, 204);
+    })
+    .post('/invitations', admin, async (c) =>
+      c.json(await invite(db, c.var.actor, await parseBody(c, invitationBody), originOf(c)), 201),
+    )
+    .delete('/invitations/:id', admin, async (c) => {
+      await withdrawInvitation(db, c.var.actor, parseParams(c, idParams).id);
+      return c.body(null, 204);
+    })
+    .post('/reset-links', admin, async (c) =>
+      c.json(await issueResetLink(db, c.var.actor, await parseBody(c, resetLinkBody), originOf(c)), 201),
+    )
+    .get('/tokens', admin, async (c) => c.json(await listTokens(db)))
+    .post('/tokens', admin, async (c) => c.json(await issueToken(db, c.var.actor, await parseBody(c, tokenBody)), 201))
+    .delete('/tokens/:id', admin, async (c) => {
+      await revokeToken(db, c.var.actor, parseParams(c, idParams).id);
+      tokens.forget();
+      return c.body(null, 204);
+    });
+}

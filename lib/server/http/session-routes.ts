@@ -1,0 +1,65 @@
+/** Signing in and out. These are the only routes of `/api` that answer a stranger. */
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
+import {
+  demoSignInBody,
+  linkQuery,
+  type Me,
+  passwordBody,
+  type SignInOptions,
+  signInBody,
+  useLinkBody,
+} from '@/lib/api/access';
+import { Refusal } from '@/lib/domain/refusal';
+import { changeAccess, hasAdmin } from '@/lib/server/auth/change-access';
+import { readLink } from '@/lib/server/auth/links';
+import type { Cookies } from '@/lib/server/auth/sessions';
+import { changePassword, signIn, signInByLink, signInToDemo } from '@/lib/server/auth/sign-in';
+import type { Services } from '@/lib/server/services';
+import { allow, refuseCrossSite } from './allow';
+import { parseBody, parseQuery } from './body';
+import type { AppEnv } from './env';
+
+const allowAnyone: MiddlewareHandler<AppEnv> = (c, next) => {
+  refuseCrossSite(c);
+  return next();
+};
+
+const addressOf = (c: Context<AppEnv>): string => c.env.incoming?.socket.remoteAddress ?? 'unknown';
+
+const setCookies = (c: Context<AppEnv>, cookies: Cookies): Response => c.body(null, 204, { 'set-cookie': cookies });
+
+export function sessionRoutes(services: Services): Hono<AppEnv> {
+  const { db } = services.database;
+  const { demo } = services.config;
+  return new Hono<AppEnv>()
+    .get('/me', allow('read'), (c) => c.json<Me>(c.var.actor))
+    .post('/me/password', allow('read'), async (c) => {
+      const body = await parseBody(c, passwordBody);
+      return setCookies(c, await changePassword(services, c.var.actor, { ...body, address: addressOf(c) }));
+    })
+    .post('/sign-out', allow('read'), async (c) => {
+      const { actor } = c.var;
+      if (actor.kind !== 'user') throw new Refusal('bad_request', 'A token has no session to end.');
+      return setCookies(
+        c,
+        await changeAccess(db, (tx) => services.sessions.end(tx, actor, c.req.header('cookie') ?? '')),
+      );
+    })
+    .get('/sign-in', allowAnyone, async (c) =>
+      c.json<SignInOptions>({ demo, needsSetup: !demo && !(await hasAdmin(db)) }),
+    )
+    .post('/sign-in', allowAnyone, async (c) =>
+      setCookies(c, await signIn(services, { ...(await parseBody(c, signInBody)), address: addressOf(c) })),
+    )
+    .get('/sign-in/link', allowAnyone, async (c) => c.json(await readLink(db, parseQuery(c, linkQuery).secret)))
+    .post('/sign-in/link', allowAnyone, async (c) =>
+      setCookies(c, await signInByLink(services, { ...(await parseBody(c, useLinkBody)), address: addressOf(c) })),
+    )
+    .post('/sign-in/demo', allowAnyone, async (c) => {
+      // Another site's name can be pointed at this machine, so listening on loopback is not enough.
+      if (!demo || !['127.0.0.1', 'localhost'].includes(new URL(c.req.url).hostname)) {
+        throw new Refusal('forbidden', 'One-click sign-in is only for `drydock demo`, at 127.0.0.1 or localhost.');
+      }
+      return setCookies(c, await signInToDemo(services, (await parseBody(c, demoSignInBody)).role, addressOf(c)));
+    });
+}
