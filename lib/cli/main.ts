@@ -19,6 +19,12 @@ program
   .option('--public-url <url>', 'the address people open, when the server is behind a proxy')
   .action(async (flags) => (await import('./serve')).serve(flags));
 
+program
+  .command('demo')
+  .description('try the console on a throwaway store, filled by a scripted refund desk')
+  .option('--port <port>', 'port to listen on (default: 8080)')
+  .action(async (flags) => (await import('./demo/demo')).demo(flags));
+
 /** These also work with no token, on the server's own machine. */
 const adminCommand = (parent: Command, usage: string, description: string): Command =>
   parent

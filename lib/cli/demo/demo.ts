@@ -1,0 +1,40 @@
+/** `serve` on a throwaway store and on loopback only, whatever the environment says. */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { paths } from '@/lib/api/paths';
+import { runServer } from '@/lib/cli/serve';
+import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
+import { issueToken } from '@/lib/server/auth/tokens';
+import { readConfig } from '@/lib/server/config';
+import { TOOLS_DIR } from './refund-desk';
+import { carryOn, fill } from './stories';
+
+/** Short, so that a crashed agent's run is seen to stall. */
+const LEASE_TTL_SECONDS = 3;
+
+export async function demo({ port }: { port?: string }): Promise<void> {
+  const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));
+  process.on('exit', () => rmSync(data, { recursive: true, force: true }));
+  const config = readConfig({ port, data, tools: [TOOLS_DIR], leaseTtl: LEASE_TTL_SECONDS }, {});
+
+  await runServer({ ...config, demo: true }, async ({ database, log }, url) => {
+    const issue = async (name: string, role: 'agent' | 'operator'): Promise<string> =>
+      (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
+    const remote = { url, token: await issue('Refund desk', 'agent') };
+    const { run, seq } = await fill(remote);
+    for (const story of carryOn(remote))
+      story.then(console.log, (error) => log.error({ error }, 'the demo’s agent failed'));
+    return [
+      'This is a demo: its data is deleted when it stops.',
+      '',
+      'A $2,400.00 refund is waiting for a person. Sign in as the operator, and confirm it with any refund id:',
+      `  ${url}${paths.resolve(run, seq)}`,
+      '',
+      'For the command line:',
+      `  export DRYDOCK_URL=${url} DRYDOCK_TOKEN=${await issue('Command line', 'operator')}`,
+      '',
+    ];
+  });
+  process.exit();
+}
