@@ -1,3 +1,86 @@
 /** A run's state for people: the fold, the lease and the last attempt taken together. */
+import { changesThings } from './calls';
+import { isTerminal, isWaiting } from './fold';
+import type { RunRecord } from './run-record';
+
 export const RUN_STATES = ['parked', 'blocked', 'stalled', 'in_flight', 'waiting', 'idle', 'closed'] as const;
 export type RunState = (typeof RUN_STATES)[number];
+
+const STATE_OF = {
+  closed: 'closed',
+  driven: 'in_flight',
+  untrusted_write: 'parked',
+  unsafe_to_retry: 'parked',
+  write_on_branch: 'parked',
+  suspended: 'parked',
+  over_budget: 'parked',
+  untrusted_read: 'blocked',
+  failed_call: 'blocked',
+  open_call: 'stalled',
+  driver_died: 'stalled',
+  resolved: 'stalled',
+  sleep_or_signal: 'waiting',
+  at_rest: 'idle',
+} as const satisfies Record<string, RunState>;
+
+/** Why a run is in its state. */
+export type Cause = keyof typeof STATE_OF;
+
+export const CAUSE_WORDS: Record<Cause, string> = {
+  closed: 'The run has ended.',
+  driven: 'An agent is running it now.',
+  untrusted_write: 'Only a person may confirm this tool’s result.',
+  unsafe_to_retry: 'The agent stopped during the call, and it is not safe to send again.',
+  write_on_branch: 'The agent stopped during the call, and cannot pass it until a person says what happened.',
+  suspended: 'The run is waiting for a person’s answer.',
+  over_budget: 'The run has used up its budget.',
+  untrusted_read: 'This tool’s declaration does not let the agent report its result.',
+  failed_call: 'A call never returned, and new turns are refused until it is closed.',
+  open_call: 'The agent stopped during a call. The next invoke runs it again, under the same key.',
+  driver_died: 'The agent stopped between steps. The next invoke continues from there.',
+  resolved: 'A person’s answer is recorded. The next invoke continues from there.',
+  sleep_or_signal: 'The run is waiting for a timer or a signal.',
+  at_rest: 'Nothing is running, and nothing is owed.',
+};
+
+export function leaseIsLive({ lease }: RunRecord, now: number): boolean {
+  return lease !== undefined && now < lease.expiresAt;
+}
+
+/** The stock client only ever follows a thread's first path. */
+export function isOnBranch({ summary }: RunRecord, seq: number): boolean {
+  return summary.thread === true && seq >= (summary.firstBranch ?? Number.POSITIVE_INFINITY);
+}
+
+function openCallCause(record: RunRecord, open: NonNullable<RunRecord['summary']['fold']['open']>): Cause {
+  const { attempt, openPolicy, summary } = record;
+  if (changesThings(open.call)) {
+    if (openPolicy === 'untrusted') return 'untrusted_write';
+    if (openPolicy === 'park' || (open.call === 'write' && !summary.clientDriven)) return 'unsafe_to_retry';
+    return isOnBranch(record, open.seq) ? 'write_on_branch' : 'open_call';
+  }
+  if (openPolicy === 'untrusted') return 'untrusted_read';
+  const turnedAway = attempt?.end?.how === 'released' && attempt.from > open.seq && attempt.pickedUp === undefined;
+  return summary.thread && turnedAway ? 'failed_call' : 'open_call';
+}
+
+export function causeOf(record: RunRecord, now: number): Cause {
+  const { attempt, summary } = record;
+  const { status, open, nextSeq } = summary.fold;
+  if (isTerminal(status)) return 'closed';
+  // A driver that has recorded a wait is not working, whether or not it has let go of its lease.
+  if (isWaiting(status) && !open) {
+    if (status === 'budget_exceeded') return 'over_budget';
+    return status === 'suspended' && !summary.awaitsSignal ? 'suspended' : 'sleep_or_signal';
+  }
+  if (leaseIsLive(record, now)) return 'driven';
+  if (open) return openCallCause(record, open);
+  if (summary.byPerson === nextSeq - 1 && !(attempt && attempt.from === nextSeq && attempt.steps > 0))
+    return 'resolved';
+  const finished = attempt?.end?.how === 'released' || summary.lastAnswer === nextSeq - 2;
+  return finished ? 'at_rest' : 'driver_died';
+}
+
+export function runState(record: RunRecord, now: number): RunState {
+  return STATE_OF[causeOf(record, now)];
+}

@@ -40,3 +40,16 @@ export function compareNumbers(left: string, right: string): number {
 export function isIntegerLiteral(text: string): boolean {
   return text !== '-0' && !/[.eE]/.test(text);
 }
+
+/** Whether `text` is a whole multiple of the positive number `step`. */
+export function isMultiple(text: string, step: string): boolean {
+  const [value, unit] = [decimalOf(text), decimalOf(step)];
+  const shift = value.exponent - unit.exponent;
+  if (!value.digits || shift < 0n) return !value.digits;
+  const modulus = BigInt(unit.digits);
+  let rest = 0n;
+  for (const digit of value.digits) rest = (rest * 10n + BigInt(digit)) % modulus;
+  // Beyond four zeros per digit of the step, more zeros add no factor of 2 or 5 that it could need.
+  const enough = BigInt(unit.digits.length * 4);
+  return (rest * 10n ** (shift < enough ? shift : enough)) % modulus === 0n;
+}

@@ -3,3 +3,7 @@ export function childPath(parent: string, key: string | number): string {
   if (typeof key === 'number') return `${parent}[${key}]`;
   return /^[A-Za-z_]\w*$/.test(key) ? `${parent}.${key}` : `${parent}[${JSON.stringify(key)}]`;
 }
+
+export function printPath(steps: readonly PropertyKey[]): string {
+  return steps.reduce<string>((path, step) => childPath(path, typeof step === 'number' ? step : String(step)), '$');
+}

@@ -1,0 +1,75 @@
+/**
+ * Every later turn of a conversation leaves the recorded path, so a branch is usually no fault. This names each one by
+ * its first step, and calls it divergence only on evidence.
+ */
+import type { Call } from './calls';
+
+export type BranchKind =
+  | 'diverged'
+  | 'setup_changed'
+  | 'resumed'
+  | 'repeated'
+  | 'next_turn'
+  | 'new_question'
+  | 'new_turn'
+  | 'after_unfinished';
+
+export interface Branch {
+  /** The recorded position that the attempt declined. Its parent step is two before. */
+  at: number;
+  kind: BranchKind;
+  /** The conversation's turn that it belongs to. The first path is turn 1. */
+  turn: number;
+}
+
+/** Digests of a recorded prompt: of all its messages, and of those before and at the model's last reply. */
+export interface PromptShape {
+  whole: string;
+  history?: { before: string; reply: string; askedAgain: boolean };
+}
+
+export function nameBranch(
+  at: number,
+  first: { call: Call['call']; digest: string; prompt?: PromptShape },
+  earlier: readonly Call[],
+): Branch {
+  const starts = earlier.filter((call, index) => index === 0 || call.branch);
+  const turnOf = (call: Call | undefined): number => call?.branch?.turn ?? 1;
+  const current = turnOf(starts.at(-1));
+  const turn = starts.reduce((highest, call) => Math.max(highest, turnOf(call)), 1) + 1;
+
+  if (at > 1) return { at, kind: 'diverged', turn: 1 };
+  if (first.call !== 'model') return { at, kind: 'resumed', turn: current };
+  const same = starts.findLast((call) => call.digest === first.digest);
+  if (same) return { at, kind: 'repeated', turn: turnOf(same) };
+  if (!first.prompt) return { at, kind: earlier.at(-1)?.outcome === 'answer' ? 'new_turn' : 'after_unfinished', turn };
+
+  const { whole, history } = first.prompt;
+  if (history && earlier.some((call) => call.prompt === history.before && call.reply === history.reply)) {
+    return history.askedAgain ? { at, kind: 'next_turn', turn } : { at, kind: 'resumed', turn: current };
+  }
+  const twin = starts.findLast((call) => call.prompt === whole);
+  return twin ? { at, kind: 'setup_changed', turn: turnOf(twin) } : { at, kind: 'new_question', turn };
+}
+
+export interface BranchWords {
+  title: string;
+  explanation: string;
+  /** The same request took another path. Only these deserve alarm. */
+  diverged: boolean;
+}
+
+export function describeBranch({ at, kind, turn }: Branch): BranchWords {
+  const words: Record<BranchKind, [title: string, explanation: string]> = {
+    diverged: [`Diverged at step ${at}`, 'The same first request took a different path.'],
+    setup_changed: [`Diverged at step ${at}`, 'The same messages, with a different model, system prompt or tools.'],
+    resumed: [`Turn ${turn} resumed`, 'The agent continued from a checkpoint.'],
+    repeated: [`Turn ${turn} repeated`, 'The same request was sent again.'],
+    next_turn: [`Turn ${turn}`, 'The conversation continued.'],
+    new_question: [`Turn ${turn}`, 'A new question, without the earlier messages.'],
+    new_turn: [`Turn ${turn}`, 'A new request on this thread.'],
+    after_unfinished: [`Turn ${turn}`, 'A new request, after a turn that had not answered.'],
+  };
+  const [title, explanation] = words[kind];
+  return { title, explanation, diverged: kind === 'diverged' || kind === 'setup_changed' };
+}

@@ -1,0 +1,33 @@
+/** Reads a recorded model response, whether LangChain's stored message or Anthropic's. Every field is optional. */
+import { itemsOf, type Json, member, stringOf } from '@/lib/json/value';
+
+export interface RequestedCall {
+  name: string;
+  args: Json | undefined;
+  id: string | undefined;
+}
+
+export interface ModelReply {
+  content: Json | undefined;
+  text: string;
+  toolCalls: RequestedCall[];
+}
+
+/** The text of a message's `content`: a string, or a list of blocks. */
+export function contentText(content: Json | undefined): string {
+  const blocks = itemsOf(content).map((block) => stringOf(block) ?? stringOf(member(block, 'text')) ?? '');
+  return stringOf(content) ?? blocks.filter(Boolean).join('\n');
+}
+
+export function readReply(response: Json): ModelReply {
+  const message = member(response, 'data') ?? response;
+  const content = response.type === 'string' ? response : member(message, 'content');
+  const listed = itemsOf(member(message, 'tool_calls'));
+  const blocks = itemsOf(content).filter((block) => stringOf(member(block, 'type')) === 'tool_use');
+  const toolCalls = (listed.length > 0 ? listed : blocks).map((call) => ({
+    name: stringOf(member(call, 'name')) ?? '',
+    args: member(call, 'args') ?? member(call, 'input'),
+    id: stringOf(member(call, 'id')),
+  }));
+  return { content, text: contentText(content), toolCalls };
+}

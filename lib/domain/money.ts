@@ -1,0 +1,78 @@
+/** Amounts go from digits to words and back without passing through a float. */
+import { decimalOf } from '@/lib/json/number';
+import { type Json, member, stringOf } from '@/lib/json/value';
+import type { MoneyTable } from './tool';
+
+/** How to read a money field's digits: `scale` of them are after the decimal point. */
+export interface Denomination {
+  currency: string;
+  scale: number;
+}
+
+export interface Money {
+  currency: string;
+  /** In major units, as exact decimal text such as `2400e0`. */
+  amount: string;
+  /** As people read it: `$2,400.00`. */
+  text: string;
+}
+
+const formats = new Map<string, Intl.NumberFormat>();
+
+function formatFor(currency: string): Intl.NumberFormat {
+  // Up to 20 decimals, so that a fraction of a cent is shown instead of rounded away.
+  const format =
+    formats.get(currency) ?? new Intl.NumberFormat('en-US', { style: 'currency', currency, maximumFractionDigits: 20 });
+  formats.set(currency, format);
+  return format;
+}
+
+/** Currencies whose ISO 4217 minor unit is finer than the one in everyday use, which is what Intl knows. */
+const ISO_HUNDREDTHS = 'AFN ALL COP HUF IDR IRR KPW LAK LBP MGA MMK PKR RSD SLL SOS SYP YER'.split(' ');
+
+function minorDigits(currency: string): number {
+  if (currency === 'IQD') return 3;
+  return ISO_HUNDREDTHS.includes(currency) ? 2 : (formatFor(currency).resolvedOptions().minimumFractionDigits ?? 2);
+}
+
+/** The denomination of a call's money fields, or undefined if its input names no currency that can be read. */
+export function denominationOf(table: MoneyTable | undefined, input: Json): Denomination | undefined {
+  const named = table?.currency_field === undefined ? undefined : stringOf(member(input, table.currency_field));
+  const currency = named?.toUpperCase() ?? table?.currency;
+  if (!table || !currency || !/^[A-Z]{3}$/.test(currency)) return undefined;
+  return { currency, scale: table.unit === 'minor' ? minorDigits(currency) : 0 };
+}
+
+/** The digits of a number, or of a string that holds one. */
+export function amountText(value: Json | undefined): string | undefined {
+  const text = value?.type === 'number' ? value.text : stringOf(value);
+  return text !== undefined && /^-?\d+(\.\d+)?([eE][+-]?\d+)?$/.test(text) ? text : undefined;
+}
+
+export function moneyOf(value: Json | undefined, denomination: Denomination | undefined): Money | undefined {
+  const text = amountText(value);
+  if (text === undefined || !denomination) return undefined;
+  const { negative, digits, exponent } = decimalOf(text);
+  const power = exponent - BigInt(denomination.scale);
+  if (power < -20n || power + BigInt(digits.length) > 40n) return undefined;
+  const amount = `${negative ? '-' : ''}${digits || '0'}e${power}` as Intl.StringNumericLiteral;
+  return { currency: denomination.currency, amount, text: formatFor(denomination.currency).format(amount) };
+}
+
+/** The first money field that a call's input holds. */
+export function stakeOf(table: MoneyTable | undefined, input: Json): Json | undefined {
+  return table?.fields.map((field) => member(input, field)).find(Boolean);
+}
+
+/**
+ * What a person typed, such as `2,400.00`, as the number to record. Undefined if it could be misread: commas must
+ * group thousands, and there may be no fraction of a minor unit.
+ */
+export function parseAmount(typed: string, { scale }: Denomination): string | undefined {
+  const match = /^(-?)\p{Sc}?\s*(\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$/u.exec(typed.trim());
+  if (!match) return undefined;
+  const [, sign, grouped = '', fraction = ''] = match;
+  const whole = grouped.replaceAll(',', '');
+  if (scale === 0) return `${sign}${BigInt(whole)}${fraction && `.${fraction}`}`;
+  return fraction.length > scale ? undefined : String(BigInt(`${sign}${whole}${fraction.padEnd(scale, '0')}`));
+}

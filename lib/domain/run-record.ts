@@ -1,0 +1,111 @@
+/** All that is kept about a run besides its events. It holds no payload, and its size does not grow with the log. */
+import { member, stringOf } from '@/lib/json/value';
+import type { Attempt } from './attempts';
+import { describeBranch } from './branches';
+import type { EventNote } from './event-note';
+import { type Envelope, type HeadEvent, isCompletion, LANGCHAIN_AGENT } from './events';
+import { EMPTY_FOLD, type Fold, fold } from './fold';
+import { NO_TURNS, type Turns } from './later-turns';
+import { clip } from './text';
+
+/** What the events and their notes add up to. It can be rebuilt from them. */
+export interface RunSummary {
+  fold: Fold;
+  /** Timeline rows: events, less completions. */
+  rows: number;
+  modelCalls: number;
+  /** Writes that were started, not counting copies. */
+  writes: number;
+  copies: number;
+  failures: number;
+  branches: number;
+  divergences: number;
+  /** Where the first branch starts. No stock client's cursor reaches a step from there on. */
+  firstBranch?: number;
+  /** The intents that a list tells the run's story with: its latest real write, latest tool call and latest answer. */
+  lastWrite?: number;
+  lastTool?: number;
+  lastAnswer?: number;
+  /** The latest event that a person appended. */
+  byPerson?: number;
+  /** The latest suspension waits for a system, not a person. */
+  awaitsSignal?: true;
+  /** A client drives the run, as opposed to the server that it was imported from. */
+  clientDriven?: true;
+  /** It is a LangChain thread. */
+  thread?: true;
+}
+
+export interface Lease {
+  token: string;
+  recordPrompts: boolean;
+  /** It is live until then. An expired token still works until someone else opens the run. */
+  expiresAt: number;
+}
+
+export interface RunRecord {
+  summary: RunSummary;
+  lease?: Lease;
+  /** The latest attempt. */
+  attempt?: Attempt;
+  turns: Turns;
+  /** What the open tool call's declaration says: only a person may close it, or it must not be run again unasked. */
+  openPolicy?: 'untrusted' | 'park';
+  /**
+   * A driver found its lease gone. The stock client then opens again and repeats that request, which is how the
+   * attempt `of` is known to be going on.
+   */
+  interrupted?: { request: string; of?: Attempt };
+}
+
+export const EMPTY_RECORD: RunRecord = {
+  summary: { fold: EMPTY_FOLD, rows: 0, modelCalls: 0, writes: 0, copies: 0, failures: 0, branches: 0, divergences: 0 },
+  turns: NO_TURNS,
+};
+
+export function summarize(before: RunSummary, envelope: Envelope, note: EventNote): RunSummary {
+  const { seq, event } = envelope;
+  const next = { ...before, fold: fold(before.fold, envelope) };
+  if (!isCompletion(event) && !(event.kind === 'RunRedriven' && before.fold.open)) next.rows++;
+  if (event.kind === 'RunStarted') {
+    if (event.payload.driven_by === 'client') next.clientDriven = true;
+    if (event.payload.agent_def_hash === LANGCHAIN_AGENT) next.thread = true;
+  }
+  if (event.kind === 'ModelCallRequested') next.modelCalls++;
+  if (event.kind === 'ToolCallRequested') {
+    next.lastTool = seq;
+    if (event.payload.effect !== 'read' && note.copyOf !== undefined) next.copies++;
+    else if (event.payload.effect !== 'read') {
+      next.writes++;
+      next.lastWrite = seq;
+    }
+  }
+  if (event.kind === 'Suspended') next.awaitsSignal = event.payload.kind === 'signal' || undefined;
+  if (note.by === 'operator') next.byPerson = seq;
+  if (note.outcome === 'failed') next.failures++;
+  if (note.outcome === 'answer') next.lastAnswer = note.closes;
+  if (note.branch) {
+    next.branches++;
+    next.firstBranch ??= seq;
+    if (describeBranch(note.branch).diverged) next.divergences++;
+  }
+  return next;
+}
+
+/** What the head says about a run, kept apart so that a list need not read the head's input. */
+export interface RunHead {
+  /** Its thread id, else the name its SDK gave, else a short id. */
+  name: string;
+  agentDefHash?: string;
+  labels?: Record<string, string>;
+  caller?: string;
+}
+
+const LONGEST_NAME = 200;
+
+export function headOf(runId: string, event: HeadEvent): RunHead {
+  const { input, drydock, labels, caller } = event.payload;
+  const name = stringOf(member(input, 'thread_id')) || stringOf(member(drydock, 'name')) || runId.slice(0, 8);
+  const agentDefHash = event.kind === 'RunStarted' ? event.payload.agent_def_hash : undefined;
+  return { name: clip(name, LONGEST_NAME), agentDefHash, labels, caller };
+}

@@ -1,0 +1,117 @@
+/**
+ * JSON Schema over `Json`. Ajv judges structure. It never sees a real number, only whether the literal is an integer:
+ * every keyword that depends on a number's value is answered here, from the digits as written.
+ */
+import { Ajv, type AnySchema, type ErrorObject } from 'ajv';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import type { DataValidationCxt } from 'ajv/dist/types';
+import addFormats from 'ajv-formats';
+import { sameJson, valueForm } from './canonical';
+import { compareNumbers, isIntegerLiteral, isMultiple } from './number';
+import { printPath } from './path';
+import { toJson } from './print';
+import type { FieldProblem } from './typed';
+import { itemsOf, type Json, member, stringOf } from './value';
+
+export type SchemaCheck = (value: Json) => FieldProblem[];
+
+/** From each container that Ajv is given, back to its source. */
+const sources = new WeakMap<object, Json>();
+
+function lower(value: Json, number: (text: string) => number): unknown {
+  if (value.type === 'number') return number(value.text);
+  if (value.type === 'null') return null;
+  if (value.type !== 'array' && value.type !== 'object') return value.value;
+  const container =
+    value.type === 'array'
+      ? value.items.map((item) => lower(item, number))
+      : Object.fromEntries(Array.from(value.members, ([key, item]) => [key, lower(item, number)]));
+  sources.set(container, value);
+  return container;
+}
+
+const standIn = (text: string): number => (isIntegerLiteral(text) ? 0 : 0.5);
+
+function child(parent: Json | undefined, key: string | number): Json | undefined {
+  return parent?.type === 'array' ? parent.items[Number(key)] : member(parent, String(key));
+}
+
+/** Gives the complaint, or false when the value passes. */
+type ExactRule = (value: Json, expected: Json) => string | false;
+
+const bound =
+  (passes: (order: number) => boolean, words: string): ExactRule =>
+  (value, limit) =>
+    value.type === 'number' && !passes(compareNumbers(value.text, limit.text)) && `must be ${words} ${limit.text}`;
+
+const EXACT_RULES: Record<string, ExactRule> = {
+  minimum: bound((order) => order >= 0, 'at least'),
+  maximum: bound((order) => order <= 0, 'at most'),
+  exclusiveMinimum: bound((order) => order > 0, 'above'),
+  exclusiveMaximum: bound((order) => order < 0, 'below'),
+  multipleOf: (value, step) =>
+    value.type === 'number' && !isMultiple(value.text, step.text) && `must be a multiple of ${step.text}`,
+  const: (value, only) => !sameJson(value, only) && `must be ${only.text}`,
+  enum: (value, allowed) => !itemsOf(allowed).some((one) => sameJson(value, one)) && `must be one of ${allowed.text}`,
+  uniqueItems: (value, unique) =>
+    unique.text === 'true' &&
+    new Set(itemsOf(value).map(valueForm)).size < itemsOf(value).length &&
+    'must not hold an item twice',
+};
+
+function exactAjv(Dialect: typeof Ajv): Ajv {
+  const options = { strict: false, logger: false, ownProperties: true, validateSchema: false } as const;
+  const ajv = new Dialect({ ...options, passContext: true, meta: false });
+  addFormats(ajv);
+  for (const [keyword, rule] of Object.entries(EXACT_RULES)) {
+    ajv.removeKeyword(keyword).addKeyword({
+      keyword,
+      compile(_value, parentSchema) {
+        const expected = member(sources.get(parentSchema), keyword) as Json;
+        function check(this: Json, data: unknown, place?: DataValidationCxt): boolean {
+          let value = sources.get(data as object);
+          if (typeof data === 'number') {
+            value = place?.parentData ? child(sources.get(place.parentData), place.parentDataProperty) : this;
+          }
+          const message = rule(value ?? toJson(data), expected);
+          check.errors = message ? [{ keyword, message, params: {} }] : [];
+          return !message;
+        }
+        check.errors = [] as Partial<ErrorObject>[];
+        return check;
+      },
+    });
+  }
+  return ajv;
+}
+
+function problemOf({ instancePath, params, message = 'is not allowed' }: ErrorObject, root: Json): FieldProblem {
+  const steps: (string | number)[] = [];
+  let value: Json | undefined = root;
+  for (const escaped of instancePath.split('/').slice(1)) {
+    const key = escaped.replaceAll('~1', '/').replaceAll('~0', '~');
+    steps.push(value?.type === 'array' ? Number(key) : key);
+    value = child(value, key);
+  }
+  const { missingProperty, additionalProperty } = params;
+  if (missingProperty !== undefined) return { path: printPath([...steps, missingProperty]), message: 'is required' };
+  if (additionalProperty !== undefined) {
+    return { path: printPath([...steps, additionalProperty]), message: 'is not allowed' };
+  }
+  return { path: printPath(steps), message };
+}
+
+/** Compiling a meta-schema takes tens of milliseconds, so each dialect has one checker for all schemas. */
+const metaCheckers = new Map<typeof Ajv, Ajv>();
+
+/** Draft 2020-12, or draft 7 when `$schema` says so. Throws if the schema itself is not valid. */
+export function compileSchema(schema: Json): SchemaCheck {
+  const Dialect = stringOf(member(schema, '$schema'))?.includes('draft-07') ? Ajv : Ajv2020;
+  const lowered = lower(schema, Number) as AnySchema;
+  const meta = metaCheckers.get(Dialect) ?? new Dialect({ strict: false, code: { optimize: false } });
+  metaCheckers.set(Dialect, meta);
+  meta.validateSchema(lowered, true);
+  const validate = exactAjv(Dialect).compile(lowered);
+  return (value) =>
+    validate.call(value, lower(value, standIn)) ? [] : (validate.errors ?? []).map((error) => problemOf(error, value));
+}
