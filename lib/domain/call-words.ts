@@ -1,7 +1,9 @@
 /** A tool call in business terms, from its declaration's `[console]` table when it has one. */
+
+import { clip } from '@/lib/json/clip';
 import { type Json, member, plainText } from '@/lib/json/value';
 import { denominationOf, type Money, moneyOf, stakeOf } from './money';
-import { clip, humanize } from './text';
+import { humanize } from './text';
 import type { ConsoleTable } from './tool';
 
 export interface CallWords {

@@ -1,4 +1,6 @@
 /** All that is kept about a run besides its events. It holds no payload, and its size does not grow with the log. */
+
+import { clip } from '@/lib/json/clip';
 import { member, stringOf } from '@/lib/json/value';
 import type { Attempt } from './attempts';
 import { describeBranch } from './branches';
@@ -6,7 +8,6 @@ import type { EventNote } from './event-note';
 import { type Envelope, type HeadEvent, isCompletion, LANGCHAIN_AGENT } from './events';
 import { EMPTY_FOLD, type Fold, fold } from './fold';
 import { NO_TURNS, type Turns } from './later-turns';
-import { clip } from './text';
 
 /** What the events and their notes add up to. It can be rebuilt from them. */
 export interface RunSummary {
@@ -46,6 +47,8 @@ export interface Lease {
 export interface RunRecord {
   summary: RunSummary;
   lease?: Lease;
+  /** The token of the lease that was last released or taken away. */
+  formerToken?: string;
   /** The latest attempt. */
   attempt?: Attempt;
   turns: Turns;
@@ -103,7 +106,7 @@ export interface RunHead {
 
 const LONGEST_NAME = 200;
 
-export function headOf(runId: string, event: HeadEvent): RunHead {
+export function readHead(runId: string, event: HeadEvent): RunHead {
   const { input, drydock, labels, caller } = event.payload;
   const name = stringOf(member(input, 'thread_id')) || stringOf(member(drydock, 'name')) || runId.slice(0, 8);
   const agentDefHash = event.kind === 'RunStarted' ? event.payload.agent_def_hash : undefined;

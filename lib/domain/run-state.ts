@@ -6,7 +6,7 @@ import type { RunRecord } from './run-record';
 export const RUN_STATES = ['parked', 'blocked', 'stalled', 'in_flight', 'waiting', 'idle', 'closed'] as const;
 export type RunState = (typeof RUN_STATES)[number];
 
-const STATE_OF = {
+export const STATE_OF = {
   closed: 'closed',
   driven: 'in_flight',
   untrusted_write: 'parked',

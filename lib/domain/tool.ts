@@ -20,6 +20,8 @@ const money = z
     currency_field: name.optional(),
     /** In the fields' own unit. Resolving a larger write takes a second person. */
     approval_above: z.custom<Json>((value) => isJson(value) && value.type === 'number', 'must be a number').optional(),
+    /** Whether an operator who can reach nobody may go ahead alone, with a reason. */
+    approval_override: z.boolean().default(true),
   })
   .refine((table) => table.currency ?? table.currency_field, 'needs `currency` or `currency_field`');
 

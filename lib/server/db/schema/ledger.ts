@@ -1,9 +1,10 @@
 /**
- * The ledger's tables. Only `lib/server/ledger` writes them, through the `commit_runs` function.
+ * The ledger's tables. Only `lib/server/ledger` writes them, with the one statement in `commit.ts`.
  * JSON is kept as text, because `jsonb` rewrites numbers and refuses `\u0000`. Times are Unix milliseconds.
  */
+import { sql } from 'drizzle-orm';
 import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
-import type { RunState } from '@/lib/domain/run-state';
+import type { Cause, RunState } from '@/lib/domain/run-state';
 
 /** One row per run, rewritten by every commit. Indexed columns change rarely, so most updates touch no index. */
 export const runs = pgTable(
@@ -14,6 +15,7 @@ export const runs = pgTable(
     version: integer('version').notNull(),
     /** `in_flight` from open until release, or until a sweep finds that the lease has lapsed. */
     state: text('state').$type<RunState>().notNull(),
+    cause: text('cause').$type<Cause>().notNull(),
     /** Events in the log. A run that was opened but holds none appears in no list. */
     length: integer('length').notNull(),
     headHash: text('head_hash').notNull(),
@@ -27,7 +29,13 @@ export const runs = pgTable(
     /** `RunRecord` as JSON: the summary, the lease and the current attempt. */
     record: text('record').notNull(),
   },
-  (table) => [index('runs_by_activity').on(table.slot), index('runs_by_state').on(table.state, table.slot)],
+  (table) => [
+    index('runs_by_activity').on(table.slot),
+    index('runs_by_state').on(table.state, table.slot),
+    index('runs_needing_people')
+      .on(table.cause, table.slot)
+      .where(sql`${table.state} in ('parked', 'blocked', 'stalled')`),
+  ],
 );
 
 /** Append-only: a trigger refuses updates and deletes. */
