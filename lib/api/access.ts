@@ -1,5 +1,6 @@
 /** Contracts for signing in, people, links and tokens. */
 import { z } from 'zod';
+import { LIMITS } from '@/lib/domain/limits';
 import { type Actor, ROLES, type Role, USER_ROLES, type UserRole } from '@/lib/domain/roles';
 
 const name = z
@@ -17,7 +18,7 @@ const email = z
   .regex(z.regexes.html5Email, 'must be an email address');
 
 const password = z.string('must be text').max(128, 'must be at most 128 characters');
-const newPassword = password.min(10, 'must be at least 10 characters');
+const newPassword = password.min(LIMITS.shortestPassword, `must be at least ${LIMITS.shortestPassword} characters`);
 const userRole = z.enum(USER_ROLES, `must be one of ${USER_ROLES.join(', ')}`);
 
 export const signInBody = z.object({ email, password });

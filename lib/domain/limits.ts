@@ -1,6 +1,7 @@
 /** Every stated limit on what comes in. Past one, the request is refused and nothing is written. */
 export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
+  shortestPassword: 10,
   /** Levels of nesting in a request body, its own braces included. */
   jsonDepth: 120,
   eventsPerBatch: 1024,

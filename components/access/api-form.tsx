@@ -1,0 +1,89 @@
+'use client';
+/** A form whose fields are a request's body. The server checks them, and its problems appear beside their fields. */
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useSyncExternalStore } from 'react';
+import { Button } from '@/components/ui/button';
+import { Actions } from '@/components/ui/dialog';
+import { Notice } from '@/components/ui/notice';
+import { type RequestOptions, request } from '@/lib/client/request';
+
+type Field = (name: string) => { name: string; error?: string };
+
+interface ApiFormProps<Answer> {
+  path: string;
+  method?: RequestOptions['method'];
+  /** Sent beside the fields. */
+  fixed?: Record<string, unknown>;
+  submit: string;
+  danger?: boolean;
+  /** Adds a Cancel button. */
+  onCancel?: () => void;
+  /** The form stays busy until a returned promise settles. */
+  onDone: (answer: Answer) => unknown;
+  children?: (field: Field) => ReactNode;
+}
+
+const never = (): (() => void) => () => {};
+
+/** Before hydration, a browser would submit a form by itself and put a password in the address. */
+export function useHydrated(): boolean {
+  return useSyncExternalStore(
+    never,
+    () => true,
+    () => false,
+  );
+}
+
+/** A full page load, because everything on screen belonged to someone else. It never resolves, so a form stays busy. */
+export function enter(path: string): Promise<never> {
+  location.assign(path);
+  return new Promise(() => {});
+}
+
+export function ApiForm<Answer>({
+  path,
+  method,
+  fixed,
+  submit,
+  danger,
+  onCancel,
+  onDone,
+  children,
+}: ApiFormProps<Answer>): ReactNode {
+  const hydrated = useHydrated();
+  const { mutate, error, isPending } = useMutation({
+    mutationFn: (fields: FormData) =>
+      request<Answer>(path, { method, body: { ...Object.fromEntries(fields), ...fixed } }),
+    onSuccess: (answer) => onDone(answer),
+  });
+  const field: Field = (name) => {
+    const message = error?.problems.find((problem) => problem.path === `$.${name}`)?.message;
+    return { name, error: message && `${message.charAt(0).toUpperCase()}${message.slice(1)}.` };
+  };
+  const button = (
+    <Button type="submit" variant={danger ? 'danger' : 'primary'} busy={isPending} disabled={!hydrated}>
+      {submit}
+    </Button>
+  );
+
+  return (
+    <form
+      className="flex flex-col gap-4"
+      onSubmit={(event) => {
+        event.preventDefault();
+        mutate(new FormData(event.currentTarget));
+      }}
+    >
+      {children?.(field)}
+      {error?.problems.length === 0 && <Notice tone="danger">{error.message}</Notice>}
+      {onCancel ? (
+        <Actions>
+          <Button onClick={onCancel}>Cancel</Button>
+          {button}
+        </Actions>
+      ) : (
+        button
+      )}
+    </form>
+  );
+}

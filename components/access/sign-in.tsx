@@ -1,0 +1,86 @@
+'use client';
+import { useMutation } from '@tanstack/react-query';
+import { ChevronRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Badge } from '@/components/ui/badge';
+import { TextField } from '@/components/ui/field';
+import { Notice } from '@/components/ui/notice';
+import { PageHeader } from '@/components/ui/page';
+import type { SignInOptions } from '@/lib/api/access';
+import { request } from '@/lib/client/request';
+import type { UserRole } from '@/lib/domain/roles';
+import { ApiForm, enter, useHydrated } from './api-form';
+import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
+
+function DemoRoles({ next }: { next: string }): ReactNode {
+  const hydrated = useHydrated();
+  const { mutate, error, isPending } = useMutation({
+    mutationFn: (role: UserRole) => request('/api/sign-in/demo', { body: { role } }),
+    onSuccess: () => enter(next),
+  });
+  return (
+    <div className="flex flex-col gap-2">
+      {PEOPLE_ROLES.map((role) => (
+        <button
+          key={role}
+          type="button"
+          disabled={!hydrated || isPending}
+          onClick={() => mutate(role)}
+          className="flex items-center gap-3 rounded-md border px-3.5 py-2.5 text-left transition-colors hover:border-line-strong hover:bg-sunken"
+        >
+          <span className="min-w-0 flex-1">
+            <span className="flex items-center gap-2 font-medium">
+              Sign in as {role}
+              {role === 'operator' && <Badge tone="accent">Start here</Badge>}
+            </span>
+            <span className="block text-sm text-muted">{ROLE_WORDS[role].may}</span>
+          </span>
+          <ChevronRight className="size-4 shrink-0 text-muted" />
+        </button>
+      ))}
+      {error && <Notice tone="danger">{error.message}</Notice>}
+    </div>
+  );
+}
+
+function PasswordForm({ next }: { next: string }): ReactNode {
+  return (
+    <ApiForm path="/api/sign-in" submit="Sign in" onDone={() => enter(next)}>
+      {(field) => (
+        <>
+          <TextField label="Email" type="email" autoComplete="username" required autoFocus {...field('email')} />
+          <TextField label="Password" type="password" autoComplete="current-password" required {...field('password')} />
+        </>
+      )}
+    </ApiForm>
+  );
+}
+
+export function SignIn({ options, next }: { options: SignInOptions; next: string }): ReactNode {
+  if (options.demo) {
+    return (
+      <>
+        <PageHeader title="Try the demo">A $2,400.00 refund needs a person. Choose who you are.</PageHeader>
+        <DemoRoles next={next} />
+        <details>
+          <summary className="text-sm text-muted hover:text-ink">Use an account you created</summary>
+          <div className="mt-4">
+            <PasswordForm next={next} />
+          </div>
+        </details>
+      </>
+    );
+  }
+  return (
+    <>
+      <PageHeader title="Sign in" />
+      {options.needsSetup && (
+        <Notice tone="info" title="There is no admin yet">
+          Open the one-time link that the server printed when it started.
+        </Notice>
+      )}
+      <PasswordForm next={next} />
+      <p className="text-center text-sm text-muted">Forgot your password? Ask an admin for a reset link.</p>
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+'use client';
+/** Everything an admin can do to one person. Each choice has its own review step. */
+import { type ReactNode, useState } from 'react';
+import { PEOPLE_ROLES } from '@/components/access/roles';
+import { Button } from '@/components/ui/button';
+import { Dialog } from '@/components/ui/dialog';
+import { Notice } from '@/components/ui/notice';
+import type { IssuedLink, UserView } from '@/lib/api/access';
+import { FormDialog } from './form-dialog';
+import { RoleChoice } from './role-choice';
+import { LinkShownOnce } from './shown-once';
+
+const CHOICES = { role: 'Change role', reset: 'Reset password', disable: 'Disable' };
+
+export function ManagePerson({ user, onClose }: { user: UserView; onClose: () => void }): ReactNode {
+  const [choice, choose] = useState<string>();
+  const { id, name, email, role, tokens } = user;
+  const change = { path: `/api/people/${id}`, method: 'PATCH', onClose } as const;
+
+  if (user.disabled) {
+    return (
+      <FormDialog {...change} title={`Enable ${name}?`} fixed={{ disabled: false }} submit="Enable">
+        {() => <p>They can sign in again with their password. Their tokens stay revoked.</p>}
+      </FormDialog>
+    );
+  }
+  switch (choice) {
+    case 'role':
+      return (
+        <FormDialog {...change} title={`Change the role of ${name}`} submit="Change role">
+          {() => (
+            <>
+              <RoleChoice roles={PEOPLE_ROLES} chosen={role} />
+              {tokens > 0 && (
+                <Notice>Tokens that they created for other roles are revoked. Agents’ tokens are kept.</Notice>
+              )}
+            </>
+          )}
+        </FormDialog>
+      );
+    case 'reset':
+      return (
+        <FormDialog<IssuedLink>
+          title={`Reset the password of ${name}`}
+          path="/api/reset-links"
+          fixed={{ email }}
+          submit="Create link"
+          onClose={onClose}
+          receipt={(link) => <LinkShownOnce link={link} onClose={onClose} />}
+        >
+          {() => <p>You get a one-time link to send them. Their password keeps working until they use it.</p>}
+        </FormDialog>
+      );
+    case 'disable':
+      return (
+        <FormDialog {...change} title={`Disable ${name}?`} fixed={{ disabled: true }} submit="Disable" danger>
+          {() => (
+            <>
+              <p>They are signed out everywhere and cannot sign in. What they did stays on record.</p>
+              {tokens > 0 && (
+                <Notice
+                  tone="accent"
+                  title={`This revokes ${tokens === 1 ? '1 token' : `${tokens} tokens`} that they created`}
+                >
+                  An agent that uses one will stop. Give it a new token first.
+                </Notice>
+              )}
+            </>
+          )}
+        </FormDialog>
+      );
+    default:
+      return (
+        <Dialog open title={name} onClose={onClose}>
+          <div className="flex flex-col gap-2">
+            {Object.entries(CHOICES).map(([key, label]) => (
+              <Button key={key} className={key === 'disable' ? 'text-danger' : undefined} onClick={() => choose(key)}>
+                {label}
+              </Button>
+            ))}
+          </div>
+        </Dialog>
+      );
+  }
+}
