@@ -1,0 +1,34 @@
+'use client';
+import { useQueryState } from 'nuqs';
+import type { ReactNode } from 'react';
+import { Page, PageHeader } from '@/components/ui/page';
+import { Tabs } from '@/components/ui/tabs';
+import { paths } from '@/lib/api/paths';
+import { useMe } from '@/lib/client/me';
+import { may } from '@/lib/domain/roles';
+import { OwnAccount } from './own-account';
+import { People } from './people';
+import { Tokens } from './tokens';
+
+const SECTIONS = [
+  { tab: 'people', label: 'People', needs: 'administer', Content: People },
+  { tab: 'tokens', label: 'Tokens', needs: 'administer', Content: Tokens },
+  { tab: 'account', label: 'Account', needs: 'read', Content: OwnAccount },
+] as const;
+
+export function Settings(): ReactNode {
+  const { role } = useMe();
+  const [asked] = useQueryState('tab');
+  const sections = SECTIONS.filter(({ needs }) => may(role, needs));
+  const shown = sections.find(({ tab }) => tab === asked) ?? sections[0];
+  return (
+    <Page>
+      <PageHeader title="Settings" />
+      <Tabs
+        label="Settings"
+        tabs={sections.map(({ tab, label }) => ({ href: paths.settings(tab), label, current: tab === shown?.tab }))}
+      />
+      {shown && <shown.Content />}
+    </Page>
+  );
+}

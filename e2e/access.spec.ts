@@ -1,0 +1,120 @@
+import AxeBuilder from '@axe-core/playwright';
+import { expect, type Page } from '@playwright/test';
+import { PASSWORD } from '@/test/server';
+import { test } from './fixtures';
+
+const click = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
+const shownOnce = (page: Page) => page.getByRole('dialog').locator('code').first().innerText();
+
+async function expectAccessible(page: Page) {
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+}
+
+async function join(page: Page, name: string) {
+  await page.getByLabel('Name').fill(name);
+  await page.getByLabel('Password').fill(PASSWORD);
+  await click(page, 'Create account');
+  await page.waitForURL((url) => !url.pathname.startsWith('/join'));
+}
+
+test('the first admin sets up, invites an operator and later disables them', async ({ page, server, browser }) => {
+  await page.goto('/settings');
+  await expect(page.getByText('There is no admin yet')).toBeVisible();
+  await expectAccessible(page);
+
+  const setupLink = /\S+\/join\/\S+/.exec(server.output)[0];
+  await page.goto(setupLink);
+  await page.getByLabel('Email').fill('admin@example.com');
+  await page.getByLabel('Name').fill('First admin');
+  await page.getByLabel('Password').fill('short');
+  await click(page, 'Create account');
+  await expect(page.getByLabel('Password')).toHaveAccessibleDescription('Must be at least 10 characters.');
+  await join(page, 'First admin');
+  await page.goto(setupLink);
+  await expect(page.getByRole('heading')).toHaveText('This link does not work');
+
+  await page.goto('/settings');
+  await expect(page.getByRole('list', { name: 'People' })).toContainText('First admin');
+  await click(page, 'Invite');
+  await page.getByLabel('Email').fill('on-call@example.com');
+  await click(page, 'Create invitation');
+  const invitation = await shownOnce(page);
+  await click(page, 'Done');
+  await expect(page.getByRole('button', { name: 'Invite', exact: true })).toBeFocused();
+  await expectAccessible(page);
+
+  const operator = await browser.newPage();
+  await operator.goto(invitation);
+  await join(operator, '<i>On call</i>');
+  await operator.goto('/settings?tab=tokens');
+  await expect(operator.getByRole('navigation', { name: 'Settings' })).not.toContainText('Tokens');
+
+  await page.reload();
+  await click(page, 'Manage <i>On call</i>');
+  await click(page, 'Disable');
+  await click(page, 'Disable');
+  await expect(page.getByRole('listitem').filter({ hasText: 'on-call@' })).toContainText('Disabled');
+  await operator.reload();
+  await expect(operator).toHaveURL(/\/sign-in/);
+  await operator.close();
+
+  await click(page, 'Manage First admin');
+  await click(page, 'Disable');
+  await click(page, 'Disable');
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('last admin');
+});
+
+test('signing in on a phone returns to the page that was asked for', async ({ page, server }) => {
+  await page.setViewportSize({ width: 375, height: 700 });
+  const { email } = await server.createUser('operator');
+  await page.goto('/settings?tab=account');
+  await page.getByLabel('Email').fill(email);
+  await page.getByLabel('Password').fill('not the password');
+  await click(page, 'Sign in');
+  await expect(page.getByRole('main').getByRole('alert')).toContainText('do not match');
+  await page.getByLabel('Password').fill(PASSWORD);
+  await page.keyboard.press('Enter');
+  await expect(page).toHaveURL('/settings?tab=account');
+
+  await page.getByRole('button', { name: /account/ }).click();
+  await click(page, 'Sign out');
+  await expect(page).toHaveURL('/sign-in');
+  await page.goto('/settings');
+  await expect(page).toHaveURL('/sign-in?next=%2Fsettings');
+});
+
+test('a token is shown once, opens pages, and stops when revoked', async ({ signIn, server }) => {
+  const page = await signIn('admin');
+  await page.goto('/settings?tab=tokens');
+  await expect(page.getByText('No tokens yet')).toBeVisible();
+  await click(page, 'New token');
+  await page.getByLabel('Name', { exact: true }).fill('Wallboard');
+  await page.getByRole('radio', { name: /Auditor/ }).check();
+  await expectAccessible(page);
+  await click(page, 'Create token');
+  await expect(page.getByText('will not be shown again')).toBeVisible();
+  const token = await shownOnce(page);
+  await click(page, 'Done');
+  expect(await page.content()).not.toContain(token);
+  expect((await server.request('GET', '/settings', { token })).text).toContain('Wallboard');
+
+  await click(page, 'Revoke Wallboard');
+  await click(page, 'Revoke token');
+  await expect(page.getByRole('list', { name: 'Tokens' })).toContainText('Revoked');
+  expect((await server.request('GET', '/settings', { token })).status).toBe(401);
+});
+
+test('a reset link sets a new password', async ({ signIn, server }) => {
+  const { name, email } = await server.createUser('support');
+  const page = await signIn('admin');
+  await page.goto('/settings');
+  await click(page, `Manage ${name}`);
+  await click(page, 'Reset password');
+  await click(page, 'Create link');
+  await page.goto(await shownOnce(page));
+  const password = 'a different password';
+  await page.getByLabel('New password').fill(password);
+  await click(page, 'Set password');
+  await page.waitForURL((url) => !url.pathname.startsWith('/reset'));
+  expect((await server.request('POST', '/api/sign-in', { body: { email, password } })).status).toBe(204);
+});
