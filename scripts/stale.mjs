@@ -1,7 +1,7 @@
 /** Brings a checkout up to date: dependencies, the server bundle and the pages, each only if its inputs changed. */
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const ROOT = join(import.meta.dirname, '..');
@@ -24,6 +24,7 @@ async function refresh(output, inputs, make) {
   const current = fingerprint(inputs);
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === current) return;
   rmSync(stamp, { force: true });
+  mkdirSync(join(ROOT, output), { recursive: true });
   await make();
   writeFileSync(stamp, current);
 }
@@ -47,9 +48,15 @@ export function install() {
 /** @returns {Promise<void>} */
 export async function buildServer() {
   await install();
+  await refresh(
+    'dist/empty-cluster',
+    ['scripts/empty-cluster.mjs', 'node_modules/@electric-sql/pglite/package.json'],
+    () =>
+      execFileSync(process.execPath, ['scripts/empty-cluster.mjs', 'dist/empty-cluster/cluster.tar.gz'], { cwd: ROOT }),
+  );
   await refresh('dist', ['lib', 'scripts', 'package-lock.json'], async () => {
     const { build } = await import('esbuild');
-    rmSync(join(ROOT, 'dist'), { recursive: true, force: true });
+    for (const name of readdirSync(join(ROOT, 'dist'))) if (name.endsWith('.js')) rmSync(join(ROOT, 'dist', name));
     await build({
       absWorkingDir: ROOT,
       entryPoints: { cli: 'lib/cli/main.ts', 'embedded-worker': 'lib/server/db/embedded/worker.ts' },

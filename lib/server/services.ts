@@ -5,6 +5,7 @@ import { openSessions, type Sessions } from './auth/sessions';
 import { createTokenCheck, type TokenCheck } from './auth/token-check';
 import type { Config } from './config';
 import { type Database, openDatabase } from './db/database';
+import { UPKEEP_INTERVAL_MS, upkeep } from './db/embedded/upkeep';
 import { createJobs, type Jobs } from './jobs/jobs';
 import { createLog, type Log } from './log';
 
@@ -25,6 +26,7 @@ export async function openServices(config: Config): Promise<Services> {
   const machineToken = newSecret();
   const database = await openDatabase(config);
   const jobs = createJobs(log);
+  if (database.engine === 'embedded') jobs.every('database upkeep', UPKEEP_INTERVAL_MS, () => upkeep(database));
 
   return {
     config,

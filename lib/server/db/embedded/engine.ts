@@ -6,7 +6,7 @@ import { Worker } from 'node:worker_threads';
 import postgres from 'postgres';
 import type { Connection } from '@/lib/server/db/database';
 import { PACKAGE_ROOT } from '@/lib/server/package-root';
-import { clusterPath, ensureCluster, lockFolder } from './folder';
+import { ensureCluster, lockFolder } from './folder';
 import type { FromWorker, ToWorker } from './worker';
 
 interface Thread {
@@ -36,13 +36,13 @@ async function startThread(cluster: string): Promise<Thread> {
       resolve(new Error(`the embedded database stopped: ${reason}`));
       socket.destroy();
     };
-    worker.on('error', (error) => stop(error.message));
+    worker.on('error', (error) => stop(error.message ?? 'it could not read its files'));
     worker.on('message', (message: FromWorker) => {
       if (message instanceof Uint8Array) socket.push(message);
       else if (message !== 'ready') stop(message.failed);
     });
   });
-  const [first] = (await once(worker, 'message')) as [FromWorker];
+  const [first] = await once(worker, 'message').catch(() => []);
   if (first !== 'ready') throw await failure;
   return {
     socket,
@@ -57,8 +57,7 @@ async function startThread(cluster: string): Promise<Thread> {
 export async function openEmbedded(dataDir: string): Promise<Connection> {
   const unlock = lockFolder(dataDir);
   try {
-    await ensureCluster(dataDir, async (draft) => (await startThread(draft)).close());
-    const thread = await startThread(clusterPath(dataDir));
+    const thread = await startThread(ensureCluster(dataDir));
     // One session that is never replaced. Every option the driver would take from PG* variables is given.
     const client = postgres({
       socket: () => (thread.socket.destroyed ? Promise.reject(new Error('the database is closed')) : thread.socket),

@@ -2,6 +2,8 @@
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
+import { extract } from 'tar';
+import { PACKAGE_ROOT } from '@/lib/server/package-root';
 
 export class FolderInUse extends Error {
   override readonly name = 'FolderInUse';
@@ -22,18 +24,20 @@ function sync(path: string): void {
   closeSync(descriptor);
 }
 
-export const clusterPath = (dataDir: string): string => join(dataDir, 'database');
+const EMPTY_CLUSTER = join(PACKAGE_ROOT, 'dist', 'empty-cluster', 'cluster.tar.gz');
 
-/** PGlite writes a new cluster without syncing it, so it gets its real name only once it is all on disk. */
-export async function ensureCluster(dataDir: string, initialise: (path: string) => Promise<void>): Promise<void> {
-  const cluster = clusterPath(dataDir);
-  if (existsSync(cluster)) return;
+/** A new cluster gets its real name only once it is all on disk. Returns its path. */
+export function ensureCluster(dataDir: string): string {
+  const cluster = join(dataDir, 'database');
+  if (existsSync(cluster)) return cluster;
   const draft = `${cluster}.new`;
   rmSync(draft, { recursive: true, force: true });
-  await initialise(draft);
+  mkdirSync(draft, { mode: 0o700 });
+  extract({ file: EMPTY_CLUSTER, cwd: draft, sync: true, strict: true, preserveOwner: false });
   for (const entry of readdirSync(draft, { recursive: true, encoding: 'utf8' })) sync(join(draft, entry));
   sync(draft);
   renameSync(draft, cluster);
   sync(dataDir);
   sync(dirname(dataDir));
+  return cluster;
 }

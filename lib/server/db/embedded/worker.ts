@@ -22,7 +22,7 @@ function fail(reason: string): never {
 let syncs = 0;
 
 interface NodeFsModule {
-  NODEFS: { stream_ops: { fsync?: (stream: { nfd?: number; node: unknown }) => number } };
+  NODEFS: { stream_ops: { fsync?: (stream: { nfd: number }) => number } };
 }
 
 /** Stock PGlite never calls fsync. */
@@ -32,7 +32,7 @@ class DurableFs extends NodeFS {
     const addFsync = (module: unknown): void => {
       (module as NodeFsModule).NODEFS.stream_ops.fsync = ({ nfd }) => {
         try {
-          if (nfd !== undefined) fsyncSync(nfd);
+          fsyncSync(nfd);
         } catch (error) {
           fail(`fsync failed: ${(error as Error).message}`);
         }
@@ -57,6 +57,11 @@ const SETTINGS = [
   // The default, fdatasync, does nothing in this build.
   'wal_sync_method=fsync',
   'max_wal_size=128MB',
+  // Its memory is never given back, and the system's cache holds the rest.
+  'shared_buffers=64MB',
+  'maintenance_work_mem=16MB',
+  // ANALYZE reads 300 rows for each unit of this, while appends wait.
+  'default_statistics_target=10',
   'log_min_messages=fatal',
 ];
 
@@ -74,7 +79,7 @@ port.on('message', async (message: ToWorker) => {
     await pg.close();
     process.exit(0);
   }
-  // The callback's bytes are a view of Postgres's memory.
+  // The callback runs during the call, and its bytes are a view of Postgres's memory.
   const chunks: Uint8Array[] = [];
   const done = pg.execProtocolRawStream(message, { syncToFs: false, onRawData: (bytes) => chunks.push(bytes.slice()) });
   const [only] = chunks;

@@ -1,0 +1,24 @@
+/** What Postgres's background processes would do, and PGlite has none: checkpoints, vacuuming and statistics. */
+import type { Database } from '@/lib/server/db/database';
+
+export const UPKEEP_INTERVAL_MS = 1000;
+
+/** Bounds both the log on disk and the time a restart takes after a crash. */
+const CHECKPOINT_WAL_BYTES = 32 * 1024 * 1024;
+
+const CHECKPOINT_DUE = `
+  select 1 from pg_control_checkpoint() where pg_current_wal_insert_lsn() - redo_lsn > ${CHECKPOINT_WAL_BYTES}`;
+
+/** Autovacuum's rule, with a higher floor: statistics from a nearly empty table lead to plans that scan it whole. */
+const TABLE_DUE = `
+  select relid::regclass::text, n_dead_tup > 1000 + n_live_tup / 5 from pg_stat_user_tables
+  where greatest(n_dead_tup, n_mod_since_analyze) > 1000 + n_live_tup / 5
+  order by greatest(last_analyze, last_vacuum) nulls first limit 1`;
+
+/** At most one table a turn, because appends wait meanwhile. */
+export async function upkeep({ query }: Database): Promise<void> {
+  if ((await query(CHECKPOINT_DUE)).length > 0) await query('checkpoint');
+  for (const [table, bloated] of await query<[string, boolean]>(TABLE_DUE)) {
+    await query(bloated ? `vacuum analyze ${table}` : `analyze ${table}`);
+  }
+}
