@@ -25,8 +25,8 @@ export function changesThings(call: Call['call']): boolean {
   return call === 'write' || call === 'idempotent';
 }
 
-export function succeeded(call: Call | undefined): call is Call {
-  return call?.outcome === 'ok' || call?.outcome === 'answer';
+export function succeeded(call: Call): boolean {
+  return call.outcome === 'ok' || call.outcome === 'answer';
 }
 
 export class CallIndex {

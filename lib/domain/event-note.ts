@@ -11,6 +11,9 @@ export interface EventNote {
   /** Who wrote it, when no attempt did. */
   by?: 'operator' | 'server';
 
+  /** How other runs find the event: a digest of a write's subject or provider id, or the id of a fork's origin. */
+  ref?: string;
+
   // On an intent.
   call?: 'model' | Effect;
   /** Equal for equal requests: of the request hash, or of the tool and its input. */

@@ -37,6 +37,8 @@ const consoleTable = z.strictObject({
     .optional(),
   /** The output field that holds the provider's id for the write. */
   provider_id: name.optional(),
+  /** The input field that names what is written to, such as the order. */
+  subject: name.optional(),
   /** How long the provider remembers an idempotency key. */
   key_lifetime_hours: z.number().min(1).optional(),
 });

@@ -3,11 +3,15 @@ import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from './auth/actors';
 import { newSecret } from './auth/secret';
 import { openSessions, type Sessions } from './auth/sessions';
 import { createTokenCheck, type TokenCheck } from './auth/token-check';
+import { sweepLeases } from './commands/lease';
 import type { Config } from './config';
 import { type Database, openDatabase } from './db/database';
 import { UPKEEP_INTERVAL_MS, upkeep } from './db/embedded/upkeep';
 import { createJobs, type Jobs } from './jobs/jobs';
+import { createLedger, type Ledger } from './ledger/ledger';
 import { createLog, type Log } from './log';
+import { readDeclarations } from './tools/declaration-file';
+import { openTools, type Tools } from './tools/registry';
 
 export interface Services {
   config: Config;
@@ -17,6 +21,8 @@ export interface Services {
   /** An admin token for commands on this machine. It dies with the process. */
   machineToken: string;
   database: Database;
+  ledger: Ledger;
+  tools: Tools;
   jobs: Jobs;
   close(): Promise<void>;
 }
@@ -24,11 +30,16 @@ export interface Services {
 export async function openServices(config: Config): Promise<Services> {
   const log = createLog(config.logLevel);
   const machineToken = newSecret();
+  const declared = readDeclarations(config.tools);
+  for (const { name } of declared.filter((tool) => tool.effect === 'read' && !tool.trust_completion)) {
+    log.warn({ tool: name }, 'a read with trust_completion = false needs a person to close every call');
+  }
   const database = await openDatabase(config);
   const jobs = createJobs(log);
   if (database.engine === 'embedded') jobs.every('database upkeep', UPKEEP_INTERVAL_MS, () => upkeep(database));
+  const ledger = createLedger(database);
 
-  return {
+  const services: Services = {
     config,
     log,
     sessions: await openSessions(database.db, config),
@@ -38,10 +49,16 @@ export async function openServices(config: Config): Promise<Services> {
     ]),
     machineToken,
     database,
+    ledger,
+    tools: await openTools(database, declared),
     jobs,
     async close() {
       await jobs.stop();
+      await ledger.flush();
       await database.close();
     },
   };
+  jobs.every('save replay markers', 50, ledger.flush);
+  jobs.every('sweep leases', 250, () => sweepLeases(services));
+  return services;
 }

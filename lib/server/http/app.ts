@@ -7,6 +7,8 @@ import type { Services } from '@/lib/server/services';
 import { accessRoutes } from './access-routes';
 import type { AppEnv } from './env';
 import { sessionRoutes } from './session-routes';
+import { clientRunRoutes } from './v1/client-run-routes';
+import { operatorRoutes } from './v1/operator-routes';
 
 /** Requests for these paths are answered here, and all others by Next. */
 export const APP_PATHS = /^\/(?:v1|api|healthz)(?:[/?]|$)/;
@@ -26,6 +28,9 @@ export function createApp(services: Services): Hono<AppEnv> {
   const app = new Hono<AppEnv>();
   app.onError(answerError);
   app.notFound((c) => answerError(new Refusal('not_found', `There is no ${c.req.method} ${c.req.path}.`), c));
+
+  app.route('/v1', clientRunRoutes(services));
+  app.route('/v1', operatorRoutes(services));
 
   app.use('/api/*', (c, next) => {
     c.header('cache-control', 'no-store');

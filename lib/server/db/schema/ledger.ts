@@ -49,11 +49,16 @@ export const events = pgTable(
     kind: text('kind').notNull(),
     /** `EventNote` as JSON: what the server knew when it appended this. Outside the chain, and free of payload. */
     note: text('note').notNull(),
+    /** `note.ref`, indexed. */
+    ref: text('ref'),
     hash: text('hash').notNull(),
     /** The bytes that `hash` covers. */
     envelope: text('envelope').notNull(),
   },
-  (table) => [primaryKey({ columns: [table.runId, table.seq] })],
+  (table) => [
+    primaryKey({ columns: [table.runId, table.seq] }),
+    index('events_by_ref').on(table.ref).where(sql`${table.ref} is not null`),
+  ],
 );
 
 /** Earlier attempts, as JSON. The latest one is in the run's `record`, which wins over a row of the same number. */

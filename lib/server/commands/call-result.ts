@@ -1,0 +1,53 @@
+/** Closing a run's open call, whoever does it, and handing a result to the current attempt. */
+import type { Attempt } from '@/lib/domain/attempts';
+import { type CallIndex, succeeded } from '@/lib/domain/calls';
+import type { EventNote, Outcome } from '@/lib/domain/event-note';
+import { type EventOf, failureOf, type Usage } from '@/lib/domain/events';
+import { advance, answer, receive, type Thread } from '@/lib/domain/later-turns';
+import { readReply } from '@/lib/domain/model-reply';
+import type { Json } from '@/lib/json/value';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Services } from '@/lib/server/services';
+
+export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };
+
+export function outcomeOf(result: Json, ofModel: boolean): Outcome {
+  if (failureOf(result) !== undefined) return 'failed';
+  return ofModel && readReply(result).toolCalls.length === 0 ? 'answer' : 'ok';
+}
+
+type Extra = Partial<Omit<EventOf<'ToolCallCompleted'>['payload'], 'seq' | 'output'>> & { usage?: Usage };
+
+/** Appends the completion of the open call. */
+export function appendResult(run: Draft, result: Json, note: EventNote, extra: Extra = {}): void {
+  const { open } = run.fold;
+  if (!open) throw new Error('no call is open');
+  const { seq } = open;
+  const { usage = NO_USAGE, deduplicated_from, settled_by, settled_caller, drydock } = extra;
+  run.append(
+    open.call === 'model'
+      ? { kind: 'ModelCallCompleted', payload: { seq, response: result, usage, drydock } }
+      : {
+          kind: 'ToolCallCompleted',
+          payload: { seq, output: result, deduplicated_from, settled_by, settled_caller, drydock },
+        },
+    { ...note, closes: seq, outcome: outcomeOf(result, open.call === 'model'), at: Math.floor(run.now) },
+  );
+  run.update({ openPolicy: undefined });
+}
+
+export function threadOf({ config }: Services, run: Draft, calls: CallIndex): Thread {
+  return { calls, turns: run.record.turns, now: run.now, windowMs: config.retryWindowMs };
+}
+
+/** Notes that `attempt` now has the result of the call at `seq`. */
+export function deliver(services: Services, run: Draft, calls: CallIndex, attempt: Attempt, seq: number): void {
+  const step = calls.at(seq);
+  if (!step) throw new Error(`run ${run.id} has no call at seq ${seq}`);
+  const cursor = advance(attempt.cursor, step, step.copyOf !== undefined);
+  run.update({
+    attempt: { ...attempt, cursor, restsOn: succeeded(step) ? seq : undefined },
+    turns: receive(run.record.turns, step),
+  });
+  if (step.outcome === 'answer') run.update({ turns: answer(threadOf(services, run, calls), step, run.length) });
+}

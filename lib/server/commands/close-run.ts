@@ -1,0 +1,80 @@
+/** A person ends a run: finished, with a final output, or abandoned, whatever state it is in. */
+import type { Route } from '@/lib/domain/casework';
+import { resultOf } from '@/lib/domain/events';
+import { isTerminal } from '@/lib/domain/fold';
+import { readReply } from '@/lib/domain/model-reply';
+import { Refusal } from '@/lib/domain/refusal';
+import type { Actor } from '@/lib/domain/roles';
+import { leaseIsLive } from '@/lib/domain/run-state';
+import { toJson } from '@/lib/json/print';
+import type { Json } from '@/lib/json/value';
+import { recordAction } from '@/lib/server/audit/record-action';
+import type { Draft } from '@/lib/server/ledger/draft';
+import { completionOf } from './begin-call';
+import { requireRun, takesOver } from './decision';
+import { leaseHeld } from './lease';
+import { raiseReview } from './reviews';
+
+export interface Closing {
+  actor: Actor;
+  route: Route;
+  reason: string | undefined;
+}
+
+function requireOpenRun(run: Draft): void {
+  requireRun(run);
+  if (isTerminal(run.fold.status)) throw new Refusal('wrong_state', `The run is already ${run.fold.status}.`);
+}
+
+/** What finishing records unless told otherwise: the content of the model's last reply, as the stock client does. */
+export async function finalOutput(run: Draft): Promise<Json> {
+  const last = (await run.calls()).all.findLast(
+    ({ call, outcome }) => call === 'model' && (outcome === 'ok' || outcome === 'answer'),
+  );
+  const completion = last && (await completionOf(run, last.seq));
+  return (completion && readReply(resultOf(completion)).content) ?? toJson(null);
+}
+
+export function requireFinishable(run: Draft): void {
+  requireOpenRun(run);
+  if (run.fold.open) {
+    throw new Refusal(
+      'wrong_state',
+      `The call at seq ${run.fold.open.seq} is still open. Resolve it, or abandon the run.`,
+    );
+  }
+  if (run.fold.status !== 'running')
+    throw new Refusal('wrong_state', `The run is ${run.fold.status}. Answer it, or abandon it.`);
+  if (leaseIsLive(run.record, run.now)) throw leaseHeld(run, 'Finish it once the agent has stopped.');
+}
+
+/** `detail` goes in the audit row. */
+export async function finish(
+  run: Draft,
+  { actor, route, reason }: Closing,
+  output?: Json,
+  detail?: Record<string, unknown>,
+): Promise<void> {
+  requireFinishable(run);
+  const seq = run.length;
+  run.append({ kind: 'RunCompleted', payload: { output: output ?? (await finalOutput(run)) } }, { by: 'operator' });
+  run.also((tx) =>
+    recordAction(tx, actor, { action: 'run.finish', runId: run.id, seq, detail: { route, reason, ...detail } }),
+  );
+}
+
+export async function abandon(run: Draft, { actor, route, reason }: Closing, takeOver: boolean): Promise<void> {
+  requireOpenRun(run);
+  const tookOver = takesOver(run, takeOver);
+  const intent = run.fold.open && (await run.event(run.fold.open.seq))?.envelope.event;
+  const write = intent?.kind === 'ToolCallRequested' && intent.payload.effect === 'write' ? intent.payload : undefined;
+  const unresolved_write = write && { seq: write.seq, tool: write.tool };
+  const seq = run.length;
+  run.append({ kind: 'RunAbandoned', payload: { reason, unresolved_write, caller: actor.name } }, { by: 'operator' });
+  run.announce({ kind: 'abandoned', seq: write?.seq ?? seq });
+  run.also(async (tx) => {
+    if (write) await raiseReview(tx, { runId: run.id, seq: write.seq }, 'outcome_unknown', run.now);
+    const detail = { route, reason, unresolved_write, took_over: tookOver };
+    await recordAction(tx, actor, { action: 'run.abandon', runId: run.id, seq, detail });
+  });
+}

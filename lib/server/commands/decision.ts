@@ -1,0 +1,80 @@
+/** What every decision by a person shares: it is bound to what they saw, and leaves a receipt and an audit row. */
+import { and, eq } from 'drizzle-orm';
+import type { Route, Verdict } from '@/lib/domain/casework';
+import { Refusal } from '@/lib/domain/refusal';
+import type { Actor } from '@/lib/domain/roles';
+import { leaseIsLive } from '@/lib/domain/run-state';
+import { recordAction } from '@/lib/server/audit/record-action';
+import { resolutions } from '@/lib/server/db/schema/casework';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Services } from '@/lib/server/services';
+import { leaseHeld } from './lease';
+
+export function requireRun(run: Draft): void {
+  if (run.length === 0) throw new Refusal('unknown_run', `There is no run ${run.id}.`);
+}
+
+export function requireHead(run: Draft, expectedHead: string): void {
+  requireRun(run);
+  if (run.headHash !== expectedHead) {
+    throw new Refusal('stale', 'The run has changed since you looked at it, so nothing was recorded. Look again.');
+  }
+}
+
+/** Refuses while a driver is alive, unless told to take over. Says whether this is a takeover. */
+export function takesOver(run: Draft, takeOver: boolean): boolean {
+  if (!leaseIsLive(run.record, run.now)) return false;
+  if (!takeOver) throw leaseHeld(run, 'Wait for it, or take over.');
+  return true;
+}
+
+/**
+ * True if this very request has already settled `seq`, so that a retry gets the same receipt.
+ * Refuses if someone else's has.
+ */
+export async function alreadyDecided(
+  { database }: Services,
+  run: Draft,
+  seq: number,
+  requestId: string,
+): Promise<boolean> {
+  if (seq >= run.length - 1) return false;
+  const [receipt] = await database.db
+    .select()
+    .from(resolutions)
+    .where(and(eq(resolutions.runId, run.id), eq(resolutions.seq, seq)));
+  if (!receipt) return false;
+  if (receipt.requestId === requestId) return true;
+  throw new Refusal('stale', `${receipt.actor.name} has already settled this, so nothing more was recorded.`);
+}
+
+export interface Receipt {
+  seq: number;
+  requestId: string | undefined;
+  verdict: Verdict;
+  route: Route;
+  actor: Actor;
+  approver?: Actor;
+  evidence: string | undefined;
+  overrideReason?: string;
+  tookOver: boolean;
+}
+
+/** Call it after appending. The audit row names the event by its hash, and so holds no payload. */
+export function leaveReceipt(run: Draft, action: string, receipt: Receipt, more: Record<string, unknown> = {}): void {
+  const { seq, verdict, route, actor, approver, evidence, overrideReason, tookOver } = receipt;
+  const detail = {
+    verdict,
+    route,
+    evidence,
+    event_hash: run.headHash,
+    proposed_by: approver && actor,
+    override_reason: overrideReason,
+    took_over: tookOver,
+    ...more,
+  };
+  run.also(async (tx) => {
+    await tx.insert(resolutions).values({ ...receipt, runId: run.id, at: Math.floor(run.now) });
+    await recordAction(tx, approver ?? actor, { action, runId: run.id, seq, detail });
+  });
+}

@@ -1,0 +1,147 @@
+/** A run has one driver at a time: whoever holds its lease. Opening takes it, and each open starts an attempt. */
+import { randomUUID } from 'node:crypto';
+import { type Attempt, beginAttempt } from '@/lib/domain/attempts';
+import { changesThings } from '@/lib/domain/calls';
+import { failureOutput } from '@/lib/domain/events';
+import { isTerminal } from '@/lib/domain/fold';
+import { answer } from '@/lib/domain/later-turns';
+import { Refusal } from '@/lib/domain/refusal';
+import type { Actor } from '@/lib/domain/roles';
+import type { RunRecord } from '@/lib/domain/run-record';
+import { isOnBranch, leaseIsLive } from '@/lib/domain/run-state';
+import { fingerprint } from '@/lib/json/hash';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Services } from '@/lib/server/services';
+import { appendResult, threadOf } from './call-result';
+
+/** A request from a driver. */
+export interface Driver {
+  actor: Actor;
+  runId: string;
+  token: string | undefined;
+}
+
+export function isClientDriven({ lease, summary }: RunRecord): boolean {
+  return lease !== undefined || summary.clientDriven === true;
+}
+
+export function leaseHeld(run: Draft, advice: string): Refusal {
+  const lapses = Math.max(1, Math.ceil(((run.record.lease?.expiresAt ?? 0) - run.now) / 1000));
+  const message = `An agent is running this now; its lease lapses in ${lapses} s if it goes quiet. ${advice}`;
+  return new Refusal('lease_held', message, { lapses_in_seconds: lapses });
+}
+
+function ended({ attempt, lease }: RunRecord, end: NonNullable<Attempt['end']>): Attempt | undefined {
+  if (!attempt || attempt.end) return attempt;
+  return { ...attempt, end: lease && lease.expiresAt <= end.at ? { at: lease.expiresAt, how: 'lapsed' } : end };
+}
+
+/** Takes the lease away, so that its driver can record nothing more. */
+export function revokeLease(run: Draft): void {
+  const { lease, formerToken } = run.record;
+  const attempt = ended(run.record, { at: run.now, how: 'taken_over' });
+  run.update({ lease: undefined, formerToken: lease?.token ?? formerToken, attempt });
+}
+
+export interface Opened {
+  created: boolean;
+  token: string;
+  length: number;
+}
+
+export function openRun({ ledger, config }: Services, driver: Driver, recordPrompts: boolean): Promise<Opened> {
+  const command = (run: Draft): Opened => {
+    const { lease, interrupted } = run.record;
+    const known = isClientDriven(run.record);
+    if (!known && run.length > 0) throw new Refusal('run_exists', `Run ${run.id} was not started by a client.`);
+    const held = leaseIsLive(run.record, run.now) && !isTerminal(run.fold.status) ? lease : undefined;
+    if (held && held.token !== driver.token) throw leaseHeld(run, 'A run has one driver at a time.');
+
+    // No cursor will ever reach a failed model call or read on a branch, and left open it would end the conversation.
+    const { open, status } = run.fold;
+    if (!held && open && !isTerminal(status) && !changesThings(open.call) && isOnBranch(run.record, open.seq)) {
+      appendResult(run, failureOutput('The call never returned, and was closed when the thread was next opened.'), {
+        by: 'server',
+      });
+    }
+
+    const token = held?.token ?? `dt_${randomUUID().replaceAll('-', '')}`;
+    run.retired = ended(run.record, { at: run.now, how: 'released' });
+    run.update({
+      lease: { token, recordPrompts: held?.recordPrompts ?? recordPrompts, expiresAt: run.now + config.leaseTtlMs },
+      attempt: beginAttempt(run.retired, driver.actor.name, run.length, run.now),
+      interrupted: interrupted && !interrupted.of ? { ...interrupted, of: run.retired } : undefined,
+      formerToken: undefined,
+    });
+    run.mustCommit();
+    return { created: !known, token, length: run.length };
+  };
+  return ledger.transact(driver.runId, command, true);
+}
+
+/**
+ * Lets a request through if it carries the run's token, live or expired, and renews the lease. `body` is the request's
+ * text, when it is a step and not a heartbeat. Gives the attempt that the request belongs to.
+ */
+export function passGate({ config }: Services, run: Draft, { token }: Driver, body?: string): Attempt {
+  const { lease, attempt: latest, interrupted, formerToken } = run.record;
+  if (!lease || !latest) {
+    if (body !== undefined && token !== undefined && token === formerToken) {
+      run.update({ interrupted: { request: fingerprint(body) } });
+      run.mustCommit();
+    }
+    throw new Refusal('unknown_run', `Run ${run.id} is not open. Open it first.`);
+  }
+  if (token === undefined) throw new Refusal('missing_drive_token', 'The X-Drive-Token header is missing.');
+  if (token !== lease.token) throw new Refusal('invalid_drive_token', `Another driver has opened run ${run.id}.`);
+
+  const step = body !== undefined;
+  const goingOn = step && interrupted && interrupted.request === fingerprint(body) ? interrupted.of : undefined;
+  const attempt = { ...(goingOn ?? latest), end: undefined, restsOn: step ? undefined : latest.restsOn };
+  run.update({
+    lease: { ...lease, expiresAt: run.now + config.leaseTtlMs },
+    attempt,
+    interrupted: step ? undefined : interrupted,
+  });
+  return attempt;
+}
+
+export function heartbeat(services: Services, driver: Driver): Promise<void> {
+  return services.ledger.transact(driver.runId, (run) => {
+    passGate(services, run, driver);
+    run.mustCommit();
+  });
+}
+
+/** False if there was no lease to give up. */
+export function release(services: Services, driver: Driver): Promise<boolean> {
+  return services.ledger.transact(driver.runId, async (run) => {
+    const { lease, attempt } = run.record;
+    if (!lease || !attempt) return false;
+    if (driver.token !== lease.token) throw new Refusal('invalid_drive_token', 'This token does not hold the lease.');
+
+    const answered = (attempt.restsOn !== undefined && !run.fold.open) || undefined;
+    if (answered && run.record.summary.thread) {
+      const calls = await run.calls();
+      const step = calls.at(attempt.restsOn);
+      if (step) run.update({ turns: answer(threadOf(services, run, calls), step, run.length) });
+    }
+    run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered } } });
+    revokeLease(run);
+    run.mustCommit();
+    return true;
+  });
+}
+
+/** Records that leases have lapsed, so that a run whose driver died changes state with no request arriving. */
+export async function sweepLeases({ database, ledger }: Services): Promise<void> {
+  const lapsed = await database.query<[string]>(
+    `select id from runs where state = 'in_flight' and lease_expires_at <= $1 limit 2000`,
+    [Date.now()],
+  );
+  const sweep = (run: Draft): void => {
+    if (!leaseIsLive(run.record, run.now)) run.update({ attempt: ended(run.record, { at: run.now, how: 'lapsed' }) });
+    run.mustCommit();
+  };
+  await Promise.all(lapsed.map(([id]) => ledger.transact(id, sweep)));
+}

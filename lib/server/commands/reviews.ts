@@ -1,0 +1,13 @@
+/** Putting a write before a person, although no run waits for it. */
+import type { ReviewKind } from '@/lib/domain/casework';
+import type { Transaction } from '@/lib/server/db/database';
+import { reviews } from '@/lib/server/db/schema/casework';
+import type { Place } from '@/lib/server/ledger/read-log';
+
+/** Opens the review, or opens it again. */
+export async function raiseReview(tx: Transaction, place: Place, kind: ReviewKind, at: number): Promise<void> {
+  await tx
+    .insert(reviews)
+    .values({ ...place, kind, at })
+    .onConflictDoUpdate({ target: [reviews.runId, reviews.seq, reviews.kind], set: { at, closedAt: null } });
+}

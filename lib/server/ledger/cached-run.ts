@@ -1,0 +1,65 @@
+/** What one server remembers of a run that is being driven. All of it can be read again from the database. */
+import { CallIndex } from '@/lib/domain/calls';
+import type { Database } from '@/lib/server/db/database';
+import { type Recorded, readPage, toRecorded } from './read-log';
+import type { RunRow } from './run-row';
+
+const NOTES_PER_READ = 5000;
+
+export class CachedRun {
+  /** `row.record` holds a lease touch or a replay marker that is not written yet. */
+  unsaved = false;
+  private index: CallIndex | undefined;
+  /** The open intent, which its completion is checked against. */
+  private open: { event: Recorded; size: number } | undefined;
+  /** A replay asks for positions in order, so one read serves many steps. */
+  private page: { from: number; rows: [string, string][]; size: number } | undefined;
+
+  constructor(
+    private readonly database: Database,
+    public row: RunRow,
+  ) {
+    if (this.length === 0) this.index = new CallIndex();
+  }
+
+  private get length(): number {
+    return this.row.record.summary.fold.nextSeq;
+  }
+
+  /** Roughly, in bytes. A parsed event takes several times its text. */
+  get size(): number {
+    return 4000 + 500 * (this.index?.all.length ?? 0) + 8 * (this.open?.size ?? 0) + (this.page?.size ?? 0);
+  }
+
+  /** Takes an event before it is committed. If the commit then fails, this whole object must be dropped. */
+  add(event: Recorded, size: number): void {
+    this.index?.add(event.envelope.seq, event.note);
+    this.open = event.note.call && { event, size };
+  }
+
+  async event(seq: number): Promise<Recorded | undefined> {
+    if (this.open?.event.envelope.seq === seq) return this.open.event;
+    if (seq >= this.length) return undefined;
+    if (!this.page?.rows[seq - this.page.from]) {
+      const rows = await readPage(this.database, this.row.id, seq, this.length);
+      this.page = { from: seq, rows, size: rows.reduce((sum, [envelope]) => sum + envelope.length + 200, 0) };
+    }
+    const row = this.page.rows[seq - this.page.from];
+    return row && toRecorded(...row);
+  }
+
+  /** Ask before appending: it is read from what is committed. */
+  async calls(): Promise<CallIndex> {
+    if (this.index) return this.index;
+    const index = new CallIndex();
+    for (let from = 0; from < this.length; from += NOTES_PER_READ) {
+      const [page] = await this.database.query<[string]>(
+        `select '[' || string_agg(note, ',' order by seq) || ']' from events where run_id = $1 and seq >= $2 and seq < $3`,
+        [this.row.id, from, Math.min(from + NOTES_PER_READ, this.length)],
+      );
+      for (const [at, note] of JSON.parse(page?.[0] ?? '[]').entries()) index.add(from + at, note);
+    }
+    this.index = index;
+    return index;
+  }
+}

@@ -1,0 +1,130 @@
+/** A run as one command sees and changes it. Every event of every run passes through `append`, and so the guard. */
+import type { Attempt } from '@/lib/domain/attempts';
+import type { CallIndex } from '@/lib/domain/calls';
+import type { EventNote } from '@/lib/domain/event-note';
+import { type Envelope, isHead, type RunEvent, SCHEMA_VERSION, timestamp } from '@/lib/domain/events';
+import type { Fold } from '@/lib/domain/fold';
+import { violation } from '@/lib/domain/guard';
+import { Refusal } from '@/lib/domain/refusal';
+import { type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/run-record';
+import { type Cause, causeOf } from '@/lib/domain/run-state';
+import { printJson } from '@/lib/json/print';
+import type { Transaction } from '@/lib/server/db/database';
+import type { CachedRun } from './cached-run';
+import { chainHash } from './chain';
+import type { Change, NewEvent } from './commit';
+import type { Recorded } from './read-log';
+import type { RunRow } from './run-row';
+
+/** Something a person did that others may need to hear of. `seq` is the event that it is about. */
+export interface Announcement {
+  kind: 'approval_needed' | 'resolved' | 'abandoned' | 'escalated';
+  seq: number;
+}
+
+export class Draft {
+  readonly id: string;
+  /** The run as the command found it. */
+  readonly before: RunRow;
+  /** Replace it, never change it in place. */
+  record: RunRecord;
+  head: RunHead | undefined;
+  headHash: string;
+  readonly events: NewEvent[] = [];
+  /** For the ledger's `beforeCommit` observers. */
+  readonly announcements: Announcement[] = [];
+  retired: Attempt | undefined;
+  private readonly writes: Change['also'][number][] = [];
+  private durable = false;
+
+  constructor(
+    private readonly cached: CachedRun,
+    readonly now: number,
+  ) {
+    this.before = cached.row;
+    this.id = cached.row.id;
+    this.record = cached.row.record;
+    this.head = cached.row.head;
+    this.headHash = cached.row.headHash;
+  }
+
+  get fold(): Fold {
+    return this.record.summary.fold;
+  }
+
+  get length(): number {
+    return this.fold.nextSeq;
+  }
+
+  get cause(): Cause {
+    return causeOf(this.record, this.now);
+  }
+
+  /** An event that was in the log when the command began. */
+  event(seq: number): Promise<Recorded | undefined> {
+    return this.cached.event(seq);
+  }
+
+  calls(): Promise<CallIndex> {
+    return this.cached.calls();
+  }
+
+  update(fields: Partial<RunRecord>): void {
+    this.record = { ...this.record, ...fields };
+  }
+
+  /** Refuses unless the guard lets `event` be the next one, at `seq`. */
+  check(event: RunEvent, seq = this.length, schemaVersion = SCHEMA_VERSION): Envelope {
+    const envelope = { run_id: this.id, seq, schema_version: schemaVersion, recorded_at: timestamp(this.now), event };
+    const reason = violation(this.id, this.fold, envelope);
+    if (reason) throw new Refusal('divergence', `Run ${this.id} cannot take this event: ${reason}.`);
+    return envelope;
+  }
+
+  /** The payload's keys must be in stored order. */
+  append(event: RunEvent, note: EventNote, seq?: number, schemaVersion?: number): void {
+    const envelope = this.check(event, seq, schemaVersion);
+    const text = printJson(envelope);
+    const summary = summarize(this.record.summary, envelope, note);
+    this.update({ summary });
+    if (isHead(event)) this.head = readHead(this.id, event);
+    this.headHash = chainHash(this.headHash, this.id, envelope.seq, text);
+    this.events.push({
+      seq: envelope.seq,
+      row: summary.rows - 1,
+      kind: event.kind,
+      note,
+      hash: this.headHash,
+      envelope: text,
+    });
+    this.cached.add({ envelope, note }, text.length);
+  }
+
+  /** Writes other rows in the same commit. They are written even if the command then refuses, unless it appended. */
+  also(write: (tx: Transaction) => Promise<unknown>): void {
+    this.writes.push(write);
+  }
+
+  announce(announcement: Announcement): void {
+    this.announcements.push(announcement);
+  }
+
+  /** Do not answer until the record is on disk, which also proves that this server's view of the run is current. */
+  mustCommit(): void {
+    this.durable = true;
+  }
+
+  /** Whether the answer has to wait for a commit. Otherwise a changed record is written a moment later. */
+  get needsCommit(): boolean {
+    const moved = this.record !== this.before.record && this.cause !== this.before.cause;
+    return this.durable || this.events.length > 0 || this.writes.length > 0 || moved;
+  }
+
+  toChange(): Change {
+    const { before, id, head, headHash, record, events, now } = this;
+    const startedAt = before.record.summary.fold.nextSeq === 0 ? now : before.startedAt;
+    const lastAt = events.length > 0 || before.version === 0 ? now : before.lastAt;
+    const run = { id, version: before.version + 1, cause: this.cause, headHash, startedAt, lastAt, head, record };
+    return { run, events, retired: this.retired, also: this.writes };
+  }
+}

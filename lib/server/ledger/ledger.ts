@@ -1,0 +1,131 @@
+/**
+ * The one append path. A command gets a draft of one run, alone; what it changed is committed whole, or the command
+ * is run again on the newer run. So a command may run more than once, and must act only through its draft.
+ */
+import { LRUCache } from 'lru-cache';
+import { isRefusal } from '@/lib/domain/refusal';
+import { type RunState, STATE_OF } from '@/lib/domain/run-state';
+import type { Database } from '@/lib/server/db/database';
+import { CachedRun } from './cached-run';
+import { groupCommit } from './commit';
+import { Draft } from './draft';
+import { absentRun, readRun } from './run-row';
+
+export interface RunChange {
+  runId: string;
+  length: number;
+  state: RunState;
+}
+
+type Command<Result> = (run: Draft) => Result | Promise<Result>;
+
+type Observer = (run: Draft) => void;
+
+export interface Ledger {
+  /** `likelyNew` skips reading the run first. If it does exist, the commit finds out and the command runs again. */
+  transact<Result>(runId: string, command: Command<Result>, likelyNew?: boolean): Promise<Result>;
+  /** Lets `observer` add rows to any commit, such as an alert when a run becomes parked. It runs on every commit. */
+  beforeCommit(observer: Observer): void;
+  /** This server's commits, once they are on disk. */
+  changes: { subscribe(listener: (change: RunChange) => void): () => void };
+  /** Writes the lease touches and replay markers that were answered without a commit. */
+  flush(): Promise<void>;
+}
+
+const CACHE_BYTES = 48_000_000;
+
+let lastReading = 0;
+
+/** The wall clock, nudged by microseconds so that commands in one millisecond keep their order. */
+function clock(): number {
+  const now = Date.now();
+  lastReading = now > lastReading || now < lastReading - 1000 ? now : lastReading + 0.001;
+  return lastReading;
+}
+
+export function createLedger(database: Database): Ledger {
+  const commit = groupCommit(database);
+  const cache = new LRUCache<string, CachedRun>({
+    maxSize: CACHE_BYTES,
+    // A run larger than the whole cache is still kept, or each of its steps would read it all again.
+    sizeCalculation: (run) => Math.min(run.size, CACHE_BYTES / 2),
+  });
+  const turns = new Map<string, Promise<unknown>>();
+  const unsaved = new Set<string>();
+  const observers: Observer[] = [];
+  const listeners = new Set<(change: RunChange) => void>();
+
+  /** False if the run had moved on. */
+  async function save(cached: CachedRun, draft: Draft): Promise<boolean> {
+    for (const observer of observers) observer(draft);
+    const change = draft.toChange();
+    if (!(await commit(change))) return false;
+    cached.row = change.run;
+    cached.unsaved = false;
+    const news = { runId: draft.id, length: draft.length, state: STATE_OF[change.run.cause] };
+    for (const listener of listeners) listener(news);
+    return true;
+  }
+
+  async function execute<Result>(runId: string, command: Command<Result>, likelyNew: boolean): Promise<Result> {
+    // Out of the cache while in use, so that any failure leaves nothing half-changed there.
+    let cached = cache.get(runId);
+    cache.delete(runId);
+    let checked = database.engine === 'embedded';
+    if (!cached && likelyNew) cached = new CachedRun(database, absentRun(runId));
+
+    for (; ; cached = undefined) {
+      checked ||= !cached;
+      cached ??= new CachedRun(database, await readRun(database, runId));
+      const draft = new Draft(cached, clock());
+      let result: Result | undefined;
+      let refusal: Error | undefined;
+      try {
+        result = await command(draft);
+      } catch (error) {
+        if (!isRefusal(error) || draft.events.length > 0) throw error;
+        refusal = error;
+      }
+
+      if (draft.needsCommit) {
+        if (!(await save(cached, draft))) continue;
+      } else {
+        // Another server may have moved the run, and a refusal must not rest on an old view of it.
+        if (refusal && !checked && (await readRun(database, runId)).version !== cached.row.version) continue;
+        if (draft.record !== cached.row.record) {
+          cached.row = { ...cached.row, record: draft.record };
+          cached.unsaved = true;
+          unsaved.add(runId);
+        }
+      }
+      if (cached.unsaved || cached.row.record.lease) cache.set(runId, cached);
+      if (refusal) throw refusal;
+      return result as Result;
+    }
+  }
+
+  function transact<Result>(runId: string, command: Command<Result>, likelyNew = false): Promise<Result> {
+    const run = (): Promise<Result> => execute(runId, command, likelyNew);
+    const turn = turns.get(runId)?.then(run, run) ?? run();
+    const leave = (): void => void (turns.get(runId) === turn && turns.delete(runId));
+    turns.set(runId, turn);
+    turn.then(leave, leave);
+    return turn;
+  }
+
+  return {
+    transact,
+    beforeCommit: (observer) => void observers.push(observer),
+    changes: {
+      subscribe(listener) {
+        listeners.add(listener);
+        return () => void listeners.delete(listener);
+      },
+    },
+    async flush() {
+      const ids = [...unsaved].filter((id) => turns.has(id) || cache.peek(id)?.unsaved);
+      unsaved.clear();
+      await Promise.all(ids.map((id) => transact(id, (run) => run.mustCommit())));
+    },
+  };
+}

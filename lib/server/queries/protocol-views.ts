@@ -1,0 +1,84 @@
+/** Runs as `/v1` describes them, in Salvor's states and words. */
+import { type RunEvent, timestamp } from '@/lib/domain/events';
+import { describePending, describeStatus, isTerminal, type Pending, statusHasDetail } from '@/lib/domain/fold';
+import { Refusal } from '@/lib/domain/refusal';
+import { leaseIsLive } from '@/lib/domain/run-state';
+import type { Database } from '@/lib/server/db/database';
+import { placeKey, readEvent, readEvents } from '@/lib/server/ledger/read-log';
+import { RUN_COLUMNS, type RunColumns, type RunRow, readRun, toRunRow } from '@/lib/server/ledger/run-row';
+
+export async function existingRun(database: Database, id: string): Promise<RunRow> {
+  const run = await readRun(database, id);
+  if (run.record.summary.fold.nextSeq === 0) throw new Refusal('unknown_run', `There is no run ${id}.`);
+  return run;
+}
+
+function overview(
+  { id, record, startedAt, lastAt, head }: RunRow,
+  setter: RunEvent | undefined,
+): Record<string, unknown> {
+  const { status, nextSeq, usage } = record.summary.fold;
+  const now = Date.now();
+  return {
+    run: id,
+    status: describeStatus(status, setter, now),
+    event_count: nextSeq,
+    usage,
+    first_recorded_at: timestamp(startedAt),
+    last_recorded_at: timestamp(lastAt),
+    driver: isTerminal(status) ? undefined : leaseIsLive(record, now) ? 'attached' : 'none',
+    caller: head?.caller,
+  };
+}
+
+export async function listEntries(database: Database, runs: readonly RunRow[]): Promise<Record<string, unknown>[]> {
+  const setterOf = (run: RunRow): { runId: string; seq: number } => ({
+    runId: run.id,
+    seq: run.record.summary.fold.statusSeq,
+  });
+  const setters = await readEvents(
+    database,
+    runs.filter((run) => statusHasDetail(run.record.summary.fold.status)).map(setterOf),
+  );
+  return runs.map((run) => ({
+    ...overview(run, setters.get(placeKey(setterOf(run)))?.envelope.event),
+    step_count: run.record.summary.modelCalls,
+    agent_def_hash: run.head?.agentDefHash,
+    labels:
+      run.head?.agentDefHash !== undefined && Object.keys(run.head.labels ?? {}).length > 0
+        ? run.head.labels
+        : undefined,
+  }));
+}
+
+const RUNS_PER_READ = 500;
+
+/** Every run, oldest first. The order is read once, so a run that moves meanwhile is neither missed nor repeated. */
+export async function* allListEntries(database: Database): AsyncGenerator<Record<string, unknown>[]> {
+  const [all] = await database.query<[string | null]>(
+    `select string_agg(id::text, ',' order by started_at, id) from runs where length > 0`,
+  );
+  const ids = all?.[0]?.split(',') ?? [];
+  for (let at = 0; at < ids.length; at += RUNS_PER_READ) {
+    const rows = await database.query<RunColumns>(
+      `select ${RUN_COLUMNS} from runs where id = any ($1::uuid[]) order by started_at, id`,
+      [ids.slice(at, at + RUNS_PER_READ)],
+    );
+    yield await listEntries(database, rows.map(toRunRow));
+  }
+}
+
+export interface RunView extends Record<string, unknown> {
+  status?: unknown;
+  pending: Pending | null;
+}
+
+export async function runView(database: Database, run: RunRow): Promise<RunView> {
+  const { status, statusSeq, open } = run.record.summary.fold;
+  const eventAt = async (seq: number): Promise<RunEvent | undefined> =>
+    (await readEvent(database, { runId: run.id, seq }))?.envelope.event;
+  return {
+    ...overview(run, statusHasDetail(status) ? await eventAt(statusSeq) : undefined),
+    pending: describePending(open && (await eventAt(open.seq))),
+  };
+}

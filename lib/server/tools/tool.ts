@@ -1,0 +1,78 @@
+/** One version of a declaration, ready to judge calls. */
+import { readFields } from '@/lib/domain/envelope';
+import { badRequest, type Problem, Refusal } from '@/lib/domain/refusal';
+import { type ConsoleTable, type ToolDeclaration, toolDeclaration } from '@/lib/domain/tool';
+import { canonicalJson, sameValue } from '@/lib/json/canonical';
+import { fingerprint, hashJson, sha256 } from '@/lib/json/hash';
+import { parseJson } from '@/lib/json/parse';
+import { childPath } from '@/lib/json/path';
+import { toJson } from '@/lib/json/print';
+import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
+import { type Json, member, plainText } from '@/lib/json/value';
+
+export interface Tool extends ToolDeclaration {
+  version: string;
+  /** The declaration as JSON text. */
+  source: string;
+  checkInput: SchemaCheck;
+  checkOutput: SchemaCheck | undefined;
+}
+
+function compile(key: string, schema: Json): SchemaCheck {
+  try {
+    return compileSchema(schema);
+  } catch (error) {
+    throw new Refusal('bad_request', `${key} is not a JSON Schema: ${(error as Error).message}`);
+  }
+}
+
+export function toolFrom(source: string): Tool {
+  const value = parseJson(source);
+  const declaration = readFields(toolDeclaration, value, 'The declaration');
+  const { input_schema, output_schema } = declaration;
+  return {
+    ...declaration,
+    version: sha256(canonicalJson(value)).slice(0, 12),
+    source,
+    checkInput: compile('input_schema', input_schema),
+    checkOutput: output_schema && compile('output_schema', output_schema),
+  };
+}
+
+/** The key of a call: from its position or, if the tool declares key fields, from their values. */
+export function idempotencyKey(tool: Tool, run: string, seq: number, input: Json): string {
+  const parts = new Map<string, unknown>([
+    ['run', run],
+    ['tool', tool.name],
+  ]);
+  if (tool.idempotency_key.length === 0) parts.set('seq', seq);
+  for (const field of tool.idempotency_key) {
+    const value = member(input, field);
+    if (!value)
+      throw badRequest(`The input for ${tool.name} has no key`, [
+        { path: childPath('$', field), message: 'is required' },
+      ]);
+    parts.set(field, value);
+  }
+  return hashJson(toJson(parts));
+}
+
+/** The `require_equal` fields in which an output differs from its call's input. */
+export function mismatches(tool: Tool, input: Json, output: Json): Problem[] {
+  return tool.require_equal.flatMap((field) => {
+    const [asked, given] = [member(input, field), member(output, field)];
+    if (asked && given && sameValue(asked, given)) return [];
+    return [{ path: childPath('$', field), message: 'must equal the value that the agent asked for' }];
+  });
+}
+
+/** The digest of the field that `[console]` names as a write's subject (in its input) or provider id (in its output). */
+export function refOf(
+  table: ConsoleTable | undefined,
+  role: 'subject' | 'provider_id',
+  value: Json,
+): string | undefined {
+  const field = table?.[role];
+  const found = field === undefined ? undefined : member(value, field);
+  return found && found.type !== 'null' ? fingerprint(JSON.stringify([role, plainText(found)])) : undefined;
+}
