@@ -5,6 +5,7 @@
  */
 import { createHash } from 'node:crypto';
 import { ask, type Remote } from '@/lib/cli/remote';
+import { LANGCHAIN_AGENT } from '@/lib/domain/events';
 import { canonicalJson } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 
@@ -100,8 +101,7 @@ async function open(remote: Remote, thread: string, recordPrompts: boolean): Pro
       events: [{ run_id: run, seq, schema_version: 1, recorded_at: '1970-01-01T00:00:00Z', event: { kind, payload } }],
     });
   if (log.length === 0) {
-    const agent_def_hash = hashOf({ middleware: '@salvor-run/client/langchain' });
-    await append(0, 'RunStarted', { agent_def_hash, input: { thread_id: thread } });
+    await append(0, 'RunStarted', { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: thread } });
   }
   return { run, log, post, append };
 }
