@@ -36,7 +36,7 @@ export function useHydrated(): boolean {
 
 /** A full page load, because everything on screen belonged to someone else. It never resolves, so a form stays busy. */
 export function enter(path: string): Promise<never> {
-  location.assign(path);
+  location.replace(path);
   return new Promise(() => {});
 }
 

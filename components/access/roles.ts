@@ -3,8 +3,8 @@ import type { Role } from '@/lib/domain/roles';
 export const ROLE_WORDS: Record<Role, { name: string; may: string }> = {
   operator: { name: 'Operator', may: 'Resolves writes, finishes and abandons runs' },
   support: { name: 'Support', may: 'Reads runs and finishes threads' },
-  auditor: { name: 'Auditor', may: 'Reads everything about runs, and changes nothing' },
-  admin: { name: 'Admin', may: 'Does everything, and manages people and tokens' },
+  auditor: { name: 'Auditor', may: 'Reads runs, and changes nothing' },
+  admin: { name: 'Admin', may: 'Does everything, and manages access' },
   agent: { name: 'Agent', may: 'Records runs, and cannot resolve them' },
 };
 

@@ -80,7 +80,9 @@ export function SignIn({ options, next }: { options: SignInOptions; next: string
         </Notice>
       )}
       <PasswordForm next={next} />
-      <p className="text-center text-sm text-muted">Forgot your password? Ask an admin for a reset link.</p>
+      <p className="text-center text-sm text-balance text-muted">
+        Forgot your password? Ask an admin for a reset link.
+      </p>
     </>
   );
 }

@@ -1,6 +1,6 @@
 'use client';
 import { useQueryClient } from '@tanstack/react-query';
-import { type ComponentProps, type ReactNode, useState } from 'react';
+import { type ComponentProps, type ReactNode, useEffect, useState } from 'react';
 import { ApiForm } from '@/components/access/api-form';
 import { Dialog } from '@/components/ui/dialog';
 
@@ -15,6 +15,11 @@ type FormDialogProps<Answer> = Omit<ComponentProps<typeof ApiForm<Answer>>, 'onD
 export function FormDialog<Answer>({ title, onClose, receipt, ...form }: FormDialogProps<Answer>): ReactNode {
   const queries = useQueryClient();
   const [shown, setShown] = useState<ReactNode>();
+  // A dialog gives focus to its first button, which is Close.
+  useEffect(
+    () => document.querySelector<HTMLElement>('dialog[open] input:is(:checked, :not([type=radio]))')?.focus(),
+    [],
+  );
   async function done(result: Answer): Promise<void> {
     await queries.invalidateQueries();
     if (receipt) setShown(receipt(result));

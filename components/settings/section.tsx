@@ -14,7 +14,7 @@ export function Section({
   return (
     <section className="flex flex-col gap-4">
       <div className="flex min-h-9 items-center justify-between gap-4">
-        <p className="text-muted">{lead}</p>
+        <p className="text-balance text-muted">{lead}</p>
         {action}
       </div>
       {children}

@@ -9,10 +9,12 @@ import { may } from '@/lib/domain/roles';
 import { OwnAccount } from './own-account';
 import { People } from './people';
 import { Tokens } from './tokens';
+import { Tools } from './tools';
 
 const SECTIONS = [
   { tab: 'people', label: 'People', needs: 'administer', Content: People },
   { tab: 'tokens', label: 'Tokens', needs: 'administer', Content: Tokens },
+  { tab: 'tools', label: 'Tools', needs: 'read', Content: Tools },
   { tab: 'account', label: 'Account', needs: 'read', Content: OwnAccount },
 ] as const;
 

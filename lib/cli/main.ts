@@ -2,10 +2,16 @@
 /** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
 import { Command } from 'commander';
 import { ROLES, USER_ROLES } from '@/lib/domain/roles';
+import { NoServer } from './remote';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-const program = new Command('drydock').description('Inspect and reconcile durable AI-agent runs.');
+/** As Salvor's: 1 when the command ran and failed, and 2 when it was mistyped or has no store to work on. */
+const EXIT = { failed: 1, notRun: 2 };
+
+const program = new Command('drydock')
+  .description('Inspect and reconcile durable AI-agent runs.')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.notRun));
 
 program
   .command('serve')
@@ -24,6 +30,16 @@ program
   .description('try the console on a throwaway store, filled by a scripted refund desk')
   .option('--port <port>', 'port to listen on (default: 8080)')
   .action(async (flags) => (await import('./demo/demo')).demo(flags));
+
+const readCommand = (usage: string, description: string): Command =>
+  program.command(usage).description(description).option('--json', 'print JSON');
+
+readCommand('history <id>', 'print a run’s events; <id> is a run id, the start of one, or a thread id').action(
+  async (id, flags) => (await import('./inspect')).history(id, flags),
+);
+readCommand('replay <id>', 'print the state that a run’s events add up to')
+  .option('--dry-run', 'changes nothing: a replay never runs a call')
+  .action(async (id, flags) => (await import('./inspect')).replay(id, flags));
 
 /** These also work with no token, on the server's own machine. */
 const adminCommand = (parent: Command, usage: string, description: string): Command =>
@@ -45,10 +61,13 @@ adminCommand(user, 'reset <email>', 'print a link that sets a new password').act
   (await import('./access')).resetUser(email, flags),
 );
 
+// A reader such as `head` may stop early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : EXIT.failed));
+
 try {
   await program.parseAsync();
 } catch (error) {
   const { summariseError } = await import('@/lib/server/log');
   console.error(`drydock: ${summariseError(error).message}`);
-  process.exit(1);
+  process.exit(error instanceof NoServer ? EXIT.notRun : EXIT.failed);
 }

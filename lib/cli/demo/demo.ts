@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { paths } from '@/lib/api/paths';
+import { NoServer } from '@/lib/cli/remote';
 import { runServer } from '@/lib/cli/serve';
 import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
 import { issueToken } from '@/lib/server/auth/tokens';
@@ -23,8 +24,11 @@ export async function demo({ port }: { port?: string }): Promise<void> {
       (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
     const remote = { url, token: await issue('Refund desk', 'agent') };
     const { run, seq } = await fill(remote);
-    for (const story of carryOn(remote))
-      story.then(console.log, (error) => log.error({ error }, 'the demo’s agent failed'));
+    const report = (error: unknown): void => {
+      // The server goes away under the agent when the demo stops.
+      if (!(error instanceof NoServer)) log.error({ error }, 'the demo’s agent failed');
+    };
+    for (const story of carryOn(remote)) story.then(console.log, report);
     return [
       'This is a demo: its data is deleted when it stops.',
       '',

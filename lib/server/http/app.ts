@@ -6,6 +6,7 @@ import { printJson } from '@/lib/json/print';
 import type { Services } from '@/lib/server/services';
 import { accessRoutes } from './access-routes';
 import type { AppEnv } from './env';
+import { lookupRoutes } from './lookup-routes';
 import { sessionRoutes } from './session-routes';
 import { clientRunRoutes } from './v1/client-run-routes';
 import { operatorRoutes } from './v1/operator-routes';
@@ -38,13 +39,12 @@ export function createApp(services: Services): Hono<AppEnv> {
   });
   app.route('/api', sessionRoutes(services));
   app.route('/api', accessRoutes(services));
+  app.route('/api', lookupRoutes(services));
 
   app.get('/healthz', async (c) => {
     await services.database.query('select 1');
     return c.json({ status: 'ok' });
   });
-
-  // Route modules are `(services) => Hono<AppEnv>`, mounted here with `app.route(prefix, module(services))`.
 
   return app;
 }

@@ -1,0 +1,77 @@
+'use client';
+import { useQuery } from '@tanstack/react-query';
+import { ChevronRight, Wrench } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { PayloadView } from '@/components/payload/payload-view';
+import { Badge } from '@/components/ui/badge';
+import { Fact, Facts } from '@/components/ui/facts';
+import { Empty, Loaded } from '@/components/ui/states';
+import type { ToolView } from '@/lib/api/tools';
+import { apiQuery } from '@/lib/client/query';
+import { humanize } from '@/lib/domain/text';
+import { Rows, Section } from './section';
+
+function trustOf({ effect, trust_completion, on_crash }: ToolView): string {
+  if (!trust_completion) return 'A person confirms every result.';
+  if (effect !== 'write') return 'The agent reports the result.';
+  return `The agent reports the result. After a crash, ${on_crash === 'park' ? 'a person decides' : 'it runs again under the same key'}.`;
+}
+
+function ToolRow({ tool }: { tool: ToolView }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { name, effect, idempotency_key: key, require_equal: equal, version, source } = tool;
+  return (
+    <li>
+      <details className="group" onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary className="flex items-center gap-3 px-4 py-2.5">
+          <span className="min-w-0 flex-1">
+            <code className="block font-medium wrap-anywhere">{name}</code>
+            <span className="block text-sm text-muted">{trustOf(tool)}</span>
+          </span>
+          <Badge tone={effect === 'read' ? 'neutral' : 'info'}>{humanize(effect)}</Badge>
+          <ChevronRight className="size-4 shrink-0 text-muted transition-transform group-open:rotate-90" />
+        </summary>
+        {open && (
+          <div className="flex flex-col gap-3 px-4 pt-1 pb-4">
+            <Facts>
+              <Fact label="Key">
+                {key.length > 0 ? `One per thread for each ${key.join(' and ')}` : 'A new one for each call'}
+              </Fact>
+              {equal.length > 0 && <Fact label="Result must repeat">{equal.join(', ')}</Fact>}
+              <Fact label="Version">
+                <code>{version}</code>
+              </Fact>
+            </Facts>
+            <PayloadView label="Declaration" payload={{ text: source }} />
+          </div>
+        )}
+      </details>
+    </li>
+  );
+}
+
+export function Tools(): ReactNode {
+  const query = useQuery(apiQuery<ToolView[]>('/api/tools'));
+  return (
+    <Section lead="What agents may call. To change one, edit its file and restart the server.">
+      <Loaded query={query} label="tools">
+        {(tools) =>
+          tools.length === 0 ? (
+            <div className="card">
+              <Empty icon={Wrench} title="No tools are declared">
+                An agent’s tool calls are refused until they are. Start the server with{' '}
+                <code className="whitespace-nowrap">--tools FOLDER</code>.
+              </Empty>
+            </div>
+          ) : (
+            <Rows label="Tools">
+              {tools.map((tool) => (
+                <ToolRow key={tool.name} tool={tool} />
+              ))}
+            </Rows>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}

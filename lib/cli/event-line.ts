@@ -1,0 +1,50 @@
+/** One event as one line of `drydock history`, with the tags that Salvor's users know. */
+import { type Envelope, failureOf, type RunEvent } from '@/lib/domain/events';
+import { readReply } from '@/lib/domain/model-reply';
+import { humanize } from '@/lib/domain/text';
+import { clip } from '@/lib/json/clip';
+import { printJson } from '@/lib/json/print';
+import { printable, utcSeconds } from './terminal';
+
+const short = (value: unknown): string => clip(printJson(value), 80);
+
+function summaryOf(event: RunEvent): (string | false | null | undefined)[] {
+  switch (event.kind) {
+    case 'RunStarted': {
+      const { input, caller } = event.payload;
+      return [short(input), caller && `[caller: ${caller}]`];
+    }
+    case 'ModelCallRequested':
+      return [clip(event.payload.request_hash, 20), event.payload.performed_by && '[Client]'];
+    case 'ModelCallCompleted': {
+      const { response, usage } = event.payload;
+      const { text, toolCalls } = readReply(response);
+      const calls = toolCalls.map(({ name }) => name).join(', ');
+      return [
+        `${usage.input_tokens} in, ${usage.output_tokens} out`,
+        text && short(text),
+        calls && `calls ${clip(calls, 80)}`,
+      ];
+    }
+    case 'ToolCallRequested': {
+      const { tool, effect, input, performed_by } = event.payload;
+      return [tool, `[${humanize(effect)}]`, performed_by && '[Client]', short(input)];
+    }
+    case 'ToolCallCompleted': {
+      const { output, settled_by, settled_caller, deduplicated_from } = event.payload;
+      const failure = failureOf(output);
+      return [
+        failure === undefined ? short(output) : `failed: ${short(failure)}`,
+        settled_by && (settled_caller ? `[Operator: ${settled_caller}]` : '[Operator]'),
+        deduplicated_from && `[Copy of ${deduplicated_from.seq}]`,
+      ];
+    }
+    default:
+      return [short(event.payload)];
+  }
+}
+
+export function eventLine({ seq, recorded_at, event }: Envelope): string {
+  const summary = summaryOf(event).filter(Boolean).join(' ');
+  return printable(`${String(seq).padStart(4)}  ${utcSeconds(recorded_at)}  ${event.kind.padEnd(18)}  ${summary}`);
+}

@@ -1,0 +1,62 @@
+/** `history` and `replay`: one run, read over `/v1`. */
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import type { ReadableStream } from 'node:stream/web';
+import { withQuery } from '@/lib/api/paths';
+import { parseEnvelope } from '@/lib/domain/envelope';
+import { parseJson } from '@/lib/json/parse';
+import { prettyJson } from '@/lib/json/pretty';
+import { type Json, member, plainText } from '@/lib/json/value';
+import { eventLine } from './event-line';
+import { ask, NoServer, type Remote, remoteFromEnvironment, send } from './remote';
+import { table, write } from './terminal';
+
+async function runPath(remote: Remote, given: string): Promise<string> {
+  return `/v1/runs/${JSON.parse(await ask(remote, withQuery('/api/run-id', { given }))).id}`;
+}
+
+/** Each envelope's text as it was stored. */
+async function* envelopes(remote: Remote, path: string): AsyncGenerator<string> {
+  const { body } = await send(remote, `${path}/events`);
+  for await (const line of createInterface({ input: Readable.fromWeb(body as ReadableStream) })) {
+    if (line === 'event: end') return;
+    if (line.startsWith('data: ')) yield line.slice('data: '.length);
+  }
+  throw new NoServer('the connection ended before the log did');
+}
+
+export async function history(given: string, { json }: { json?: boolean }): Promise<void> {
+  const remote = remoteFromEnvironment();
+  let before = '[';
+  for await (const text of envelopes(remote, await runPath(remote, given))) {
+    // Indented as a list of one, whose brackets are then cut off.
+    await write(json ? before + prettyJson(`[${text}]`).slice(1, -2) : `${eventLine(parseEnvelope(text))}\n`);
+    before = ',';
+  }
+  if (json) await write('\n]\n');
+}
+
+/** An object's `first` member on the labelled row, and its others below. */
+function rowsOf(label: string, value: Json | undefined, first: string): string[][] {
+  if (value?.type !== 'object') return [[label, 'none']];
+  const others = [...value.members].filter(([key, item]) => key !== first && item.type !== 'null');
+  return [
+    [label, plainText(member(value, first) ?? value)],
+    ...others.map(([key, item]) => [`  ${key}`, plainText(item)]),
+  ];
+}
+
+export async function replay(given: string, { json }: { json?: boolean }): Promise<void> {
+  const remote = remoteFromEnvironment();
+  const state = parseJson(await ask(remote, `${await runPath(remote, given)}/replay`));
+  if (json) return write(`${prettyJson(state.text)}\n`);
+  const number = (...keys: string[]): string => member(state, ...keys)?.text ?? '';
+  await write(
+    table([
+      ...rowsOf('status', member(state, 'status'), 'state'),
+      ['next seq', number('next_seq')],
+      ['tokens', `${number('usage', 'input_tokens')} in, ${number('usage', 'output_tokens')} out`],
+      ...rowsOf('pending', member(state, 'pending'), 'kind'),
+    ]),
+  );
+}
