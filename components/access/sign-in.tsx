@@ -56,8 +56,8 @@ function PasswordForm({ next }: { next: string }): ReactNode {
   );
 }
 
-export function SignIn({ options, next }: { options: SignInOptions; next: string }): ReactNode {
-  if (options.demo) {
+export function SignIn({ options, next }: { options?: SignInOptions; next: string }): ReactNode {
+  if (options?.demo) {
     return (
       <>
         <PageHeader title="Try the demo">A $2,400.00 refund needs a person. Choose who you are.</PageHeader>
@@ -74,7 +74,7 @@ export function SignIn({ options, next }: { options: SignInOptions; next: string
   return (
     <>
       <PageHeader title="Sign in" />
-      {options.needsSetup && (
+      {options?.needsSetup && (
         <Notice tone="info" title="There is no admin yet">
           Open the one-time link that the server printed when it started.
         </Notice>

@@ -22,10 +22,10 @@ export interface Config {
   demo: boolean;
 }
 
-const seconds = z.coerce
-  .number('must be a number of seconds')
-  .max(31_536_000, 'must be at most a year, in seconds')
-  .transform((value) => Math.round(value * 1000));
+const seconds = z
+  .string()
+  .regex(/^\d{1,9}(\.\d+)?$/, 'must be a number of seconds')
+  .transform((text) => Math.round(Number(text) * 1000));
 const PORT = 'must be a whole number from 0 to 65535';
 
 const settings = z.object({
@@ -34,7 +34,7 @@ const settings = z.object({
   data: z.string().min(1, 'must not be empty').default('.drydock'),
   tools: z.array(z.string()).default([]),
   leaseTtl: seconds.pipe(z.number().positive('must be above 0 seconds')).default(60_000),
-  retryWindow: seconds.pipe(z.number().nonnegative('must be 0 seconds or more')).default(86_400_000),
+  retryWindow: seconds.default(86_400_000),
   publicUrl: z
     .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
     .refine((url) => new URL(url).href === `${new URL(url).origin}/`, 'must be an origin, with no path')

@@ -1,9 +1,9 @@
 import type { Metadata } from 'next';
-import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
+import { prefetch } from '@/app/prefetch';
 import { SignIn } from '@/components/access/sign-in';
+import type { SignInOptions } from '@/lib/api/access';
 import { returnPath } from '@/lib/client/return-path';
-import { fetchInProcess } from '@/lib/server/http/in-process';
 
 export const metadata: Metadata = { title: 'Sign in' };
 
@@ -12,6 +12,6 @@ export default async function SignInPage({
 }: {
   searchParams: Promise<{ next?: unknown }>;
 }): Promise<ReactNode> {
-  const options = await fetchInProcess('/api/sign-in', await headers());
-  return <SignIn options={await options.json()} next={returnPath((await searchParams).next)} />;
+  const options = await prefetch<SignInOptions>('/api/sign-in');
+  return <SignIn options={options} next={returnPath((await searchParams).next)} />;
 }

@@ -1,9 +1,15 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { Prefetched, prefetch } from '@/app/prefetch';
 import { Settings } from '@/components/settings/settings';
 
 export const metadata: Metadata = { title: 'Settings' };
 
-export default function SettingsPage(): ReactNode {
-  return <Settings />;
+export default async function SettingsPage(): Promise<ReactNode> {
+  await Promise.all(['/api/people', '/api/tokens', '/api/tools'].map(prefetch));
+  return (
+    <Prefetched>
+      <Settings />
+    </Prefetched>
+  );
 }

@@ -12,7 +12,7 @@ import { TOOLS_DIR } from './refund-desk';
 import { carryOn, fill } from './stories';
 
 /** Short, so that a crashed agent's run is seen to stall. */
-const LEASE_TTL_SECONDS = 3;
+const LEASE_TTL_SECONDS = '3';
 
 export async function demo({ port }: { port?: string }): Promise<void> {
   const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));

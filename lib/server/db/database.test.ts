@@ -7,13 +7,13 @@ describe.each(ENGINES)('the database on %s', (engine) => {
   let database: Database;
   beforeAll(async () => {
     database = await openDatabase(await createStore(engine));
-    await database.query('create table notes (id int primary key, body text)');
+    await database.query('create table scratch (id int primary key, body text)');
   });
   afterAll(() => database.close());
 
-  const add = (id, body = '') => database.query('insert into notes values ($1, $2)', [id, body]);
+  const add = (id, body = '') => database.query('insert into scratch values ($1, $2)', [id, body]);
   const idsFrom = async (id) =>
-    (await database.query('select id from notes where id between $1 and $1 + 99 order by id', [id])).flat();
+    (await database.query('select id from scratch where id between $1 and $1 + 99 order by id', [id])).flat();
 
   test('gives rows as arrays, with the same types', async () => {
     const rows = await database.query('select $1::text[], $2::float8, 1::int8, true, null', [['a"\\', 'é🚢'], 1.5]);
@@ -23,14 +23,14 @@ describe.each(ENGINES)('the database on %s', (engine) => {
   test('carries a 9 MB value there and back', async () => {
     const body = 'é🚢abc'.repeat(1_000_000);
     await add(1, body);
-    expect((await database.query('select body from notes where id = 1'))[0][0] === body).toBe(true);
+    expect((await database.query('select body from scratch where id = 1'))[0][0] === body).toBe(true);
   });
 
   test('gives each of many pipelined statements its own answer, when some fail', async () => {
     const results = await Promise.allSettled([100, 100, 101, 101, 101, 102].map((id) => add(id)));
     const codes = results.map((result) => (result.status === 'rejected' ? result.reason.code : 'ok'));
     expect(codes.sort()).toEqual(['23505', '23505', '23505', 'ok', 'ok', 'ok']);
-    await expect(database.query('select nothing from notes where id = $1', [1])).rejects.toMatchObject({
+    await expect(database.query('select nothing from scratch where id = $1', [1])).rejects.toMatchObject({
       code: '42703',
     });
     expect(await idsFrom(100)).toEqual([100, 101, 102]);
@@ -39,7 +39,7 @@ describe.each(ENGINES)('the database on %s', (engine) => {
   test('keeps other statements out of a transaction that rolls back', async () => {
     let outside;
     const failed = database.db.transaction(async (tx) => {
-      await tx.execute(sql`insert into notes values (200, '')`);
+      await tx.execute(sql`insert into scratch values (200, '')`);
       outside = add(201).then(() => 'written');
       await tx.execute(sql`select 1 / 0`);
     });
@@ -47,4 +47,21 @@ describe.each(ENGINES)('the database on %s', (engine) => {
     expect(await outside).toBe('written');
     expect(await idsFrom(200)).toEqual([201]);
   });
+});
+
+test('several servers can migrate one Postgres at the same moment', async () => {
+  const store = await createStore('postgres');
+  const databases = await Promise.all([1, 2, 3, 4].map(() => openDatabase(store)));
+  const [[applied, distinct]] = await databases[0].query(
+    'select count(*), count(distinct hash) from drizzle.__drizzle_migrations',
+  );
+  expect(applied).toBe(distinct);
+  await Promise.all(databases.map((database) => database.close()));
+});
+
+test('a wrong DATABASE_URL is named, without its password', async () => {
+  const databaseUrl = `${process.env.TEST_POSTGRES_URL.replace('@', ':secret@')}/absent`;
+  await expect(openDatabase({ dataDir: '', databaseUrl })).rejects.toThrow(
+    new Error('cannot use the database at DATABASE_URL: database "absent" does not exist'),
+  );
 });

@@ -1,0 +1,78 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { runCli } from '@/test/server';
+import { ENGINES } from '@/test/store';
+import { useServer } from '@/test/use-server';
+import { refundDesk, TOOLS_DIR } from './demo/refund-desk';
+import { invoke } from './demo/scripted-agent';
+
+describe.each(ENGINES)('reading runs from the command line on %s', (engine) => {
+  const server = useServer(engine, { tools: [TOOLS_DIR] });
+  const drydock = (...args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
+  const TWINS = ['abcdef01-0000-4000-8000-000000000001', 'abcdef01-0000-4000-8000-000000000002'];
+  let parked;
+
+  async function start(run_id, input) {
+    const { drive_token } = (await server.request('POST', '/v1/client-runs', { body: { run_id } })).json;
+    const event = `{"kind":"RunStarted","payload":{"agent_def_hash":"sha256:0","input":${input}}}`;
+    const body = `{"events":[{"run_id":"${run_id}","seq":0,"schema_version":1,"recorded_at":"1970-01-01T00:00:00Z","event":${event}}]}`;
+    await server.request('POST', `/v1/client-runs/${run_id}/events`, {
+      body,
+      headers: { 'x-drive-token': drive_token },
+    });
+  }
+
+  beforeAll(async () => {
+    parked = (await invoke(server, refundDesk(), 'big "table"', 'Refund ORD-4400')).run;
+    await start(TWINS[0], '{"thread_id":"big","n":[9007199254740993,2400.10]}');
+    await start(TWINS[1], '{"thread_id":"a\\u001b[2J\u009b\u2028\u202e"}');
+  });
+
+  test('a run is found by its id, the start of its id, or its thread', async () => {
+    const answers = await Promise.all(
+      [parked, parked.slice(0, 11).toUpperCase(), 'big "table"'].map((id) => drydock('replay', id, '--json')),
+    );
+    for (const { stdout } of answers)
+      expect(JSON.parse(stdout).pending).toMatchObject({ seq: 7, tool: 'refund_large' });
+    expect((await drydock('replay', '--dry-run', parked)).stdout).toMatch(
+      /^status +needs_reconciliation\nnext seq +8\n/,
+    );
+  });
+
+  test('history gives a line for each event', async () => {
+    const lines = (await drydock('history', parked)).stdout.trimEnd().split('\n');
+    expect(lines).toHaveLength(8);
+    expect(lines[7]).toMatch(
+      /^ +7 {2}[\d-]+ [\d:]+Z {2}ToolCallRequested +refund_large \[Write\] \[Client\] \{"order_id":"ORD-4400"/,
+    );
+  });
+
+  test('history --json is the log, indented by two, with its numbers as sent', async () => {
+    const { log } = (await server.request('GET', `/v1/client-runs/${parked}/log`)).json;
+    expect((await drydock('history', parked, '--json')).stdout).toBe(`${JSON.stringify(log, null, 2)}\n`);
+    expect((await drydock('history', 'big', '--json')).stdout).toMatch(/9007199254740993,\s+2400\.10\n/);
+  });
+
+  test('recorded text cannot control the terminal', async () => {
+    expect((await drydock('history', TWINS[1])).stdout).toContain('a\\u001b[2J\\u009b\\u2028\\u202e');
+  });
+
+  test.each([
+    [['history', 'nothing'], 1, 'No run has the id or thread "nothing"'],
+    [['history', 'abcdef'], 1, 'matches several runs'],
+    [['history'], 2, 'missing required argument'],
+  ])('%j exits with %i', async (args, code, message) => {
+    expect(await drydock(...args)).toEqual({ code, stdout: '', stderr: expect.stringContaining(message) });
+  });
+
+  test('with no token or no server, it exits with 2', async () => {
+    expect(await runCli(['history', parked])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('DRYDOCK_TOKEN is not set'),
+    });
+    await server.stop();
+    expect(await drydock('history', parked)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('cannot reach'),
+    });
+  });
+});

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { readConfig } from './config';
+
+test('by default, only this machine is served, and nobody has a token', () => {
+  const config = readConfig({}, { DATABASE_URL: '', DRYDOCK_ADMIN_TOKEN: '' });
+  expect(config).toMatchObject({
+    host: '127.0.0.1',
+    port: 8080,
+    databaseUrl: undefined,
+    adminToken: undefined,
+    demo: false,
+  });
+  expect([config.leaseTtlMs, config.retryWindowMs]).toEqual([60_000, 86_400_000]);
+});
+
+test.each([
+  [{ port: '80x' }, {}, '--port'],
+  [{ port: '65536' }, {}, '--port'],
+  [{ leaseTtl: '0' }, {}, '--lease-ttl'],
+  [{ retryWindow: 'soon' }, {}, '--retry-window'],
+  [{ retryWindow: '' }, {}, '--retry-window'],
+  [{ publicUrl: 'console.example' }, {}, '--public-url'],
+  [{ publicUrl: 'https://console.example/drydock' }, {}, '--public-url'],
+  [{}, { DATABASE_URL: 'mysql://host' }, 'DATABASE_URL'],
+  [{}, { DRYDOCK_ADMIN_TOKEN: 'short' }, 'DRYDOCK_ADMIN_TOKEN'],
+])('names the bad setting in %j %j', (flags, env, name) => {
+  expect(() => readConfig(flags, env)).toThrow(`${name} must`);
+});
