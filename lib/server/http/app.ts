@@ -6,7 +6,9 @@ import { printJson } from '@/lib/json/print';
 import type { Services } from '@/lib/server/services';
 import { accessRoutes } from './access-routes';
 import type { AppEnv } from './env';
+import { liveRoutes } from './live-routes';
 import { lookupRoutes } from './lookup-routes';
+import { runRoutes } from './run-routes';
 import { sessionRoutes } from './session-routes';
 import { clientRunRoutes } from './v1/client-run-routes';
 import { operatorRoutes } from './v1/operator-routes';
@@ -39,6 +41,8 @@ export function createApp(services: Services): Hono<AppEnv> {
   });
   app.route('/api', sessionRoutes(services));
   app.route('/api', accessRoutes(services));
+  app.route('/api', runRoutes(services));
+  app.route('/api', liveRoutes(services));
   app.route('/api', lookupRoutes(services));
 
   app.get('/healthz', async (c) => {

@@ -2,8 +2,9 @@
  * The one way a recorded value reaches a person. Whatever is shown of a value, whole, summarised, compared or
  * downloaded, is made from what `readPayload` returns for that person.
  */
-import { withQuery } from '@/lib/api/paths';
+
 import type { Payload } from '@/lib/api/payload';
+import { runPaths } from '@/lib/api/run-paths';
 import { Refusal } from '@/lib/domain/refusal';
 import { type Actor, may } from '@/lib/domain/roles';
 import { headOf } from '@/lib/json/clip';
@@ -32,6 +33,6 @@ export function showPayload(actor: Actor, value: Json, place?: PayloadPlace): Pa
   const { text } = readPayload(actor, value);
   const bytes = Buffer.byteLength(text);
   if (!place || text.length <= INLINE) return { text, bytes };
-  const download = withQuery(`/api/runs/${place.runId}/events/${place.seq}/download`, { field: place.field });
+  const download = runPaths.download(place.runId, place.seq, place.field);
   return { text: headOf(text, PREVIEW), bytes, download };
 }

@@ -1,0 +1,36 @@
+import type { Metadata } from 'next';
+import { createLoader } from 'nuqs/server';
+import type { ReactNode } from 'react';
+import { Prefetched, prefetch } from '@/app/prefetch';
+import { Timeline } from '@/components/timeline/timeline';
+import { runPaths } from '@/lib/api/run-paths';
+import type { RunDetail } from '@/lib/api/runs';
+import type { AttemptPage, StepDetail } from '@/lib/api/timeline';
+import { timelineParams } from '@/lib/client/run-params';
+import { knownAttempt, openingWindows } from '@/lib/client/timeline-window';
+import { prefetchRun, type RunPageProps } from './prefetch-run';
+
+export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
+  return { title: (await prefetchRun(props)).run?.name };
+}
+
+async function prefetchTimeline({ id, rows, attempts }: RunDetail, { searchParams }: RunPageProps): Promise<void> {
+  const { attempt: asked, seq } = await createLoader(timelineParams)(searchParams);
+  const attempt = knownAttempt(asked, attempts);
+  const [page, detail] = await Promise.all([
+    prefetch<AttemptPage>(runPaths.attempts(id, attempt ?? Math.max(attempts, 1))),
+    seq === null ? undefined : prefetch<StepDetail>(runPaths.step(id, seq)),
+  ]);
+  const row = detail?.step.row ?? page?.attempts.find(({ number }) => number === attempt)?.freshRow ?? 0;
+  await Promise.all(openingWindows(row, rows).map((index) => prefetch(runPaths.window(id, index, attempt))));
+}
+
+export default async function TimelinePage(props: RunPageProps): Promise<ReactNode> {
+  const { id, run } = await prefetchRun(props);
+  if (run) await prefetchTimeline(run, props);
+  return (
+    <Prefetched>
+      <Timeline id={id} />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,19 @@
+import type { Metadata } from 'next';
+import { createLoader, type SearchParams } from 'nuqs/server';
+import type { ReactNode } from 'react';
+import { Prefetched, prefetch } from '@/app/prefetch';
+import { RunList } from '@/components/run-list/run-list';
+import { runPaths } from '@/lib/api/run-paths';
+import { listParams } from '@/lib/client/run-params';
+
+export const metadata: Metadata = { title: 'Runs' };
+
+export default async function RunsPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
+  const { state, cursor } = await createLoader(listParams)(searchParams);
+  await prefetch(runPaths.list(state, cursor));
+  return (
+    <Prefetched>
+      <RunList />
+    </Prefetched>
+  );
+}

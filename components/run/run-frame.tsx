@@ -1,0 +1,89 @@
+'use client';
+/** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
+import type { ReactNode } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
+import { ButtonLink } from '@/components/ui/button';
+import { Notice } from '@/components/ui/notice';
+import { Page, PageHeader } from '@/components/ui/page';
+import { Loaded } from '@/components/ui/states';
+import { Tabs } from '@/components/ui/tabs';
+import { RelativeTime } from '@/components/ui/time';
+import { paths } from '@/lib/api/paths';
+import { runPaths } from '@/lib/api/run-paths';
+import type { RunDetail } from '@/lib/api/runs';
+import { useMe } from '@/lib/client/me';
+import { useRun } from '@/lib/client/runs';
+import { useLive } from '@/lib/client/use-live';
+import { may } from '@/lib/domain/roles';
+import { CAUSE_WORDS } from '@/lib/domain/run-state';
+import { Headline } from './headline';
+import { STATE_LOOKS, StateBadge } from './state-badge';
+
+const isStuck = ({ state }: RunDetail): boolean => state === 'parked' || state === 'blocked' || state === 'stalled';
+
+function WhyStuck({ run }: { run: RunDetail }): ReactNode {
+  const { role } = useMe();
+  const { tone, icon } = STATE_LOOKS[run.state];
+  const open = run.headline?.outcome === 'open' ? run.headline : undefined;
+  const seq = open?.changesThings || run.state === 'blocked' ? run.openSeq : undefined;
+  const action = seq !== undefined && may(role, 'resolve') && (
+    <ButtonLink
+      href={paths.resolve(run.id, seq)}
+      variant={tone === 'accent' ? 'accent' : 'secondary'}
+      className="max-sm:w-full"
+    >
+      Resolve
+    </ButtonLink>
+  );
+  return (
+    <Notice tone={tone} icon={icon} title={open && <Headline run={run} />} action={action}>
+      {CAUSE_WORDS[run.cause]}
+    </Notice>
+  );
+}
+
+interface RunFrameProps {
+  id: string;
+  tab: 'timeline' | 'forks';
+  className?: string;
+  children: (run: RunDetail) => ReactNode;
+}
+
+export function RunFrame({ id, tab, className, children }: RunFrameProps): ReactNode {
+  const query = useRun(id);
+  useLive(runPaths.run(id), id);
+  return (
+    <Page width="wide" className={className}>
+      <Loaded query={query} label="this run">
+        {(run) => (
+          <>
+            <PageHeader
+              title={<VisibleText text={run.name} />}
+              back={{ href: paths.runs(), label: 'Runs' }}
+              badge={<StateBadge state={run.state} status={run.status} />}
+            >
+              {run.headline && !(isStuck(run) && run.headline.outcome === 'open') && (
+                <span className="text-ink">
+                  <Headline run={run} />
+                  {' · '}
+                </span>
+              )}
+              Last event <RelativeTime at={run.lastAt} />
+            </PageHeader>
+            {isStuck(run) && <WhyStuck run={run} />}
+            <div className="-mt-2">
+              <Tabs
+                label="Views of this run"
+                tabs={[
+                  { href: paths.run(id), label: 'Timeline', count: run.rows, current: tab === 'timeline' },
+                  { href: paths.forks(id), label: 'Forks', count: run.branches, current: tab === 'forks' },
+                ]}
+              />
+            </div>
+            {children(run)}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,126 @@
+/** The timeline's rows. Only a new selection or attempt moves the view: events that arrive never do. */
+import { ArrowDown } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { QueryError } from '@/components/ui/states';
+import type { RunDetail } from '@/lib/api/runs';
+import type { Step } from '@/lib/api/timeline';
+import { countOf } from '@/lib/client/format';
+import { ColumnHeadings, StepRow } from './step-row';
+import { useStepRows } from './use-step-rows';
+
+interface StepListProps {
+  run: RunDetail;
+  attempt: number | null;
+  /** Where the chosen attempt's own steps begin. */
+  attemptRow: number | undefined;
+  seq: number | null;
+  /** The step that holds `seq`, once it has loaded. */
+  selected: Step | undefined;
+  onSelect: (seq: number | null) => void;
+}
+
+/** The event that a key selects. Any event of a step selects the step, so a neighbour need not be loaded. */
+function seqAfterKey(key: string, from: Step | undefined, last: number): number | undefined {
+  if (key === 'Home') return 0;
+  if (key === 'End') return last;
+  if (!from) return undefined;
+  if (key === 'ArrowDown' || key === 'j') return from.lastSeq < last ? from.lastSeq + 1 : from.seq;
+  return key === 'ArrowUp' || key === 'k' ? Math.max(from.seq - 1, 0) : undefined;
+}
+
+export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: StepListProps): ReactNode {
+  const scroller = useRef<HTMLElement>(null);
+  const [keptRow, setKeptRow] = useState(selected?.row);
+  const { virtualizer, rows, failed } = useStepRows({
+    run,
+    attempt,
+    scroller,
+    opensAt: selected?.row ?? attemptRow ?? 0,
+    keptRow,
+  });
+  const current =
+    seq === null
+      ? undefined
+      : (rows.find(({ step }) => step && step.seq <= seq && seq <= step.lastSeq)?.step ?? selected);
+  const currentRow = current?.row;
+  if (currentRow !== undefined && currentRow !== keptRow) setKeptRow(currentRow);
+
+  const reveal = useEffectEvent((row: number, align: 'auto' | 'center') => virtualizer.scrollToIndex(row, { align }));
+  const revealAttempt = useEffectEvent((row: number) => seq === null && reveal(row, 'center'));
+  useEffect(() => void (attemptRow !== undefined && revealAttempt(attemptRow)), [attemptRow]);
+  useEffect(() => void (currentRow !== undefined && reveal(currentRow, 'auto')), [currentRow]);
+
+  // Once for each selection: the row may be drawn again later, when focus belongs to something else.
+  const focused = useRef<number>(undefined);
+  useEffect(() => {
+    const link = scroller.current?.querySelector<HTMLElement>('[aria-current]');
+    if (currentRow === focused.current || (currentRow !== undefined && !link)) return;
+    focused.current = currentRow;
+    link?.focus({ preventScroll: true });
+  });
+
+  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+    if (event.metaKey || event.ctrlKey || event.altKey) return;
+    const focusedSeq = Number((event.target as HTMLElement).dataset.seq);
+    const from = current ?? rows.find(({ step }) => step?.seq === focusedSeq)?.step;
+    const next = seqAfterKey(event.key, from, run.length - 1);
+    if (next === undefined) return;
+    event.preventDefault();
+    onSelect(rows.find(({ step }) => step?.lastSeq === next)?.step?.seq ?? next);
+  }
+
+  const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
+  const below = run.rows - 1 - endIndex;
+  return (
+    <div className="card @container relative flex min-h-0 flex-col overflow-hidden max-lg:max-h-[80dvh]">
+      <ColumnHeadings />
+      {failed && <QueryError query={failed} label="these steps" />}
+      <section
+        ref={scroller}
+        aria-label="Steps"
+        onKeyDown={onKeyDown}
+        className="-mb-px min-h-0 overflow-y-auto [overflow-anchor:none] @md:[scrollbar-gutter:stable]"
+      >
+        <ol className="relative" style={{ height: virtualizer.getTotalSize() }}>
+          {rows.map(({ index, top, step }) => (
+            <li
+              key={index}
+              ref={step && virtualizer.measureElement}
+              data-index={index}
+              aria-posinset={index + 1}
+              aria-setsize={run.rows}
+              className="absolute inset-x-0"
+              style={{ top }}
+            >
+              {step ? (
+                <StepRow
+                  step={step}
+                  run={run}
+                  attempt={attempt}
+                  selected={index === currentRow}
+                  tabStop={index === (keptRow ?? startIndex)}
+                  onSelect={onSelect}
+                />
+              ) : (
+                <div className="flex h-11 items-center border-b pl-14">
+                  <div className="h-3 w-1/3 rounded bg-sunken" />
+                </div>
+              )}
+            </li>
+          ))}
+        </ol>
+      </section>
+      {below > 1 && (
+        <Button
+          size="sm"
+          className="absolute bottom-3 left-1/2 -translate-x-1/2 shadow-md"
+          onClick={() => virtualizer.scrollToIndex(run.rows - 1)}
+        >
+          <ArrowDown />
+          {countOf(below, 'later step')}
+        </Button>
+      )}
+    </div>
+  );
+}

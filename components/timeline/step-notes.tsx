@@ -1,0 +1,58 @@
+/** In plain words, whatever is out of the ordinary about a step. */
+import { Copy, Repeat2, RotateCw, UserCheck } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { isWrite, type StepProps } from '@/components/run/step-summary';
+import { Notice } from '@/components/ui/notice';
+import { RelativeTime } from '@/components/ui/time';
+import { paths } from '@/lib/api/paths';
+import type { StepDetail } from '@/lib/api/timeline';
+
+export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'actor'>): ReactNode {
+  const linkTo = (seq: number): ReactNode => (
+    <Link href={paths.run(run.id, { seq })} prefetch={false} scroll={false} className="link font-medium">
+      step {seq}
+    </Link>
+  );
+  return (
+    <>
+      {step.copyOf !== undefined && (
+        <Notice icon={Copy} title="Copied, not run again">
+          The agent was given the result of {linkTo(step.copyOf)}.
+        </Notice>
+      )}
+      {step.repeats !== undefined && (
+        <Notice tone="accent" icon={Repeat2} title="Repeated write">
+          It has the same tool and input as {linkTo(step.repeats)}, under a new key. Check that it was meant to happen
+          twice.
+        </Notice>
+      )}
+      {step.retryOf !== undefined && (
+        <Notice icon={RotateCw} title="Tried again">
+          It uses the key of {linkTo(step.retryOf)}, which failed.
+        </Notice>
+      )}
+      {step.by === 'operator' && (
+        <Notice
+          icon={UserCheck}
+          title={`${step.call ? 'Resolved' : 'Recorded'} by ${actor ? `${actor.name} (${actor.role})` : 'an operator'}`}
+        >
+          {step.call && 'This result is a person’s word, not the agent’s report. '}
+          {actor && (
+            <>
+              Recorded <RelativeTime at={actor.at} />.
+            </>
+          )}
+        </Notice>
+      )}
+      {step.by === 'server' && (
+        <Notice title="Closed by Drydock">
+          The call never returned, and was closed so that the conversation could go on.
+        </Notice>
+      )}
+      {step.outcome === 'open' && run.state !== 'in_flight' && isWrite(step) && (
+        <Notice title="No result was recorded">The write may or may not have reached its provider.</Notice>
+      )}
+    </>
+  );
+}

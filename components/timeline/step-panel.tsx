@@ -1,0 +1,111 @@
+import { ArrowRight, ChevronRight } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { LongText } from '@/components/payload/long-text';
+import { PayloadView } from '@/components/payload/payload-view';
+import { VisibleText } from '@/components/payload/visible-text';
+import { isWrite, StepFlags } from '@/components/run/step-summary';
+import { Button, ButtonLink } from '@/components/ui/button';
+import { CopyableFact, Fact, Facts } from '@/components/ui/facts';
+import { Notice } from '@/components/ui/notice';
+import { ExactTime } from '@/components/ui/time';
+import { paths } from '@/lib/api/paths';
+import type { RunDetail } from '@/lib/api/runs';
+import type { StepDetail } from '@/lib/api/timeline';
+import { formatCount, formatDuration } from '@/lib/client/format';
+import { StepNotes } from './step-notes';
+
+export function TokensFact({ tokens }: { tokens: RunDetail['tokens'] | undefined }): ReactNode {
+  if (!tokens || tokens.input + tokens.output === 0) return null;
+  return (
+    <Fact label="Tokens">
+      {formatCount(tokens.input)} in, {formatCount(tokens.output)} out
+    </Fact>
+  );
+}
+
+function RawEvents({ events }: Pick<StepDetail, 'events'>): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button
+        variant="ghost"
+        size="sm"
+        className="-ml-2.5 self-start"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
+        <ChevronRight className={open ? 'rotate-90' : undefined} />
+        Raw {events.length === 1 ? 'event' : 'events'}
+      </Button>
+      {open &&
+        events.map(({ seq, kind, hash, envelope }) => (
+          <div key={seq} className="flex flex-col gap-2">
+            <PayloadView label={`${seq} · ${kind}`} payload={envelope} asText />
+            <Facts>
+              <CopyableFact label="Chain hash" text={hash} />
+            </Facts>
+          </div>
+        ))}
+    </>
+  );
+}
+
+export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail }): ReactNode {
+  const { step, passages, payloads, tool, idempotencyKey, requestHash } = detail;
+  return (
+    <>
+      {step.call !== 'model' && (
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          <p className="min-w-0 text-lg font-semibold wrap-anywhere">
+            <VisibleText text={step.title} />
+          </p>
+          <StepFlags step={step} run={run} />
+        </div>
+      )}
+      <StepNotes step={step} run={run} actor={detail.actor} />
+      {step.outcome === 'failed' && (
+        <Notice tone="danger" title="The call failed">
+          <LongText text={detail.failure ?? ''} />
+        </Notice>
+      )}
+      {passages.map(({ label, text }) => (
+        <div key={`${step.seq} ${label}`}>
+          <h3 className="caption">{label}</h3>
+          <p className="whitespace-pre-wrap wrap-anywhere">
+            <LongText text={text} />
+          </p>
+        </div>
+      ))}
+      {payloads.map(({ label, payload }) => (
+        <PayloadView key={`${step.seq} ${label}`} label={label} payload={payload} />
+      ))}
+      {detail.promptMissing && (
+        <p className="text-sm text-muted">The prompt was not recorded. The agent’s prompt recording is off.</p>
+      )}
+      {isWrite(step) && (
+        <ButtonLink href={paths.resolve(run.id, step.seq)} size="sm" className="self-start">
+          {step.outcome === 'open' ? 'Open this write' : 'See the receipt'}
+          <ArrowRight />
+        </ButtonLink>
+      )}
+      <Facts>
+        {tool && (
+          <Fact label="Tool">
+            <code className="text-xs">
+              <VisibleText text={tool} />
+            </code>
+          </Fact>
+        )}
+        <Fact label="Started">
+          <ExactTime at={step.at} />
+        </Fact>
+        {step.durationMs !== undefined && <Fact label="Took">{formatDuration(step.durationMs)}</Fact>}
+        <TokensFact tokens={step.tokens} />
+        {step.attempt !== undefined && <Fact label="Recorded in">Attempt {step.attempt}</Fact>}
+        {idempotencyKey && <CopyableFact label="Idempotency key" text={idempotencyKey} />}
+        {requestHash && <CopyableFact label="Request hash" text={requestHash} />}
+      </Facts>
+      <RawEvents events={detail.events} />
+    </>
+  );
+}

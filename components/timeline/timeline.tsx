@@ -1,0 +1,112 @@
+'use client';
+import { X } from 'lucide-react';
+import { useQueryStates } from 'nuqs';
+import { type KeyboardEvent, type ReactNode, useCallback, useRef } from 'react';
+import { RunFrame } from '@/components/run/run-frame';
+import { kindOf, StepIcon } from '@/components/run/step-summary';
+import { Button } from '@/components/ui/button';
+import { classes } from '@/components/ui/classes';
+import { Notice } from '@/components/ui/notice';
+import { Loaded, QueryError } from '@/components/ui/states';
+import type { RunDetail } from '@/lib/api/runs';
+import { countOf } from '@/lib/client/format';
+import { timelineParams } from '@/lib/client/run-params';
+import { useAttempts, useStep } from '@/lib/client/runs';
+import { knownAttempt } from '@/lib/client/timeline-window';
+import { AttemptPicker, AttemptStory } from './attempt-picker';
+import { RunOverview } from './run-overview';
+import { StepList } from './step-list';
+import { StepPanel } from './step-panel';
+
+/** Beside the steps on a wide screen, and over their lower part on a narrow one. */
+const SHEET =
+  'max-lg:fixed max-lg:inset-x-0 max-lg:bottom-0 max-lg:z-10 max-lg:max-h-[70dvh] max-lg:rounded-b-none max-lg:border-line-strong max-lg:shadow-[0_-8px_32px_#0004]';
+
+function Inspector({ run }: { run: RunDetail }): ReactNode {
+  const [{ attempt: asked, seq }, setParams] = useQueryStates(timelineParams);
+  const attempt = knownAttempt(asked, run.attempts);
+  const attempts = useAttempts(run.id, attempt ?? Math.max(run.attempts, 1));
+  const chosen = attempts.data?.attempts.find(({ number }) => number === attempt);
+  const detail = useStep(run.id, seq);
+  const shown = seq === null ? undefined : detail.data?.step;
+  const select = useCallback((seq: number | null) => void setParams({ seq }), [setParams]);
+
+  const layout = useRef<HTMLDivElement>(null);
+  function close(): void {
+    layout.current?.querySelector<HTMLElement>('[aria-current]')?.focus({ preventScroll: true });
+    select(null);
+  }
+  const closeOnEscape = ({ key }: KeyboardEvent): unknown => key === 'Escape' && close();
+
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only hears Escape from the controls inside it
+    <div
+      ref={layout}
+      onKeyDown={closeOnEscape}
+      className="grid min-h-0 flex-1 grid-cols-1 gap-4 lg:grid-cols-[minmax(0,1fr)_clamp(22rem,31vw,36rem)] lg:grid-rows-1"
+    >
+      <div className="flex min-h-0 flex-col gap-3">
+        {attempts.data ? (
+          run.attempts > 0 && (
+            <AttemptPicker
+              attempts={attempts.data.attempts}
+              total={run.attempts}
+              chosen={attempt}
+              onChoose={(number) => setParams({ attempt: number })}
+            />
+          )
+        ) : (
+          <QueryError query={attempts} label="the attempts" />
+        )}
+        {chosen && <AttemptStory attempt={chosen} />}
+        {asked !== attempt && (
+          <Notice>
+            There is no attempt {asked}: this run has had {countOf(run.attempts, 'attempt')}.
+          </Notice>
+        )}
+        <StepList
+          run={run}
+          attempt={attempt}
+          attemptRow={chosen && (chosen.freshRow ?? 0)}
+          seq={seq}
+          selected={detail.isPlaceholderData ? undefined : shown}
+          onSelect={select}
+        />
+      </div>
+      <aside
+        aria-label={seq === null ? 'About this run' : 'Selected step'}
+        className={classes('card flex min-h-0 flex-col', seq !== null && SHEET)}
+      >
+        <header className="flex h-12 shrink-0 items-center gap-2 border-b pr-1 pl-4 text-sm sm:h-10">
+          {shown && <StepIcon step={shown} />}
+          <h2 className="flex-1 font-semibold">
+            {seq === null ? 'About this run' : `Step ${shown?.seq ?? seq}`}
+            {shown && <span className="font-normal text-muted"> · {kindOf(shown).label}</span>}
+          </h2>
+          {seq !== null && (
+            <Button variant="ghost" size="icon" aria-label="Close step" onClick={close}>
+              <X />
+            </Button>
+          )}
+        </header>
+        <div className="flex min-h-0 flex-1 flex-col gap-4 overflow-y-auto overscroll-contain p-4 *:shrink-0">
+          {seq === null ? (
+            <RunOverview run={run} />
+          ) : (
+            <Loaded query={detail} label="this step">
+              {(data) => <StepPanel run={run} detail={data} />}
+            </Loaded>
+          )}
+        </div>
+      </aside>
+    </div>
+  );
+}
+
+export function Timeline({ id }: { id: string }): ReactNode {
+  return (
+    <RunFrame id={id} tab="timeline" className="lg:h-[calc(100dvh-3rem)] lg:min-h-144">
+      {(run) => <Inspector run={run} />}
+    </RunFrame>
+  );
+}

@@ -1,0 +1,91 @@
+/** A run's timeline. A step is one row: an intent with its completion, or any other event. It is named by its first `seq`. */
+import { z } from 'zod';
+import { payloadSchema } from './payload';
+import { runParams, wholeNumber } from './runs';
+
+export const stepParams = runParams.extend({ seq: wholeNumber });
+export const windowQuery = z.object({ from: wholeNumber.default(0), attempt: wholeNumber.optional() });
+export const attemptsQuery = z.object({ from: wholeNumber.default(1) });
+export const downloadQuery = z.object({ field: z.string().optional() });
+
+export const branchWords = z.object({ title: z.string(), explanation: z.string(), diverged: z.boolean() });
+
+export const marker = z.object({
+  attempt: z.number(),
+  /** A call that the attempt found open is `live` if it then completed it, and `picked_up` if not. */
+  how: z.enum(['replayed', 'live', 'copied', 'picked_up']),
+  forked: z.boolean(),
+});
+export type StepMarker = z.infer<typeof marker>;
+
+export const step = z.object({
+  row: z.number(),
+  seq: z.number(),
+  lastSeq: z.number(),
+  /** Absent for an event that is not a call. */
+  call: z.enum(['model', 'read', 'idempotent', 'write']).optional(),
+  /** The first event's kind. */
+  kind: z.string(),
+  title: z.string(),
+  /** What came of it, in a line. */
+  text: z.string(),
+  at: z.number(),
+  outcome: z.enum(['open', 'ok', 'answer', 'failed']).optional(),
+  /** Only where the agent made the call and reported it. */
+  durationMs: z.number().optional(),
+  tokens: z.object({ input: z.number(), output: z.number() }).optional(),
+  /** Who wrote its last event, if no agent did. */
+  by: z.enum(['operator', 'server']).optional(),
+  copyOf: z.number().optional(),
+  repeats: z.number().optional(),
+  retryOf: z.number().optional(),
+  /** The attempt that recorded it. */
+  attempt: z.number().optional(),
+  /** On the first step of a turn or a branch. `question` needs a recorded prompt. */
+  heading: branchWords.extend({ branch: z.boolean(), question: z.string().optional() }).optional(),
+  /** For the chosen attempt, or with none chosen, for the one that recorded it. */
+  marker: marker.optional(),
+});
+export type Step = z.infer<typeof step>;
+
+export const stepWindow = z.object({
+  steps: z.array(step),
+  /** Nothing that happens later can change it. */
+  final: z.boolean(),
+});
+export type StepWindow = z.infer<typeof stepWindow>;
+
+export const stepDetail = z.object({
+  step,
+  failure: z.string().optional(),
+  /** A model call's last human message, and its reply. */
+  passages: z.array(z.object({ label: z.string(), text: z.string() })),
+  tool: z.string().optional(),
+  idempotencyKey: z.string().optional(),
+  requestHash: z.string().optional(),
+  promptMissing: z.boolean(),
+  /** The person or token that settled or closed it. */
+  actor: z.object({ name: z.string(), role: z.string(), at: z.number() }).optional(),
+  payloads: z.array(z.object({ label: z.string(), payload: payloadSchema })),
+  events: z.array(z.object({ seq: z.number(), kind: z.string(), hash: z.string(), envelope: payloadSchema })),
+});
+export type StepDetail = z.infer<typeof stepDetail>;
+
+export const attemptItem = z.object({
+  number: z.number(),
+  by: z.string(),
+  openedAt: z.number(),
+  /** Steps answered from the log at their recorded positions. */
+  replayed: z.number(),
+  /** Steps that it recorded, or found open and asked for again. */
+  fresh: z.number(),
+  /** The row of its first fresh step. */
+  freshRow: z.number().optional(),
+  forkedAt: z.number().optional(),
+  irregular: z.boolean(),
+  ending: z.enum(['running', 'answered', 'released', 'lapsed', 'taken_over']),
+});
+export type AttemptItem = z.infer<typeof attemptItem>;
+
+export const attemptPage = z.object({ attempts: z.array(attemptItem) });
+export type AttemptPage = z.infer<typeof attemptPage>;

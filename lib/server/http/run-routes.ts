@@ -1,0 +1,59 @@
+/** What the run list, the timeline and the forks page read. */
+import { type Context, Hono } from 'hono';
+import { branchesQuery, diffQuery, forkQuery } from '@/lib/api/forks';
+import { runListQuery, runParams } from '@/lib/api/runs';
+import { attemptsQuery, downloadQuery, stepParams, windowQuery } from '@/lib/api/timeline';
+import type { Place } from '@/lib/server/ledger/read-log';
+import { attemptPage } from '@/lib/server/queries/attempts';
+import { compareFork, listBranches } from '@/lib/server/queries/forks';
+import { listRuns, runDetail } from '@/lib/server/queries/run-list';
+import type { Reader } from '@/lib/server/queries/shown-events';
+import { payloadText, stepDetail } from '@/lib/server/queries/step-detail';
+import { stepDiff } from '@/lib/server/queries/step-diff';
+import { stepWindow } from '@/lib/server/queries/timeline';
+import type { Services } from '@/lib/server/services';
+import { allow } from './allow';
+import { parseParams, parseQuery } from './body';
+import type { AppEnv } from './env';
+
+const idOf = (c: Context<AppEnv>): string => parseParams(c, runParams).id;
+
+function placeOf(c: Context<AppEnv>): Place {
+  const { id, seq } = parseParams(c, stepParams);
+  return { runId: id, seq };
+}
+
+export function runRoutes({ database, tools }: Services): Hono<AppEnv> {
+  const read = allow('read');
+  const reader = (c: Context<AppEnv>): Reader => ({ database, tools, actor: c.var.actor });
+
+  return new Hono<AppEnv>()
+    .get('/runs', read, async (c) => c.json(await listRuns(reader(c), parseQuery(c, runListQuery))))
+    .get('/runs/:id', read, async (c) => c.json(await runDetail(reader(c), idOf(c))))
+    .get('/runs/:id/attempts', read, async (c) =>
+      c.json(await attemptPage(reader(c), idOf(c), parseQuery(c, attemptsQuery).from)),
+    )
+    .get('/runs/:id/steps', read, async (c) => {
+      const { from, attempt } = parseQuery(c, windowQuery);
+      return c.json(await stepWindow(reader(c), idOf(c), from, attempt));
+    })
+    .get('/runs/:id/steps/:seq', read, async (c) => c.json(await stepDetail(reader(c), placeOf(c))))
+    .get('/runs/:id/events/:seq/download', read, async (c) => {
+      const place = placeOf(c);
+      return c.body(await payloadText(reader(c), place, parseQuery(c, downloadQuery).field), 200, {
+        'content-type': 'application/json',
+        'content-disposition': `attachment; filename="${place.runId}-${place.seq}.json"`,
+      });
+    })
+    .get('/runs/:id/branches', read, async (c) =>
+      c.json(await listBranches(reader(c), idOf(c), parseQuery(c, branchesQuery).after)),
+    )
+    .get('/runs/:id/branches/:seq', read, async (c) => {
+      const { runId, seq } = placeOf(c);
+      return c.json(await compareFork(reader(c), runId, seq, parseQuery(c, forkQuery).from));
+    })
+    .get('/runs/:id/diff', read, async (c) => {
+      const { left, right } = parseQuery(c, diffQuery);
+      return c.json(await stepDiff(reader(c), idOf(c), left, right));
+    });
+}

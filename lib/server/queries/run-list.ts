@@ -1,0 +1,110 @@
+/** The run list and a run's header. A row is made from the run's record and at most three of its steps. */
+import type { RunDetail, RunItem, RunList } from '@/lib/api/runs';
+import type { Step } from '@/lib/api/timeline';
+import { changesThings } from '@/lib/domain/calls';
+import { statusHasDetail } from '@/lib/domain/fold';
+import type { RunSummary } from '@/lib/domain/run-record';
+import { causeOf, RUN_STATES, type RunState, STATE_OF } from '@/lib/domain/run-state';
+import { placeKey } from '@/lib/server/ledger/read-log';
+import type { RunRow } from '@/lib/server/ledger/run-row';
+import { runPage } from './run-page';
+import { existingRun, lengthOf, type Reader } from './shown-events';
+import { readStepsAt } from './steps';
+
+const RUNS_PER_PAGE = 50;
+const COUNT_LIMIT = 100;
+
+/** The steps that tell a run's story. An open model call makes the headline only if the run has nothing else to say. */
+function tellingSteps({
+  fold,
+  lastWrite,
+  lastTool,
+  lastAnswer,
+}: RunSummary): Record<'headline' | 'status' | 'answer', number | undefined> {
+  const openTool = fold.open?.call === 'model' ? undefined : fold.open?.seq;
+  const headline = openTool ?? lastWrite ?? lastTool ?? fold.open?.seq;
+  // An answer to an earlier turn would read as the outcome of what is open now.
+  return {
+    headline,
+    status: statusHasDetail(fold.status) ? fold.statusSeq : undefined,
+    answer: fold.open ? undefined : lastAnswer,
+  };
+}
+
+function headlineOf({ seq, title, call, outcome, at }: Step): RunItem['headline'] {
+  const ended = outcome === 'open' || outcome === 'failed' ? outcome : 'done';
+  return { seq, text: title, changesThings: call !== undefined && changesThings(call), outcome: ended, at };
+}
+
+function statusWords({ kind, title, text }: Step): string | undefined {
+  if (kind === 'RunCompleted') return text || undefined;
+  return text ? `${title}: ${text}` : title;
+}
+
+async function runItems(reader: Reader, runs: readonly RunRow[]): Promise<RunItem[]> {
+  const places = runs.flatMap(({ id, record }) =>
+    Object.values(tellingSteps(record.summary)).flatMap((seq) => (seq === undefined ? [] : { runId: id, seq })),
+  );
+  const steps = await readStepsAt(reader, places);
+  const now = Date.now();
+  return runs.map(({ id, head, record, startedAt, lastAt }) => {
+    const { fold, rows, failures, copies, branches, divergences } = record.summary;
+    const stepAt = (seq: number | undefined): Step | undefined =>
+      seq === undefined ? undefined : steps.get(placeKey({ runId: id, seq }))?.step;
+    const telling = tellingSteps(record.summary);
+    const [headline, status] = [stepAt(telling.headline), stepAt(telling.status)];
+    const cause = causeOf(record, now);
+    return {
+      id,
+      name: head?.name ?? id,
+      state: STATE_OF[cause],
+      cause,
+      status: fold.status,
+      startedAt,
+      lastAt,
+      headline: headline && headlineOf(headline),
+      openSeq: fold.open?.seq,
+      lastWords: (status && statusWords(status)) ?? stepAt(telling.answer)?.title,
+      rows,
+      failures,
+      copies,
+      branches,
+      divergences,
+    };
+  });
+}
+
+async function stateCounts({ database }: Reader): Promise<RunList['counts']> {
+  const counts = await database.query<[RunState, number]>(
+    `select wanted, (
+       select count(*)::int from (select from runs where state = wanted and length > 0 order by slot desc limit ${COUNT_LIMIT}) as few
+     ) from unnest($1::text[]) as wanted`,
+    [RUN_STATES],
+  );
+  return Object.fromEntries(counts) as RunList['counts'];
+}
+
+export async function listRuns(reader: Reader, filter: { state?: RunState; cursor?: string }): Promise<RunList> {
+  const [{ runs, nextCursor }, counts] = await Promise.all([
+    runPage(reader.database, { ...filter, limit: RUNS_PER_PAGE }),
+    stateCounts(reader),
+  ]);
+  return { runs: await runItems(reader, runs), nextCursor: nextCursor ?? undefined, counts, countLimit: COUNT_LIMIT };
+}
+
+export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {
+  const run = await existingRun(reader, id);
+  const { fold, modelCalls, writes } = run.record.summary;
+  const [item] = await runItems(reader, [run]);
+  return {
+    ...(item as RunItem),
+    length: lengthOf(run),
+    headHash: run.headHash,
+    attempts: run.record.attempt?.number ?? 0,
+    modelCalls,
+    writes,
+    tokens: { input: fold.usage.input_tokens, output: fold.usage.output_tokens },
+    agent: run.head?.agentDefHash,
+    labels: Object.entries(run.head?.labels ?? {}),
+  };
+}
