@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { issueSetupLink } from '@/lib/server/auth/links';
 import { leaveMachineKey } from '@/lib/server/auth/machine-key';
 import { type Config, readConfig } from '@/lib/server/config';
@@ -9,6 +10,8 @@ export async function runServer(
   config: Config,
   prepare: (services: Services, url: string) => Promise<string[]>,
 ): Promise<void> {
+  // On a large machine V8 lets the heap reach four times its live size between collections, which doubles our memory.
+  setFlagsFromString('--heap-growing-percent=50');
   // Handlers that stay, because a terminal and npm may each deliver the same Ctrl-C.
   const signalled = new Promise<void>((resolve) =>
     process.on('SIGINT', () => resolve()).on('SIGTERM', () => resolve()),
