@@ -25,7 +25,10 @@ export function BranchPicker({
   return (
     <nav
       aria-label="Fork points"
-      className="flex gap-1.5 overflow-auto lg:sticky lg:top-16 lg:max-h-[calc(100dvh-5rem)] lg:flex-col lg:self-start"
+      className={classes(
+        'flex gap-1.5 overflow-auto lg:sticky lg:top-16 lg:max-h-[calc(100dvh-5rem)] lg:flex-col lg:self-start',
+        branches.length === 1 && !paged && 'max-lg:hidden',
+      )}
     >
       {paged && (
         <Button variant="ghost" onClick={() => onPage(null)}>

@@ -15,7 +15,7 @@ function Side({ step, run }: { step: Step | undefined; run: RunDetail }): ReactN
   return step ? (
     <StepLink step={step} run={run} />
   ) : (
-    <p className="flex items-center bg-page px-3 text-sm text-muted sm:pl-11.5">No such step</p>
+    <p className="flex items-center bg-page px-3 text-sm text-muted sm:pl-11.5">No matching step</p>
   );
 }
 

@@ -2,7 +2,6 @@ import { EyeOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LongText } from '@/components/payload/long-text';
 import { VisibleText } from '@/components/payload/visible-text';
-import { classes } from '@/components/ui/classes';
 import { Notice } from '@/components/ui/notice';
 import { Loaded } from '@/components/ui/states';
 import type { StepDiff } from '@/lib/api/forks';
@@ -14,22 +13,25 @@ const MISSING = {
   right: 'The branch’s prompt was not recorded',
 };
 
-function Value({ text, side }: { text: string | undefined; side: 'before' | 'after' }): ReactNode {
-  if (text === undefined) return <dd className="px-3 py-1 font-sans text-muted max-md:hidden">Not on this side</dd>;
-  const before = side === 'before';
+const SIDES = {
+  before: { sign: '−', label: 'Recorded path', fill: 'bg-danger-soft', ink: 'text-danger' },
+  after: { sign: '+', label: 'Branch', fill: 'bg-good-soft md:col-start-2', ink: 'text-good' },
+};
+
+function Value({ path, text, side }: { path: string; text: string; side: keyof typeof SIDES }): ReactNode {
+  const { sign, label, fill, ink } = SIDES[side];
   return (
-    <dd className={classes('flex gap-2 rounded px-2 py-1', before ? 'bg-danger-soft' : 'bg-good-soft')}>
-      <span
-        role="img"
-        aria-label={before ? 'Recorded path' : 'Branch'}
-        className={before ? 'text-danger' : 'text-good'}
-      >
-        {before ? '−' : '+'}
+    <p className={`flex gap-2 rounded px-2 py-1 ${fill}`}>
+      <span role="img" aria-label={label} className={ink}>
+        {sign}
       </span>
       <span className="min-w-0 wrap-anywhere">
+        <span className="text-muted">
+          <VisibleText text={path} />:{' '}
+        </span>
         <LongText text={text} first={400} />
       </span>
-    </dd>
+    </p>
   );
 }
 
@@ -37,24 +39,17 @@ function Part({ label, changes, more }: StepDiff['parts'][number]): ReactNode {
   return (
     <div>
       <h4 className="text-sm font-medium">
-        {label} <span className="font-normal text-muted">{changes.length === 0 ? 'is the same' : 'differs'}</span>
+        {label} {changes.length === 0 ? 'is the same' : 'differs'}
       </h4>
-      {changes.length > 0 && (
-        <dl className="font-mono text-xs/5">
-          {changes.map(({ path, before, after }) => (
-            <div
-              key={`${path} ${before === undefined} ${after === undefined}`}
-              className="mt-1 grid grid-cols-1 gap-x-6 gap-y-0.5 md:grid-cols-2"
-            >
-              <dt className="text-muted wrap-anywhere md:col-span-2">
-                <VisibleText text={path} />
-              </dt>
-              <Value text={before} side="before" />
-              <Value text={after} side="after" />
-            </div>
-          ))}
-        </dl>
-      )}
+      <ul className="font-mono text-xs/5">
+        {changes.map(({ path, before, after }, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a removed and a changed item can share a path, and the list never reorders
+          <li key={index} className="mt-1 grid grid-cols-1 gap-x-17 gap-y-0.5 md:grid-cols-2">
+            {before !== undefined && <Value path={path} text={before} side="before" />}
+            {after !== undefined && <Value path={path} text={after} side="after" />}
+          </li>
+        ))}
+      </ul>
       {more && (
         <p className="mt-1 text-sm text-muted">
           These are the first {changes.length} changes. Open the steps to see the whole of each.

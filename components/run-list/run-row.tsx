@@ -3,12 +3,13 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Headline } from '@/components/run/headline';
-import { StateBadge } from '@/components/run/state-badge';
+import { isStuck, StateBadge } from '@/components/run/state-badge';
 import { RelativeTime } from '@/components/ui/time';
 import { TONE_TEXT, type Tone } from '@/components/ui/tone';
 import { paths } from '@/lib/api/paths';
 import type { RunItem } from '@/lib/api/runs';
 import { countOf } from '@/lib/client/format';
+import { CAUSE_WORDS } from '@/lib/domain/run-state';
 
 export const COLUMNS = 'md:grid-cols-[minmax(0,13rem)_minmax(0,1fr)_8.5rem_5.5rem]';
 
@@ -27,21 +28,21 @@ export function RunRow({ run }: { run: RunItem }): ReactNode {
   return (
     <li>
       <Link
-        href={paths.run(run.id, { seq: run.openSeq })}
+        href={paths.run(run.id)}
         prefetch={false}
         className={`grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 px-4 py-2.5 -outline-offset-2 hover:bg-page ${COLUMNS} md:py-2`}
       >
-        <span className="truncate font-medium md:row-start-1">
+        <span className="col-start-1 row-start-1 truncate font-medium">
           <VisibleText text={run.name} />
         </span>
-        <span className="col-span-2 row-start-2 md:col-span-1 md:row-start-1 md:truncate">
+        <span className="col-[1/3] row-start-2 wrap-anywhere max-md:mt-0.5 md:col-[2] md:row-start-1 md:truncate">
           {headline ? <Headline run={run} /> : <span className="line-clamp-1">{words || 'No calls yet'}</span>}
         </span>
-        <span className="row-start-1 flex md:row-span-2 md:row-start-1">
+        <span className="col-start-2 row-start-1 flex justify-end md:col-start-3 md:row-[1/3] md:justify-start">
           <StateBadge state={run.state} status={run.status} />
         </span>
-        <span className="text-xs text-muted max-md:hidden md:row-start-2">{countOf(run.rows, 'step')}</span>
-        <span className="row-start-3 flex min-w-0 items-center gap-3 text-sm text-muted md:row-start-2">
+        <span className="col-start-1 row-start-2 text-sm text-muted max-md:hidden">{countOf(run.rows, 'step')}</span>
+        <span className="col-start-1 row-start-3 flex min-w-0 items-center gap-3 overflow-hidden text-sm text-muted md:col-start-2 md:row-start-2">
           {divergences > 0 && (
             <Mark icon={GitFork} tone="danger">
               Diverged
@@ -62,11 +63,11 @@ export function RunRow({ run }: { run: RunItem }): ReactNode {
               {countOf(copies, 'copied write')}
             </Mark>
           )}
-          {headline && <span className="truncate">{words}</span>}
+          <span className="truncate">{(headline && words) || (isStuck(run.state) && CAUSE_WORDS[run.cause])}</span>
         </span>
         <RelativeTime
           at={run.lastAt}
-          className="row-start-3 text-right text-sm text-muted tabular-nums md:row-span-2 md:row-start-1"
+          className="col-start-2 row-start-3 text-right text-sm text-muted tabular-nums md:col-start-4 md:row-[1/3]"
         />
       </Link>
     </li>

@@ -17,9 +17,7 @@ import { useLive } from '@/lib/client/use-live';
 import { may } from '@/lib/domain/roles';
 import { CAUSE_WORDS } from '@/lib/domain/run-state';
 import { Headline } from './headline';
-import { STATE_LOOKS, StateBadge } from './state-badge';
-
-const isStuck = ({ state }: RunDetail): boolean => state === 'parked' || state === 'blocked' || state === 'stalled';
+import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
 
 function WhyStuck({ run }: { run: RunDetail }): ReactNode {
   const { role } = useMe();
@@ -62,7 +60,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               back={{ href: paths.runs(), label: 'Runs' }}
               badge={<StateBadge state={run.state} status={run.status} />}
             >
-              {run.headline && !(isStuck(run) && run.headline.outcome === 'open') && (
+              {run.headline && !(isStuck(run.state) && run.headline.outcome === 'open') && (
                 <span className="text-ink">
                   <Headline run={run} />
                   {' · '}
@@ -70,7 +68,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               )}
               Last event <RelativeTime at={run.lastAt} />
             </PageHeader>
-            {isStuck(run) && <WhyStuck run={run} />}
+            {isStuck(run.state) && <WhyStuck run={run} />}
             <div className="-mt-2">
               <Tabs
                 label="Views of this run"

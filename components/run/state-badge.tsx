@@ -43,6 +43,8 @@ const ENDINGS: Partial<Record<Status, Partial<Look>>> = {
   abandoned: { label: 'Closed · abandoned', icon: Ban },
 };
 
+export const isStuck = (state: RunState): boolean => state === 'parked' || state === 'blocked' || state === 'stalled';
+
 export function StateBadge({ state, status }: { state: RunState; status?: Status }): ReactNode {
   const { label, icon, tone, meaning } = { ...STATE_LOOKS[state], ...(status && ENDINGS[status]) };
   return (

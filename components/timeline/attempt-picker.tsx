@@ -17,10 +17,11 @@ const ENDINGS: Record<AttemptItem['ending'], string> = {
   taken_over: 'The run was then taken from it.',
 };
 
-function story({ replayed, fresh, forkedAt, irregular, ending }: AttemptItem): string {
+function story({ replayed, pickedUp, fresh, forkedAt, irregular, ending }: AttemptItem): string {
   const deeds = [
     replayed > 0 && `replayed ${countOf(replayed, 'step')}`,
-    forkedAt !== undefined && `left the recorded path at step ${forkedAt}`,
+    pickedUp !== undefined && `picked up the open call at step ${pickedUp}`,
+    forkedAt !== undefined && (forkedAt === 1 ? 'began a new branch' : `left the recorded path at step ${forkedAt}`),
     fresh > 0 && `took ${countOf(fresh, 'new step')}`,
   ].filter((deed) => deed !== false);
   const caveat = irregular ? ' It skipped steps without reporting them, so its markers may be incomplete.' : '';
@@ -57,10 +58,11 @@ export function AttemptPicker({ attempts, total, chosen, onChoose }: AttemptPick
           {formatCount(first - 1)} earlier
         </Button>
       )}
-      {attempts.map(({ number, replayed, fresh, forkedAt }) => (
+      {attempts.map(({ number, replayed, pickedUp, fresh, forkedAt }) => (
         <Chip key={number} pressed={chosen === number} onClick={() => onChoose(number)}>
           Attempt {number}
           {replayed > 0 && <MarkerWord name="replayed">{formatCount(replayed)} replayed</MarkerWord>}
+          {pickedUp !== undefined && <MarkerWord name="picked_up">1 picked up</MarkerWord>}
           {fresh > 0 && (
             <MarkerWord name={forkedAt === undefined ? 'live' : 'forked'}>
               {formatCount(fresh)} {forkedAt === undefined ? 'new' : 'forked'}

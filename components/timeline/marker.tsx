@@ -16,7 +16,7 @@ const LOOKS = {
     word: 'Picked up',
     icon: CornerDownRight,
     tone: 'neutral',
-    meaning: 'Found open, and asked for again. This attempt recorded no result.',
+    meaning: 'Left open by an earlier attempt, and asked for again.',
   },
 } satisfies Record<string, { word: string; icon: LucideIcon; tone: Tone; meaning: string }>;
 

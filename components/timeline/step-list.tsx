@@ -74,14 +74,14 @@ export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: 
   const below = run.rows - 1 - endIndex;
   return (
     <div className="card @container relative flex min-h-0 flex-col overflow-hidden max-lg:max-h-[80dvh]">
-      <ColumnHeadings />
       {failed && <QueryError query={failed} label="these steps" />}
       <section
         ref={scroller}
         aria-label="Steps"
         onKeyDown={onKeyDown}
-        className="-mb-px min-h-0 overflow-y-auto [overflow-anchor:none] @md:[scrollbar-gutter:stable]"
+        className="-mb-px min-h-0 overflow-y-auto [overflow-anchor:none] "
       >
+        <ColumnHeadings />
         <ol className="relative" style={{ height: virtualizer.getTotalSize() }}>
           {rows.map(({ index, top, step }) => (
             <li

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { LongText } from '@/components/payload/long-text';
 import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
-import { isWrite, StepFlags } from '@/components/run/step-summary';
+import { isWrite, StepFlags, type StepProps } from '@/components/run/step-summary';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { CopyableFact, Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
@@ -12,6 +12,8 @@ import { paths } from '@/lib/api/paths';
 import type { RunDetail } from '@/lib/api/runs';
 import type { StepDetail } from '@/lib/api/timeline';
 import { formatCount, formatDuration } from '@/lib/client/format';
+import { useMe } from '@/lib/client/me';
+import { may } from '@/lib/domain/roles';
 import { StepNotes } from './step-notes';
 
 export function TokensFact({ tokens }: { tokens: RunDetail['tokens'] | undefined }): ReactNode {
@@ -50,6 +52,22 @@ function RawEvents({ events }: Pick<StepDetail, 'events'>): ReactNode {
   );
 }
 
+function WriteLink({ step, run }: StepProps): ReactNode {
+  const { role } = useMe();
+  const waiting = step.outcome === 'open' && run.state === 'parked' && may(role, 'resolve');
+  return (
+    <ButtonLink
+      href={paths.resolve(run.id, step.seq)}
+      variant={waiting ? 'accent' : 'secondary'}
+      size="sm"
+      className="self-start"
+    >
+      {waiting ? 'Resolve this write' : 'Open this write'}
+      <ArrowRight />
+    </ButtonLink>
+  );
+}
+
 export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail }): ReactNode {
   const { step, passages, payloads, tool, idempotencyKey, requestHash } = detail;
   return (
@@ -63,6 +81,7 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
         </div>
       )}
       <StepNotes step={step} run={run} actor={detail.actor} />
+      {isWrite(step) && <WriteLink step={step} run={run} />}
       {step.outcome === 'failed' && (
         <Notice tone="danger" title="The call failed">
           <LongText text={detail.failure ?? ''} />
@@ -80,13 +99,7 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
         <PayloadView key={`${step.seq} ${label}`} label={label} payload={payload} />
       ))}
       {detail.promptMissing && (
-        <p className="text-sm text-muted">The prompt was not recorded. The agent’s prompt recording is off.</p>
-      )}
-      {isWrite(step) && (
-        <ButtonLink href={paths.resolve(run.id, step.seq)} size="sm" className="self-start">
-          {step.outcome === 'open' ? 'Open this write' : 'See the receipt'}
-          <ArrowRight />
-        </ButtonLink>
+        <p className="text-sm text-muted">The prompt was not recorded: the agent had prompt recording off.</p>
       )}
       <Facts>
         {tool && (

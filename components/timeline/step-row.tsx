@@ -25,14 +25,8 @@ export function ColumnHeadings(): ReactNode {
   const timeZone = useTimeZone();
   const zone = useTimedText((now) => zoneLabel(now, timeZone));
   return (
-    <div
-      aria-hidden="true"
-      className={classes(
-        LINE,
-        'caption h-9 shrink-0 overflow-hidden border-b [scrollbar-gutter:stable] @max-md:hidden',
-      )}
-    >
-      <span className={CELL.seq}>Step</span>
+    <div aria-hidden="true" className={classes(LINE, 'caption sticky top-0 z-1 -mb-9 h-9 border-b bg-surface')}>
+      <span className={CELL.seq}>#</span>
       <span className="flex-1 pl-8.5">What happened</span>
       <span className={CELL.effect}>Kind</span>
       <span className={CELL.marker}>Marker</span>

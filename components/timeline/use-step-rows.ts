@@ -7,6 +7,9 @@ import type { Step, StepWindow } from '@/lib/api/timeline';
 import { useWindows } from '@/lib/client/runs';
 import { OPENING_ROWS, OVERSCAN, openingRow, ROW_HEIGHT, windowOf } from '@/lib/client/timeline-window';
 
+/** Pixels of column headings, which stay over the top of the view. */
+const HEADINGS_HEIGHT = 36;
+
 interface StepRows {
   virtualizer: Virtualizer<HTMLElement, Element>;
   rows: { index: number; top: number; step: Step | undefined }[];
@@ -42,6 +45,8 @@ export function useStepRows({ run, attempt, scroller, opensAt, keptRow }: Option
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
     overscan: OVERSCAN,
+    paddingStart: HEADINGS_HEIGHT,
+    scrollPaddingStart: HEADINGS_HEIGHT,
     initialOffset,
     initialRect: { width: 0, height: OPENING_ROWS * ROW_HEIGHT },
     rangeExtractor,

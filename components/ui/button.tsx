@@ -27,7 +27,7 @@ interface Look {
 
 export function buttonClasses({ variant = 'secondary', size = 'md', className }: Look = {}): string {
   return classes(
-    'inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap transition-colors disabled:opacity-50 [&>svg]:size-4 [&>svg]:shrink-0',
+    'inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap motion-safe:transition-colors disabled:opacity-50 [&>svg]:size-4 [&>svg]:shrink-0',
     VARIANTS[variant],
     SIZES[size],
     className,

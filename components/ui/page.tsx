@@ -30,8 +30,8 @@ interface PageHeaderProps {
 
 export function PageHeader({ title, back, badge, actions, children }: PageHeaderProps): ReactNode {
   return (
-    <header className="flex flex-wrap items-end justify-between gap-x-6 gap-y-3">
-      <div className="min-w-0 flex-1 basis-64">
+    <header className="flex flex-wrap items-center justify-between gap-x-6 gap-y-3">
+      <div className="min-w-0 flex-auto">
         {back && (
           <Link
             href={back.href}

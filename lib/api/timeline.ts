@@ -77,9 +77,11 @@ export const attemptItem = z.object({
   openedAt: z.number(),
   /** Steps answered from the log at their recorded positions. */
   replayed: z.number(),
-  /** Steps that it recorded, or found open and asked for again. */
+  /** The step that it found open and asked for again. */
+  pickedUp: z.number().optional(),
+  /** Steps that it recorded. */
   fresh: z.number(),
-  /** The row of its first fresh step. */
+  /** The row of its first step that was not a replay. */
   freshRow: z.number().optional(),
   forkedAt: z.number().optional(),
   irregular: z.boolean(),

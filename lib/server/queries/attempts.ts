@@ -48,14 +48,15 @@ export async function attemptPage(reader: Reader, id: string, from: number): Pro
       (sum, [first, last]) => sum + rowOf(last) - Math.max(rowOf(first), 1) + 1,
       0,
     );
-    const fresh = Math.max(0, attempt.steps - replayed);
+    const others = Math.max(0, attempt.steps - replayed);
     return {
       number: attempt.number,
       by: attempt.by,
       openedAt: attempt.openedAt,
       replayed,
-      fresh,
-      freshRow: fresh > 0 ? rows.get(firstFresh(attempt)) : undefined,
+      pickedUp: attempt.pickedUp,
+      fresh: attempt.pickedUp === undefined ? others : Math.max(0, others - 1),
+      freshRow: others > 0 ? rows.get(firstFresh(attempt)) : undefined,
       forkedAt: attempt.fork?.at,
       irregular: attempt.irregular === true,
       ending: endingOf(attempt, run),

@@ -73,7 +73,10 @@ const writesOf = (path: readonly PathStep[]): PathStep[] =>
   path.filter(({ note }) => note.call && changesThings(note.call));
 
 function pathTitle({ record: { summary } }: RunRow, { seq, note }: PathStep): string {
-  if (note.branch) return describeBranch(note.branch).title;
+  if (note.branch) {
+    const { title, diverged } = describeBranch(note.branch);
+    return diverged && note.attempt ? `Attempt ${note.attempt}` : title;
+  }
   if (seq > (summary.firstBranch ?? seq)) return 'An earlier branch';
   return summary.thread ? 'Turn 1' : 'First path';
 }

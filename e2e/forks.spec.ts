@@ -1,0 +1,41 @@
+import { expect } from '@playwright/test';
+import { askDesk, divergedRun, SCENE_TOOLS } from '@/test/run-scenes';
+import { test } from './fixtures';
+import { expectSoundEverywhere } from './looks';
+
+test.use({ serverOptions: { tools: SCENE_TOOLS } });
+
+const sideBySide = (page) => page.getByRole('region', { name: 'Steps side by side' });
+
+test('a divergence shows the field that changed and the write that only one side made', async ({ server, signIn }) => {
+  const run = await divergedRun(server, 'skillet');
+  const page = await signIn('auditor');
+  await page.goto(`/runs/${run}`);
+  await page.getByRole('link', { name: 'Compare' }).click();
+  await expect(page.getByRole('region', { name: 'Recorded path' })).toContainText('$64.00 refund for ORD-2630');
+  await expect(page.getByRole('region', { name: 'Branch' })).toContainText('no writes');
+  await expect(sideBySide(page)).toContainText(/First difference.*content\.status: "paid".*content\.status: "unknown"/);
+
+  const lookup = sideBySide(page).getByRole('link', { name: 'Look up ORD-2630' });
+  await expect(lookup).toBeHidden();
+  await page.getByText('2 shared steps').click();
+  await expectSoundEverywhere(page);
+  await lookup.click();
+  await expect(page).toHaveURL(`/runs/${run}?seq=3`);
+});
+
+test('without recorded prompts it says so, and still compares the tool calls', async ({ server, signIn }) => {
+  const { run } = await askDesk(server, 'orders', 'Refund ORD-1042', { recordPrompts: false });
+  const page = await signIn('support');
+  await page.goto(`/runs/${run}/forks`);
+  await expect(page.getByText('This run has one path')).toBeVisible();
+
+  await askDesk(server, 'orders', 'How is ORD-2177 doing?', { recordPrompts: false });
+  await askDesk(server, 'orders', 'How is ORD-5126 doing?', { recordPrompts: false });
+  await expect(sideBySide(page)).toContainText('Prompts were not recorded');
+  await page.getByRole('button', { name: 'Turn 3' }).click();
+  await expect(page).toHaveURL(/branch=17/);
+  await page.getByRole('button', { name: 'Differences between steps 3 and 19' }).click();
+  await expect(sideBySide(page)).toContainText(/\$\.input\.order_id: "ORD-1042".*\$\.input\.order_id: "ORD-5126"/);
+  await expect(page.getByRole('main')).not.toContainText('Diverged');
+});

@@ -1,0 +1,82 @@
+/** Runs for the console's tests and benchmark to look at, all recorded over `/v1`. */
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { refundDesk } from '@/lib/cli/demo/refund-desk';
+import { invoke, type ScriptedAgent } from '@/lib/cli/demo/scripted-agent';
+import { ask, type Remote } from '@/lib/cli/remote';
+
+const DESK = join(import.meta.dirname, '..', 'examples', 'refund-desk', 'tools');
+const takesAnything = (name, effect) =>
+  `name = "${name}"\neffect = "${effect}"\ntrust_completion = true\ninput_schema = {}\noutput_schema = {}\n`;
+
+/** The refund desk's tools, and a read and a write that take and return anything. */
+export const SCENE_TOOLS = {
+  ...Object.fromEntries(readdirSync(DESK).map((file) => [file, readFileSync(join(DESK, file), 'utf8')])),
+  'fetch.toml': takesAnything('fetch', 'read'),
+  'send.toml': takesAnything('send', 'write'),
+};
+
+/** One invoke of the refund desk. */
+export function askDesk(remote: Remote, thread: string, question: string, changes: Partial<ScriptedAgent> = {}) {
+  return invoke(remote, { ...refundDesk(), ...changes }, thread, question);
+}
+
+/** The same question twice. The second time the model is shown less of the order, and so refunds nothing. */
+export async function divergedRun(remote: Remote, thread: string, recordPrompts = true) {
+  const question = 'Please refund ORD-2630.';
+  await askDesk(remote, thread, question, { recordPrompts });
+  const { run } = await askDesk(remote, thread, question, {
+    recordPrompts,
+    beforeModel: (messages) =>
+      messages.map((message) =>
+        message.role === 'tool' ? { ...message, content: { ...message.content, status: 'unknown' } } : message,
+      ),
+  });
+  return run;
+}
+
+/** A run driven request by request. Payloads are JSON text, so they reach the server exactly as written. */
+export async function startRun(remote: Remote, name: string) {
+  const id = randomUUID();
+  const { drive_token } = JSON.parse(await ask(remote, '/v1/client-runs', JSON.stringify({ run_id: id })));
+  const post = (route, body) => ask(remote, `/v1/client-runs/${id}/${route}`, body, { 'x-drive-token': drive_token });
+  let length = 0;
+
+  function append(events) {
+    const envelopes = events.map((event) => ({
+      run_id: id,
+      seq: length++,
+      schema_version: 1,
+      recorded_at: '1970-01-01T00:00:00Z',
+      event,
+    }));
+    return post('events', JSON.stringify({ events: envelopes }));
+  }
+
+  await append([{ kind: 'RunStarted', payload: { agent_def_hash: 'scene', input: { thread_id: name } } }]);
+  return {
+    id,
+    /** Events that are a row each, until the log holds `total`. */
+    async fillTo(total) {
+      while (length < total) {
+        const nodes = Array.from({ length: Math.min(1000, total - length) }, (_, at) => `node-${length + at}`);
+        await append(nodes.map((node) => ({ kind: 'NodeEntered', payload: { node } })));
+      }
+    },
+    async begin(tool, input = '{}') {
+      await post('client-tool-intent', `{"seq":${length++},"tool":"${tool}","input":${input}}`);
+    },
+    async complete(output = '{}') {
+      await post('client-tool-completion', `{"seq":${length++ - 1},"output":${output}}`);
+    },
+    async fail(message) {
+      await post('client-tool-completion', JSON.stringify({ seq: length++ - 1, error: { message } }));
+    },
+    async call(tool, input?, output?) {
+      await this.begin(tool, input);
+      await this.complete(output);
+    },
+    release: () => post('release', '{}'),
+  };
+}
