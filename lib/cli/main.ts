@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 /** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { ROLES, USER_ROLES } from '@/lib/domain/roles';
+import { RUN_STATES } from '@/lib/domain/run-state';
 import { NoServer } from './remote';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -34,6 +35,10 @@ program
 const readCommand = (usage: string, description: string): Command =>
   program.command(usage).description(description).option('--json', 'print JSON');
 
+readCommand('list', 'list runs, newest activity first, 50 at a time')
+  .addOption(new Option('--state <state>', 'only runs in this state').choices(RUN_STATES))
+  .option('--cursor <cursor>', 'go on from an earlier list')
+  .action(async (flags) => (await import('./list')).list(flags));
 readCommand('history <id>', 'print a run’s events; <id> is a run id, the start of one, or a thread id').action(
   async (id, flags) => (await import('./inspect')).history(id, flags),
 );

@@ -1,0 +1,68 @@
+import { readdirSync } from 'node:fs';
+import { request } from 'node:http';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ask } from '@/lib/cli/remote';
+import { endProcess, launch, runCli } from '@/test/server';
+import { scratchDir } from '@/test/store';
+
+let demo, remote, temporary;
+let output = '';
+
+beforeAll(async () => {
+  temporary = scratchDir();
+  const env = { TMPDIR: temporary, DATABASE_URL: `${process.env.TEST_POSTGRES_URL}/absent` };
+  demo = await launch(['demo', '--port', '0'], env, (text) => {
+    output += text;
+  });
+  remote = { url: demo.url, token: /DRYDOCK_TOKEN=(\S+)/.exec(output)[1] };
+});
+afterAll(() => endProcess(demo.child, 'SIGKILL'));
+
+const read = async (path) => JSON.parse(await ask(remote, path));
+const runs = async () => Object.fromEntries((await read('/api/runs')).runs.map((run) => [run.name, run]));
+const patiently = { timeout: 20_000, interval: 200 };
+
+test('has a replay, a next turn, a divergence, a crash, a copied write and a parked refund', async () => {
+  await expect.poll(() => output, patiently).toContain('lamp-flickers went on, replaying 3 of its 5 steps');
+  await expect.poll(runs, patiently).toMatchObject({
+    'chipped-pour-over': { state: 'idle', rows: 6, branches: 0 },
+    'jacket-too-small': { branches: 1, divergences: 0 },
+    'warped-skillet': { divergences: 1 },
+    'blanket-asked-twice': { copies: 1 },
+    'satchel-never-came': { state: 'stalled' },
+    'sheets-status': { state: 'closed' },
+    'cracked-table': { state: 'parked', headline: { text: '$2,400.00 refund for ORD-4400' } },
+  });
+  expect((await read(`/api/runs/${(await runs())['chipped-pour-over'].id}`)).attempts).toBe(2);
+});
+
+test('`list` shows its runs, by state', async () => {
+  const list = (...args) => runCli(['list', ...args], { DRYDOCK_URL: remote.url, DRYDOCK_TOKEN: remote.token });
+  const [, ...rows] = (await list('--state', 'parked')).stdout.trimEnd().split('\n');
+  expect(rows).toEqual([expect.stringMatching(/ parked .* cracked-table +\$2,400\.00 refund for ORD-4400 \(open\)$/)]);
+  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(8);
+  expect(await list('--state', 'waiting')).toEqual({ code: 0, stdout: '', stderr: 'No run is waiting.\n' });
+  expect(await list('--state', 'lost')).toMatchObject({ code: 2, stderr: expect.stringContaining('parked') });
+});
+
+test('the refund goes on by itself once it is resolved', async () => {
+  const result = { order_id: 'ORD-4400', amount_cents: 240_000, refund_id: 're_checked', status: 'succeeded' };
+  await ask(remote, `/v1/runs/${(await runs())['cracked-table'].id}/resolve`, JSON.stringify({ output: result }));
+  await expect.poll(() => output, patiently).toMatch(/cracked-table went on, replaying 4 of its 5 steps.*re_checked/);
+});
+
+test('one-click sign-in answers only under a loopback name', async () => {
+  const statusAs = (host) =>
+    new Promise((resolve) =>
+      request(`${demo.url}/api/sign-in/demo`, { method: 'POST', headers: { host } }, (answer) =>
+        resolve(answer.resume().statusCode),
+      ).end('{"role":"admin"}'),
+    );
+  expect([await statusAs('localhost'), await statusAs('other.example')]).toEqual([204, 403]);
+});
+
+test('leaves nothing behind', async () => {
+  expect(readdirSync(temporary)).toHaveLength(1);
+  await endProcess(demo.child, 'SIGINT');
+  expect([demo.child.exitCode, readdirSync(temporary)]).toEqual([0, []]);
+});
