@@ -16,7 +16,7 @@ export type Route = 'console' | 'command_line' | 'v1';
 export type ReportKind = 'refused' | 'late';
 
 export const NOTE_KINDS = ['note', 'something_else', 'cannot_tell', 'correction'] as const;
-export type NoteKind = (typeof NOTE_KINDS)[number] | 'handover' | 'rejection' | 'reviewed';
+export type NoteKind = (typeof NOTE_KINDS)[number] | 'rejection' | 'reviewed';
 
 export const REVIEW_WORDS = {
   disagreement: 'The agent later reported a different result',

@@ -1,5 +1,4 @@
 /** A driver reports how a call ended. What it says about a write is kept even when the log cannot take it. */
-import { and, eq } from 'drizzle-orm';
 import { type ModelCompletionRequest, type ToolCompletionRequest, toolCompletionRequest } from '@/lib/api/v1';
 import type { Attempt } from '@/lib/domain/attempts';
 import { contradicts } from '@/lib/domain/casework';
@@ -12,7 +11,7 @@ import { fingerprint } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { readTyped } from '@/lib/json/typed';
 import type { Json } from '@/lib/json/value';
-import { reports } from '@/lib/server/db/schema/casework';
+import { isAt, reports } from '@/lib/server/db/schema/casework';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
@@ -116,7 +115,7 @@ export async function keepReport(run: Draft, sender: string, body: string, refus
   const disagrees = completion ? byPerson && contradicts(output, resultOf(completion)) : late;
   const place = { runId: run.id, seq };
   run.also(async (tx) => {
-    const kept = await tx.$count(reports, and(eq(reports.runId, run.id), eq(reports.seq, seq)));
+    const kept = await tx.$count(reports, isAt(reports, place));
     if (kept >= REPORTS_PER_WRITE) return;
     const report = { digest: fingerprint(output.text), output: output.text, refusal: refusal.code, sender };
     const added = await tx

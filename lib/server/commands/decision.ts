@@ -1,14 +1,32 @@
 /** What every decision by a person shares: it is bound to what they saw, and leaves a receipt and an audit row. */
-import { and, eq } from 'drizzle-orm';
 import type { Route, Verdict } from '@/lib/domain/casework';
-import { Refusal } from '@/lib/domain/refusal';
+import { LIMITS } from '@/lib/domain/limits';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { leaseIsLive } from '@/lib/domain/run-state';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
+import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
-import { resolutions } from '@/lib/server/db/schema/casework';
+import { isAt, resolutions } from '@/lib/server/db/schema/casework';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
 import { leaseHeld } from './lease';
+
+/** People sign in to the console. A token on `/api` is the command line's, or a script's that does as it does. */
+export function routeOf(actor: Actor): Route {
+  return actor.kind === 'user' ? 'console' : 'command_line';
+}
+
+/** The JSON text that a person sent in `field`. */
+export function readValue(field: string, text: string | undefined): Json {
+  if (text === undefined) throw badRequest('The body is not valid', [{ path: `$.${field}`, message: 'is required' }]);
+  const value = text.isWellFormed()
+    ? tryParseJson(text, LIMITS.jsonDepth - 1)
+    : new JsonError('it holds half a character');
+  if (value instanceof JsonError)
+    throw badRequest(`The ${field} is not JSON`, [{ path: '$', message: `is not JSON: ${value.message}` }]);
+  return value;
+}
 
 export function requireRun(run: Draft): void {
   if (run.length === 0) throw new Refusal('unknown_run', `There is no run ${run.id}.`);
@@ -42,7 +60,7 @@ export async function alreadyDecided(
   const [receipt] = await database.db
     .select()
     .from(resolutions)
-    .where(and(eq(resolutions.runId, run.id), eq(resolutions.seq, seq)));
+    .where(isAt(resolutions, { runId: run.id, seq }));
   if (!receipt) return false;
   if (receipt.requestId === requestId) return true;
   throw new Refusal('stale', `${receipt.actor.name} has already settled this, so nothing more was recorded.`);

@@ -16,7 +16,7 @@ import type { ConsoleTable } from '@/lib/domain/tool';
 import { sha256 } from '@/lib/json/hash';
 import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
-import { proposals } from '@/lib/server/db/schema/casework';
+import { isAt, proposals, reviews } from '@/lib/server/db/schema/casework';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place, Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
@@ -41,8 +41,8 @@ export interface Settlement {
   overrideReason?: string;
 }
 
-export const isPending = ({ runId, seq }: Place): SQL | undefined =>
-  and(eq(proposals.runId, runId), eq(proposals.seq, seq), eq(proposals.status, 'pending'));
+export const isPending = (place: Place): SQL | undefined =>
+  and(isAt(proposals, place), eq(proposals.status, 'pending'));
 
 /** The intent that a person could close now. */
 export async function openCall(run: Draft): Promise<Recorded | undefined> {
@@ -150,6 +150,12 @@ export async function settle(
         .set({ status: approved ? 'approved' : 'replaced' })
         .where(isPending(place)),
     );
+  run.also((tx) =>
+    tx
+      .update(reviews)
+      .set({ closedAt: run.now })
+      .where(and(isAt(reviews, place), eq(reviews.kind, 'escalated'))),
+  );
   if (overrideReason) run.also((tx) => raiseReview(tx, place, 'override', run.now));
   const approver = approved && request.actor;
   const receipt = {

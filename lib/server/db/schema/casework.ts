@@ -2,7 +2,7 @@
  * What people and late drivers say about a run. None of it may enter the log, where a client counts positions.
  * `seq` is the position of the intent, suspension or budget event that a row is about.
  */
-import { sql } from 'drizzle-orm';
+import { and, type Column, eq, type SQL, sql } from 'drizzle-orm';
 import {
   boolean,
   doublePrecision,
@@ -20,6 +20,13 @@ import type { Actor } from '@/lib/domain/roles';
 
 const place = { runId: uuid('run_id').notNull(), seq: integer('seq').notNull() };
 const at = { at: doublePrecision('at').notNull() };
+
+export function isAt(
+  table: { runId: Column; seq: Column },
+  { runId, seq }: { runId: string; seq: number },
+): SQL | undefined {
+  return and(eq(table.runId, runId), eq(table.seq, seq));
+}
 
 /** The receipt of each event that a person's decision appended. Append-only. */
 export const resolutions = pgTable(

@@ -1,0 +1,28 @@
+/** What a waiting run accepts as its answer. */
+import { toJson } from '@/lib/json/print';
+import type { Json } from '@/lib/json/value';
+import type { EventOf } from './events';
+
+export type Wait = EventOf<'Suspended' | 'BudgetExceeded'>;
+
+export const BUDGETS = {
+  steps: { field: 'steps', words: 'steps', type: 'integer' },
+  tokens: { field: 'tokens', words: 'tokens', type: 'integer' },
+  cost_usd: { field: 'cost_usd', words: 'US dollars', type: 'number' },
+  wall_time: { field: 'wall_time_seconds', words: 'seconds', type: 'number' },
+} as const;
+
+/** The JSON Schema of the `Resumed` input. An extension must add to the budget that ran out. */
+export function resumeSchema(wait: Wait): Json {
+  if (wait.kind === 'Suspended') return wait.payload.input_schema;
+  const spent = BUDGETS[wait.payload.budget.kind];
+  const budgets = [spent, ...Object.values(BUDGETS).filter((budget) => budget !== spent)];
+  const properties = Object.fromEntries(
+    budgets.map(({ field, words, type }) => [
+      field,
+      { type, title: `More ${words}`, [field === spent.field ? 'exclusiveMinimum' : 'minimum']: 0 },
+    ]),
+  );
+  const extend = { type: 'object', title: '', required: [spent.field], additionalProperties: false, properties };
+  return toJson({ type: 'object', required: ['extend'], additionalProperties: false, properties: { extend } });
+}

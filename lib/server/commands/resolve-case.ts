@@ -1,0 +1,106 @@
+/** Resolving from the console or the command line: bound to one intent, one head and one request id. */
+import type { ApproveBody, ResolveBody } from '@/lib/api/case-requests';
+import { failureOutput } from '@/lib/domain/events';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
+import type { Actor } from '@/lib/domain/roles';
+import { parseJson } from '@/lib/json/parse';
+import { recordAction } from '@/lib/server/audit/record-action';
+import { notes, proposals } from '@/lib/server/db/schema/casework';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Place, Recorded } from '@/lib/server/ledger/read-log';
+import type { Services } from '@/lib/server/services';
+import { alreadyDecided, readValue, requireHead, requireRun, routeOf } from './decision';
+import { checkOutput, isPending, openCall, settle } from './resolve';
+
+const DID_NOT_HAPPEN = failureOutput('An operator confirmed that this call did not happen.');
+
+async function openAt(run: Draft, seq: number): Promise<Recorded> {
+  requireRun(run);
+  const intent = await openCall(run);
+  if (intent?.envelope.seq !== seq)
+    throw new Refusal('stale', `No call is open at step ${seq}, so nothing was recorded.`);
+  return intent;
+}
+
+export function resolveCase(
+  services: Services,
+  actor: Actor,
+  { runId, seq }: Place,
+  body: ResolveBody,
+): Promise<unknown> {
+  const { verdict, evidence, requestId, takeOver, overrideReason } = body;
+  const route = routeOf(actor);
+  if (route === 'console' && !evidence)
+    throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
+  const output = verdict === 'did_not_happen' ? DID_NOT_HAPPEN : readValue('output', body.output);
+  return services.ledger.transact(runId, async (run) => {
+    if (await alreadyDecided(services, run, seq, requestId)) return;
+    const intent = await openAt(run, seq);
+    requireHead(run, body.expectedHead);
+    await checkOutput(services, intent, output);
+    await settle(services, run, intent, {
+      actor,
+      route,
+      output,
+      byHand: verdict === 'by_hand',
+      evidence,
+      requestId,
+      takeOver,
+      overrideReason,
+    });
+  });
+}
+
+async function pendingProposal(
+  { database }: Services,
+  place: Place,
+  id: string,
+): Promise<typeof proposals.$inferSelect> {
+  const [pending] = await database.db.select().from(proposals).where(isPending(place));
+  if (pending?.id !== id)
+    throw new Refusal('stale', 'That request was changed or withdrawn, so nothing was recorded. Look again.');
+  return pending;
+}
+
+/** Appends the very bytes that were proposed. */
+export function approve(
+  services: Services,
+  actor: Actor,
+  place: Place,
+  { proposalId, requestId, takeOver }: ApproveBody,
+): Promise<unknown> {
+  return services.ledger.transact(place.runId, async (run) => {
+    if (await alreadyDecided(services, run, place.seq, requestId)) return;
+    const intent = await openAt(run, place.seq);
+    const pending = await pendingProposal(services, place, proposalId);
+    if (pending.actor.person === actor.person) throw new Refusal('forbidden', 'You cannot approve your own request.');
+    await settle(services, run, intent, {
+      actor,
+      route: routeOf(actor),
+      output: parseJson(pending.output),
+      requestId,
+      takeOver,
+    });
+  });
+}
+
+/** Also how a proposer withdraws. */
+export function reject(
+  services: Services,
+  actor: Actor,
+  place: Place,
+  { proposalId, reason }: { proposalId: string; reason: string },
+): Promise<unknown> {
+  return services.ledger.transact(place.runId, async (run) => {
+    const pending = await pendingProposal(services, place, proposalId);
+    run.also(async (tx) => {
+      await tx.update(proposals).set({ status: 'rejected' }).where(isPending(place));
+      await tx.insert(notes).values({ id: proposalId, ...place, at: run.now, kind: 'rejection', text: reason, actor });
+      await recordAction(tx, actor, {
+        action: 'resolve.reject',
+        ...place,
+        detail: { reason, proposed_by: pending.actor },
+      });
+    });
+  });
+}

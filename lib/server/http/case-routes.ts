@@ -1,0 +1,122 @@
+/** What people read and do about a run that needs them. Each action answers with the case as it then stands. */
+import { type Context, Hono } from 'hono';
+import { z } from 'zod';
+import {
+  abandonBody,
+  answerBody,
+  approveBody,
+  caseParams,
+  checkBody,
+  finishBody,
+  noteBody,
+  ownerBody,
+  rejectBody,
+  resolveBody,
+  reviewedBody,
+  runParams,
+} from '@/lib/api/case-requests';
+import { type CheckResult, type FinishPreview, INBOX_GROUPS } from '@/lib/api/cases';
+import type { Actor } from '@/lib/domain/roles';
+import { addNote, markReviewed, setOwner } from '@/lib/server/commands/annotate';
+import { answerRun, checkAnswer } from '@/lib/server/commands/answer';
+import { abandon, finalOutput, finish, requireFinishable } from '@/lib/server/commands/close-run';
+import { readValue, requireHead, routeOf } from '@/lib/server/commands/decision';
+import { checkOutput } from '@/lib/server/commands/resolve';
+import { approve, reject, resolveCase } from '@/lib/server/commands/resolve-case';
+import type { Place } from '@/lib/server/ledger/read-log';
+import { caseEvent, caseView, sameProviderId } from '@/lib/server/queries/case-view';
+import { INBOX_PAGE, readInbox } from '@/lib/server/queries/inbox';
+import { listOperators } from '@/lib/server/queries/operators';
+import { showPayload } from '@/lib/server/queries/payloads';
+import type { Services } from '@/lib/server/services';
+import { allow } from './allow';
+import { parseBody, parseParams, parseQuery } from './body';
+import type { AppEnv } from './env';
+
+const inboxQuery = z.object({
+  group: z.enum(INBOX_GROUPS).optional(),
+  limit: z.coerce.number().int().min(1).max(1000).default(INBOX_PAGE),
+});
+
+function placeOf(c: Context<AppEnv>): Place {
+  const { id, seq } = parseParams(c, caseParams);
+  return { runId: id, seq };
+}
+
+type CaseCommand<Body> = (services: Services, actor: Actor, place: Place, body: Body) => Promise<unknown>;
+
+export function caseRoutes(services: Services): Hono<AppEnv> {
+  const { ledger, database } = services;
+  const routes = new Hono<AppEnv>();
+  const CASE = '/runs/:id/cases/:seq';
+
+  function action<Schema extends z.ZodType>(
+    verb: string,
+    schema: Schema,
+    command: CaseCommand<z.output<Schema>>,
+  ): void {
+    routes.post(`${CASE}/${verb}`, allow('resolve'), async (c) => {
+      const place = placeOf(c);
+      await command(services, c.var.actor, place, await parseBody(c, schema));
+      return c.json(await caseView(services, c.var.actor, place));
+    });
+  }
+
+  routes.get('/inbox', allow('read'), async (c) =>
+    c.json(await readInbox(services, c.var.actor, parseQuery(c, inboxQuery))),
+  );
+  routes.get('/operators', allow('resolve'), async (c) => c.json(await listOperators(database.db)));
+  routes.get(CASE, allow('read'), async (c) => c.json(await caseView(services, c.var.actor, placeOf(c))));
+
+  routes.post(`${CASE}/check`, allow('resolve'), async (c) => {
+    const subject = await caseEvent(services, placeOf(c));
+    const value = readValue('output', (await parseBody(c, checkBody)).output);
+    const { event } = subject.envelope;
+    if (event.kind === 'Suspended' || event.kind === 'BudgetExceeded') checkAnswer(event, value);
+    else await checkOutput(services, subject, value);
+    return c.json({
+      sameProviderId: await sameProviderId(services, c.var.actor, subject, value),
+    } satisfies CheckResult);
+  });
+
+  action('resolve', resolveBody, resolveCase);
+  action('approve', approveBody, approve);
+  action('reject', rejectBody, reject);
+  action('answer', answerBody, answerRun);
+  action('notes', noteBody, addNote);
+  action('owner', ownerBody, setOwner);
+  action('reviewed', reviewedBody, markReviewed);
+
+  routes.get('/runs/:id/finish', allow('finish'), async (c) => {
+    const preview = await ledger.transact(parseParams(c, runParams).id, async (run): Promise<FinishPreview> => {
+      requireFinishable(run);
+      return { headHash: run.headHash, output: showPayload(c.var.actor, await finalOutput(run)) };
+    });
+    return c.json(preview);
+  });
+
+  routes.post('/runs/:id/finish', allow('finish'), async (c) => {
+    const { actor } = c.var;
+    const { expectedHead, output, reason } = await parseBody(c, finishBody);
+    const value = output === undefined ? undefined : readValue('output', output);
+    const seq = await ledger.transact(parseParams(c, runParams).id, async (run) => {
+      requireHead(run, expectedHead);
+      await finish(run, { actor, route: routeOf(actor), reason }, value);
+      return run.length - 1;
+    });
+    return c.json({ seq });
+  });
+
+  routes.post('/runs/:id/abandon', allow('resolve'), async (c) => {
+    const { actor } = c.var;
+    const { expectedHead, reason, takeOver } = await parseBody(c, abandonBody);
+    const seq = await ledger.transact(parseParams(c, runParams).id, async (run) => {
+      requireHead(run, expectedHead);
+      await abandon(run, { actor, route: routeOf(actor), reason }, takeOver);
+      return run.length - 1;
+    });
+    return c.json({ seq });
+  });
+
+  return routes;
+}

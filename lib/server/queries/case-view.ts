@@ -1,0 +1,254 @@
+/** Everything that a person needs to decide about one position of a run, or to see how it was decided. */
+import { and, isNull } from 'drizzle-orm';
+import type { CaseView, FormSpec, Receipt, RelatedWrite, Signature, WriteFacts } from '@/lib/api/cases';
+import { providerLink } from '@/lib/domain/call-words';
+import { needsApproval } from '@/lib/domain/casework';
+import { failureOf, isCompletion, type RunEvent, resultOf, type ToolIntent } from '@/lib/domain/events';
+import { isTerminal } from '@/lib/domain/fold';
+import { denominationOf, moneyOf } from '@/lib/domain/money';
+import { Refusal } from '@/lib/domain/refusal';
+import { resumeSchema } from '@/lib/domain/resume-input';
+import type { Actor } from '@/lib/domain/roles';
+import { causeOf, isOnBranch, leaseIsLive } from '@/lib/domain/run-state';
+import type { ConsoleTable } from '@/lib/domain/tool';
+import { parseJson } from '@/lib/json/parse';
+import { type Json, member } from '@/lib/json/value';
+import { isPending } from '@/lib/server/commands/resolve';
+import { isAt, notes, owners, proposals, reports, resolutions, reviews } from '@/lib/server/db/schema/casework';
+import { type Place, type Recorded, readEvent, toRecorded } from '@/lib/server/ledger/read-log';
+import type { RunRow } from '@/lib/server/ledger/run-row';
+import type { Services } from '@/lib/server/services';
+import { refOf } from '@/lib/server/tools/tool';
+import { caseWords } from './case-words';
+import { readPayload, showPayload } from './payloads';
+import { existingRun } from './protocol-views';
+
+const HOUR_MS = 3_600_000;
+/** What several payment providers keep a key for. */
+const USUAL_KEY_HOURS = 24;
+
+export function signatureOf({ person, name, role }: Actor): Signature {
+  return { person, name, role };
+}
+
+export async function caseEvent({ database }: Services, place: Place): Promise<Recorded> {
+  const found = await readEvent(database, place);
+  if (!found) throw new Refusal('not_found', `There is no step ${place.seq} in run ${place.runId}.`);
+  return found;
+}
+
+/** The newest other writes that did not fail, and whose intent or completion carries `ref`. */
+async function writesWith(
+  services: Services,
+  actor: Actor,
+  ref: string | undefined,
+  except: Place,
+): Promise<RelatedWrite[]> {
+  if (ref === undefined) return [];
+  const rows = await services.database.query<[string, string, string]>(
+    `select intent.envelope, intent.note, runs.head
+     from (select run_id, coalesce((note::json ->> 'closes')::int, seq) as seq from events where ref = $1 limit 200) as found
+     join events as intent using (run_id, seq) join runs on runs.id = run_id
+     where (run_id, seq) <> ($2, $3) and not exists (
+       select from events where run_id = found.run_id and seq = found.seq + 1 and note::json ->> 'outcome' = 'failed')
+     order by runs.last_at desc, seq desc limit 5`,
+    [ref, except.runId, except.seq],
+  );
+  return Promise.all(
+    rows.map(async ([envelope, note, head]) => {
+      const write = toRecorded(envelope, note);
+      const { run_id: runId, seq, recorded_at } = write.envelope;
+      const { summary } = await caseWords(services.tools, actor, write);
+      return { runId, runName: JSON.parse(head).name, seq, at: Date.parse(recorded_at), summary };
+    }),
+  );
+}
+
+export async function sameProviderId(
+  services: Services,
+  actor: Actor,
+  { envelope, note }: Recorded,
+  output: Json,
+): Promise<RelatedWrite[]> {
+  if (envelope.event.kind !== 'ToolCallRequested' || note.copyOf !== undefined) return [];
+  const table = await services.tools.consoleFor(envelope.event.payload.tool, note);
+  return writesWith(services, actor, refOf(table, 'provider_id', output), {
+    runId: envelope.run_id,
+    seq: envelope.seq,
+  });
+}
+
+function kindOf(event: RunEvent): CaseView['kind'] {
+  if (event.kind === 'ToolCallRequested') return event.payload.effect === 'read' ? 'call' : 'write';
+  if (event.kind === 'ModelCallRequested') return 'call';
+  if (event.kind === 'Suspended') return 'suspension';
+  return event.kind === 'BudgetExceeded' ? 'budget' : 'step';
+}
+
+async function formOf(
+  { tools }: Services,
+  actor: Actor,
+  { envelope: { event }, note }: Recorded,
+  table?: ConsoleTable,
+): Promise<FormSpec | undefined> {
+  if (event.kind === 'Suspended' || event.kind === 'BudgetExceeded')
+    return { schema: resumeSchema(event).text, locked: [] };
+  if (event.kind !== 'ToolCallRequested') return undefined;
+  const tool = await tools.ofIntent(event.payload.tool, note);
+  const input = readPayload(actor, event.payload.input);
+  const denomination = denominationOf(table?.money, input);
+  return {
+    schema: tool?.output_schema?.text,
+    locked: (tool?.require_equal ?? []).map((field) => [field, member(input, field)?.text ?? 'null']),
+    money: table?.money && denomination && { fields: table.money.fields, denomination },
+  };
+}
+
+function writeFacts(
+  actor: Actor,
+  run: RunRow,
+  call: ToolIntent,
+  { note }: Recorded,
+  keyedAt: number,
+  table?: ConsoleTable,
+): WriteFacts {
+  const { tool, input, idempotency_key: key, seq } = call;
+  const threshold = table?.money?.approval_above;
+  const above = moneyOf(threshold, denominationOf(table?.money, input))?.text ?? threshold?.text ?? '';
+  return {
+    tool,
+    input: showPayload(actor, input, { runId: run.id, seq, field: 'input' }),
+    key,
+    keyExpiresAt: keyedAt + (table?.key_lifetime_hours ?? USUAL_KEY_HOURS) * HOUR_MS,
+    provider: table?.provider,
+    link: providerLink(table, readPayload(actor, input), key),
+    failureIsFinal: !isOnBranch(run.record, seq),
+    approval: needsApproval(table, input)
+      ? { above, canOverride: table?.money?.approval_override === true }
+      : undefined,
+    copyOf: note.copyOf,
+    repeats: note.repeats,
+  };
+}
+
+/** The completion or `Resumed` that ended the case, if one has. */
+async function closingEvent(
+  { database }: Services,
+  { runId, seq }: Place,
+  kind: CaseView['kind'],
+): Promise<Recorded | undefined> {
+  if (kind === 'step') return undefined;
+  const [row] = await database.query<[string, string]>(
+    `select envelope, note from events where run_id = $1 and seq > $2
+       and kind in ('ModelCallCompleted', 'ToolCallCompleted', 'Resumed') order by seq limit 1`,
+    [runId, seq],
+  );
+  const found = row && toRecorded(...row);
+  return found && isCompletion(found.envelope.event) === (kind === 'write' || kind === 'call') ? found : undefined;
+}
+
+function recordedValue(event: RunEvent): { field: string; value: Json } | undefined {
+  if (event.kind === 'Resumed') return { field: 'input', value: event.payload.input };
+  return isCompletion(event)
+    ? { field: event.kind === 'ToolCallCompleted' ? 'output' : 'response', value: resultOf(event) }
+    : undefined;
+}
+
+/** Whether an agent has taken up what a person recorded at `seq`. Events on another branch do not show that. */
+function sequel({ record }: RunRow, intent: number, seq: number): Receipt['sequel'] {
+  const { attempt, summary, turns } = record;
+  const { status, nextSeq } = summary.fold;
+  const held = turns.held.find((write) => write.seq === intent);
+  if (isTerminal(status) && summary.byPerson === nextSeq - 1) return 'closed';
+  if (held) return held.received ? 'continued' : 'waiting';
+  return nextSeq > seq + 1 || (attempt && attempt.from > seq && attempt.steps > 0) ? 'continued' : 'waiting';
+}
+
+export async function caseView(services: Services, actor: Actor, place: Place): Promise<CaseView> {
+  const { database, tools } = services;
+  const { db } = database;
+  const run = await existingRun(database, place.runId);
+  const subject = await caseEvent(services, place);
+  const { event, recorded_at } = subject.envelope;
+  const kind = kindOf(event);
+  const call = event.kind === 'ToolCallRequested' ? event.payload : undefined;
+  const table = call && (await tools.consoleFor(call.tool, subject.note));
+  const { status, statusSeq } = run.record.summary.fold;
+
+  const [closing, [decided], [pending], reported, written, [owner], raised] = await Promise.all([
+    closingEvent(services, place, kind),
+    db.select().from(resolutions).where(isAt(resolutions, place)),
+    db.select().from(proposals).where(isPending(place)),
+    db.select().from(reports).where(isAt(reports, place)).orderBy(reports.at),
+    db.select().from(notes).where(isAt(notes, place)).orderBy(notes.at),
+    db.select().from(owners).where(isAt(owners, place)),
+    db
+      .select({ kind: reviews.kind, at: reviews.at })
+      .from(reviews)
+      .where(and(isAt(reviews, place), isNull(reviews.closedAt))),
+  ]);
+  const open = kind !== 'step' && statusSeq === place.seq && !closing;
+  const result = closing && recordedValue(closing.envelope.event);
+  const firstUse =
+    subject.note.retryOf === undefined ? subject : await caseEvent(services, { ...place, seq: subject.note.retryOf });
+  const shownOutput = result?.value ?? (open && pending ? parseJson(pending.output) : undefined);
+  const settledBy =
+    closing?.envelope.event.kind === 'ToolCallCompleted' ? closing.envelope.event.payload.settled_by : undefined;
+
+  return {
+    ...place,
+    runName: run.head?.name ?? run.id,
+    headHash: run.headHash,
+    kind,
+    summary: (await caseWords(tools, actor, subject)).summary,
+    since: Date.parse(recorded_at),
+    open,
+    abandoned: kind !== 'step' && !closing && isTerminal(status),
+    cause: causeOf(run.record, Date.now()),
+    driverAlive: leaseIsLive(run.record, Date.now()),
+    form: await formOf(services, actor, subject, table),
+    write:
+      call && kind === 'write'
+        ? writeFacts(actor, run, call, subject, Date.parse(firstUse.envelope.recorded_at), table)
+        : undefined,
+    proposal:
+      open && pending
+        ? {
+            id: pending.id,
+            at: pending.at,
+            verdict: pending.verdict,
+            output: showPayload(actor, parseJson(pending.output)),
+            by: signatureOf(pending.actor),
+            evidence: pending.evidence ?? undefined,
+          }
+        : undefined,
+    receipt: closing &&
+      result && {
+        seq: closing.envelope.seq,
+        at: Date.parse(closing.envelope.recorded_at),
+        value: showPayload(actor, result.value, { runId: run.id, seq: closing.envelope.seq, field: result.field }),
+        failed: failureOf(result.value) !== undefined,
+        byPerson: decided !== undefined || settledBy === 'operator',
+        sequel: sequel(run, place.seq, closing.envelope.seq),
+        decision: decided && {
+          verdict: decided.verdict,
+          by: signatureOf(decided.actor),
+          approver: decided.approver ? signatureOf(decided.approver) : undefined,
+          evidence: decided.evidence ?? undefined,
+          overrideReason: decided.overrideReason ?? undefined,
+          tookOver: decided.tookOver,
+        },
+      },
+    reports: reported.map(({ at, kind, sender, output }) => ({
+      at,
+      kind,
+      sender,
+      output: showPayload(actor, parseJson(output)),
+    })),
+    sameSubject: await writesWith(services, actor, subject.note.ref, place),
+    sameProviderId: shownOutput ? await sameProviderId(services, actor, subject, shownOutput) : [],
+    notes: written.map(({ id, at, kind, text, actor }) => ({ id, at, kind, text, by: signatureOf(actor) })),
+    owner: owner && { id: owner.personId, name: owner.name },
+    reviews: raised,
+  };
+}
