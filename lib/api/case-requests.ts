@@ -39,7 +39,12 @@ export const resolveBody = z.object({
   overrideReason: writtenText.optional(),
 });
 
-export const approveBody = z.object({ proposalId: z.uuid(), requestId, takeOver });
+export const approveBody = z.object({
+  proposalId: z.uuid(),
+  requestId,
+  takeOver,
+  overrideReason: writtenText.optional(),
+});
 export const rejectBody = z.object({ proposalId: z.uuid(), reason: writtenText });
 export const answerBody = z.object({ expectedHead, requestId, input: jsonText, evidence: writtenText.optional() });
 export const noteBody = z.object({ requestId, kind: z.enum(NOTE_KINDS).default('note'), text: writtenText });

@@ -111,6 +111,7 @@ export function compileSchema(schema: Json): SchemaCheck {
   const meta = metaCheckers.get(Dialect) ?? new Dialect({ strict: false, code: { optimize: false } });
   metaCheckers.set(Dialect, meta);
   meta.validateSchema(lowered, true);
+  if (member(schema, '$async')) throw new Error('$async is not part of JSON Schema');
   const validate = exactAjv(Dialect).compile(lowered);
   return (value) =>
     validate.call(value, lower(value, standIn)) ? [] : (validate.errors ?? []).map((error) => problemOf(error, value));

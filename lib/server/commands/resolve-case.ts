@@ -62,24 +62,32 @@ async function pendingProposal(
   return pending;
 }
 
-/** Appends the very bytes that were proposed. */
+/** Appends the very bytes that were proposed: for a second person, or for the proposer as an override. */
 export function approve(
   services: Services,
   actor: Actor,
   place: Place,
-  { proposalId, requestId, takeOver }: ApproveBody,
+  { proposalId, requestId, takeOver, overrideReason }: ApproveBody,
 ): Promise<unknown> {
   return services.ledger.transact(place.runId, async (run) => {
     if (await alreadyDecided(services, run, place.seq, requestId)) return;
     const intent = await openAt(run, place.seq);
     const pending = await pendingProposal(services, place, proposalId);
-    if (pending.actor.person === actor.person) throw new Refusal('forbidden', 'You cannot approve your own request.');
+    if (pending.actor.person === actor.person && !overrideReason) {
+      throw new Refusal('forbidden', 'You cannot approve your own request.');
+    }
+    const proposed = {
+      output: parseJson(pending.output),
+      byHand: pending.verdict === 'by_hand',
+      evidence: pending.evidence ?? undefined,
+    };
     await settle(services, run, intent, {
+      ...proposed,
       actor,
       route: routeOf(actor),
-      output: parseJson(pending.output),
       requestId,
       takeOver,
+      overrideReason,
     });
   });
 }

@@ -1,0 +1,16 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { Prefetched, prefetch } from '@/app/prefetch';
+import { Inbox } from '@/components/inbox/inbox';
+import { casePaths } from '@/lib/api/cases';
+
+export const metadata: Metadata = { title: 'Inbox' };
+
+export default async function InboxPage(): Promise<ReactNode> {
+  await prefetch(casePaths.inbox());
+  return (
+    <Prefetched>
+      <Inbox />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,24 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { Prefetched, prefetch, prefetchSubject } from '@/app/prefetch';
+import { CasePage } from '@/components/case/case-page';
+import { type CaseView, casePaths } from '@/lib/api/cases';
+
+interface Props {
+  params: Promise<{ id: string; seq: string }>;
+}
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  const { id, seq } = await params;
+  return { title: (await prefetch<CaseView>(casePaths.view(id, Number(seq))))?.summary };
+}
+
+export default async function ResolvePage({ params }: Props): Promise<ReactNode> {
+  const { id, seq } = await params;
+  await prefetchSubject(casePaths.view(id, Number(seq)));
+  return (
+    <Prefetched>
+      <CasePage id={id} seq={Number(seq)} />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,103 @@
+'use client';
+/** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { AbandonButton } from '@/components/run-actions/abandon';
+import { Notice } from '@/components/ui/notice';
+import { Page, PageHeader } from '@/components/ui/page';
+import { Loaded } from '@/components/ui/states';
+import { Age, RelativeTime } from '@/components/ui/time';
+import { type CaseView, casePaths } from '@/lib/api/cases';
+import { paths } from '@/lib/api/paths';
+import { useMe } from '@/lib/client/me';
+import { apiQuery } from '@/lib/client/query';
+import { useDraft } from '@/lib/client/use-draft';
+import { useLive } from '@/lib/client/use-live';
+import { may } from '@/lib/domain/roles';
+import { Approval } from './approval';
+import { DecisionForm, type FormDraft } from './decision-form';
+import { Evidence } from './evidence';
+import { Corrections, Notes } from './notes';
+import { Receipt } from './receipt';
+import { Reviews } from './reviews';
+import { Situation } from './situation';
+
+function Standing({ view }: { view: CaseView }): ReactNode {
+  if (!view.open) {
+    return (
+      <>
+        Step {view.seq}, <RelativeTime at={view.since} />
+      </>
+    );
+  }
+  const words = view.kind !== 'write' ? 'Waiting' : view.driverAlive ? 'Running' : 'Unconfirmed';
+  return (
+    <span className={view.cause === 'driven' ? undefined : 'font-medium text-accent'}>
+      {words} for <Age at={view.since} />
+    </span>
+  );
+}
+
+function Case({ view }: { view: CaseView }): ReactNode {
+  const me = useMe();
+  const acts = may(me.role, 'resolve');
+  const [draft, setDraft] = useDraft<FormDraft>(`draft:${me.person}:${view.runId}:${view.seq}`);
+  const overtaken = draft.finding !== undefined && view.receipt && view.receipt.decision?.by.person !== me.person;
+
+  return (
+    <>
+      <PageHeader title={view.summary} back={{ href: paths.run(view.runId, { seq: view.seq }), label: view.runName }}>
+        <Standing view={view} />
+      </PageHeader>
+      <div className="grid items-start gap-x-10 gap-y-7 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
+        <div className="flex min-w-0 flex-col gap-4">
+          <Corrections notes={view.notes} />
+          {overtaken && (
+            <Notice tone="accent" title="This was settled while you were working on it">
+              Your draft was not recorded.
+            </Notice>
+          )}
+          {view.abandoned && (
+            <Notice title={view.write ? 'Abandoned, with this write’s outcome unknown' : 'The run has ended'}>
+              Nothing more can be recorded in its log.
+            </Notice>
+          )}
+          <Situation view={view} acts={acts} />
+          <Reviews view={view} acts={acts} />
+          {view.receipt && <Receipt view={view} receipt={view.receipt} />}
+          {view.proposal && <Approval view={view} proposal={view.proposal} acts={acts} />}
+          {view.open && !view.proposal && acts && <DecisionForm view={view} draft={draft} onDraft={setDraft} />}
+          {view.open && !acts && <Notice>Only an operator or an admin can settle this.</Notice>}
+        </div>
+        <aside className="flex min-w-0 flex-col gap-6">
+          <Evidence view={view} />
+          <Notes view={view} acts={acts} />
+          {view.open && acts && (
+            <div className="flex items-center justify-between gap-4 border-t pt-4 text-sm text-muted">
+              If the run should not go on at all:
+              <AbandonButton
+                id={view.runId}
+                headHash={view.headHash}
+                driverAlive={view.driverAlive}
+                openWrite={view.write && view.summary}
+              />
+            </div>
+          )}
+        </aside>
+      </div>
+    </>
+  );
+}
+
+export function CasePage({ id, seq }: { id: string; seq: number }): ReactNode {
+  const path = casePaths.view(id, seq);
+  const query = useQuery(apiQuery<CaseView>(path));
+  useLive(path, id);
+  return (
+    <Page>
+      <Loaded query={query} label="this step">
+        {(view) => <Case view={view} />}
+      </Loaded>
+    </Page>
+  );
+}

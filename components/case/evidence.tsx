@@ -1,0 +1,59 @@
+/** What is known beside the log. An agent's own report is shown as a claim, and never fills in the form. */
+import type { ReactNode } from 'react';
+import { PayloadView } from '@/components/payload/payload-view';
+import { Badge } from '@/components/ui/badge';
+import { Fact, Facts } from '@/components/ui/facts';
+import { ExactTime, RelativeTime } from '@/components/ui/time';
+import type { CaseView } from '@/lib/api/cases';
+import type { ReportKind } from '@/lib/domain/casework';
+import { RelatedWrites } from './related-writes';
+import { Section } from './section';
+
+const REPORTS: Record<ReportKind, string> = {
+  refused: 'reported this, and it was refused',
+  late: 'reported this after the write was closed',
+};
+
+export function Evidence({ view: { write, reports, sameSubject, since, open } }: { view: CaseView }): ReactNode {
+  if (!write) return null;
+  return (
+    <>
+      <RelatedWrites title="Other writes to the same subject" writes={sameSubject} />
+      {reports.length > 0 && (
+        <Section title="What the agent claims">
+          {reports.map(({ at, kind, sender, output }) => (
+            <div key={at} className="flex flex-col gap-2">
+              <p className="text-sm text-muted wrap-anywhere">
+                <Badge tone="accent" className="mr-1.5">
+                  Unverified
+                </Badge>
+                {sender} {REPORTS[kind]}, <RelativeTime at={at} />.
+              </p>
+              <PayloadView label="Claimed output" payload={output} />
+            </div>
+          ))}
+        </Section>
+      )}
+      <Section title="What the agent asked for">
+        <PayloadView label={write.tool} payload={write.input} />
+        <Facts>
+          <Fact label="Sent">
+            <ExactTime at={since} />
+          </Fact>
+          {write.key && (
+            <Fact label="Key">
+              <span className="font-mono text-xs break-all">{write.key}</span>
+            </Fact>
+          )}
+          {write.link && !open && (
+            <Fact label="Provider">
+              <a href={write.link} target="_blank" rel="noreferrer" className="link">
+                Open the record
+              </a>
+            </Fact>
+          )}
+        </Facts>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,38 @@
+/** Why a write is in the inbox although no run waits for it. */
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { Notice } from '@/components/ui/notice';
+import type { CaseView } from '@/lib/api/cases';
+import { paths } from '@/lib/api/paths';
+import { REVIEW_WORDS } from '@/lib/domain/casework';
+import { ReasonDialog } from './reason-dialog';
+
+export function Reviews({ view, acts }: { view: CaseView; acts: boolean }): ReactNode {
+  const { reviews, write } = view;
+  if (reviews.length === 0) return null;
+  const seenAt = Math.max(...reviews.map(({ at }) => at));
+  const done = acts && !view.open && (
+    <ReasonDialog
+      view={view}
+      verb="reviewed"
+      title="Mark as reviewed"
+      label="What did you find?"
+      submit="Remove from the inbox"
+      body={(text) => ({ text, seenAt })}
+    />
+  );
+  return (
+    <Notice tone="accent" title={view.open ? undefined : 'This needs a review'} action={done}>
+      {reviews.map(({ kind }) => (
+        <p key={kind}>
+          {REVIEW_WORDS[kind]}.{' '}
+          {kind === 'repeated_write' && write?.repeats !== undefined && (
+            <Link href={paths.resolve(view.runId, write.repeats)} prefetch={false} className="link">
+              See the earlier one
+            </Link>
+          )}
+        </p>
+      ))}
+    </Notice>
+  );
+}
