@@ -1,14 +1,11 @@
-import AxeBuilder from '@axe-core/playwright';
 import { expect, type Page } from '@playwright/test';
+import { TOOLS_DIR } from '@/lib/cli/demo/refund-desk';
 import { PASSWORD } from '@/test/server';
 import { test } from './fixtures';
+import { expectSoundEverywhere } from './looks';
 
 const click = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 const shownOnce = (page: Page) => page.getByRole('dialog').locator('code').first().innerText();
-
-async function expectAccessible(page: Page) {
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-}
 
 async function join(page: Page, name: string) {
   await page.getByLabel('Name').fill(name);
@@ -20,7 +17,7 @@ async function join(page: Page, name: string) {
 test('the first admin sets up, invites an operator and later disables them', async ({ page, server, browser }) => {
   await page.goto('/settings');
   await expect(page.getByText('There is no admin yet')).toBeVisible();
-  await expectAccessible(page);
+  await expectSoundEverywhere(page);
 
   const setupLink = /\S+\/join\/\S+/.exec(server.output)[0];
   await page.goto(setupLink);
@@ -41,7 +38,7 @@ test('the first admin sets up, invites an operator and later disables them', asy
   const invitation = await shownOnce(page);
   await click(page, 'Done');
   await expect(page.getByRole('button', { name: 'Invite', exact: true })).toBeFocused();
-  await expectAccessible(page);
+  await expectSoundEverywhere(page);
 
   const operator = await browser.newPage();
   await operator.goto(invitation);
@@ -90,7 +87,7 @@ test('a token is shown once, opens pages, and stops when revoked', async ({ sign
   await click(page, 'New token');
   await page.getByLabel('Name', { exact: true }).fill('Wallboard');
   await page.getByRole('radio', { name: /Auditor/ }).check();
-  await expectAccessible(page);
+  await expectSoundEverywhere(page);
   await click(page, 'Create token');
   await expect(page.getByText('will not be shown again')).toBeVisible();
   const token = await shownOnce(page);
@@ -117,4 +114,28 @@ test('a reset link sets a new password', async ({ signIn, server }) => {
   await click(page, 'Set password');
   await page.waitForURL((url) => !url.pathname.startsWith('/reset'));
   expect((await server.request('POST', '/api/sign-in', { body: { email, password } })).status).toBe(204);
+});
+
+test.describe('with tools declared', () => {
+  test.use({ serverOptions: { tools: [TOOLS_DIR] } });
+
+  test('an operator reads the declarations, and changes their own password', async ({ signIn, server }) => {
+    const page = await signIn('operator');
+    await page.goto('/settings');
+    const tool = page.getByRole('listitem').filter({ hasText: 'A person confirms every result' });
+    await tool.getByText('refund_large').click();
+    await expect(tool.getByRole('figure', { name: 'Declaration' })).toContainText('require_equal');
+    await expectSoundEverywhere(page);
+
+    await page.getByRole('link', { name: 'Account' }).click();
+    await click(page, 'Change password');
+    await expect(page.getByLabel('Current password')).toBeFocused();
+    await page.getByLabel('Current password').fill(PASSWORD);
+    await page.getByLabel('New password').fill('a different password');
+    await page.keyboard.press('Enter');
+    await expect(page.getByText('Your password is changed')).toBeVisible();
+    expect((await page.request.head('/settings', { maxRedirects: 0 })).status()).toBe(200);
+    await server.stop();
+    expect(server.output).not.toMatch(/error/i);
+  });
 });

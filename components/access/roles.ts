@@ -1,7 +1,7 @@
 import type { Role } from '@/lib/domain/roles';
 
 export const ROLE_WORDS: Record<Role, { name: string; may: string }> = {
-  operator: { name: 'Operator', may: 'Resolves writes, finishes and abandons runs' },
+  operator: { name: 'Operator', may: 'Resolves writes, and closes runs' },
   support: { name: 'Support', may: 'Reads runs and finishes threads' },
   auditor: { name: 'Auditor', may: 'Reads runs, and changes nothing' },
   admin: { name: 'Admin', may: 'Does everything, and manages access' },

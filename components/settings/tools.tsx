@@ -2,8 +2,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { ChevronRight, Wrench } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useHydrated } from '@/components/access/api-form';
 import { PayloadView } from '@/components/payload/payload-view';
 import { Badge } from '@/components/ui/badge';
+import { classes } from '@/components/ui/classes';
 import { Fact, Facts } from '@/components/ui/facts';
 import { Empty, Loaded } from '@/components/ui/states';
 import type { ToolView } from '@/lib/api/tools';
@@ -19,33 +21,38 @@ function trustOf({ effect, trust_completion, on_crash }: ToolView): string {
 
 function ToolRow({ tool }: { tool: ToolView }): ReactNode {
   const [open, setOpen] = useState(false);
+  const hydrated = useHydrated();
   const { name, effect, idempotency_key: key, require_equal: equal, version, source } = tool;
   return (
     <li>
-      <details className="group" onToggle={(event) => setOpen(event.currentTarget.open)}>
-        <summary className="flex items-center gap-3 px-4 py-2.5">
-          <span className="min-w-0 flex-1">
-            <code className="block font-medium wrap-anywhere">{name}</code>
-            <span className="block text-sm text-muted">{trustOf(tool)}</span>
-          </span>
-          <Badge tone={effect === 'read' ? 'neutral' : 'info'}>{humanize(effect)}</Badge>
-          <ChevronRight className="size-4 shrink-0 text-muted transition-transform group-open:rotate-90" />
-        </summary>
-        {open && (
-          <div className="flex flex-col gap-3 px-4 pt-1 pb-4">
-            <Facts>
-              <Fact label="Key">
-                {key.length > 0 ? `One per thread for each ${key.join(' and ')}` : 'A new one for each call'}
-              </Fact>
-              {equal.length > 0 && <Fact label="Result must repeat">{equal.join(', ')}</Fact>}
-              <Fact label="Version">
-                <code>{version}</code>
-              </Fact>
-            </Facts>
-            <PayloadView label="Declaration" payload={{ text: source }} />
-          </div>
-        )}
-      </details>
+      <button
+        type="button"
+        aria-expanded={open}
+        disabled={!hydrated}
+        onClick={() => setOpen(!open)}
+        className="flex w-full items-center gap-3 px-4 py-2.5 text-left"
+      >
+        <span className="min-w-0 flex-1">
+          <code className="block font-medium wrap-anywhere">{name}</code>
+          <span className="block text-sm text-muted">{trustOf(tool)}</span>
+        </span>
+        <Badge tone={effect === 'read' ? 'neutral' : 'info'}>{humanize(effect)}</Badge>
+        <ChevronRight className={classes('size-4 shrink-0 text-muted transition-transform', open && 'rotate-90')} />
+      </button>
+      {open && (
+        <div className="flex flex-col gap-3 px-4 pt-1 pb-4">
+          <Facts>
+            <Fact label="Key">
+              {key.length > 0 ? `One per thread for each ${key.join(' and ')}` : 'A new one for each call'}
+            </Fact>
+            {equal.length > 0 && <Fact label="Result must repeat">{equal.join(', ')}</Fact>}
+            <Fact label="Version">
+              <code>{version}</code>
+            </Fact>
+          </Facts>
+          <PayloadView label="Declaration" payload={{ text: source }} />
+        </div>
+      )}
     </li>
   );
 }

@@ -3,7 +3,7 @@ import { drizzleAdapter } from 'better-auth/adapters/drizzle';
 import { createAuthEndpoint } from 'better-auth/api';
 import { setSessionCookie } from 'better-auth/cookies';
 import { betterAuth } from 'better-auth/minimal';
-import { eq } from 'drizzle-orm';
+import { eq, lt } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Actor, UserRole } from '@/lib/domain/roles';
 import { recordAction } from '@/lib/server/audit/record-action';
@@ -77,6 +77,7 @@ export async function openSessions(db: Db, config: Config): Promise<Sessions> {
     async start(tx, user, detail) {
       const { api } = betterAuth({ ...options, plugins, database: adapter(tx) });
       const { headers } = await api.startSession({ body: { user }, returnHeaders: true });
+      await tx.delete(sessions).where(lt(sessions.expiresAt, new Date()));
       await tx.update(users).set({ lastSignInAt: Date.now() }).where(eq(users.id, user.id));
       await recordAction(tx, userActor(user), { action: 'session.sign_in', detail });
       return headers.getSetCookie();

@@ -3,7 +3,7 @@
  * `/v1` and `/api` never wait for it or need its build.
  */
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { HttpBindings } from '@hono/node-server';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
 import { except } from 'hono/combine';
@@ -11,10 +11,10 @@ import { STATUS_OF } from '@/lib/api/errors';
 import { paths } from '@/lib/api/paths';
 import { isRefusal } from '@/lib/domain/refusal';
 import { PACKAGE_ROOT } from '@/lib/server/package-root';
+import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
 import type { AppEnv } from './env';
 
-type PageEnv = AppEnv & { Bindings: HttpBindings };
 type Listener = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 const PUBLIC = [paths.signIn(), paths.join(':secret'), paths.reset(':secret'), '/icon.svg', '/_next/static/*'];
@@ -33,11 +33,13 @@ async function loadNext(): Promise<Listener> {
   return app.getRequestHandler();
 }
 
-function answerError(error: Error, c: Context<PageEnv>): Response {
-  if (!isRefusal(error)) {
-    c.env.services.log.error({ error }, 'a page failed');
-    return c.text('The console could not be shown. The server’s log has the cause.', 500);
-  }
+function answerFailure({ log }: Services, error: unknown): Response {
+  log.error({ error }, 'a page failed');
+  return new Response('The console could not be shown. The cause is in the log of the server.', { status: 500 });
+}
+
+function answerError(error: Error, c: Context<AppEnv>): Response {
+  if (!isRefusal(error)) return answerFailure(c.env.services, error);
   if (error.code !== 'unauthorized' || /^bearer /i.test(c.req.header('authorization') ?? '')) {
     return c.text(error.message, STATUS_OF[error.code]);
   }
@@ -47,11 +49,22 @@ function answerError(error: Error, c: Context<PageEnv>): Response {
   return c.redirect(paths.signIn(next === '/' ? undefined : next));
 }
 
-export function createPages(): Hono<PageEnv> {
+const ADMITTED = 204;
+
+export function pageListener(services: Services): Listener {
+  const gate = new Hono<AppEnv>()
+    .onError(answerError)
+    .all('*', except(PUBLIC, allow('read')), (c) => c.body(null, ADMITTED));
   let loading: Promise<Listener> | undefined;
-  return new Hono<PageEnv>().onError(answerError).all('*', except(PUBLIC, allow('read')), async (c) => {
-    loading ??= loadNext();
-    await (await loading)(c.env.incoming, c.env.outgoing.setHeaders(HEADERS));
-    return RESPONSE_ALREADY_SENT;
-  });
+  return getRequestListener(
+    async (request, node) => {
+      const verdict = await gate.fetch(request, { services });
+      if (verdict.status !== ADMITTED) return verdict;
+      const { incoming, outgoing } = node as HttpBindings;
+      loading ??= loadNext();
+      await (await loading)(incoming, outgoing.setHeaders(HEADERS));
+      return RESPONSE_ALREADY_SENT;
+    },
+    { errorHandler: (error) => answerFailure(services, error) },
+  );
 }

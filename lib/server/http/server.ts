@@ -6,7 +6,7 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import type { Services } from '@/lib/server/services';
 import { APP_PATHS, createApp } from './app';
 import { offerInProcess } from './in-process';
-import { createPages } from './pages';
+import { pageListener } from './pages';
 
 export interface Listening {
   /** Reaches the server from its own machine. */
@@ -28,8 +28,7 @@ export async function listen(services: Services): Promise<Listening> {
   const api = getRequestListener((request, node) =>
     app.fetch(request, { services, incoming: (node as HttpBindings).incoming }),
   );
-  const site = createPages();
-  const pages = getRequestListener((request, node) => site.fetch(request, { services, ...(node as HttpBindings) }));
+  const pages = pageListener(services);
 
   // Longer than clients and proxies keep an idle connection, so that they close it and never send into a closing one.
   const server = createServer({ keepAliveTimeout: 75_000 }, (request, response) => {
