@@ -1,0 +1,19 @@
+import { expect, test } from '@playwright/test';
+import { endProcess, launch } from '@/test/server';
+import { confirmRefund } from './confirm-refund';
+
+test('a newcomer opens the demo, resolves the refund and sees the agent go on', async ({ page }) => {
+  const demo = await launch(['demo', '--port', '0']);
+  try {
+    await page.goto(demo.url);
+    await page.getByRole('button', { name: /Sign in as operator/ }).click();
+    await expect(page).toHaveURL(`${demo.url}/inbox`);
+    await page.getByRole('link', { name: /\$2,400\.00 refund for ORD-4400/ }).click();
+    await confirmRefund(page, 're_from_provider');
+
+    await page.getByRole('link', { name: 'cracked-table' }).click();
+    await expect(page.getByText('Your reference is re_from_provider').first()).toBeVisible();
+  } finally {
+    await endProcess(demo.child, 'SIGTERM');
+  }
+});
