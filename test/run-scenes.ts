@@ -39,8 +39,9 @@ export async function divergedRun(remote: Remote, thread: string, recordPrompts 
 /** A run driven request by request. Payloads are JSON text, so they reach the server exactly as written. */
 export async function startRun(remote: Remote, name: string) {
   const id = randomUUID();
-  const { drive_token } = JSON.parse(await ask(remote, '/v1/client-runs', JSON.stringify({ run_id: id })));
-  const post = (route, body) => ask(remote, `/v1/client-runs/${id}/${route}`, body, { 'x-drive-token': drive_token });
+  const open = async () => JSON.parse(await ask(remote, '/v1/client-runs', JSON.stringify({ run_id: id }))).drive_token;
+  let token = await open();
+  const post = (route, body) => ask(remote, `/v1/client-runs/${id}/${route}`, body, { 'x-drive-token': token });
   let length = 0;
 
   function append(events) {
@@ -78,5 +79,11 @@ export async function startRun(remote: Remote, name: string) {
       await this.complete(output);
     },
     release: () => post('release', '{}'),
+    /** Begins another attempt and replays the run's first call, so that the next call starts a branch. */
+    async forkAfter(tool, input) {
+      await this.release();
+      token = await open();
+      await post('client-tool-intent', `{"seq":1,"tool":"${tool}","input":${input}}`);
+    },
   };
 }
