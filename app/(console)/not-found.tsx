@@ -1,21 +1,15 @@
-'use client';
-import { SearchX } from 'lucide-react';
+/** Plain markup, because every page carries whatever script this one needs. */
 import type { ReactNode } from 'react';
-import { ButtonLink } from '@/components/ui/button';
-import { Page } from '@/components/ui/page';
-import { Empty } from '@/components/ui/states';
 import { paths } from '@/lib/api/paths';
 
 export default function NotFound(): ReactNode {
   return (
-    <Page>
-      <h1 className="sr-only">Not found</h1>
-      <Empty icon={SearchX} title="Nothing is at this address">
-        <p>The link may be cut short, or come from another Drydock.</p>
-        <ButtonLink href={paths.runs()} className="mt-4 text-ink">
-          See all runs
-        </ButtonLink>
-      </Empty>
-    </Page>
+    <div className="px-6 py-20 text-center">
+      <h1 className="text-lg font-semibold">Nothing is at this address</h1>
+      <p className="mt-1 text-muted">The link may be cut short, or come from another Drydock.</p>
+      <a href={paths.runs()} className="link mt-2 inline-block py-3 font-medium">
+        See all runs
+      </a>
+    </div>
   );
 }

@@ -2,6 +2,8 @@
 /** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
+import { AbandonButton } from '@/components/run-actions/abandon';
+import { FinishButton } from '@/components/run-actions/finish';
 import { ButtonLink } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
@@ -15,26 +17,49 @@ import { useMe } from '@/lib/client/me';
 import { useRun } from '@/lib/client/runs';
 import { useLive } from '@/lib/client/use-live';
 import { may } from '@/lib/domain/roles';
-import { CAUSE_WORDS } from '@/lib/domain/run-state';
+import { CAUSE_WORDS, type Cause } from '@/lib/domain/run-state';
 import { Headline } from './headline';
 import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
+
+const ANSWERS: Partial<Record<Cause, string>> = { suspended: 'Answer', over_budget: 'Extend the budget' };
+
+/** Only what this person may do, and the run can take now. */
+function RunActions({ run }: { run: RunDetail }): ReactNode {
+  const { role } = useMe();
+  const { id, state, status, headline, headHash } = run;
+  if (state === 'closed') return null;
+  const openWrite = headline?.outcome === 'open' && headline.changesThings ? headline.text : undefined;
+  return (
+    <>
+      {may(role, 'finish') && status === 'running' && state !== 'in_flight' && <FinishButton id={id} />}
+      {may(role, 'resolve') && (
+        <AbandonButton id={id} headHash={headHash} driverAlive={state === 'in_flight'} openWrite={openWrite} />
+      )}
+    </>
+  );
+}
 
 function WhyStuck({ run }: { run: RunDetail }): ReactNode {
   const { role } = useMe();
   const { tone, icon } = STATE_LOOKS[run.state];
   const open = run.headline?.outcome === 'open' ? run.headline : undefined;
-  const seq = open?.changesThings || run.state === 'blocked' ? run.openSeq : undefined;
+  const seq = open?.changesThings || run.state !== 'stalled' ? run.waitsAt : undefined;
   const action = seq !== undefined && may(role, 'resolve') && (
     <ButtonLink
       href={paths.resolve(run.id, seq)}
       variant={tone === 'accent' ? 'accent' : 'secondary'}
       className="max-sm:w-full"
     >
-      Resolve
+      {ANSWERS[run.cause] ?? 'Resolve'}
     </ButtonLink>
   );
   return (
-    <Notice tone={tone} icon={icon} title={open && <Headline run={run} />} action={action}>
+    <Notice
+      tone={tone}
+      icon={icon}
+      title={open ? <Headline run={run} /> : run.state === 'parked' && <VisibleText text={run.lastWords ?? ''} />}
+      action={action}
+    >
       {CAUSE_WORDS[run.cause]}
     </Notice>
   );
@@ -59,6 +84,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               title={<VisibleText text={run.name} />}
               back={{ href: paths.runs(), label: 'Runs' }}
               badge={<StateBadge state={run.state} status={run.status} />}
+              actions={<RunActions run={run} />}
             >
               {run.headline && !(isStuck(run.state) && run.headline.outcome === 'open') && (
                 <span className="text-ink">

@@ -19,6 +19,7 @@ import { Badge } from '@/components/ui/badge';
 import { classes } from '@/components/ui/classes';
 import type { RunDetail } from '@/lib/api/runs';
 import type { Step } from '@/lib/api/timeline';
+import { changesThings } from '@/lib/domain/calls';
 import type { RunState } from '@/lib/domain/run-state';
 
 const CALLS: Record<NonNullable<Step['call']>, { label: string; icon: LucideIcon }> = {
@@ -36,7 +37,7 @@ const EVENT_ICONS: Record<string, LucideIcon> = {
   RunAbandoned: Flag,
 };
 
-export const isWrite = ({ call }: Step): boolean => call === 'write' || call === 'idempotent';
+export const isWrite = ({ call }: Step): boolean => call !== undefined && changesThings(call);
 
 export function kindOf({ call, outcome, kind }: Step): { label: string; icon: LucideIcon } {
   if (outcome === 'answer') return { label: 'Answer', icon: MessageSquareText };

@@ -111,7 +111,7 @@ export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: 
           ))}
         </ol>
       </section>
-      {below > 1 && (
+      {below > 0 && (
         <Button
           size="sm"
           className="absolute bottom-3 left-1/2 -translate-x-1/2 shadow-md"

@@ -1,5 +1,6 @@
 import { ArrowRight, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { Corrections } from '@/components/case/notes';
 import { LongText } from '@/components/payload/long-text';
 import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
@@ -80,6 +81,7 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
           <StepFlags step={step} run={run} />
         </div>
       )}
+      <Corrections notes={detail.corrections} />
       <StepNotes step={step} run={run} actor={detail.actor} />
       {isWrite(step) && <WriteLink step={step} run={run} />}
       {step.outcome === 'failed' && (

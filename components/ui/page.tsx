@@ -48,7 +48,7 @@ export function PageHeader({ title, back, badge, actions, children }: PageHeader
         </div>
         {children && <div className="mt-0.5 text-muted">{children}</div>}
       </div>
-      {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
+      {actions && <div className="flex flex-wrap items-center gap-2 empty:hidden">{actions}</div>}
     </header>
   );
 }

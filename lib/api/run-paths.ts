@@ -13,8 +13,9 @@ const RUNS = '/api/runs';
 export const runPaths = {
   list: (state?: Optional<string>, cursor?: Optional<string>): string => withQuery(RUNS, { state, cursor }),
   run: (id: string): string => `${RUNS}/${id}`,
+  steps: (id: string): string => `${RUNS}/${id}/steps`,
   window: (id: string, index: number, attempt: Optional<number>): string =>
-    withQuery(`${RUNS}/${id}/steps`, { from: index * WINDOW_ROWS, attempt }),
+    withQuery(runPaths.steps(id), { from: index * WINDOW_ROWS, attempt }),
   step: (id: string, seq: number): string => `${RUNS}/${id}/steps/${seq}`,
   /** The page that holds this attempt. */
   attempts: (id: string, number: number): string =>

@@ -34,8 +34,8 @@ export const runItem = z.object({
       at: z.number(),
     })
     .optional(),
-  /** Its open call. */
-  openSeq: z.number().optional(),
+  /** Its open call, or the event that suspended it. */
+  waitsAt: z.number().optional(),
   /** How it ended or what it waits for, else its latest answer. */
   lastWords: z.string().optional(),
   rows: z.number(),

@@ -31,6 +31,9 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
+/** A read that hangs would leave old data on screen with no warning. */
+const READ_TIMEOUT_MS = 20_000;
+
 async function errorOf(response: Response): Promise<ApiError> {
   const { error } = ((await response.json().catch(() => null)) ?? {}) as Partial<ErrorBody>;
   return error?.message
@@ -45,7 +48,8 @@ export async function request<Answer>(path: string, { method, body, signal }: Re
     if (verb !== 'GET' && !navigator.onLine) throw new ApiError('offline', 'Not sent: you are offline.');
     const content =
       body === undefined ? {} : { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-    const response = await fetch(path, { method: verb, signal, ...content });
+    const limit = verb === 'GET' ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
+    const response = await fetch(path, { method: verb, signal: signal ?? limit, ...content });
     if (!response.ok) throw await errorOf(response);
     return (response.status === 204 ? undefined : await response.json()) as Answer;
   } catch (error) {

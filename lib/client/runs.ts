@@ -1,10 +1,11 @@
 /** The queries of the run pages. */
-import { keepPreviousData, type UseQueryResult, useQueries, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, type UseQueryResult, useQueries, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { BranchList, Fork, StepDiff } from '@/lib/api/forks';
-import { runPaths } from '@/lib/api/run-paths';
+import { runPaths, WINDOW_ROWS } from '@/lib/api/run-paths';
 import type { RunDetail, RunList } from '@/lib/api/runs';
-import type { AttemptPage, StepDetail, StepWindow } from '@/lib/api/timeline';
-import { apiQuery } from './query';
+import type { AttemptPage, Step, StepDetail, StepWindow } from '@/lib/api/timeline';
+import { changesThings } from '@/lib/domain/calls';
+import { apiQuery, keyOf } from './query';
 
 /** Steps that have left the screen are soon forgotten, so memory does not grow with the distance scrolled. */
 const BRIEFLY = { gcTime: 10_000 };
@@ -21,16 +22,29 @@ export function useAttempts(id: string, around: number): UseQueryResult<AttemptP
   return useQuery({ ...apiQuery<AttemptPage>(runPaths.attempts(id, around)), placeholderData: keepPreviousData });
 }
 
-/** A final window is `static`, which exempts it from live refreshes. */
+/**
+ * A final window is `static`, which exempts it from live refreshes. While another attempt's markers load, the same
+ * rows stay on screen without any.
+ */
 export function useWindows(id: string, indexes: number[], attempt: number | null): UseQueryResult<StepWindow>[] {
+  const queryClient = useQueryClient();
+  function unmarked(index: number): StepWindow | undefined {
+    const cached = queryClient.getQueriesData<Partial<StepWindow>>({ queryKey: keyOf(runPaths.steps(id)) });
+    const steps = cached.findLast(([, window]) => window?.steps?.[0]?.row === index * WINDOW_ROWS)?.[1]?.steps;
+    return steps && { steps: steps.map((step) => ({ ...step, marker: undefined })), final: false };
+  }
   return useQueries({
     queries: indexes.map((index) => ({
       ...apiQuery<StepWindow>(runPaths.window(id, index, attempt)),
+      placeholderData: () => unmarked(index),
       ...BRIEFLY,
       staleTime: ({ state }: { state: { data?: StepWindow } }) => (state.data?.final ? ('static' as const) : 1000),
     })),
   });
 }
+
+/** An open call may yet complete, and a write may yet be corrected. */
+const isFinal = ({ outcome, call }: Step): boolean => outcome !== 'open' && !(call && changesThings(call));
 
 /** While another step loads, the last one stays, marked as a placeholder. */
 export function useStep(id: string, seq: number | null): UseQueryResult<StepDetail> {
@@ -39,7 +53,7 @@ export function useStep(id: string, seq: number | null): UseQueryResult<StepDeta
     ...BRIEFLY,
     enabled: seq !== null,
     placeholderData: keepPreviousData,
-    staleTime: ({ state }) => (state.data && state.data.step.outcome !== 'open' ? 'static' : 0),
+    staleTime: ({ state }) => (state.data && isFinal(state.data.step) ? 'static' : 0),
   });
 }
 

@@ -143,7 +143,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   test('a parked run leads with its open write, and names who settles it', async () => {
     const { run } = await askDesk(server, 'parked', 'Refund ORD-4400');
     expect(await read(runList, '?state=parked')).toMatchObject({
-      runs: [{ name: 'parked', openSeq: 7, headline: { text: '$2,400.00 refund for ORD-4400', outcome: 'open' } }],
+      runs: [{ name: 'parked', waitsAt: 7, headline: { text: '$2,400.00 refund for ORD-4400', outcome: 'open' } }],
       counts: { parked: 1, blocked: 0 },
     });
     const output = { order_id: 'ORD-4400', amount_cents: 240_000, refund_id: 're_1', status: 'succeeded' };

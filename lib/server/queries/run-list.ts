@@ -2,7 +2,7 @@
 import type { RunDetail, RunItem, RunList } from '@/lib/api/runs';
 import type { Step } from '@/lib/api/timeline';
 import { changesThings } from '@/lib/domain/calls';
-import { statusHasDetail } from '@/lib/domain/fold';
+import { isWaiting, statusHasDetail } from '@/lib/domain/fold';
 import type { RunSummary } from '@/lib/domain/run-record';
 import { causeOf, RUN_STATES, type RunState, STATE_OF } from '@/lib/domain/run-state';
 import { placeKey } from '@/lib/server/ledger/read-log';
@@ -63,7 +63,7 @@ async function runItems(reader: Reader, runs: readonly RunRow[]): Promise<RunIte
       startedAt,
       lastAt,
       headline: headline && headlineOf(headline),
-      openSeq: fold.open?.seq,
+      waitsAt: fold.open?.seq ?? (isWaiting(fold.status) ? fold.statusSeq : undefined),
       lastWords: (status && statusWords(status)) ?? stepAt(telling.answer)?.title,
       rows,
       failures,
@@ -74,10 +74,13 @@ async function runItems(reader: Reader, runs: readonly RunRow[]): Promise<RunIte
   });
 }
 
+/** `>=` leaves the planner only the state index. With `=` it may scan every run in search of a state that none is in. */
 async function stateCounts({ database }: Reader): Promise<RunList['counts']> {
   const counts = await database.query<[RunState, number]>(
     `select wanted, (
-       select count(*)::int from (select from runs where state = wanted and length > 0 order by slot desc limit ${COUNT_LIMIT}) as few
+       select count(*)::int from (
+         select state from runs where state >= wanted and length > 0 order by state, slot limit ${COUNT_LIMIT}
+       ) as few where state = wanted
      ) from unnest($1::text[]) as wanted`,
     [RUN_STATES],
   );

@@ -9,8 +9,9 @@ import { questionOf } from '@/lib/domain/step-words';
 import { clip } from '@/lib/json/clip';
 import { type Json, member } from '@/lib/json/value';
 import { actions } from '@/lib/server/db/schema/actions';
-import { resolutions } from '@/lib/server/db/schema/casework';
+import { notes, resolutions } from '@/lib/server/db/schema/casework';
 import type { Place } from '@/lib/server/ledger/read-log';
+import { signatureOf } from './case-view';
 import { showPayload } from './payloads';
 import { existingRun, noSuchEvent, type Reader, type ShownEvent, shownEvents } from './shown-events';
 import { type ReadStep, readRows, rowsOf } from './steps';
@@ -61,6 +62,15 @@ async function actorOf({ database: { db } }: Reader, { runId, seq }: Place): Pro
   return action && actor && { name: actor.name, role: actor.role, at: action.at };
 }
 
+async function correctionsOf({ database: { db } }: Reader, { runId, seq }: Place): Promise<StepDetail['corrections']> {
+  const written = await db
+    .select()
+    .from(notes)
+    .where(and(eq(notes.runId, runId), eq(notes.seq, seq), eq(notes.kind, 'correction')))
+    .orderBy(notes.at);
+  return written.map(({ id, at, kind, text, actor }) => ({ id, at, kind, text, by: signatureOf(actor) }));
+}
+
 export async function stepDetail(reader: Reader, place: Place): Promise<StepDetail> {
   const { runId } = place;
   const { step, first, events, intent, completion } = await stepInFull(reader, place);
@@ -85,6 +95,7 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     ...(asked.kind === 'ModelCallRequested' && { requestHash: asked.payload.request_hash }),
     promptMissing: step.call === 'model' && !prompt,
     actor: step.by === 'operator' ? await actorOf(reader, first) : undefined,
+    corrections: await correctionsOf(reader, first),
     payloads: events.flatMap((event) =>
       Object.entries(PAYLOAD_LABELS).flatMap(([field, label]) => {
         const value = fieldOf(event, field);
