@@ -47,3 +47,12 @@ export async function createDatabase() {
   await sql.end();
   return `${process.env.TEST_POSTGRES_URL}/${name}`;
 }
+
+/** Cuts every connection to one database and refuses new ones, leaving the cluster to other tests. */
+export async function stopDatabase(url: string) {
+  const name = new URL(url).pathname.slice(1);
+  const admin = postgres(new URL('/postgres', url).href, { max: 1 });
+  await admin`alter database ${admin(name)} allow_connections false`;
+  await admin`select pg_terminate_backend(pid) from pg_stat_activity where datname = ${name}`;
+  await admin.end();
+}
