@@ -50,7 +50,8 @@ async function connectPostgres(url: string): Promise<Connection> {
   } finally {
     await migrator.end();
   }
-  const client = postgres(url, { onnotice: false });
+  // The default pause between reconnections grows, and would outlast a restart of Postgres by many seconds.
+  const client = postgres(url, { onnotice: false, backoff: 0.25 });
   return { client, failure: new Promise(() => {}), close: () => client.end({ timeout: 5 }) };
 }
 
