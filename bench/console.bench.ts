@@ -115,7 +115,7 @@ for (const engine of ENGINES) {
       await page.close();
 
       let runs = 0;
-      for (const total of [1000, 20_000]) {
+      for (const total of [1000, 10_000]) {
         const driver = async () => {
           while (runs < total) {
             const run = await startRun(server, `run-${runs++}`);

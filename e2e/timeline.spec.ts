@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { expect } from '@playwright/test';
+import { casePaths } from '@/lib/api/cases';
 import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { test } from './fixtures';
 import { expectSoundEverywhere } from './looks';
@@ -46,6 +48,39 @@ test('a next turn is no fault, and its copied write leads to the original', asyn
   await expect(panel(page)).toContainText('Copied, not run again');
   await panel(page).getByRole('link', { name: 'step 7' }).click();
   await expect(step(page, 7)).toBeFocused();
+});
+
+test('a resolved write names who settled it, and shows a later correction', async ({ server, signIn }) => {
+  const { run } = await askDesk(server, 'table', 'Refund ORD-4400');
+  const page = await signIn('operator');
+  await page.goto(`/runs/${run}?seq=7`);
+  await expect(page.getByRole('link', { name: 'Resolve', exact: true })).toHaveAttribute(
+    'href',
+    `/runs/${run}/resolve/7`,
+  );
+  await expect(page.getByRole('button', { name: 'Finish' })).toHaveCount(0);
+  await expectSoundEverywhere(page);
+
+  const token = await server.createToken('operator', 'Night shift');
+  const output = { order_id: 'ORD-4400', amount_cents: 240_000, refund_id: 're_1', status: 'succeeded' };
+  await server.request('POST', `/v1/runs/${run}/resolve`, { body: { output }, token });
+  await expect(panel(page)).toContainText('Resolved by Night shift (operator)');
+  const body = { requestId: randomUUID(), kind: 'correction', text: 'The refund id is re_2' };
+  await server.request('POST', casePaths.act(run, 7, 'notes'), { body, token });
+  await expect(panel(page)).toContainText(/Corrected by Night shift.*The refund id is re_2/);
+});
+
+test('after finishing a thread, the run, its badge and the list behind it agree', async ({ server, signIn }) => {
+  await askDesk(server, 'sheets', 'Where is ORD-5126?');
+  const page = await signIn('support');
+  await page.goto('/runs');
+  await page.getByRole('link', { name: 'sheets' }).click();
+  await page.getByRole('button', { name: 'Finish' }).click();
+  await page.getByRole('button', { name: 'Finish thread' }).click();
+  await expect(step(page, 7)).toContainText(/Run finished.*By a person/);
+  await expect(page.getByRole('button', { name: /Finish|Abandon/ })).toHaveCount(0);
+  await page.goBack();
+  await expect(page.getByRole('link', { name: 'sheets' })).toContainText('Closed');
 });
 
 test('the keyboard walks the steps', async ({ server, signIn }) => {

@@ -15,6 +15,12 @@ interface BranchPickerProps {
   onPage: (after: number | null) => void;
 }
 
+/** Scrolls only the list, where `scrollIntoView` would move the page as well. */
+function showChosen(list: HTMLElement | null): void {
+  const chosen = list?.querySelector<HTMLElement>('[aria-current]');
+  if (list && chosen) list.scrollTo(chosen.offsetLeft - list.clientWidth / 3, chosen.offsetTop - list.clientHeight / 3);
+}
+
 export function BranchPicker({
   list: { branches, more },
   paged,
@@ -24,9 +30,10 @@ export function BranchPicker({
 }: BranchPickerProps): ReactNode {
   return (
     <nav
+      ref={showChosen}
       aria-label="Fork points"
       className={classes(
-        'flex gap-1.5 overflow-auto lg:sticky lg:top-16 lg:max-h-[calc(100dvh-5rem)] lg:flex-col lg:self-start',
+        'relative flex gap-1.5 overflow-auto lg:sticky lg:top-16 lg:max-h-[calc(100dvh-5rem)] lg:flex-col lg:self-start',
         branches.length === 1 && !paged && 'max-lg:hidden',
       )}
     >

@@ -48,34 +48,36 @@ interface AttemptPickerProps {
 export function AttemptPicker({ attempts, total, chosen, onChoose }: AttemptPickerProps): ReactNode {
   const first = attempts[0]?.number ?? 1;
   return (
-    <fieldset aria-label="Attempts" className="-mx-1 -my-1 flex min-w-0 shrink-0 gap-1.5 overflow-x-auto p-1">
+    <fieldset aria-label="Attempts" className="-m-1 flex min-w-0 shrink-0 gap-1.5 overflow-x-auto p-1">
       <Chip pressed={chosen === null} onClick={() => onChoose(null)} title="Each step as it was first recorded">
         All attempts
       </Chip>
-      {first > 1 && (
-        <Button variant="ghost" size="sm" onClick={() => onChoose(first - 1)}>
-          <ChevronLeft />
-          {formatCount(first - 1)} earlier
-        </Button>
-      )}
-      {attempts.map(({ number, replayed, pickedUp, fresh, forkedAt }) => (
-        <Chip key={number} pressed={chosen === number} onClick={() => onChoose(number)}>
-          Attempt {number}
-          {replayed > 0 && <MarkerWord name="replayed">{formatCount(replayed)} replayed</MarkerWord>}
-          {pickedUp !== undefined && <MarkerWord name="picked_up">1 picked up</MarkerWord>}
-          {fresh > 0 && (
-            <MarkerWord name={forkedAt === undefined ? 'live' : 'forked'}>
-              {formatCount(fresh)} {forkedAt === undefined ? 'new' : 'forked'}
-            </MarkerWord>
-          )}
-        </Chip>
-      ))}
-      {first + ATTEMPTS_PER_PAGE <= total && (
-        <Button variant="ghost" size="sm" onClick={() => onChoose(first + ATTEMPTS_PER_PAGE)}>
-          {formatCount(total - first - ATTEMPTS_PER_PAGE + 1)} later
-          <ChevronRight />
-        </Button>
-      )}
+      <div className="-m-1 flex gap-1.5 p-1 sm:overflow-x-auto">
+        {first > 1 && (
+          <Button variant="ghost" size="sm" onClick={() => onChoose(first - 1)}>
+            <ChevronLeft />
+            {formatCount(first - 1)} earlier
+          </Button>
+        )}
+        {attempts.map(({ number, replayed, pickedUp, fresh, forkedAt }) => (
+          <Chip key={number} pressed={chosen === number} onClick={() => onChoose(number)}>
+            Attempt {number}
+            {replayed > 0 && <MarkerWord name="replayed">{formatCount(replayed)} replayed</MarkerWord>}
+            {pickedUp !== undefined && <MarkerWord name="picked_up">1 picked up</MarkerWord>}
+            {fresh > 0 && (
+              <MarkerWord name={forkedAt === undefined ? 'live' : 'forked'}>
+                {formatCount(fresh)} {forkedAt === undefined ? 'new' : 'forked'}
+              </MarkerWord>
+            )}
+          </Chip>
+        ))}
+        {first + ATTEMPTS_PER_PAGE <= total && (
+          <Button variant="ghost" size="sm" onClick={() => onChoose(first + ATTEMPTS_PER_PAGE)}>
+            {formatCount(total - first - ATTEMPTS_PER_PAGE + 1)} later
+            <ChevronRight />
+          </Button>
+        )}
+      </div>
     </fieldset>
   );
 }

@@ -24,7 +24,8 @@ export function RunOverview({ run }: { run: RunDetail }): ReactNode {
           <ExactTime at={run.lastAt} />
         </Fact>
         <Fact label="Writes">
-          {formatCount(run.writes)} started{run.copies > 0 && `, and ${formatCount(run.copies)} copied`}
+          {formatCount(run.writes)}
+          {run.copies > 0 && `, and ${countOf(run.copies, 'copy', 'copies')}`}
         </Fact>
         <Fact label="Model calls">{formatCount(run.modelCalls)}</Fact>
         <TokensFact tokens={run.tokens} />

@@ -73,7 +73,7 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
   const { step, passages, payloads, tool, idempotencyKey, requestHash } = detail;
   return (
     <>
-      {step.call !== 'model' && (
+      {(step.call !== 'model' || step.outcome === 'open') && (
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <p className="min-w-0 text-lg font-semibold wrap-anywhere">
             <VisibleText text={step.title} />

@@ -92,6 +92,8 @@ export const StepRow = memo(function StepRow({
   const timeZone = useTimeZone();
   const { marker, tokens, durationMs } = step;
   const outside = attempt !== null && marker?.attempt !== attempt;
+  // A replay did not spend what the recorded call did.
+  const cost = classes(FIGURE, marker?.how === 'replayed' && 'line-through');
   const tokenCount = tokens ? tokens.input + tokens.output : 0;
 
   function select(event: MouseEvent): void {
@@ -134,8 +136,8 @@ export const StepRow = memo(function StepRow({
         <span className={classes(CELL.marker, 'flex flex-col items-start')}>
           {marker && <Marker marker={marker} />}
         </span>
-        <span className={classes(CELL.tokens, FIGURE)}>{tokenCount > 0 && formatCount(tokenCount)}</span>
-        <span className={classes(CELL.duration, FIGURE)}>{durationMs !== undefined && formatDuration(durationMs)}</span>
+        <span className={classes(CELL.tokens, cost)}>{tokenCount > 0 && formatCount(tokenCount)}</span>
+        <span className={classes(CELL.duration, cost)}>{durationMs !== undefined && formatDuration(durationMs)}</span>
         <span className={classes(CELL.time, FIGURE)} title={formatExact(step.at, timeZone)}>
           {formatClock(step.at, timeZone)}
         </span>

@@ -28,27 +28,33 @@ interface PageHeaderProps {
   children?: ReactNode;
 }
 
+/** The actions share the top line with the way back, or if there is none, with the title. */
 export function PageHeader({ title, back, badge, actions, children }: PageHeaderProps): ReactNode {
+  const heading = (
+    <div className="flex min-w-0 flex-wrap items-center gap-x-3 gap-y-1">
+      <h1 className="min-w-0 text-xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
+      {badge}
+    </div>
+  );
   return (
-    <header className="flex flex-wrap items-center justify-between gap-x-6 gap-y-3">
-      <div className="min-w-0 flex-auto">
-        {back && (
+    <header className={back && '-mt-2'}>
+      <div className="flex items-center justify-between gap-4">
+        {back ? (
           <Link
             href={back.href}
             prefetch={false}
-            className="-mt-3 -ml-1 flex h-11 w-fit max-w-full items-center pr-2 text-sm text-muted hover:text-ink sm:-mt-2 sm:h-7"
+            className="-ml-1 flex h-11 min-w-0 items-center pr-2 text-sm text-muted hover:text-ink sm:h-7.5"
           >
             <ChevronLeft className="size-4 shrink-0" />
             <span className="truncate">{back.label}</span>
           </Link>
+        ) : (
+          heading
         )}
-        <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
-          <h1 className="min-w-0 text-xl font-semibold tracking-tight wrap-anywhere">{title}</h1>
-          {badge}
-        </div>
-        {children && <div className="mt-0.5 text-muted">{children}</div>}
+        {actions && <div className="flex shrink-0 items-center gap-2">{actions}</div>}
       </div>
-      {actions && <div className="flex flex-wrap items-center gap-2 empty:hidden">{actions}</div>}
+      {back && heading}
+      {children && <div className="mt-0.5 text-muted wrap-anywhere">{children}</div>}
     </header>
   );
 }

@@ -9,7 +9,7 @@ import { questionOf } from '@/lib/domain/step-words';
 import { clip } from '@/lib/json/clip';
 import { type Json, member } from '@/lib/json/value';
 import { actions } from '@/lib/server/db/schema/actions';
-import { notes, resolutions } from '@/lib/server/db/schema/casework';
+import { isAt, notes, resolutions } from '@/lib/server/db/schema/casework';
 import type { Place } from '@/lib/server/ledger/read-log';
 import { signatureOf } from './case-view';
 import { showPayload } from './payloads';
@@ -46,27 +46,19 @@ export async function stepInFull(
   return { ...read, events, intent: events[0] as ShownEvent, completion: read.result && events.at(-1) };
 }
 
-async function actorOf({ database: { db } }: Reader, { runId, seq }: Place): Promise<StepDetail['actor']> {
-  const [receipt] = await db
-    .select()
-    .from(resolutions)
-    .where(and(eq(resolutions.runId, runId), eq(resolutions.seq, seq)));
+async function actorOf({ database: { db } }: Reader, place: Place): Promise<StepDetail['actor']> {
+  const [receipt] = await db.select().from(resolutions).where(isAt(resolutions, place));
   if (receipt) return { name: receipt.actor.name, role: receipt.actor.role, at: receipt.at };
-  const [action] = await db
-    .select()
-    .from(actions)
-    .where(and(eq(actions.runId, runId), eq(actions.seq, seq)))
-    .orderBy(actions.position)
-    .limit(1);
+  const [action] = await db.select().from(actions).where(isAt(actions, place)).orderBy(actions.position).limit(1);
   const actor: Actor | undefined = action && JSON.parse(action.entry).actor;
   return action && actor && { name: actor.name, role: actor.role, at: action.at };
 }
 
-async function correctionsOf({ database: { db } }: Reader, { runId, seq }: Place): Promise<StepDetail['corrections']> {
+async function correctionsOf({ database: { db } }: Reader, place: Place): Promise<StepDetail['corrections']> {
   const written = await db
     .select()
     .from(notes)
-    .where(and(eq(notes.runId, runId), eq(notes.seq, seq), eq(notes.kind, 'correction')))
+    .where(and(isAt(notes, place), eq(notes.kind, 'correction')))
     .orderBy(notes.at);
   return written.map(({ id, at, kind, text, actor }) => ({ id, at, kind, text, by: signatureOf(actor) }));
 }
