@@ -52,7 +52,7 @@ export function AttemptPicker({ attempts, total, chosen, onChoose }: AttemptPick
       <Chip pressed={chosen === null} onClick={() => onChoose(null)} title="Each step as it was first recorded">
         All attempts
       </Chip>
-      <div className="-m-1 flex gap-1.5 p-1 sm:overflow-x-auto">
+      <div className="-my-1 flex gap-1.5 py-1 sm:overflow-x-auto sm:px-1">
         {first > 1 && (
           <Button variant="ghost" size="sm" onClick={() => onChoose(first - 1)}>
             <ChevronLeft />
