@@ -11,7 +11,7 @@ const press = (page: Page, name: string) => page.getByRole('button', { name, exa
 
 async function review(page: Page, receipt = 're_1') {
   await page.getByLabel('It went through').check();
-  await page.getByLabel('Receipt').fill(receipt);
+  await page.getByRole('textbox', { name: 'Receipt' }).fill(receipt);
   await page.getByLabel('Where did you look?').fill('The bank’s dashboard');
   await press(page, 'Review');
 }
@@ -21,7 +21,7 @@ test('a refusal sits beside its field, and a double tap records once', async ({ 
   const page = await signIn('operator', 'On call');
   await page.goto(`/runs/${run.id}/resolve/3`);
   await review(page, 'ch_1');
-  await expect(page.getByLabel('Receipt')).toHaveAccessibleDescription(/must match pattern/);
+  await expect(page.getByRole('textbox', { name: 'Receipt' })).toHaveAccessibleDescription(/must match pattern/);
   await expect(page.getByLabel('Status')).toHaveValue('"succeeded"');
   await expectSoundEverywhere(page);
 
@@ -126,7 +126,7 @@ test('offline, nothing is sent then or later, and the draft is kept', async ({ s
   await page.context().setOffline(false);
   await reconnected;
   await page.reload();
-  await expect(page.getByLabel('Receipt')).toHaveValue('re_1');
+  await expect(page.getByRole('textbox', { name: 'Receipt' })).toHaveValue('re_1');
   expect(await run.events()).toHaveLength(4);
 });
 
@@ -144,7 +144,7 @@ test('a refused report is shown as a claim and fills in nothing; a used id is wa
   await page.goto(`/runs/${run.id}/resolve/1`);
   await expect(page.getByRole('region', { name: 'What the agent claims' })).toContainText(/Unverified.*re_claimed/);
   await page.getByLabel('It went through').check();
-  await expect(page.getByLabel('Receipt')).toHaveValue('');
+  await expect(page.getByRole('textbox', { name: 'Receipt' })).toHaveValue('');
   await review(page, 're_used');
   await expect(page.getByRole('region', { name: 'Review' })).toContainText(/already on another write.*earlier/);
 });

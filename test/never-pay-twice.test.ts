@@ -31,9 +31,9 @@ async function converse(server, turns) {
 
   async function resolveHonestly() {
     await expect.poll(async () => (await run()).state, { interval: 20, timeout: 20_000 }).not.toBe('in_flight');
-    const { state, openSeq } = await run();
+    const { state, length } = await run();
     if (state !== 'parked') return;
-    const parked = caseOf(server, id, openSeq);
+    const parked = caseOf(server, id, length - 1);
     const { key } = (await parked.view()).write;
     const payment = bank.get(key);
     const answer = await (payment

@@ -31,7 +31,7 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
       <div>
         <h2 className="caption mb-1">
           {mine ? 'Waiting for a second person. You asked' : `${proposal.by.name} asked`}{' '}
-          <RelativeTime at={proposal.at} /> to record that
+          <RelativeTime at={proposal.at} /> to record
         </h2>
         <Statement summary={view.summary} verdict={verdict} />
       </div>

@@ -19,6 +19,7 @@ import { DecisionForm, type FormDraft } from './decision-form';
 import { Evidence } from './evidence';
 import { Corrections, Notes } from './notes';
 import { Receipt } from './receipt';
+import { RelatedWrites } from './related-writes';
 import { Reviews } from './reviews';
 import { Situation } from './situation';
 
@@ -64,6 +65,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
           )}
           <Situation view={view} acts={acts} />
           <Reviews view={view} acts={acts} />
+          <RelatedWrites title={`Other writes with the same ${view.write?.subject}`} writes={view.sameSubject} />
           {view.receipt && <Receipt view={view} receipt={view.receipt} />}
           {view.proposal && <Approval view={view} proposal={view.proposal} acts={acts} />}
           {view.open && !view.proposal && acts && <DecisionForm view={view} draft={draft} onDraft={setDraft} />}
@@ -73,8 +75,8 @@ function Case({ view }: { view: CaseView }): ReactNode {
           <Evidence view={view} />
           <Notes view={view} acts={acts} />
           {view.open && acts && (
-            <div className="flex items-center justify-between gap-4 border-t pt-4 text-sm text-muted">
-              If the run should not go on at all:
+            <div className="flex items-center justify-between gap-4 border-t pt-4">
+              <p className="text-sm text-muted">If the run should not go on at all:</p>
               <AbandonButton
                 id={view.runId}
                 headHash={view.headHash}

@@ -46,7 +46,7 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
     <section aria-label="Review" className="card flex flex-col gap-4 p-4">
       <div>
         <h2 ref={heading} tabIndex={-1} className="caption mb-1 scroll-mt-20 outline-none">
-          You are about to record that
+          You are about to record
         </h2>
         <Statement summary={view.summary} verdict={verdict} />
       </div>

@@ -6,7 +6,6 @@ import { Fact, Facts } from '@/components/ui/facts';
 import { ExactTime, RelativeTime } from '@/components/ui/time';
 import type { CaseView } from '@/lib/api/cases';
 import type { ReportKind } from '@/lib/domain/casework';
-import { RelatedWrites } from './related-writes';
 import { Section } from './section';
 
 const REPORTS: Record<ReportKind, string> = {
@@ -14,11 +13,10 @@ const REPORTS: Record<ReportKind, string> = {
   late: 'reported this after the write was closed',
 };
 
-export function Evidence({ view: { write, reports, sameSubject, since, open } }: { view: CaseView }): ReactNode {
+export function Evidence({ view: { write, reports, since, open } }: { view: CaseView }): ReactNode {
   if (!write) return null;
   return (
     <>
-      <RelatedWrites title="Other writes to the same subject" writes={sameSubject} />
       {reports.length > 0 && (
         <Section title="What the agent claims">
           {reports.map(({ at, kind, sender, output }) => (

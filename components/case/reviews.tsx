@@ -10,6 +10,7 @@ import { ReasonDialog } from './reason-dialog';
 export function Reviews({ view, acts }: { view: CaseView; acts: boolean }): ReactNode {
   const { reviews, write } = view;
   if (reviews.length === 0) return null;
+  const escalation = view.notes.findLast(({ kind }) => kind === 'something_else' || kind === 'cannot_tell');
   const seenAt = Math.max(...reviews.map(({ at }) => at));
   const done = acts && !view.open && (
     <ReasonDialog
@@ -25,7 +26,7 @@ export function Reviews({ view, acts }: { view: CaseView; acts: boolean }): Reac
     <Notice tone="accent" title={view.open ? undefined : 'This needs a review'} action={done}>
       {reviews.map(({ kind }) => (
         <p key={kind}>
-          {REVIEW_WORDS[kind]}.{' '}
+          {kind === 'escalated' && escalation ? `${escalation.by.name} escalated it: ${escalation.text}` : `${REVIEW_WORDS[kind]}.`}{' '}
           {kind === 'repeated_write' && write?.repeats !== undefined && (
             <Link href={paths.resolve(view.runId, write.repeats)} prefetch={false} className="link">
               See the earlier one

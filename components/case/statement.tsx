@@ -2,18 +2,21 @@
 import type { ReactNode } from 'react';
 import type { Verdict } from '@/lib/domain/casework';
 
-const CLAIMS: Record<Verdict, string> = {
-  went_through: 'went through',
-  by_hand: 'was made by hand, under the same key',
-  did_not_happen: 'did not happen',
-  answered: 'is answered',
-  extended: 'is given more',
+const AROUND: Record<Verdict, [before: string, after: string]> = {
+  went_through: ['', ' went through.'],
+  by_hand: ['', ' was made by hand, under the same key.'],
+  did_not_happen: ['', ' did not happen.'],
+  answered: ['This is the answer to “', '”'],
+  extended: ['The run may go on, with a larger budget. (', ')'],
 };
 
 export function Statement({ summary, verdict }: { summary: string; verdict: Verdict }): ReactNode {
+  const [before, after] = AROUND[verdict];
   return (
     <p className="text-lg wrap-anywhere">
-      <strong className="font-semibold">{summary}</strong> {CLAIMS[verdict]}.
+      {before}
+      <strong className="font-semibold">{summary}</strong>
+      {after}
     </p>
   );
 }

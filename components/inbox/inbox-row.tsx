@@ -31,7 +31,7 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
   const { owner } = item;
   return (
     <li className="relative grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 px-4 py-2.5 hover:bg-page sm:grid-cols-[minmax(0,1fr)_7rem_4.5rem_8rem]">
-      <div className="min-w-0 max-sm:col-span-2">
+      <div className="min-w-0">
         <div className="flex flex-wrap items-center gap-x-2 gap-y-0.5">
           <Link
             href={paths.resolve(item.runId, item.seq)}
@@ -51,14 +51,14 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
           {item.runName} · {reasonOf(group, item)}
         </p>
       </div>
-      <div className="flex gap-3 text-sm tabular-nums sm:contents">
+      <div className="row-start-2 flex gap-3 text-sm tabular-nums sm:contents">
         <span className="font-medium max-sm:empty:hidden sm:text-right">{item.money}</span>
         <Age
           at={item.since}
           className={`sm:text-right ${group === 'parked' ? 'font-medium text-accent' : 'text-muted'}`}
         />
       </div>
-      <div className="flex min-h-7.5 min-w-0 items-center justify-end text-sm">
+      <div className="flex min-h-7.5 min-w-0 items-center justify-end text-sm max-sm:row-span-2">
         {owner ? (
           <span className="flex min-w-0 items-center gap-1.5 text-muted">
             <UserRound className="size-3.5 shrink-0" />

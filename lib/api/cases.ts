@@ -41,6 +41,8 @@ export interface WriteFacts {
   key: string | null;
   /** After this the provider may have forgotten the key. */
   keyExpiresAt: number;
+  /** The name of the field that says what is written to, such as "order ID". */
+  subject?: string;
   provider?: string;
   link?: string;
   /** A failure recorded here is replayed for good, because the agent's next invoke comes back to this position. */

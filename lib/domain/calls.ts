@@ -100,7 +100,7 @@ export class CallIndex {
       // A fresh answer or reading replaces the unused ones.
       if (call.copyOf === undefined) results.splice(nth, results.length, call);
     } else if (nth >= results.length) {
-      turn.writes.push({ call: this.original(call), digest: call.digest, nth: results.length });
+      turn.writes.push({ call, digest: call.digest, nth: results.length });
       results.push(this.original(call));
     }
   }

@@ -76,13 +76,17 @@ export function ruleOn(thread: Thread, cursor: TurnCursor, request: Request): Ru
   const unclaimed = equal.find((write) => isUnclaimed(thread, write) && elsewhere(write));
   if (unclaimed) return { copyOf: unclaimed };
 
-  const latest = equal.findLast((write) => write.turn === cursor.turn || isUnclaimed(thread, write));
-  if (latest?.outcome === 'failed') {
-    const workedAround =
-      latest.turn === cursor.turn &&
-      turn.writes.some(({ call, digest, nth }) => call.seq > latest.seq && nth >= (used.get(digest) ?? 0));
-    return workedAround ? { copyOf: latest } : { retryOf: latest };
+  // A failure stays the same write until it succeeds, even if another turn has tried it again meanwhile.
+  const own = equal.findLast((write) => write.turn === cursor.turn);
+  if (own?.outcome === 'failed') {
+    const last = equal.reduce((tried, write) => (write.retryOf === tried.seq ? write : tried), own);
+    const workedAround = turn.writes.some(({ call, digest, nth }) => call.seq > own.seq && nth >= (used.get(digest) ?? 0));
+    if (workedAround) return { copyOf: own };
+    if (!succeeded(last)) return { retryOf: last };
+    if (!results.includes(last)) return { copyOf: last };
   }
+  const latest = equal.at(-1);
+  if (latest?.outcome === 'failed' && isUnclaimed(thread, latest)) return { retryOf: latest };
   return { repeats: request.call === 'write' ? equal.findLast(elsewhere) : undefined };
 }
 

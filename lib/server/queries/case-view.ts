@@ -10,6 +10,7 @@ import { Refusal } from '@/lib/domain/refusal';
 import { resumeSchema } from '@/lib/domain/resume-input';
 import type { Actor } from '@/lib/domain/roles';
 import { causeOf, isOnBranch, leaseIsLive } from '@/lib/domain/run-state';
+import { humanize } from '@/lib/domain/text';
 import type { ConsoleTable } from '@/lib/domain/tool';
 import { parseJson } from '@/lib/json/parse';
 import { type Json, member } from '@/lib/json/value';
@@ -120,6 +121,7 @@ function writeFacts(
     input: showPayload(actor, input, { runId: run.id, seq, field: 'input' }),
     key,
     keyExpiresAt: keyedAt + (table?.key_lifetime_hours ?? USUAL_KEY_HOURS) * HOUR_MS,
+    subject: table?.subject && humanize(table.subject).replace(/^./, (first) => first.toLowerCase()),
     provider: table?.provider,
     link: providerLink(table, readPayload(actor, input), key),
     failureIsFinal: !isOnBranch(run.record, seq),
