@@ -26,7 +26,9 @@ export function Reviews({ view, acts }: { view: CaseView; acts: boolean }): Reac
     <Notice tone="accent" title={view.open ? undefined : 'This needs a review'} action={done}>
       {reviews.map(({ kind }) => (
         <p key={kind}>
-          {kind === 'escalated' && escalation ? `${escalation.by.name} escalated it: ${escalation.text}` : `${REVIEW_WORDS[kind]}.`}{' '}
+          {kind === 'escalated' && escalation
+            ? `${escalation.by.name} escalated it: ${escalation.text}`
+            : `${REVIEW_WORDS[kind]}.`}{' '}
           {kind === 'repeated_write' && write?.repeats !== undefined && (
             <Link href={paths.resolve(view.runId, write.repeats)} prefetch={false} className="link">
               See the earlier one

@@ -23,6 +23,7 @@ export function Headline({ run: { headline, state } }: { run: RunItem }): ReactN
     <>
       <VisibleText text={headline.text} />
       <Outcome headline={headline} state={state} />
+      {headline.corrected && <span className="text-accent"> · Corrected</span>}
     </>
   );
 }

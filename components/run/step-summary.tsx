@@ -6,6 +6,7 @@ import {
   Flag,
   type LucideIcon,
   MessageSquareText,
+  PencilLine,
   PenLine,
   Play,
   Repeat2,
@@ -92,6 +93,11 @@ export function StepFlags({ step, run }: StepProps): ReactNode {
         </Badge>
       )}
       {step.by === 'operator' && <Badge icon={UserCheck}>By a person</Badge>}
+      {step.corrected && (
+        <Badge tone="accent" icon={PencilLine}>
+          Corrected
+        </Badge>
+      )}
     </>
   );
 }

@@ -30,6 +30,7 @@ export const runItem = z.object({
       seq: z.number(),
       text: z.string(),
       changesThings: z.boolean(),
+      corrected: z.boolean().optional(),
       outcome: z.enum(['open', 'done', 'failed']),
       at: z.number(),
     })

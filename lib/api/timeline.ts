@@ -39,6 +39,8 @@ export const step = z.object({
   by: z.enum(['operator', 'server']).optional(),
   copyOf: z.number().optional(),
   repeats: z.number().optional(),
+  /** A person has since said that what is recorded is wrong. */
+  corrected: z.boolean().optional(),
   retryOf: z.number().optional(),
   /** The attempt that recorded it. */
   attempt: z.number().optional(),

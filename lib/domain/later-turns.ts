@@ -80,7 +80,9 @@ export function ruleOn(thread: Thread, cursor: TurnCursor, request: Request): Ru
   const own = equal.findLast((write) => write.turn === cursor.turn);
   if (own?.outcome === 'failed') {
     const last = equal.reduce((tried, write) => (write.retryOf === tried.seq ? write : tried), own);
-    const workedAround = turn.writes.some(({ call, digest, nth }) => call.seq > own.seq && nth >= (used.get(digest) ?? 0));
+    const workedAround = turn.writes.some(
+      ({ call, digest, nth }) => call.seq > own.seq && nth >= (used.get(digest) ?? 0),
+    );
     if (workedAround) return { copyOf: own };
     if (!succeeded(last)) return { retryOf: last };
     if (!results.includes(last)) return { copyOf: last };

@@ -43,8 +43,8 @@ async function briefOf({ tools }: Reader, { event, recorded_at }: Envelope, note
   });
 }
 
-function batchesOf(events: readonly StoredEvent[]): StoredEvent[][] {
-  const batches: StoredEvent[][] = [];
+function batchesOf<Event extends StoredEvent>(events: readonly Event[]): Event[][] {
+  const batches: Event[][] = [];
   let room = 0;
   for (const event of events) {
     if (event.bytes > room) {
@@ -57,15 +57,15 @@ function batchesOf(events: readonly StoredEvent[]): StoredEvent[][] {
   return batches;
 }
 
-export async function withBriefs(
+export async function withBriefs<Event extends StoredEvent>(
   reader: Reader,
-  events: readonly StoredEvent[],
-): Promise<(StoredEvent & { brief: Brief })[]> {
+  events: readonly Event[],
+): Promise<(Event & { brief: Brief })[]> {
   const keyOf = ({ hash }: StoredEvent): string => `${reader.actor.role} ${hash}`;
   const found = new Map(events.map((event) => [event, briefs.get(keyOf(event))]));
   for (const batch of batchesOf(events.filter((event) => !found.get(event)))) {
     for (const [at, { envelope }] of (await shownEvents(reader, batch)).entries()) {
-      const event = batch[at] as StoredEvent;
+      const event = batch[at] as Event;
       const brief = await briefOf(reader, envelope, event.note);
       found.set(event, brief);
       briefs.set(keyOf(event), brief);

@@ -31,9 +31,9 @@ function tellingSteps({
   };
 }
 
-function headlineOf({ seq, title, call, outcome, at }: Step): RunItem['headline'] {
+function headlineOf({ seq, title, call, outcome, at, corrected }: Step): RunItem['headline'] {
   const ended = outcome === 'open' || outcome === 'failed' ? outcome : 'done';
-  return { seq, text: title, changesThings: call !== undefined && changesThings(call), outcome: ended, at };
+  return { seq, text: title, changesThings: call !== undefined && changesThings(call), outcome: ended, at, corrected };
 }
 
 function statusWords({ kind, title, text }: Step): string | undefined {

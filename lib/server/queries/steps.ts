@@ -8,7 +8,7 @@ import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Brief, type StoredEvent, withBriefs } from './event-briefs';
 import { lengthOf, type Reader } from './shown-events';
 
-type Briefed = StoredEvent & { brief: Brief };
+type Briefed = StoredEvent & { brief: Brief; corrected: boolean };
 
 export interface ReadStep {
   step: Step;
@@ -78,6 +78,7 @@ function toStep(first: Briefed, last: Briefed): ReadStep {
     copyOf,
     repeats,
     retryOf,
+    corrected: first.corrected || undefined,
     attempt,
     heading: branch && { ...describeBranch(branch), branch: true, question: brief.question },
   };
@@ -86,8 +87,10 @@ function toStep(first: Briefed, last: Briefed): ReadStep {
 
 /** In the order of the spans, which must not overlap. */
 export async function readSpans(reader: Reader, spans: readonly Span[]): Promise<ReadStep[]> {
-  const rows = await reader.database.query<[string, number, number, string, string, string, number]>(
-    `select span.id, event.* from unnest($1::uuid[], $2::int[], $3::int[]) with ordinality as span (id, first, last, nth),
+  const rows = await reader.database.query<[string, number, number, string, string, string, number, boolean]>(
+    `select span.id, event.*, exists (
+       select from notes where run_id = span.id and seq = event.seq and kind = 'correction' offset 0
+     ) from unnest($1::uuid[], $2::int[], $3::int[]) with ordinality as span (id, first, last, nth),
        lateral (
          select seq, "row", kind, note, hash, octet_length(envelope) from events
          where run_id = span.id and seq >= span.first and seq < coalesce((
@@ -99,7 +102,7 @@ export async function readSpans(reader: Reader, spans: readonly Span[]): Promise
      order by span.nth, event.seq`,
     [spans.map(({ runId }) => runId), spans.map(({ from }) => from), spans.map(({ through }) => through)],
   );
-  const stored = rows.map(([runId, seq, row, kind, note, hash, bytes]) => ({
+  const stored = rows.map(([runId, seq, row, kind, note, hash, bytes, corrected]) => ({
     runId,
     seq,
     row,
@@ -107,6 +110,7 @@ export async function readSpans(reader: Reader, spans: readonly Span[]): Promise
     note: JSON.parse(note) as EventNote,
     hash,
     bytes,
+    corrected,
   }));
   const ends = new Map<string, [first: Briefed, last: Briefed]>();
   for (const event of await withBriefs(reader, stored)) {

@@ -1,0 +1,149 @@
+/** Refund conversations over `/v1`, the same for any server that speaks the protocol. */
+import { randomUUID } from 'node:crypto';
+import { Pool } from 'undici';
+import { LANGCHAIN_AGENT } from '@/lib/domain/events';
+
+const declare = (name, effect, more) =>
+  `name = "${name}"\neffect = "${effect}"\n${more}\ninput_schema = { type = "object", required = ["order"] }\noutput_schema = { type = "object", required = ["order"] }\n`;
+
+export const WORKLOAD_TOOLS = {
+  'find.toml': declare('find', 'read', 'trust_completion = true'),
+  'refund.toml': declare(
+    'refund',
+    'write',
+    'trust_completion = true\nrequire_equal = ["order"]\nidempotency_key = ["order"]',
+  ),
+  'wire.toml': declare('wire', 'write', 'trust_completion = false'),
+};
+
+const VOCABULARY =
+  'the a was for and kettle boots arrived cracked wrong size colour returned label warehouse receipt store credit sorry'.split(
+    ' ',
+  );
+const prose = (words) =>
+  Array.from({ length: words }, () => VOCABULARY[Math.floor(Math.random() * VOCABULARY.length)]).join(' ');
+
+export function connect({ url, token }: { url: string; token?: string }) {
+  const pool = new Pool(url);
+  const authorization = token ? { authorization: `Bearer ${token}` } : {};
+
+  /** Through undici's lowest layer, because the load shares its cores with the server. */
+  const send = (path, body?, headers = {}) =>
+    new Promise<Record<string, never>>((resolve, reject) => {
+      const chunks = [];
+      let status = 0;
+      pool.dispatch(
+        {
+          path,
+          method: body ? 'POST' : 'GET',
+          headers: { ...authorization, ...headers },
+          body: body && JSON.stringify(body),
+        },
+        {
+          onConnect() {},
+          onError: reject,
+          onHeaders(code) {
+            status = code;
+            return true;
+          },
+          onData: (chunk) => chunks.push(chunk) > 0,
+          onComplete() {
+            const text = Buffer.concat(chunks).toString();
+            if (status < 300) resolve(JSON.parse(text));
+            else reject(new Error(`${path}: ${status} ${text}`));
+          },
+        },
+      );
+    });
+
+  async function thread() {
+    const id = randomUUID();
+    const order = `ORD-${Math.floor(Math.random() * 1e7)}`;
+    const intents = [];
+    let headers;
+    let length = 0;
+    const post = (route, body = {}) => send(`/v1/client-runs/${id}/${route}`, body, headers);
+    const open = async () => {
+      headers = { 'x-drive-token': (await send('/v1/client-runs', { run_id: id })).drive_token };
+    };
+    const append = (events) =>
+      post('events', {
+        events: events.map((event) => ({
+          run_id: id,
+          seq: length++,
+          schema_version: 1,
+          recorded_at: '1970-01-01T00:00:00Z',
+          event,
+        })),
+      });
+    async function call(family, intent, completion?) {
+      const seq = length;
+      length += 2;
+      intents.push([`client-${family}-intent`, { seq, ...intent }]);
+      await post(...intents.at(-1));
+      if (completion) await post(`client-${family}-completion`, { seq, ...completion });
+    }
+    const model = (tool?) => {
+      const data = { content: prose(45), tool_calls: tool ? [{ name: tool, args: { order }, id: 'call_1' }] : [] };
+      return call(
+        'model',
+        { request_hash: randomUUID() },
+        { response: { type: 'ai', data }, usage: { input_tokens: 700, output_tokens: 50 } },
+      );
+    };
+    const tool = (name) =>
+      call(
+        'tool',
+        { tool: name, input: { order, cents: 1999 } },
+        name === 'wire' ? undefined : { output: { order, id: randomUUID() } },
+      );
+
+    await open();
+    await append([
+      { kind: 'RunStarted', payload: { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: `thread-${order}` } } },
+    ]);
+    return {
+      id,
+      order,
+      model,
+      tool,
+      release: () => post('release'),
+      async addCalls(events) {
+        while (length < events) await (length % 4 === 1 ? model('find') : tool('find'));
+      },
+      /** In batches, since a peer takes minutes to record this many calls. */
+      async pad(events) {
+        const filler = () => ({ kind: 'NodeSkipped', payload: { node: 'filler', reason: prose(60) } });
+        while (length < events) await append(Array.from({ length: Math.min(1000, events - length) }, filler));
+      },
+      async replay() {
+        await open();
+        for (const intent of intents) await post(...intent);
+        await post('release');
+      },
+    };
+  }
+
+  /** Eleven events. */
+  async function conversation() {
+    const run = await thread();
+    for (const name of ['find', 'refund']) {
+      await run.model(name);
+      await run.tool(name);
+    }
+    await run.model();
+    await run.release();
+  }
+
+  /** Agents hold conversations side by side while `more` says so. Gives the number held. */
+  async function converse(agents, more) {
+    let held = 0;
+    const agent = async () => {
+      for (; more(); held++) await conversation();
+    };
+    await Promise.all(Array.from({ length: agents }, agent));
+    return held;
+  }
+
+  return { send, thread, converse, close: () => pool.close() };
+}
