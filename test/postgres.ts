@@ -10,7 +10,7 @@ import postgres from 'postgres';
 
 const output = (command, ...args) => execFileSync(command, args, { encoding: 'utf8' }).trim();
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as { port: number };

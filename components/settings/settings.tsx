@@ -6,6 +6,7 @@ import { Tabs } from '@/components/ui/tabs';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/me';
 import { may } from '@/lib/domain/roles';
+import { Alerts } from './alerts';
 import { OwnAccount } from './own-account';
 import { People } from './people';
 import { Tokens } from './tokens';
@@ -15,6 +16,7 @@ const SECTIONS = [
   { tab: 'people', label: 'People', needs: 'administer', Content: People },
   { tab: 'tokens', label: 'Tokens', needs: 'administer', Content: Tokens },
   { tab: 'tools', label: 'Tools', needs: 'read', Content: Tools },
+  { tab: 'alerts', label: 'Alerts', needs: 'administer', Content: Alerts },
   { tab: 'account', label: 'Account', needs: 'read', Content: OwnAccount },
 ] as const;
 

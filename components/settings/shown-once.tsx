@@ -6,7 +6,7 @@ import { ExactTime } from '@/components/ui/time';
 import type { IssuedLink } from '@/lib/api/access';
 
 interface ShownOnceProps {
-  what: 'link' | 'token';
+  what: 'link' | 'token' | 'secret';
   secret: string;
   onClose: () => void;
   children: ReactNode;

@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -7,6 +7,7 @@ import { confirmRefund } from '@/e2e/confirm-refund';
 import { test } from '@/e2e/fixtures';
 import { paths } from '@/lib/api/paths';
 import { TOOLS_DIR } from '@/lib/cli/demo/refund-desk';
+import { freePort } from '@/test/postgres';
 import { ENGINES, scratchDir } from '@/test/store';
 import { installPython, PYTHON } from './python';
 
@@ -53,3 +54,31 @@ for (const engine of ENGINES) {
     });
   });
 }
+
+test.describe('the resume-on-resolve example', () => {
+  test.use({ serverOptions: { tools: [TOOLS_DIR] } });
+
+  test('invokes the agent again when its write is resolved', async ({ server }) => {
+    const journal = join(scratchDir(), 'journal');
+    const agent = join(import.meta.dirname, 'agent.py');
+    const PORT = String(await freePort());
+    const body = { name: 'Application', url: `http://127.0.0.1:${PORT}` };
+    const { secret } = (await server.request('POST', '/api/alerts/endpoints', { body })).json;
+    const env = { ...process.env, DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token, WEBHOOK_SECRET: secret, PORT };
+    const command = ['sh', '-c', '"$0" "$1" -- "$THREAD_ID" "$2"', PYTHON, agent, journal];
+    const receiver = spawn(process.execPath, ['examples/resume-on-resolve/receiver.mjs', ...command], { env });
+    let printed = '';
+    receiver.stdout.on('data', (text) => {
+      printed += text;
+    });
+    try {
+      const { run } = JSON.parse((await promisify(execFile)(PYTHON, [agent, 'order 4400', journal], { env })).stdout);
+      const output = { order_id: 'ORD-4400', amount_cents: 240000, refund_id: 're_found', status: 'succeeded' };
+      await server.request('POST', `/v1/runs/${run}/resolve`, { body: { output } });
+      await expect.poll(() => printed, { timeout: 40_000 }).toContain('Refunded as re_found.');
+      expect(readFileSync(journal, 'utf8').match(/paid/g)).toHaveLength(1);
+    } finally {
+      receiver.kill();
+    }
+  });
+});

@@ -2,17 +2,16 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
-import { withQuery } from '@/lib/api/paths';
 import { parseEnvelope } from '@/lib/domain/envelope';
 import { parseJson } from '@/lib/json/parse';
 import { prettyJson } from '@/lib/json/pretty';
 import { type Json, member, plainText } from '@/lib/json/value';
 import { eventLine } from './event-line';
-import { ask, NoServer, type Remote, remoteFromEnvironment, send } from './remote';
+import { ask, findRunId, NoServer, type Remote, remoteFromEnvironment, send } from './remote';
 import { table, write } from './terminal';
 
 async function runPath(remote: Remote, given: string): Promise<string> {
-  return `/v1/runs/${JSON.parse(await ask(remote, withQuery('/api/run-id', { given }))).id}`;
+  return `/v1/runs/${await findRunId(remote, given)}`;
 }
 
 /** Each envelope's text as it was stored. */

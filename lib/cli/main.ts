@@ -1,14 +1,16 @@
 #!/usr/bin/env node
 /** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
 import { Command, Option } from 'commander';
+import { isRefusal } from '@/lib/domain/refusal';
 import { ROLES, USER_ROLES } from '@/lib/domain/roles';
 import { RUN_STATES } from '@/lib/domain/run-state';
+import { Mistyped } from './arguments';
 import { NoServer } from './remote';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** As Salvor's: 1 when the command ran and failed, and 2 when it was mistyped or has no store to work on. */
-const EXIT = { failed: 1, notRun: 2 };
+const EXIT = { failed: 1, notRun: 2, needsApproval: 3 };
 
 const program = new Command('drydock')
   .description('Inspect and reconcile durable AI-agent runs.')
@@ -23,6 +25,7 @@ program
   .option('--tools <dir-or-file>', 'tool declarations in TOML; may be repeated', collect)
   .option('--lease-ttl <seconds>', 'how long a silent driver keeps its run (default: 60)')
   .option('--retry-window <seconds>', 'how long a retried turn is given copies of its earlier writes (default: 86400)')
+  .option('--overdue-after <seconds>', 'how long a case may wait before an overdue alert (default: 900)')
   .option('--public-url <url>', 'the address people open, when the server is behind a proxy')
   .action(async (flags) => (await import('./serve')).serve(flags));
 
@@ -45,6 +48,27 @@ readCommand('history <id>', 'print a run’s events; <id> is a run id, the start
 readCommand('replay <id>', 'print the state that a run’s events add up to')
   .option('--dry-run', 'changes nothing: a replay never runs a call')
   .action(async (id, flags) => (await import('./inspect')).replay(id, flags));
+
+const TAKE_OVER = ['--take-over', 'go ahead although an agent holds the run, and take its lease away'] as const;
+const REASON = ['--reason <text>', 'why, for the audit log'] as const;
+
+readCommand('resolve <id>', 'record how a run’s open call ended')
+  .option('--output <json>', 'the call’s result, or @file')
+  .option('--by-hand', 'it had not gone through, and you made it yourself')
+  .addOption(new Option('--did-not-happen', 'record it as failed').conflicts(['output', 'byHand']))
+  .option('--evidence <text>', 'where you looked')
+  .option('--seq <seq>', 'refuse unless the open call is at this position')
+  .option('--override-reason <text>', 'why no second person can approve')
+  .option(...TAKE_OVER)
+  .action(async (id, flags) => (await import('./settle')).resolve(id, flags));
+readCommand('finish <id>', 'close a thread that has answered')
+  .option('--output <json>', 'the final output, or @file (default: the model’s last reply)')
+  .option(...REASON)
+  .action(async (id, flags) => (await import('./settle')).finish(id, flags));
+readCommand('abandon <id>', 'close a run, whatever state it is in')
+  .option(...REASON)
+  .option(...TAKE_OVER)
+  .action(async (id, flags) => (await import('./settle')).abandon(id, flags));
 
 /** These also work with no token, on the server's own machine. */
 const adminCommand = (parent: Command, usage: string, description: string): Command =>
@@ -74,5 +98,6 @@ try {
 } catch (error) {
   const { summariseError } = await import('@/lib/server/log');
   console.error(`drydock: ${summariseError(error).message}`);
-  process.exit(error instanceof NoServer ? EXIT.notRun : EXIT.failed);
+  if (isRefusal(error) && error.code === 'approval_required') process.exit(EXIT.needsApproval);
+  process.exit(error instanceof NoServer || error instanceof Mistyped ? EXIT.notRun : EXIT.failed);
 }

@@ -1,5 +1,6 @@
 /** How a command reaches a running server. */
 import type { ErrorBody } from '@/lib/api/errors';
+import { withQuery } from '@/lib/api/paths';
 import { Refusal, type RefusalCode } from '@/lib/domain/refusal';
 
 export interface Remote {
@@ -55,4 +56,9 @@ export async function send(
 /** The answer as text, so that nothing rounds its numbers. */
 export async function ask(...request: Parameters<typeof send>): Promise<string> {
   return (await send(...request)).text();
+}
+
+/** The run that was meant by a run id, the start of one, or a thread id. */
+export async function findRunId(remote: Remote, given: string): Promise<string> {
+  return JSON.parse(await ask(remote, withQuery('/api/run-id', { given }))).id;
 }

@@ -52,6 +52,8 @@ export interface RunRecord {
   /** The latest attempt. */
   attempt?: Attempt;
   turns: Turns;
+  /** The position of the case that alerts have been raised about, until it closes. */
+  paged?: number;
   /** What the open tool call's declaration says: only a person may close it, or it must not be run again unasked. */
   openPolicy?: 'untrusted' | 'park';
   /**

@@ -12,6 +12,8 @@ export interface Config {
   tools: string[];
   leaseTtlMs: number;
   retryWindowMs: number;
+  /** How long a case may wait before it is alerted as overdue. */
+  overdueMs: number;
   /** The origin people reach the console at, when that is not the address it listens on. */
   publicUrl: string | undefined;
   adminToken: string | undefined;
@@ -35,6 +37,7 @@ const settings = z.object({
   tools: z.array(z.string()).default([]),
   leaseTtl: seconds.pipe(z.number().positive('must be above 0 seconds')).default(60_000),
   retryWindow: seconds.default(86_400_000),
+  overdueAfter: seconds.pipe(z.number().positive('must be above 0 seconds')).default(900_000),
   publicUrl: z
     .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
     .refine((url) => new URL(url).href === `${new URL(url).origin}/`, 'must be an origin, with no path')
@@ -79,6 +82,7 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     tools: data.tools,
     leaseTtlMs: data.leaseTtl,
     retryWindowMs: data.retryWindow,
+    overdueMs: data.overdueAfter,
     publicUrl: data.publicUrl,
     adminToken: data.DRYDOCK_ADMIN_TOKEN,
     sessionSecret: data.DRYDOCK_SESSION_SECRET,

@@ -1,4 +1,5 @@
 /** The long-lived parts of one server. Routes, commands and queries take what they need from here. */
+import { startAlerts } from './alerts/sender';
 import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from './auth/actors';
 import { newSecret } from './auth/secret';
 import { openSessions, type Sessions } from './auth/sessions';
@@ -60,5 +61,6 @@ export async function openServices(config: Config): Promise<Services> {
   };
   jobs.every('save replay markers', 50, ledger.flush);
   jobs.every('sweep leases', 250, () => sweepLeases(services));
+  startAlerts(services);
   return services;
 }

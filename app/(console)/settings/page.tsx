@@ -6,7 +6,7 @@ import { Settings } from '@/components/settings/settings';
 export const metadata: Metadata = { title: 'Settings' };
 
 export default async function SettingsPage(): Promise<ReactNode> {
-  await Promise.all(['/api/people', '/api/tokens', '/api/tools'].map(prefetch));
+  await Promise.all(['/api/people', '/api/tokens', '/api/tools', '/api/alerts'].map(prefetch));
   return (
     <Prefetched>
       <Settings />

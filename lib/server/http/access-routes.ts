@@ -9,11 +9,13 @@ import { allow } from './allow';
 import { parseBody, parseParams } from './body';
 import type { AppEnv } from './env';
 
-export function accessRoutes({ config, database: { db }, tokens }: Services): Hono<AppEnv> {
+/** What to build links on. Only an admin's request is asked, so the address they used is safe. */
+export function originOf(c: Context<AppEnv>): string {
+  return c.env.services.config.publicUrl ?? c.req.header('origin') ?? new URL(c.req.url).origin;
+}
+
+export function accessRoutes({ database: { db }, tokens }: Services): Hono<AppEnv> {
   const admin = allow('administer');
-  /** A link goes only to the admin who asked for it, so the address they used is safe to build on. */
-  const originOf = (c: Context<AppEnv>): string =>
-    config.publicUrl ?? c.req.header('origin') ?? new URL(c.req.url).origin;
 
   return new Hono<AppEnv>()
     .get('/people', admin, async (c) => c.json(await listPeople(db)))

@@ -5,6 +5,7 @@ import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
 import type { Services } from '@/lib/server/services';
 import { accessRoutes } from './access-routes';
+import { alertRoutes } from './alert-routes';
 import { caseRoutes } from './case-routes';
 import type { AppEnv } from './env';
 import { liveRoutes } from './live-routes';
@@ -46,6 +47,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', liveRoutes(services));
   app.route('/api', lookupRoutes(services));
   app.route('/api', caseRoutes(services));
+  app.route('/api', alertRoutes(services));
 
   app.get('/healthz', async (c) => {
     await services.database.query('select 1');

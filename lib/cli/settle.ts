@@ -1,0 +1,95 @@
+/** `resolve`, `finish` and `abandon`. They use the console's routes, and so meet the same checks and audit. */
+import { randomUUID } from 'node:crypto';
+import { type CaseView, casePaths } from '@/lib/api/cases';
+import { paths } from '@/lib/api/paths';
+import { runPaths } from '@/lib/api/run-paths';
+import type { RunDetail } from '@/lib/api/runs';
+import { Refusal } from '@/lib/domain/refusal';
+import { jsonArgument, Mistyped } from './arguments';
+import { ask, findRunId, type Remote, remoteFromEnvironment } from './remote';
+import { printable, write } from './terminal';
+
+interface Flags {
+  json?: boolean;
+  output?: string;
+  reason?: string;
+  takeOver?: boolean;
+}
+
+interface ResolveFlags extends Flags {
+  didNotHappen?: boolean;
+  byHand?: boolean;
+  evidence?: string;
+  overrideReason?: string;
+  seq?: string;
+}
+
+async function readRun(remote: Remote, given: string): Promise<RunDetail> {
+  return JSON.parse(await ask(remote, runPaths.run(await findRunId(remote, given))));
+}
+
+function report({ json }: Flags, facts: object, sentence: string): Promise<void> {
+  return write(`${json ? JSON.stringify(facts, null, 2) : printable(sentence)}\n`);
+}
+
+export async function resolve(given: string, flags: ResolveFlags): Promise<void> {
+  const { didNotHappen, byHand, evidence, overrideReason, takeOver } = flags;
+  if (flags.output === undefined && !didNotHappen) throw new Mistyped('give --output or --did-not-happen');
+  if (flags.seq !== undefined && !/^\d{1,9}$/.test(flags.seq))
+    throw new Mistyped('--seq must be a position in the log');
+  const output = flags.output === undefined ? undefined : jsonArgument('--output', flags.output);
+  const remote = remoteFromEnvironment();
+  const run = await readRun(remote, given);
+  const { pending } = JSON.parse(await ask(remote, `/v1/runs/${run.id}/replay`));
+  const seq = flags.seq === undefined ? pending?.seq : Number(flags.seq);
+  if (seq === undefined) throw new Refusal('wrong_state', `${run.name} has no open call to resolve.`);
+
+  const verdict = didNotHappen ? 'did_not_happen' : byHand ? 'by_hand' : 'went_through';
+  const body = {
+    expectedHead: run.headHash,
+    requestId: randomUUID(),
+    verdict,
+    output,
+    evidence,
+    takeOver,
+    overrideReason,
+  };
+  const { summary, receipt }: CaseView = JSON.parse(
+    await ask(remote, casePaths.act(run.id, seq, 'resolve'), JSON.stringify(body)),
+  );
+  const url = remote.url + paths.resolve(run.id, seq);
+  const facts = { run: run.id, seq, resolved: receipt !== undefined, verdict, summary, url };
+  if (receipt) {
+    const outcome = verdict.replaceAll('_', ' ');
+    return report(
+      flags,
+      facts,
+      `${summary}: ${outcome}, recorded at seq ${receipt.seq}. Invoke ${run.name} again to continue.`,
+    );
+  }
+  if (flags.json) await report(flags, facts, '');
+  throw new Refusal(
+    'approval_required',
+    `nothing is recorded yet, because this needs a second person. They can approve it at ${url}, or run the same command.`,
+  );
+}
+
+async function close(given: string, flags: Flags, verb: 'finish' | 'abandon', body: object): Promise<void> {
+  const remote = remoteFromEnvironment();
+  const { id, name, headHash } = await readRun(remote, given);
+  const { seq } = JSON.parse(
+    await ask(remote, casePaths[verb](id), JSON.stringify({ expectedHead: headHash, reason: flags.reason, ...body })),
+  );
+  const status = verb === 'finish' ? 'completed' : 'abandoned';
+  await report(flags, { run: id, seq, status }, `${name} is ${status}, at seq ${seq}.`);
+}
+
+export function finish(given: string, flags: Flags): Promise<void> {
+  return close(given, flags, 'finish', {
+    output: flags.output === undefined ? undefined : jsonArgument('--output', flags.output),
+  });
+}
+
+export function abandon(given: string, flags: Flags): Promise<void> {
+  return close(given, flags, 'abandon', { takeOver: flags.takeOver });
+}

@@ -1,0 +1,33 @@
+import { Hono } from 'hono';
+import { z } from 'zod';
+import {
+  addEndpoint,
+  endpointBody,
+  readAlertSettings,
+  removeEndpoint,
+  testEndpoint,
+} from '@/lib/server/alerts/endpoints';
+import type { Services } from '@/lib/server/services';
+import { originOf } from './access-routes';
+import { allow } from './allow';
+import { parseBody, parseParams } from './body';
+import type { AppEnv } from './env';
+
+const endpointParams = z.object({ id: z.uuid('must be a UUID') });
+
+export function alertRoutes(services: Services): Hono<AppEnv> {
+  const { db } = services.database;
+  const admin = allow('administer');
+  return new Hono<AppEnv>()
+    .get('/alerts', admin, async (c) => c.json(await readAlertSettings(db)))
+    .post('/alerts/endpoints', admin, async (c) =>
+      c.json(await addEndpoint(db, c.var.actor, await parseBody(c, endpointBody), originOf(c)), 201),
+    )
+    .delete('/alerts/endpoints/:id', admin, async (c) => {
+      await removeEndpoint(db, c.var.actor, parseParams(c, endpointParams).id);
+      return c.body(null, 204);
+    })
+    .post('/alerts/endpoints/:id/test', admin, async (c) =>
+      c.json(await testEndpoint(services, parseParams(c, endpointParams).id)),
+    );
+}

@@ -1,0 +1,29 @@
+/** A local alert endpoint that keeps what it is sent. */
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import type { TestServer } from './server';
+
+export async function addReceiver(server: TestServer, settings = {}) {
+  const http = createServer(async (request, response) => {
+    const body = await text(request);
+    const { status } = receiver;
+    receiver.all.push({ status, body, json: JSON.parse(body), headers: request.headers, path: request.url });
+    if (status) response.writeHead(status, { location: '/elsewhere' }).end();
+  }).unref();
+  await once(http.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(http.address() as { port: number }).port}/hook`;
+  const added = await server.request('POST', '/api/alerts/endpoints', { body: { name: 'On call', url, ...settings } });
+  const receiver = {
+    ...added.json,
+    /** What it answers. With 0, it never does. */
+    status: 200,
+    all: [] as { status; body; json; headers; path }[],
+    /** The alerts that it accepted about this run. */
+    about: (id: string) => receiver.all.filter(({ status, body }) => status === 200 && body.includes(id)),
+    typesAbout: (id: string) => receiver.about(id).map(({ json }) => json.type ?? json.event_action),
+    test: async () => (await server.request('POST', `/api/alerts/endpoints/${receiver.id}/test`)).json,
+    remove: () => server.request('DELETE', `/api/alerts/endpoints/${receiver.id}`),
+  };
+  return receiver;
+}
