@@ -37,7 +37,7 @@ export async function divergedRun(remote: Remote, thread: string, recordPrompts 
 }
 
 /** A run driven request by request. Payloads are JSON text, so they reach the server exactly as written. */
-export async function startRun(remote: Remote, name: string) {
+export async function startRun(remote: Remote, name: string, head = {}) {
   const id = randomUUID();
   const open = async () => JSON.parse(await ask(remote, '/v1/client-runs', JSON.stringify({ run_id: id }))).drive_token;
   let token = await open();
@@ -55,7 +55,7 @@ export async function startRun(remote: Remote, name: string) {
     return post('events', JSON.stringify({ events: envelopes }));
   }
 
-  await append([{ kind: 'RunStarted', payload: { agent_def_hash: 'scene', input: { thread_id: name } } }]);
+  await append([{ kind: 'RunStarted', payload: { agent_def_hash: 'scene', input: { thread_id: name }, ...head } }]);
   return {
     id,
     /** Events that are a row each, until the log holds `total`. */

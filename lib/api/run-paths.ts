@@ -1,5 +1,6 @@
 /** The `/api` addresses that runs are read from. They are apart from their contracts so that a page loads no zod. */
 import { withQuery } from './paths';
+import type { FilterText } from './runs';
 
 /** The timeline is read in windows of this many rows. */
 export const WINDOW_ROWS = 50;
@@ -11,7 +12,7 @@ type Optional<Value> = Value | null | undefined;
 const RUNS = '/api/runs';
 
 export const runPaths = {
-  list: (state?: Optional<string>, cursor?: Optional<string>): string => withQuery(RUNS, { state, cursor }),
+  list: (filter: FilterText = {}, cursor?: Optional<string>): string => withQuery(RUNS, { ...filter, cursor }),
   run: (id: string): string => `${RUNS}/${id}`,
   steps: (id: string): string => `${RUNS}/${id}/steps`,
   window: (id: string, index: number, attempt: Optional<number>): string =>

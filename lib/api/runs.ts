@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { runId } from '@/lib/domain/event-schema';
 import type { Status } from '@/lib/domain/fold';
 import { type Cause, RUN_STATES } from '@/lib/domain/run-state';
+import { LONGEST_QUERY } from '@/lib/domain/search-text';
 
 /** A position or a count in an address. The largest is that of a Postgres integer. */
 export const wholeNumber = z
@@ -13,8 +14,42 @@ export const wholeNumber = z
 const state = z.enum(RUN_STATES, `must be one of ${RUN_STATES.join(', ')}`);
 
 export const runParams = z.object({ id: runId });
-export const runListQuery = z.object({ state: state.optional(), cursor: z.string().optional() });
+
+const words = z.string().max(LONGEST_QUERY, `must be at most ${LONGEST_QUERY} characters`);
+const time = z
+  .union([z.iso.date(), z.iso.datetime({ offset: true })], 'must be a date such as 2027-01-31, or an RFC 3339 time')
+  .transform(Date.parse);
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** An empty search is no search. */
+export const searchText = words.transform((text) => text.trim() || undefined).optional();
+
+/** Which runs a list, its plots or a batch is about. `from`, `to` and `idle` are about a run's last event. */
+export const runFilter = z.object({
+  q: searchText,
+  state: state.optional(),
+  tool: words.optional(),
+  agent: words.optional(),
+  /** `key=value`. */
+  label: words.optional(),
+  from: time.optional(),
+  /** Not included. */
+  to: time.optional(),
+  /** In milliseconds, once read. */
+  idle: z
+    .string()
+    .regex(/^\d{1,4}[smhd]$/, 'must be a length of time such as 30m, 6h or 14d')
+    .transform((text) => Number.parseInt(text, 10) * UNIT_MS[text.at(-1) as keyof typeof UNIT_MS])
+    .optional(),
+});
+export type RunFilter = z.output<typeof runFilter>;
+/** A filter as an address holds it. */
+export type FilterText = { [Name in keyof RunFilter]?: string | null };
+
+export const runListQuery = runFilter.extend({ cursor: z.string().optional() });
 export const liveQuery = z.object({ run: runId.optional() });
+
+export const excerpt = z.object({ before: z.string(), match: z.string(), after: z.string() });
 
 export const runItem = z.object({
   id: z.string(),
@@ -44,6 +79,10 @@ export const runItem = z.object({
   copies: z.number(),
   branches: z.number(),
   divergences: z.number(),
+  /** It is a conversation. */
+  thread: z.boolean(),
+  /** In a search: what matched, and in which event if not in its name or id. */
+  found: z.object({ excerpt, seq: z.number().optional(), exact: z.boolean() }).optional(),
 });
 export type RunItem = z.infer<typeof runItem>;
 

@@ -1,8 +1,8 @@
 /** The request bodies of `/v1`, which is Salvor's client-driven protocol. They are read losslessly, by `readFields`. */
 import { z } from 'zod';
 import { position, runId, unsetJson, usage } from '@/lib/domain/event-schema';
-import { RUN_STATES } from '@/lib/domain/run-state';
 import { anyJson, optionalJson } from '@/lib/json/typed';
+import { runListQuery } from './runs';
 
 const drydock = unsetJson;
 
@@ -51,10 +51,8 @@ const wholeNumber = z
 
 export const logQuery = z.object({ from_seq: wholeNumber.default(0) });
 
-export const listQuery = z.object({
+export const listQuery = runListQuery.extend({
   limit: wholeNumber.pipe(z.number().min(1, 'must be from 1 to 1000').max(1000, 'must be from 1 to 1000')).optional(),
-  cursor: z.string().optional(),
-  state: z.enum(RUN_STATES).optional(),
 });
 
 export type ModelIntentRequest = z.output<typeof modelIntentRequest>;

@@ -1,7 +1,7 @@
 /** Runs by newest activity: the console's rows as a table, or with `--json` the protocol's own entries. */
 import { withQuery } from '@/lib/api/paths';
 import { runPaths } from '@/lib/api/run-paths';
-import type { RunItem, RunList } from '@/lib/api/runs';
+import type { FilterText, RunItem, RunList } from '@/lib/api/runs';
 import { clip } from '@/lib/json/clip';
 import { prettyJson } from '@/lib/json/pretty';
 import { ask, remoteFromEnvironment } from './remote';
@@ -9,25 +9,37 @@ import { table, utcSeconds, write } from './terminal';
 
 const OUTCOME_TAGS = { open: ' (open)', failed: ' (failed)', done: '' };
 
-function rowOf({ id, state, name, lastAt, headline, lastWords = '' }: RunItem): string[] {
+function rowOf({ id, state, name, lastAt, headline, found, lastWords = '' }: RunItem): string[] {
   const story = headline ? clip(headline.text, 60) + OUTCOME_TAGS[headline.outcome] : clip(lastWords, 60);
-  return [id, state, utcSeconds(lastAt), clip(name, 40), story];
+  return [
+    id,
+    state,
+    utcSeconds(lastAt),
+    clip(name, 40),
+    found ? clip(Object.values(found.excerpt).join(''), 100) : story,
+  ];
+}
+
+function nothingFor({ state, ...others }: FilterText): string {
+  if (Object.values(others).some(Boolean)) return 'No run matches.';
+  return state ? `No run is ${state}.` : 'There are no runs yet.';
 }
 
 export async function list({
   json,
-  state,
   cursor,
-}: {
-  json?: boolean;
-  state?: string;
-  cursor?: string;
-}): Promise<void> {
+  search,
+  ...others
+}: FilterText & { json?: boolean; cursor?: string; search?: string }): Promise<void> {
   const remote = remoteFromEnvironment();
-  if (json) return write(`${prettyJson(await ask(remote, withQuery('/v1/runs', { limit: 50, state, cursor })))}\n`);
+  const filter = { q: search, ...others };
+  if (json) return write(`${prettyJson(await ask(remote, withQuery('/v1/runs', { limit: 50, ...filter, cursor })))}\n`);
 
-  const { runs, nextCursor }: RunList = JSON.parse(await ask(remote, runPaths.list(state, cursor)));
-  if (runs.length === 0) return console.error(state ? `No run is ${state}.` : 'There are no runs yet.');
-  await write(table([['RUN', 'STATE', 'LAST EVENT', 'NAME', 'WHAT HAPPENED'], ...runs.map(rowOf)]));
-  if (nextCursor) console.error(`For older runs, add: --cursor ${nextCursor}`);
+  const { runs, nextCursor }: RunList = JSON.parse(await ask(remote, runPaths.list(filter, cursor)));
+  if (runs.length > 0)
+    await write(
+      table([['RUN', 'STATE', 'LAST EVENT', 'NAME', search ? 'MATCH' : 'WHAT HAPPENED'], ...runs.map(rowOf)]),
+    );
+  else console.error(nothingFor(filter));
+  if (nextCursor) console.error(`For ${search ? 'more' : 'older'} runs, add: --cursor ${nextCursor}`);
 }

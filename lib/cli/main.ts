@@ -40,6 +40,13 @@ const readCommand = (usage: string, description: string): Command =>
 
 readCommand('list', 'list runs, newest activity first, 50 at a time')
   .addOption(new Option('--state <state>', 'only runs in this state').choices(RUN_STATES))
+  .option('-q, --search <text>', 'only runs with this name, id or text; exact matches come first')
+  .option('--tool <name>', 'only runs that called this tool')
+  .option('--agent <name>', 'only runs of this agent')
+  .option('--label <key=value>', 'only runs with this label')
+  .option('--from <time>', 'only runs whose last event is from this date or RFC 3339 time')
+  .option('--to <time>', 'only runs whose last event is before this one')
+  .option('--idle <length>', 'only runs with no event for this long, such as 6h or 14d')
   .option('--cursor <cursor>', 'go on from an earlier list')
   .action(async (flags) => (await import('./list')).list(flags));
 readCommand('history <id>', 'print a run’s events; <id> is a run id, the start of one, or a thread id').action(

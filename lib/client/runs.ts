@@ -11,7 +11,7 @@ import { apiQuery, keyOf } from './query';
 const BRIEFLY = { gcTime: 10_000 };
 
 export function useRunList(state: string | null, cursor: string | null): UseQueryResult<RunList> {
-  return useQuery({ ...apiQuery<RunList>(runPaths.list(state, cursor)), placeholderData: keepPreviousData });
+  return useQuery({ ...apiQuery<RunList>(runPaths.list({ state }, cursor)), placeholderData: keepPreviousData });
 }
 
 export function useRun(id: string): UseQueryResult<RunDetail> {

@@ -11,6 +11,7 @@ import { UPKEEP_INTERVAL_MS, upkeep } from './db/embedded/upkeep';
 import { createJobs, type Jobs } from './jobs/jobs';
 import { createLedger, type Ledger } from './ledger/ledger';
 import { createLog, type Log } from './log';
+import { createIndexer, INDEX_INTERVAL_MS } from './search/indexer';
 import { readDeclarations } from './tools/declaration-file';
 import { openTools, type Tools } from './tools/registry';
 
@@ -62,5 +63,6 @@ export async function openServices(config: Config): Promise<Services> {
   jobs.every('save replay markers', 50, ledger.flush);
   jobs.every('sweep leases', 250, () => sweepLeases(services));
   startAlerts(services);
+  jobs.every('index for search', INDEX_INTERVAL_MS, createIndexer(services));
   return services;
 }

@@ -10,7 +10,7 @@ export const metadata: Metadata = { title: 'Runs' };
 
 export default async function RunsPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
   const { state, cursor } = await createLoader(listParams)(searchParams);
-  await prefetch(runPaths.list(state, cursor));
+  await prefetch(runPaths.list({ state }, cursor));
   return (
     <Prefetched>
       <RunList />

@@ -43,7 +43,7 @@ async function briefOf({ tools }: Reader, { event, recorded_at }: Envelope, note
   });
 }
 
-function batchesOf<Event extends StoredEvent>(events: readonly Event[]): Event[][] {
+export function batchesOf<Event extends { bytes: number }>(events: readonly Event[]): Event[][] {
   const batches: Event[][] = [];
   let room = 0;
   for (const event of events) {

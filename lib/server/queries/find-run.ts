@@ -3,17 +3,21 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { Database } from '@/lib/server/db/database';
 
 const LISTED = 5;
-const BY_ID = 'select id from runs where length > 0 and id between $1 and $2';
 /** `head` is JSON text whose first key is the name. */
 const BY_NAME = 'select id from runs where starts_with(head, $1)';
 
-export async function findRun({ query }: Database, given: string): Promise<string> {
-  const matching = async (text: string, ...params: string[]): Promise<string[]> =>
-    (await query<[string]>(`${text} limit ${LISTED}`, params)).flat();
+export async function runsByIdPrefix({ query }: Database, given: string, limit: number): Promise<string[]> {
   const hex = /^[0-9a-f][0-9a-f-]*$/i.test(given) ? given.replaceAll('-', '') : '';
-  const byId = hex && hex.length <= 32 ? await matching(BY_ID, hex.padEnd(32, '0'), hex.padEnd(32, 'f')) : [];
-  const isWholeId = hex.length === 32 && byId.length === 1;
-  const byName = isWholeId ? [] : await matching(BY_NAME, `{"name":${JSON.stringify(given)}`);
+  if (!hex || hex.length > 32) return [];
+  const text = 'select id from runs where length > 0 and id between $1 and $2 order by id limit $3';
+  return (await query<[string]>(text, [hex.padEnd(32, '0'), hex.padEnd(32, 'f'), limit])).flat();
+}
+
+export async function findRun(database: Database, given: string): Promise<string> {
+  const byId = await runsByIdPrefix(database, given, LISTED);
+  const isWholeId = given.replaceAll('-', '').length === 32 && byId.length === 1;
+  const named = [`{"name":${JSON.stringify(given)}`];
+  const byName = isWholeId ? [] : (await database.query<[string]>(`${BY_NAME} limit ${LISTED}`, named)).flat();
 
   const ids = [...new Set([...byName, ...byId])];
   const [only] = ids;

@@ -1,5 +1,5 @@
 /** The run list and a run's header. A row is made from the run's record and at most three of its steps. */
-import type { RunDetail, RunItem, RunList } from '@/lib/api/runs';
+import type { RunDetail, RunFilter, RunItem, RunList } from '@/lib/api/runs';
 import type { Step } from '@/lib/api/timeline';
 import { changesThings } from '@/lib/domain/calls';
 import { isWaiting, statusHasDetail } from '@/lib/domain/fold';
@@ -70,6 +70,7 @@ async function runItems(reader: Reader, runs: readonly RunRow[]): Promise<RunIte
       copies,
       branches,
       divergences,
+      thread: record.summary.thread === true,
     };
   });
 }
@@ -87,12 +88,13 @@ async function stateCounts({ database }: Reader): Promise<RunList['counts']> {
   return Object.fromEntries(counts) as RunList['counts'];
 }
 
-export async function listRuns(reader: Reader, filter: { state?: RunState; cursor?: string }): Promise<RunList> {
-  const [{ runs, nextCursor }, counts] = await Promise.all([
-    runPage(reader.database, { ...filter, limit: RUNS_PER_PAGE }),
+export async function listRuns(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
+  const [{ runs, found, nextCursor }, counts] = await Promise.all([
+    runPage(reader, filter, RUNS_PER_PAGE),
     stateCounts(reader),
   ]);
-  return { runs: await runItems(reader, runs), nextCursor: nextCursor ?? undefined, counts, countLimit: COUNT_LIMIT };
+  const items = (await runItems(reader, runs)).map((item) => ({ ...item, found: found.get(item.id) }));
+  return { runs: items, nextCursor: nextCursor ?? undefined, counts, countLimit: COUNT_LIMIT };
 }
 
 export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {

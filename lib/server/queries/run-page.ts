@@ -1,34 +1,95 @@
-/** Runs by newest activity, a page at a time. A page costs the same wherever it is, and however many runs there are. */
+/** A page of the runs that a filter matches. A search result is shown only if its reader can see the text that matched. */
+import type { RunFilter, RunItem } from '@/lib/api/runs';
 import { badRequest } from '@/lib/domain/refusal';
-import { type RunState, STATE_OF } from '@/lib/domain/run-state';
-import type { Database } from '@/lib/server/db/database';
-import { activitySlot, RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { excerptAt, excerptOf, folded, readQuery, type SearchQuery, textsOf } from '@/lib/domain/search-text';
+import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { batchesOf } from './event-briefs';
+import { FIRST, type Match, matchingRuns, type Position, RANKS } from './matching-runs';
+import { type Reader, shownEvents } from './shown-events';
+
+type Found = NonNullable<RunItem['found']>;
 
 export interface RunPage {
   runs: RunRow[];
+  /** By run id, in a search. */
+  found: Map<string, Found>;
   nextCursor: string | null;
 }
 
-const CURSOR = /^(\d{1,15}(?:\.\d{1,20})?)_([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
-const BEFORE_FIRST = `${'9'.repeat(15)}_ffffffff-ffff-ffff-ffff-ffffffffffff`;
+const CURSOR = /^([0-3])_(\d{1,15}(?:\.\d{1,20})?)_([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
+
+function readCursor(cursor: string): Position {
+  const [, rank, lastAt, id] = CURSOR.exec(cursor) ?? [];
+  if (!id)
+    throw badRequest('The query is not valid', [{ path: '$.cursor', message: 'is not one that this list gave' }]);
+  return { rank: Number(rank), lastAt: Number(lastAt), id };
+}
+
+/** For each run, the event by which all these terms have appeared. */
+async function foundInEvents(
+  reader: Reader,
+  ids: string[],
+  query: SearchQuery,
+  exact: boolean,
+): Promise<[string, Found][]> {
+  if (ids.length === 0) return [];
+  const rows = await reader.database.query<[string, number, number]>(
+    `select id, hit.seq, event.* from unnest($1::uuid[]) as id, lateral (
+       select first_seq + (select max(offsets[array_position(terms, code)]) from unnest($2::int[]) as code) as seq
+       from (select * from search_chunks where run_id = id order by part offset 0) as own where terms @> $2 limit 1
+     ) as hit, lateral (select octet_length(envelope) from events where run_id = id and seq = hit.seq limit 1) as event`,
+    [ids, exact ? [query.exact] : query.codes],
+  );
+  const found: [string, Found][] = [];
+  for (const batch of batchesOf(rows.map(([runId, seq, bytes]) => ({ runId, seq, bytes })))) {
+    for (const { json, envelope } of await shownEvents(reader, batch)) {
+      const excerpt = excerptOf(textsOf(json), query);
+      if (excerpt) found.push([envelope.run_id, { excerpt, seq: envelope.seq, exact }]);
+    }
+  }
+  return found;
+}
+
+async function explain(reader: Reader, q: string, matches: Match[], runs: RunRow[]): Promise<Map<string, Found>> {
+  const query = readQuery(q);
+  const ranked = (rank: (typeof RANKS)[number]): string[] =>
+    matches.filter((match) => RANKS[match.rank] === rank).map(({ id }) => id);
+  const found = new Map([
+    ...(await foundInEvents(reader, ranked('exact'), query, true)),
+    ...(await foundInEvents(reader, ranked('words'), query, false)),
+  ]);
+  const [named, prefixed] = [ranked('named'), ranked('prefix')];
+  for (const { id, head } of runs.filter(({ id }) => named.includes(id) || prefixed.includes(id))) {
+    const text = head && folded(head.name).startsWith(query.text) ? head.name : id;
+    found.set(id, { excerpt: excerptAt(text, 0, q.length), exact: named.includes(id) });
+  }
+  return found;
+}
 
 export async function runPage(
-  database: Database,
-  page: { limit: number; cursor?: string; state?: RunState },
+  reader: Reader,
+  filter: RunFilter & { cursor?: string },
+  limit: number,
 ): Promise<RunPage> {
-  const { limit, cursor = BEFORE_FIRST, state } = page;
-  const [, at, id] = CURSOR.exec(cursor) ?? [];
-  if (!at)
-    throw badRequest('The query is not valid', [{ path: '$.cursor', message: 'is not one that this list gave' }]);
-  // `<=` leaves the planner only the state index. With `=` it may scan every run in search of a state that few are in.
-  const [bound, order] = state ? ['(state, slot) <= ($4, $1)', 'state desc,'] : ['slot <= $1', ''];
-  const found = await database.query<RunColumns>(
-    `select ${RUN_COLUMNS} from runs where ${bound} and ((last_at, id) < ($2, $3) ${state ? 'or state <> $4' : ''}) and length > 0
-     order by ${order} slot desc, last_at desc, id desc limit ${limit + 1}`,
-    [activitySlot(Number(at)), Number(at), id, ...(state ? [state] : [])],
+  const { q, cursor } = filter;
+  const matches = await matchingRuns(
+    reader.database,
+    filter,
+    cursor === undefined ? FIRST : readCursor(cursor),
+    limit + 1,
   );
-  const rows = found.filter(([, , cause]) => !state || STATE_OF[cause] === state);
-  const runs = rows.slice(0, limit).map(toRunRow);
-  const last = runs.at(-1);
-  return { runs, nextCursor: last && rows.length > limit ? `${last.lastAt}_${last.id}` : null };
+  const page = matches.slice(0, limit);
+  const rows = await reader.database.query<RunColumns>(
+    `select run.* from unnest($1::uuid[]) with ordinality as listed (wanted, nth),
+       lateral (select ${RUN_COLUMNS} from runs where id = wanted limit 1) as run order by nth`,
+    [page.map(({ id }) => id)],
+  );
+  const runs = rows.map(toRunRow);
+  const found = q === undefined ? new Map() : await explain(reader, q, page, runs);
+  const last = matches.length > limit && page.at(-1);
+  return {
+    runs: runs.filter(({ id }) => q === undefined || found.has(id)),
+    found,
+    nextCursor: last ? `${last.rank}_${last.lastAt}_${last.id}` : null,
+  };
 }

@@ -34,16 +34,19 @@ export function noSuchEvent(seq: number): Refusal {
   return new Refusal('not_found', `This run has no event ${seq}.`);
 }
 
+/** A stored envelope as this reader may see it. Pages and the search index both read through here. */
+export async function showEvent({ actor }: Reader, hash: string, envelope: string): Promise<ShownEvent> {
+  const json = readPayload(actor, parseJson(envelope));
+  return { hash, json, envelope: readEnvelope(json) };
+}
+
 /** In the order asked for. A place that holds no event is left out. */
-export async function shownEvents({ database, actor }: Reader, places: readonly Place[]): Promise<ShownEvent[]> {
-  const rows = await database.query<[string, string]>(
+export async function shownEvents(reader: Reader, places: readonly Place[]): Promise<ShownEvent[]> {
+  const rows = await reader.database.query<[string, string]>(
     `select event.* from unnest($1::uuid[], $2::int[]) with ordinality as place (id, seq, nth),
        lateral (select hash, envelope from events where run_id = place.id and seq = place.seq limit 1) as event
      order by place.nth`,
     [places.map(({ runId }) => runId), places.map(({ seq }) => seq)],
   );
-  return rows.map(([hash, text]) => {
-    const json = readPayload(actor, parseJson(text));
-    return { hash, json, envelope: readEnvelope(json) };
-  });
+  return Promise.all(rows.map(([hash, text]) => showEvent(reader, hash, text)));
 }

@@ -14,6 +14,7 @@ import { readLog } from '@/lib/server/ledger/read-log';
 import { allListEntries, existingRun, listEntries, runView } from '@/lib/server/queries/protocol-views';
 import { runPage } from '@/lib/server/queries/run-page';
 import { forksOf, refuseFork, refuseResume } from '@/lib/server/queries/server-driven';
+import { INDEX_READER } from '@/lib/server/search/indexer';
 import type { Services } from '@/lib/server/services';
 import { version } from '@/package.json';
 import { answer, answerList, readRequest, runIdOf, streamed } from './wire';
@@ -41,7 +42,7 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
   routes.get('/runs', allow('readLogs'), async (c) => {
     const query = parseQuery(c, listQuery);
     if (Object.keys(query).length > 0) {
-      const { runs, nextCursor } = await runPage(database, { ...query, limit: query.limit ?? 50 });
+      const { runs, nextCursor } = await runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50);
       return answer({ runs: await listEntries(database, runs), next_cursor: nextCursor });
     }
     async function* pages(): AsyncGenerator<string[]> {

@@ -1,0 +1,166 @@
+/**
+ * What search reads of an event, and the terms that text is found by. Text and query go through the same functions,
+ * so no character has a special meaning: a query finds the whole words that it spells, whatever their case or accents.
+ */
+import { headOf } from '@/lib/json/clip';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
+import { type Json, member } from '@/lib/json/value';
+
+/** Scripts written without spaces. Each of their characters is a word, as is each emoji. */
+const UNSPACED = String.raw`[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Extended_Pictographic}]`;
+const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED}]`;
+const WORD = new RegExp(`${LETTER}+|${UNSPACED}`, 'gv');
+const [STARTS_WORD, ENDS_WORD] = [new RegExp(`^${LETTER}`, 'v'), new RegExp(`${LETTER}$`, 'v')];
+/** What a sentence puts around a word. It is no part of what is searched for. */
+const AROUND = /^[([{]{1,8}(?=.)|(?<=.)[.,;:!?)\]}。、]{1,8}$/g;
+/** The payload's own bookkeeping, which nobody looks for. */
+const UNSEARCHED = new Set(
+  'seq request_hash agent_def_hash usage effect performed_by driven_by now value input_schema deduplicated_from'.split(
+    ' ',
+  ),
+);
+/** A value of up to this length can be an exact match. */
+export const LONGEST_QUERY = 200;
+
+export function folded(text: string): string {
+  if (!/[^ -~\n]/.test(text)) return text.toLowerCase();
+  return text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC')
+    .toLowerCase()
+    .replaceAll('ς', 'σ');
+}
+
+/** The stretches of `text` between spaces, folded. */
+export function piecesOf(text: string): string[] {
+  return folded(text).match(/\S+/g) ?? [];
+}
+
+/** Each word of a piece, each two neighbours with what joins them, and any sign at either end with its word. */
+export function* termsOf(written: string): Generator<string> {
+  const piece = written.replace(AROUND, '');
+  let [start, end] = [0, 0];
+  for (const { 0: word, index } of piece.matchAll(WORD)) {
+    yield word;
+    if (index > 0) yield piece.slice(start, index + word.length);
+    // So that 7781 finds ORD7781.
+    const number = /^[a-z]{1,8}(\d{3,})$/.exec(word)?.[1];
+    if (number) yield number;
+    [start, end] = [index, index + word.length];
+  }
+  if (end < piece.length) yield piece.slice(start);
+}
+
+/** FNV-1a. Words are positive and tags negative, so a collision between the two cannot widen a filter. */
+export function termCode(term: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < term.length; at++) hash = Math.imul(hash ^ term.charCodeAt(at), 0x01000193);
+  return hash >>> 1;
+}
+
+export const exactCode = (value: string): number => termCode(`= ${folded(value).trim()}`);
+export const tagCode = (kind: 'tool' | 'agent' | 'label', name: string): number => ~termCode(`${kind} ${name}`);
+
+function collect(value: Json, texts: string[]): void {
+  if (value.type === 'number') texts.push(value.text);
+  else if (value.type === 'array') for (const item of value.items) collect(item, texts);
+  else if (value.type === 'object') {
+    for (const [key, item] of value.members) {
+      // A key that is not a field's name is data, as in a map of orders.
+      if (/[^A-Za-z_$]/.test(key)) texts.push(key);
+      collect(item, texts);
+    }
+  } else if (value.type === 'string') {
+    // An MCP result holds JSON in a string, with escapes of its own.
+    const inner = /^[[{]/.test(value.value) ? tryParseJson(value.value) : undefined;
+    if (inner && !(inner instanceof JsonError)) collect(inner, texts);
+    else texts.push(value.value);
+  }
+}
+
+/** An envelope's decoded strings and its numbers. The tools that a prompt offers are left out: every run has them. */
+export function textsOf(envelope: Json): string[] {
+  const texts: string[] = [];
+  const payload = member(envelope, 'event', 'payload');
+  for (const [field, value] of payload?.type === 'object' ? payload.members : []) {
+    if (field === 'request_body' && value.type === 'object') {
+      for (const [key, part] of value.members) if (key !== 'tools') collect(part, texts);
+    } else if (!UNSEARCHED.has(field)) collect(value, texts);
+  }
+  return texts;
+}
+
+export interface SearchQuery {
+  /** Folded. */
+  text: string;
+  /** A match has them all. */
+  codes: number[];
+  exact: number;
+  /** One for each piece. */
+  patterns: RegExp[];
+}
+
+function patternOf(piece: string): RegExp {
+  const before = /^\d/.test(piece) ? String.raw`(?<!\d)` : STARTS_WORD.test(piece) ? `(?<!${LETTER})` : '';
+  const literal = piece.replace(/[\\^$.*+?()[\]{}|]/g, String.raw`\$&`);
+  return new RegExp(before + literal + (ENDS_WORD.test(piece) ? `(?!${LETTER})` : ''), 'v');
+}
+
+export function readQuery(typed: string): SearchQuery {
+  const pieces = piecesOf(typed);
+  return {
+    text: folded(typed).trim(),
+    codes: [...new Set(pieces.flatMap((piece) => [...termsOf(piece)].map(termCode)))],
+    exact: exactCode(typed),
+    patterns: pieces.map((piece) => patternOf(piece.replace(AROUND, ''))),
+  };
+}
+
+export function holdsAll(texts: readonly string[], { patterns }: SearchQuery): boolean {
+  const all = folded(texts.join('\n'));
+  return patterns.every((pattern) => pattern.test(all));
+}
+
+/** A match with the words around it. */
+export interface Excerpt {
+  before: string;
+  match: string;
+  after: string;
+}
+
+/** Folding can change a text's length, so this finds the longest start of `text` that folds to `length`. */
+function unfoldedLength(text: string, length: number): number {
+  let [low, high] = [0, text.length];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (folded(text.slice(0, middle)).length <= length) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+export function excerptAt(text: string, from: number, to: number): Excerpt {
+  const [start, end] = [headOf(text, Math.max(0, from - 40)).length, headOf(text, to + 100).length];
+  return {
+    before: (start > 0 ? '…' : '') + text.slice(start, from),
+    match: text.slice(from, to),
+    after: text.slice(to, end) + (end < text.length ? '…' : ''),
+  };
+}
+
+/** Of the text that is the query, else the first that holds it as typed, else the first that holds a piece of it. */
+export function excerptOf(texts: readonly string[], query: SearchQuery): Excerpt | undefined {
+  const plain = texts.map(folded);
+  const whole = texts[plain.indexOf(query.text)];
+  if (whole) return excerptAt(whole, 0, whole.length);
+  for (const pattern of [patternOf(query.text), ...query.patterns]) {
+    for (const [nth, text] of texts.entries()) {
+      const found = pattern.exec(plain[nth] as string);
+      if (!found) continue;
+      const place = (at: number): number => (plain[nth]?.length === text.length ? at : unfoldedLength(text, at));
+      return excerptAt(text, place(found.index), place(found.index + found[0].length));
+    }
+  }
+  return undefined;
+}

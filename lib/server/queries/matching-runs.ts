@@ -1,0 +1,214 @@
+/**
+ * The runs that a filter matches, newest activity first, in statements whose time does not grow with the store.
+ * A rare term gives its few runs, which are then sorted. A common one is looked for in the newest runs, a slice at a time.
+ */
+import type { RunFilter } from '@/lib/api/runs';
+import type { RunState } from '@/lib/domain/run-state';
+import { readQuery, tagCode } from '@/lib/domain/search-text';
+import type { Database } from '@/lib/server/db/database';
+import { activitySlot } from '@/lib/server/ledger/run-row';
+import { storableName } from '@/lib/server/search/run-indexer';
+import { runsByIdPrefix } from './find-run';
+
+/** Why a run matches a search, best first. Without a search, every run is `named`. */
+export const RANKS = ['named', 'exact', 'words', 'prefix'] as const;
+
+/** A place in the order of matches. */
+export interface Position {
+  rank: number;
+  lastAt: number;
+  id: string;
+}
+
+export interface Match extends Position {
+  state: RunState;
+}
+
+export const FIRST: Position = { rank: 0, lastAt: 1e15 - 1, id: 'ffffffff-ffff-ffff-ffff-ffffffffffff' };
+
+/** These runs, or with too many to list, those that have a chunk with all these terms. */
+type RunSet = { ids: string[]; codes?: undefined } | { ids?: undefined; codes: number[] };
+
+/** Runs that one statement looks at. */
+const SLICE = { listed: 2000, walked: 500 };
+/** A shorter start of an id is more likely an order number, and ranks last. */
+const SURE_ID_LENGTH = 8;
+const MOST_BY_PREFIX = 1000;
+
+interface Selection {
+  within: RunSet[];
+  except: RunSet[];
+  state: RunState | undefined;
+  from: number;
+}
+
+type Row = [id: string, lastAt: number, state: RunState, nth?: number, matches?: boolean];
+
+/** The `offset` keeps the planner to the run's own chunks. */
+const holds = (codes: string): string =>
+  `exists (select from (select terms from search_chunks where run_id = run.id offset 0) as own where terms @> ${codes} offset 0)`;
+
+/** Takes `$1` to `$4`, and gives what follows them. */
+function conditions({ within, except }: Selection): { where: string; params: unknown[] } {
+  const params: unknown[] = [];
+  const test = ({ ids, codes }: RunSet): string => {
+    const param = `$${4 + params.push(ids ?? codes)}`;
+    return ids ? `run.id in (select unnest(${param}::uuid[]))` : holds(`${param}::int[]`);
+  };
+  const tests = [...within.map(test), ...except.map((set) => `not ${test(set)}`)];
+  return { where: ['last_at >= $3', 'state = coalesce($4, state)', ...tests].join(' and '), params };
+}
+
+async function sortListed(
+  database: Database,
+  ids: string[],
+  selection: Selection,
+  after: Position,
+  limit: number,
+): Promise<Row[]> {
+  const { where, params } = conditions(selection);
+  const rows: Row[] = [];
+  for (let at = 0; at < ids.length; at += SLICE.listed) {
+    const found = await database.query<Row>(
+      `select id, last_at, state from unnest($${params.length + 5}::uuid[]) as listed,
+         lateral (select id, last_at, state from runs where id = listed limit 1) as run
+       where (last_at, id) < ($1, $2) and ${where} order by last_at desc, id desc limit $${params.length + 6}`,
+      [
+        after.lastAt,
+        after.id,
+        selection.from,
+        selection.state ?? null,
+        ...params,
+        ids.slice(at, at + SLICE.listed),
+        limit,
+      ],
+    );
+    rows.push(...found);
+  }
+  return rows.sort(([a, aAt], [b, bAt]) => bAt - aAt || (a < b ? 1 : -1)).slice(0, limit);
+}
+
+async function walkNewest(database: Database, selection: Selection, after: Position, limit: number): Promise<Row[]> {
+  const { state, from } = selection;
+  const { where, params } = conditions(selection);
+  const [slot, size, wanted] = [5, 6, 7].map((nth) => `$${params.length + nth}`);
+  // `<=` leaves the planner only the state index. With `=` it may scan every run in search of a state that few are in.
+  const [bound, order] = state ? [`(state, slot) <= ($4, ${slot})`, 'state desc,'] : [`slot <= ${slot}`, ''];
+  const text = `
+    select * from (
+      select id, last_at, state, (row_number() over ())::int as nth, ${where} as matches from (
+        select id, last_at, state from runs
+        where ${bound} and ((last_at, id) < ($1, $2) or state <> $4) and length > 0
+        order by ${order} slot desc, last_at desc, id desc limit ${size}::int
+      ) as run
+    ) as slice where matches or nth = ${size}::int limit ${wanted}`;
+  const rows: Row[] = [];
+  for (let [id, lastAt] = [after.id, after.lastAt]; rows.length < limit; ) {
+    const left = limit - rows.length;
+    const slice = params.length === 0 ? Math.min(left, SLICE.listed) : SLICE.walked;
+    const found = await database.query<Row>(text, [
+      lastAt,
+      id,
+      from,
+      state ?? null,
+      ...params,
+      activitySlot(lastAt),
+      slice,
+      left,
+    ]);
+    rows.push(...found.filter(([, , , , matches]) => matches));
+    const last = found.at(-1);
+    if (last?.[3] !== slice || last[1] < from || (state && last[2] !== state)) break;
+    [id, lastAt] = last;
+  }
+  return rows;
+}
+
+function select(database: Database, selection: Selection, after: Position, limit: number): Promise<Row[]> {
+  const [fewest] = selection.within
+    .filter(({ ids }) => ids)
+    .sort((a, b) => (a.ids?.length ?? 0) - (b.ids?.length ?? 0));
+  if (!fewest?.ids) return walkNewest(database, selection, after, limit);
+  return sortListed(
+    database,
+    fewest.ids,
+    { ...selection, within: selection.within.filter((set) => set !== fewest) },
+    after,
+    limit,
+  );
+}
+
+/** The more runs are wanted, the longer a walk would be, and so the more are worth listing. */
+async function runsWith({ query }: Database, codes: number[], wanted: number): Promise<RunSet> {
+  const most = 2500 + 3 * wanted;
+  const [[count, ids] = [0, null]] = await query<[number, string | null]>(
+    `select count(*)::int, case when count(*) < $2 then string_agg(id::text, ' ') end from search_hits($1, $2) as id`,
+    [codes, most],
+  );
+  return count === most ? { codes } : { ids: [...new Set(ids?.split(' '))] };
+}
+
+async function byName({ query }: Database, name: string, through: string): Promise<string[]> {
+  const rows = await query<[string]>(
+    `select run_id from search_runs where name ~>=~ $1 and name ~<=~ $2 order by name using ~<~ limit ${MOST_BY_PREFIX}`,
+    [name, through],
+  );
+  return rows.flat();
+}
+
+/** One for each of `RANKS`. */
+function rankedSets(database: Database, q: string, wanted: number): (() => Promise<RunSet>)[] {
+  const { codes, exact } = readQuery(q);
+  const name = storableName(q);
+  const named = async (through: string, shortestId: number): Promise<RunSet> => {
+    const byId = q.length >= shortestId ? await runsByIdPrefix(database, q, MOST_BY_PREFIX) : [];
+    return { ids: [...new Set([...byId, ...(await byName(database, name, through))])] };
+  };
+  // Text can fold to nothing, as a lone accent does.
+  if (codes.length === 0) return [];
+  return [
+    () => named(name, SURE_ID_LENGTH),
+    () => runsWith(database, [exact, ...codes], wanted),
+    () => runsWith(database, codes, wanted),
+    () => named(`${name}\u{10ffff}`, 4),
+  ];
+}
+
+/** The first `limit` matches after `after`. */
+export async function matchingRuns(
+  database: Database,
+  filter: RunFilter,
+  after: Position,
+  limit: number,
+): Promise<Match[]> {
+  const { q, state, from = 0, to = FIRST.lastAt, idle } = filter;
+  const before = Math.min(to, idle === undefined ? to : Date.now() - idle);
+  const tags: RunSet[] = [];
+  for (const kind of ['tool', 'agent', 'label'] as const) {
+    const name = filter[kind];
+    if (name !== undefined) tags.push(await runsWith(database, [tagCode(kind, name)], limit));
+  }
+
+  const matches: Match[] = [];
+  const except: RunSet[] = [];
+  for (const [rank, read] of (q === undefined ? [undefined] : rankedSets(database, q, limit)).entries()) {
+    if (matches.length === limit) break;
+    const set = await read?.();
+    if (set?.ids?.length === 0) continue;
+    if (rank >= after.rank) {
+      const start =
+        rank === after.rank && after.lastAt < before
+          ? after
+          : { rank, lastAt: before, id: FIRST.id.replaceAll('f', '0') };
+      const rows = await select(
+        database,
+        { within: set ? [set, ...tags] : tags, except, state, from },
+        start,
+        limit - matches.length,
+      );
+      for (const [id, lastAt, state] of rows) matches.push({ rank, id, lastAt, state });
+    }
+    if (set) except.push(set);
+  }
+  return matches;
+}
