@@ -83,8 +83,8 @@ export function Comparison({ run, start, from, onPage }: ComparisonProps): React
       {({ branch, shared, left, right, pairs, pairCount }) => (
         <>
           <div>
-            <h2 className={classes('text-lg font-semibold', branch.diverged && 'text-danger')}>{branch.title}</h2>
-            <p className="text-muted">{branch.explanation}</p>
+            <h2 className={classes('text-lg font-semibold', branch?.diverged && 'text-danger')}>{branch?.title}</h2>
+            <p className="text-muted">{branch?.explanation}</p>
           </div>
           <div className="grid grid-cols-1 gap-3 sm:grid-cols-2 sm:gap-11">
             <SideCard name="Recorded path" side={left} run={run} />
@@ -102,7 +102,7 @@ export function Comparison({ run, start, from, onPage }: ComparisonProps): React
                   key={`${pair.left?.seq} ${pair.right?.seq}`}
                   pair={pair}
                   run={run}
-                  firstDifference={from + index > 0 ? undefined : branch.diverged ? 'danger' : 'fork'}
+                  firstDifference={from + index > 0 ? undefined : branch?.diverged ? 'danger' : 'fork'}
                 />
               ))}
             </ol>

@@ -1,16 +1,26 @@
 /** A run's branches, and each one beside the path that it left. A branch is named by the `seq` that it starts at. */
 import { z } from 'zod';
-import { wholeNumber } from './runs';
+import { runId } from '@/lib/domain/event-schema';
+import type { WordChange } from '@/lib/json/word-diff';
+import { runItem, wholeNumber } from './runs';
 import { branchWords, step } from './timeline';
 
 export const branchesQuery = z.object({ after: wholeNumber.default(0) });
 export const forkQuery = z.object({ from: wholeNumber.default(0) });
-export const diffQuery = z.object({ left: wholeNumber, right: wholeNumber });
+const pathName = z.union(
+  [z.string().regex(/^(branch|attempt)-\d{1,9}$/), runId],
+  'must be branch-SEQ, attempt-NUMBER or a run id',
+);
+/** The first path is `branch-1`. A run id stands for that run's whole log. */
+export const compareQuery = forkQuery.extend({ left: pathName, right: pathName });
+/** `other` is the run that `right` is a step of, if not the same. */
+export const diffQuery = z.object({ left: wholeNumber, right: wholeNumber, other: runId.optional() });
 
 export const branchItem = branchWords.extend({
   start: z.number(),
   /** The recorded step that it declined. */
   at: z.number(),
+  turn: z.number(),
   attempt: z.number().optional(),
   startedAt: z.number(),
   question: z.string().optional(),
@@ -21,6 +31,7 @@ export const branchList = z.object({ branches: z.array(branchItem), more: z.bool
 export type BranchList = z.infer<typeof branchList>;
 
 const side = z.object({
+  run: runItem.pick({ id: true, state: true }),
   title: z.string(),
   question: z.string().optional(),
   steps: z.number(),
@@ -34,21 +45,25 @@ const pair = z.object({ left: step.optional(), right: step.optional(), same: z.b
 export type StepPair = z.infer<typeof pair>;
 
 export const fork = z.object({
-  branch: branchItem,
+  /** Set when the right side is a branch and the left the recorded path that it left. */
+  branch: branchItem.optional(),
   /** The steps before the fork: how many, and the last few. */
   shared: z.object({ count: z.number(), last: z.array(step) }),
-  /** The recorded path. */
   left: side,
-  /** The branch. */
   right: side,
-  /** A page of the aligned steps. The very first pair is the first difference. */
+  /** A page of the aligned steps. The first that is not the same is the first difference. */
   pairs: z.array(pair),
   pairCount: z.number(),
 });
 export type Fork = z.infer<typeof fork>;
 
-/** `before` and `after` are JSON text, cut short if long. */
-const change = z.object({ path: z.string(), before: z.string().optional(), after: z.string().optional() });
+/** `before` and `after` are JSON text, cut short if long. Where both are strings, `words` marks what differs. */
+const change = z.object({
+  path: z.string(),
+  before: z.string().optional(),
+  after: z.string().optional(),
+  words: z.array(z.custom<WordChange>()).optional(),
+});
 
 export const stepDiff = z.object({
   parts: z.array(z.object({ label: z.string(), changes: z.array(change), more: z.boolean() })),

@@ -1,5 +1,5 @@
 /** The one builder of page addresses. Alerts and tickets link to these, so they are part of the interface. */
-import type { RunState } from '@/lib/domain/run-state';
+import type { FilterText } from './runs';
 
 /** `path` with the parameters that have a value. */
 export function withQuery(path: string, parameters: Record<string, string | number | null | undefined> = {}): string {
@@ -10,9 +10,13 @@ export function withQuery(path: string, parameters: Record<string, string | numb
 
 export const paths = {
   inbox: (): string => '/inbox',
-  runs: (filter?: { state?: RunState }): string => withQuery('/runs', filter),
+  runs: (filter?: FilterText): string => withQuery('/runs', filter),
   run: (id: string, at?: { attempt?: number; seq?: number }): string => withQuery(`/runs/${id}`, at),
+  story: (id: string, at?: { seq?: number }): string => withQuery(`/runs/${id}/story`, at),
+  attempts: (id: string): string => `/runs/${id}/attempts`,
   forks: (id: string, at?: { branch?: number }): string => withQuery(`/runs/${id}/forks`, at),
+  batches: (): string => '/runs/batches',
+  batch: (id: string): string => `/runs/batches/${id}`,
   resolve: (id: string, seq: number): string => `/runs/${id}/resolve/${seq}`,
   settings: (tab?: 'people' | 'tokens' | 'tools' | 'alerts' | 'account'): string => withQuery('/settings', { tab }),
   join: (secret: string): string => `/join/${secret}`,

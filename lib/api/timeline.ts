@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Note } from './cases';
 import { payloadSchema } from './payload';
-import { runParams, wholeNumber } from './runs';
+import { excerpt, runParams, wholeNumber } from './runs';
 
 export const stepParams = runParams.extend({ seq: wholeNumber });
 export const windowQuery = z.object({ from: wholeNumber.default(0), attempt: wholeNumber.optional() });
@@ -48,6 +48,8 @@ export const step = z.object({
   heading: branchWords.extend({ branch: z.boolean(), question: z.string().optional() }).optional(),
   /** For the chosen attempt, or with none chosen, for the one that recorded it. */
   marker: marker.optional(),
+  /** On a step that was found by its text. */
+  excerpt: excerpt.optional(),
 });
 export type Step = z.infer<typeof step>;
 

@@ -66,5 +66,5 @@ export function useFork(id: string, start: number, from: number): UseQueryResult
 }
 
 export function useStepDiff(id: string, left: number, right: number): UseQueryResult<StepDiff> {
-  return useQuery(apiQuery<StepDiff>(runPaths.diff(id, left, right)));
+  return useQuery(apiQuery<StepDiff>(runPaths.diff(id, left, id, right)));
 }

@@ -45,6 +45,7 @@ function keyed(steps: readonly PathStep[]): Keyed[] {
 
 /** Equal requests pair first, then steps in the same role, then any two model calls. Different tools never pair. */
 export function alignPaths(recorded: readonly PathStep[], branch: readonly PathStep[]): Pair<PathStep>[] {
+  if (recorded.length + branch.length === 0) return [];
   const rest = align(keyed(recorded).slice(1), keyed(branch).slice(1), [
     ({ request }) => request,
     ({ role }) => role,

@@ -3,7 +3,7 @@ import { clip } from '@/lib/json/clip';
 import { toJson } from '@/lib/json/print';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import { callWords } from './call-words';
-import { failureOf, isCompletion, type RunEvent, resultOf } from './events';
+import { type EventOf, failureOf, isCompletion, type RunEvent, resultOf } from './events';
 import { contentText, readReply } from './model-reply';
 import { humanize } from './text';
 import type { ConsoleTable } from './tool';
@@ -37,6 +37,11 @@ export function questionOf(prompt: Json | undefined): string | undefined {
   return texts.findLast(Boolean);
 }
 
+/** What the person had last said before a model call: as the SDK noted it, or else from the prompt. */
+export function askedIn({ payload }: EventOf<'ModelCallRequested'>): string | undefined {
+  return stringOf(member(payload.drydock, 'question')) ?? questionOf(payload.request_body);
+}
+
 function factsOf(value: Json): string[] {
   if (value.type !== 'object') return value.type === 'null' ? [] : [short(plainText(value))];
   // An MCP result wraps its words in blocks.
@@ -63,7 +68,7 @@ export function eventWords(event: RunEvent, table: ConsoleTable | undefined): Ev
     case 'GraphRunStarted':
       return { title: 'Run started', facts: factsOf(event.payload.input) };
     case 'ModelCallRequested':
-      return { title: 'Model call', facts: [], question: fact(questionOf(event.payload.request_body))[0] };
+      return { title: 'Model call', facts: [], question: fact(askedIn(event))[0] };
     case 'ModelCallCompleted':
       return replyWords(event.payload.response);
     case 'ToolCallRequested':

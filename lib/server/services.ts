@@ -4,6 +4,7 @@ import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from './auth/actors';
 import { newSecret } from './auth/secret';
 import { openSessions, type Sessions } from './auth/sessions';
 import { createTokenCheck, type TokenCheck } from './auth/token-check';
+import { BATCH_INTERVAL_MS, workOnBatches } from './commands/finish-batch';
 import { sweepLeases } from './commands/lease';
 import type { Config } from './config';
 import { type Database, openDatabase } from './db/database';
@@ -64,5 +65,6 @@ export async function openServices(config: Config): Promise<Services> {
   jobs.every('sweep leases', 250, () => sweepLeases(services));
   startAlerts(services);
   jobs.every('index for search', INDEX_INTERVAL_MS, createIndexer(services));
+  jobs.every('finish batches', BATCH_INTERVAL_MS, () => workOnBatches(services));
   return services;
 }

@@ -6,6 +6,7 @@ import { printJson } from '@/lib/json/print';
 import type { Services } from '@/lib/server/services';
 import { accessRoutes } from './access-routes';
 import { alertRoutes } from './alert-routes';
+import { batchRoutes } from './batch-routes';
 import { caseRoutes } from './case-routes';
 import type { AppEnv } from './env';
 import { liveRoutes } from './live-routes';
@@ -44,6 +45,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', sessionRoutes(services));
   app.route('/api', accessRoutes(services));
   app.route('/api', runRoutes(services));
+  app.route('/api', batchRoutes(services));
   app.route('/api', liveRoutes(services));
   app.route('/api', lookupRoutes(services));
   app.route('/api', caseRoutes(services));

@@ -1,16 +1,21 @@
-/** What the run list, the timeline and the forks page read. */
+/** What the run list and a run's pages read. */
 import { type Context, Hono } from 'hono';
-import { branchesQuery, diffQuery, forkQuery } from '@/lib/api/forks';
-import { runListQuery, runParams } from '@/lib/api/runs';
+import { branchesQuery, compareQuery, diffQuery, forkQuery } from '@/lib/api/forks';
+import { findQuery, gridQuery, storyQuery } from '@/lib/api/inspect';
+import { runFilter, runListQuery, runParams } from '@/lib/api/runs';
 import { attemptsQuery, downloadQuery, stepParams, windowQuery } from '@/lib/api/timeline';
 import type { Place } from '@/lib/server/ledger/read-log';
 import { attemptPage } from '@/lib/server/queries/attempts';
-import { compareFork, listBranches } from '@/lib/server/queries/forks';
+import { findSteps } from '@/lib/server/queries/find-steps';
+import { compareFork, comparePaths, listBranches } from '@/lib/server/queries/forks';
+import { runOutline, stateAt } from '@/lib/server/queries/outline';
 import { listRuns, runDetail } from '@/lib/server/queries/run-list';
+import { runStats } from '@/lib/server/queries/run-stats';
 import type { Reader } from '@/lib/server/queries/shown-events';
 import { payloadText, stepDetail } from '@/lib/server/queries/step-detail';
 import { stepDiff } from '@/lib/server/queries/step-diff';
-import { stepWindow } from '@/lib/server/queries/timeline';
+import { runStory } from '@/lib/server/queries/story';
+import { attemptGrid, stepWindow } from '@/lib/server/queries/timeline';
 import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
 import { parseParams, parseQuery } from './body';
@@ -52,8 +57,21 @@ export function runRoutes({ database, tools }: Services): Hono<AppEnv> {
       const { runId, seq } = placeOf(c);
       return c.json(await compareFork(reader(c), runId, seq, parseQuery(c, forkQuery).from));
     })
+    .get('/runs/:id/compare', read, async (c) =>
+      c.json(await comparePaths(reader(c), idOf(c), parseQuery(c, compareQuery))),
+    )
     .get('/runs/:id/diff', read, async (c) => {
-      const { left, right } = parseQuery(c, diffQuery);
-      return c.json(await stepDiff(reader(c), idOf(c), left, right));
-    });
+      const runId = idOf(c);
+      const { left, right, other = runId } = parseQuery(c, diffQuery);
+      return c.json(await stepDiff(reader(c), { runId, seq: left }, { runId: other, seq: right }));
+    })
+    .get('/runs/:id/outline', read, async (c) => c.json(await runOutline(reader(c), idOf(c))))
+    .get('/runs/:id/state/:seq', read, async (c) => c.json(await stateAt(reader(c), idOf(c), placeOf(c).seq)))
+    .get('/runs/:id/find', read, async (c) => c.json(await findSteps(reader(c), idOf(c), parseQuery(c, findQuery))))
+    .get('/runs/:id/story', read, async (c) => c.json(await runStory(reader(c), idOf(c), parseQuery(c, storyQuery))))
+    .get('/runs/:id/grid', read, async (c) => {
+      const { from, attempt } = parseQuery(c, gridQuery);
+      return c.json(await attemptGrid(reader(c), idOf(c), from, attempt));
+    })
+    .get('/run-stats', read, async (c) => c.json(await runStats(database, parseQuery(c, runFilter))));
 }

@@ -41,7 +41,7 @@ function statusWords({ kind, title, text }: Step): string | undefined {
   return text ? `${title}: ${text}` : title;
 }
 
-async function runItems(reader: Reader, runs: readonly RunRow[]): Promise<RunItem[]> {
+export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise<RunItem[]> {
   const places = runs.flatMap(({ id, record }) =>
     Object.values(tellingSteps(record.summary)).flatMap((seq) => (seq === undefined ? [] : { runId: id, seq })),
   );

@@ -2,6 +2,7 @@
 import type { RunFilter, RunItem } from '@/lib/api/runs';
 import { badRequest } from '@/lib/domain/refusal';
 import { excerptAt, excerptOf, folded, readQuery, type SearchQuery, textsOf } from '@/lib/domain/search-text';
+import type { Database } from '@/lib/server/db/database';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { batchesOf } from './event-briefs';
 import { FIRST, type Match, matchingRuns, type Position, RANKS } from './matching-runs';
@@ -66,6 +67,30 @@ async function explain(reader: Reader, q: string, matches: Match[], runs: RunRow
   return found;
 }
 
+/** In the order asked for. */
+export async function readRuns({ query }: Database, ids: readonly string[]): Promise<RunRow[]> {
+  const rows = await query<RunColumns>(
+    `select run.* from unnest($1::uuid[]) with ordinality as listed (wanted, nth),
+       lateral (select ${RUN_COLUMNS} from runs where id = wanted limit 1) as run order by nth`,
+    [ids],
+  );
+  return rows.map(toRunRow);
+}
+
+export async function pageOfMatches(
+  reader: Reader,
+  q: string | undefined,
+  matches: Match[],
+): Promise<Omit<RunPage, 'nextCursor'>> {
+  const runs = await readRuns(
+    reader.database,
+    matches.map(({ id }) => id),
+  );
+  if (q === undefined) return { runs, found: new Map() };
+  const found = await explain(reader, q, matches, runs);
+  return { runs: runs.filter(({ id }) => found.has(id)), found };
+}
+
 export async function runPage(
   reader: Reader,
   filter: RunFilter & { cursor?: string },
@@ -78,18 +103,9 @@ export async function runPage(
     cursor === undefined ? FIRST : readCursor(cursor),
     limit + 1,
   );
-  const page = matches.slice(0, limit);
-  const rows = await reader.database.query<RunColumns>(
-    `select run.* from unnest($1::uuid[]) with ordinality as listed (wanted, nth),
-       lateral (select ${RUN_COLUMNS} from runs where id = wanted limit 1) as run order by nth`,
-    [page.map(({ id }) => id)],
-  );
-  const runs = rows.map(toRunRow);
-  const found = q === undefined ? new Map() : await explain(reader, q, page, runs);
-  const last = matches.length > limit && page.at(-1);
+  const last = matches.length > limit && matches[limit - 1];
   return {
-    runs: runs.filter(({ id }) => q === undefined || found.has(id)),
-    found,
+    ...(await pageOfMatches(reader, q, matches.slice(0, limit))),
     nextCursor: last ? `${last.rank}_${last.lastAt}_${last.id}` : null,
   };
 }

@@ -5,7 +5,7 @@ import { failureOf, isCompletion, resultOf } from '@/lib/domain/events';
 import { readReply } from '@/lib/domain/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
-import { questionOf } from '@/lib/domain/step-words';
+import { askedIn } from '@/lib/domain/step-words';
 import { clip } from '@/lib/json/clip';
 import { type Json, member } from '@/lib/json/value';
 import { actions } from '@/lib/server/db/schema/actions';
@@ -71,7 +71,7 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
   const result = done && isCompletion(done) ? resultOf(done) : undefined;
   const failure = result && failureOf(result);
   const passages = {
-    'Last asked': questionOf(prompt),
+    'Last asked': asked.kind === 'ModelCallRequested' && askedIn(asked),
     [step.outcome === 'answer' ? 'Answer' : 'Reply']: step.call === 'model' && result && readReply(result).text,
   };
   return {

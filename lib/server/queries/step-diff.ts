@@ -1,4 +1,4 @@
-/** How two steps of a run differ: in what was asked, and in what came back. */
+/** How two steps differ: in what was asked, and in what came back. */
 import type { StepDiff } from '@/lib/api/forks';
 import type { RunEvent } from '@/lib/domain/events';
 import { substanceOf } from '@/lib/domain/step-words';
@@ -6,6 +6,8 @@ import { clip } from '@/lib/json/clip';
 import { diffJson } from '@/lib/json/diff';
 import { excerpts } from '@/lib/json/excerpt';
 import type { Json } from '@/lib/json/value';
+import { diffWords } from '@/lib/json/word-diff';
+import type { Place } from '@/lib/server/ledger/read-log';
 import type { Reader, ShownEvent } from './shown-events';
 import { stepInFull } from './step-detail';
 
@@ -16,7 +18,10 @@ function part(label: string, left: Json | undefined, right: Json | undefined): S
   const changes: StepDiff['parts'][number]['changes'] = [];
   for (const { path, before, after } of diffJson(left, right)) {
     if (changes.length === MOST_CHANGES) return { label, changes, more: true };
-    changes.push({ path: clip(path, 300), ...excerpts(before?.text, after?.text, LONGEST_VALUE) });
+    const cut = excerpts(before?.text, after?.text, LONGEST_VALUE);
+    const words =
+      before?.type === 'string' && after?.type === 'string' ? diffWords(cut.before ?? '', cut.after ?? '') : undefined;
+    changes.push({ path: clip(path, 300), ...cut, words });
   }
   return { label, changes, more: false };
 }
@@ -34,9 +39,9 @@ function askedParts(left: RunEvent, right: RunEvent): StepDiff {
   return { parts: [], promptMissing: before ? 'right' : after ? 'left' : 'both' };
 }
 
-export async function stepDiff(reader: Reader, runId: string, leftSeq: number, rightSeq: number): Promise<StepDiff> {
-  const left = await stepInFull(reader, { runId, seq: leftSeq });
-  const right = await stepInFull(reader, { runId, seq: rightSeq });
+export async function stepDiff(reader: Reader, one: Place, other: Place): Promise<StepDiff> {
+  const left = await stepInFull(reader, one);
+  const right = await stepInFull(reader, other);
   const diff = askedParts(left.intent.envelope.event, right.intent.envelope.event);
   if (left.completion || right.completion)
     diff.parts.push(part('The result', substance(left.completion), substance(right.completion)));

@@ -1,8 +1,10 @@
-/** A window of a run's timeline, with the markers of one attempt. */
-import { WINDOW_ROWS } from '@/lib/api/run-paths';
+/** A window of a run's timeline, with the markers of one attempt or of many. */
+import type { AttemptGrid } from '@/lib/api/inspect';
+import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/run-paths';
 import type { Step, StepMarker, StepWindow } from '@/lib/api/timeline';
 import { type Attempt, markerOf } from '@/lib/domain/attempts';
 import { Refusal } from '@/lib/domain/refusal';
+import type { RunRow } from '@/lib/server/ledger/run-row';
 import { readAttempts } from './attempts';
 import { existingRun, type Reader } from './shown-events';
 import { type ReadStep, readRows } from './steps';
@@ -19,6 +21,27 @@ function firstTurnHeading({ first }: ReadStep): Step['heading'] {
 }
 
 /** With no attempt chosen, each step has the marker that it was first recorded with. */
+export async function markedSteps(
+  reader: Reader,
+  run: RunRow,
+  read: ReadStep[],
+  chosen: number | undefined,
+): Promise<Step[]> {
+  const attempts = await readAttempts(
+    reader,
+    run,
+    chosen === undefined ? read.flatMap(({ step }) => step.attempt ?? []) : [chosen],
+  );
+  if (chosen !== undefined && !attempts.has(chosen))
+    throw new Refusal('not_found', `This run has no attempt ${chosen}.`);
+  return read.map((item) => ({
+    ...item.step,
+    heading:
+      item.step.heading ?? (run.record.summary.thread && item.step.row === 1 ? firstTurnHeading(item) : undefined),
+    marker: markerFor(item, attempts.get(chosen ?? item.step.attempt ?? 0)),
+  }));
+}
+
 export async function stepWindow(
   reader: Reader,
   id: string,
@@ -27,19 +50,22 @@ export async function stepWindow(
 ): Promise<StepWindow> {
   const run = await existingRun(reader, id);
   const { summary, attempt: latest } = run.record;
-  const read = await readRows(reader, run, from, from + WINDOW_ROWS);
-  const attempts = await readAttempts(
-    reader,
-    run,
-    chosen === undefined ? read.flatMap(({ step }) => step.attempt ?? []) : [chosen],
-  );
-  if (chosen !== undefined && !attempts.has(chosen))
-    throw new Refusal('not_found', `This run has no attempt ${chosen}.`);
-
-  const steps = read.map((item) => ({
-    ...item.step,
-    heading: item.step.heading ?? (summary.thread && item.step.row === 1 ? firstTurnHeading(item) : undefined),
-    marker: markerFor(item, attempts.get(chosen ?? item.step.attempt ?? 0)),
-  }));
+  const steps = await markedSteps(reader, run, await readRows(reader, run, from, from + WINDOW_ROWS), chosen);
   return { steps, final: from + WINDOW_ROWS < summary.rows && chosen !== (latest?.number ?? 0) };
+}
+
+/** A window of steps against a page of attempts. */
+export async function attemptGrid(reader: Reader, id: string, from: number, first: number): Promise<AttemptGrid> {
+  const run = await existingRun(reader, id);
+  const numbers = Array.from({ length: ATTEMPTS_PER_PAGE }, (_, at) => first + at);
+  const attempts = [...(await readAttempts(reader, run, numbers)).values()];
+  // The head, in row 0, is no step of any attempt.
+  const read = await readRows(reader, run, from + 1, from + 1 + WINDOW_ROWS);
+  return {
+    attempts: attempts.map(({ number }) => number),
+    rows: read.map((item) => ({
+      step: item.step,
+      markers: attempts.map((attempt) => markerFor(item, attempt) ?? null),
+    })),
+  };
 }

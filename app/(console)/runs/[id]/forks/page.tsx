@@ -20,7 +20,7 @@ async function prefetchFork(id: string, { searchParams }: RunPageProps): Promise
   const start = branch ?? (list && openingBranch(list));
   if (start === undefined) return;
   const first = (await prefetch<Fork>(runPaths.fork(id, start, from)))?.pairs[0];
-  if (from === 0 && first?.left && first.right) await prefetch(runPaths.diff(id, first.left.seq, first.right.seq));
+  if (from === 0 && first?.left && first.right) await prefetch(runPaths.diff(id, first.left.seq, id, first.right.seq));
 }
 
 export default async function ForksPage(props: RunPageProps): Promise<ReactNode> {
