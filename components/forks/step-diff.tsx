@@ -9,17 +9,25 @@ import { useStepDiff } from '@/lib/client/runs';
 
 const MISSING = {
   both: 'Prompts were not recorded',
-  left: 'The earlier prompt was not recorded',
-  right: 'The branch’s prompt was not recorded',
+  left: 'The first side’s prompt was not recorded',
+  right: 'The second side’s prompt was not recorded',
 };
 
 const SIDES = {
-  before: { sign: '−', label: 'Recorded path', fill: 'bg-danger-soft', ink: 'text-danger' },
-  after: { sign: '+', label: 'Branch', fill: 'bg-good-soft md:col-start-2', ink: 'text-good' },
-};
+  before: { sign: '−', label: 'First side', fill: 'bg-danger-soft', ink: 'text-danger', Mark: 'del' },
+  after: { sign: '+', label: 'Second side', fill: 'bg-good-soft md:col-start-2', ink: 'text-good', Mark: 'ins' },
+} as const;
 
-function Value({ path, text, side }: { path: string; text: string; side: keyof typeof SIDES }): ReactNode {
-  const { sign, label, fill, ink } = SIDES[side];
+function Value({
+  change,
+  side,
+}: {
+  change: StepDiff['parts'][number]['changes'][number];
+  side: keyof typeof SIDES;
+}): ReactNode {
+  const { sign, label, fill, ink, Mark } = SIDES[side];
+  const { path, words, [side]: text } = change;
+  if (text === undefined) return null;
   return (
     <p className={`flex gap-2 rounded px-2 py-1 ${fill}`}>
       <span role="img" aria-label={label} className={ink}>
@@ -29,7 +37,17 @@ function Value({ path, text, side }: { path: string; text: string; side: keyof t
         <span className="text-muted">
           <VisibleText text={path} />:{' '}
         </span>
-        <LongText text={text} first={400} />
+        {words?.map((word, index) =>
+          word.side === side ? (
+            // biome-ignore lint/suspicious/noArrayIndexKey: the words of one text never move
+            <Mark key={index} className={`rounded-xs font-semibold no-underline outline ${ink}`}>
+              <VisibleText text={word.text} />
+            </Mark>
+          ) : (
+            // biome-ignore lint/suspicious/noArrayIndexKey: as above
+            !word.side && <VisibleText key={index} text={word.text} />
+          ),
+        ) ?? <LongText text={text} first={400} />}
       </span>
     </p>
   );
@@ -42,11 +60,11 @@ function Part({ label, changes, more }: StepDiff['parts'][number]): ReactNode {
         {label} {changes.length === 0 ? 'is the same' : 'differs'}
       </h4>
       <ul className="font-mono text-xs/5">
-        {changes.map(({ path, before, after }, index) => (
+        {changes.map((change, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a removed and a changed item can share a path, and the list never reorders
           <li key={index} className="mt-1 grid grid-cols-1 gap-x-17 gap-y-0.5 md:grid-cols-2">
-            {before !== undefined && <Value path={path} text={before} side="before" />}
-            {after !== undefined && <Value path={path} text={after} side="after" />}
+            <Value change={change} side="before" />
+            <Value change={change} side="after" />
           </li>
         ))}
       </ul>
@@ -59,9 +77,9 @@ function Part({ label, changes, more }: StepDiff['parts'][number]): ReactNode {
   );
 }
 
-export function StepDiffView({ id, left, right }: { id: string; left: number; right: number }): ReactNode {
+export function StepDiffView({ path }: { path: string }): ReactNode {
   return (
-    <Loaded query={useStepDiff(id, left, right)} label="the differences">
+    <Loaded query={useStepDiff(path)} label="the differences">
       {({ parts, promptMissing }) => (
         <>
           {promptMissing && (

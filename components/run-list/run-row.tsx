@@ -2,16 +2,17 @@ import { CircleX, Copy, GitFork, type LucideIcon } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
+import { FoundText } from '@/components/run/found-text';
 import { Headline } from '@/components/run/headline';
 import { isStuck, StateBadge } from '@/components/run/state-badge';
 import { RelativeTime } from '@/components/ui/time';
 import { TONE_TEXT, type Tone } from '@/components/ui/tone';
-import { paths } from '@/lib/api/paths';
 import type { RunItem } from '@/lib/api/runs';
 import { countOf } from '@/lib/client/format';
+import { runHref } from '@/lib/client/run-href';
 import { CAUSE_WORDS } from '@/lib/domain/run-state';
 
-export const COLUMNS = 'md:grid-cols-[minmax(0,13rem)_minmax(0,1fr)_8.5rem_5.5rem]';
+const COLUMNS = 'md:grid-cols-[minmax(0,13rem)_minmax(0,1fr)_8.5rem_5.5rem]';
 
 function Mark({ icon: Icon, tone, children }: { icon: LucideIcon; tone: Tone; children: string }): ReactNode {
   return (
@@ -22,13 +23,13 @@ function Mark({ icon: Icon, tone, children }: { icon: LucideIcon; tone: Tone; ch
   );
 }
 
-export function RunRow({ run }: { run: RunItem }): ReactNode {
+function RunRow({ run }: { run: RunItem }): ReactNode {
   const { headline, lastWords, divergences, failures, copies, branches } = run;
   const words = lastWords && <VisibleText text={lastWords} />;
   return (
     <li>
       <Link
-        href={paths.run(run.id)}
+        href={runHref(run)}
         prefetch={false}
         className={`grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 px-4 py-2.5 -outline-offset-2 hover:bg-page ${COLUMNS} md:py-2`}
       >
@@ -63,7 +64,13 @@ export function RunRow({ run }: { run: RunItem }): ReactNode {
               {countOf(copies, 'copied write')}
             </Mark>
           )}
-          <span className="truncate">{(headline && words) || (isStuck(run.state) && CAUSE_WORDS[run.cause])}</span>
+          <span className="truncate">
+            {run.found ? (
+              <FoundText excerpt={run.found.excerpt} seq={run.found.seq} />
+            ) : (
+              (headline && words) || (isStuck(run.state) && CAUSE_WORDS[run.cause])
+            )}
+          </span>
         </span>
         <RelativeTime
           at={run.lastAt}
@@ -71,5 +78,23 @@ export function RunRow({ run }: { run: RunItem }): ReactNode {
         />
       </Link>
     </li>
+  );
+}
+
+export function RunRows({ runs }: { runs: RunItem[] }): ReactNode {
+  return (
+    <>
+      <div aria-hidden="true" className={`caption grid gap-x-4 border-b px-4 py-2 max-md:hidden ${COLUMNS}`}>
+        <span>Run</span>
+        <span>What happened</span>
+        <span>State</span>
+        <span className="text-right">Last event</span>
+      </div>
+      <ul aria-label="Runs" className="divide-y">
+        {runs.map((run) => (
+          <RunRow key={run.id} run={run} />
+        ))}
+      </ul>
+    </>
   );
 }

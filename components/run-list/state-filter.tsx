@@ -2,16 +2,17 @@ import type { ReactNode } from 'react';
 import { STATE_LOOKS } from '@/components/run/state-badge';
 import { Chip } from '@/components/ui/chip';
 import { TONE_TEXT } from '@/components/ui/tone';
-import type { RunList } from '@/lib/api/runs';
+import { formatCount } from '@/lib/client/format';
 import { RUN_STATES, type RunState } from '@/lib/domain/run-state';
 
 interface StateFilterProps {
   chosen: string | null;
-  list: RunList | undefined;
+  /** `atLeast` says whether a count is only a lower bound. */
+  counts: { of: Partial<Record<RunState, number>>; atLeast: (count: number) => boolean } | undefined;
   onChoose: (state: RunState | null) => void;
 }
 
-export function StateFilter({ chosen, list, onChoose }: StateFilterProps): ReactNode {
+export function StateFilter({ chosen, counts, onChoose }: StateFilterProps): ReactNode {
   return (
     <fieldset aria-label="Filter by state" className="-mx-4 -my-1 flex min-w-0 gap-1.5 overflow-x-auto px-4 py-1">
       <Chip pressed={chosen === null} onClick={() => onChoose(null)}>
@@ -19,15 +20,15 @@ export function StateFilter({ chosen, list, onChoose }: StateFilterProps): React
       </Chip>
       {RUN_STATES.map((state) => {
         const { label, tone, meaning } = STATE_LOOKS[state];
-        const count = list?.counts[state];
+        const count = counts?.of[state] ?? 0;
         return (
           <Chip key={state} title={meaning} pressed={chosen === state} onClick={() => onChoose(state)}>
             {label}
-            {list && (
+            {counts && (
               <span
                 className={`tabular-nums ${count && tone === 'accent' ? `font-semibold ${TONE_TEXT.accent}` : 'font-normal text-muted'}`}
               >
-                {count === list.countLimit ? `${count}+` : count}
+                {formatCount(count) + (counts.atLeast(count) ? '+' : '')}
               </span>
             )}
           </Chip>

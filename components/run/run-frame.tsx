@@ -1,5 +1,6 @@
 'use client';
 /** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
+import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { AbandonButton } from '@/components/run-actions/abandon';
@@ -15,6 +16,7 @@ import { runPaths } from '@/lib/api/run-paths';
 import type { RunDetail } from '@/lib/api/runs';
 import { useMe } from '@/lib/client/me';
 import { useRun } from '@/lib/client/runs';
+import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { useLive } from '@/lib/client/use-live';
 import { may } from '@/lib/domain/roles';
 import { CAUSE_WORDS, type Cause } from '@/lib/domain/run-state';
@@ -67,14 +69,20 @@ function WhyStuck({ run }: { run: RunDetail }): ReactNode {
 
 interface RunFrameProps {
   id: string;
-  tab: 'timeline' | 'forks';
+  tab: 'story' | 'timeline' | 'attempts' | 'forks';
   className?: string;
   children: (run: RunDetail) => ReactNode;
 }
 
 export function RunFrame({ id, tab, className, children }: RunFrameProps): ReactNode {
   const query = useRun(id);
+  const router = useRouter();
   useLive(runPaths.run(id), id);
+  useHotkeys(
+    Object.fromEntries(
+      [paths.story, paths.run, paths.attempts, paths.forks].map((path, at) => [at + 1, () => router.push(path(id))]),
+    ),
+  );
   return (
     <Page width="wide" className={className}>
       <Loaded query={query} label="this run">
@@ -99,7 +107,9 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               <Tabs
                 label="Views of this run"
                 tabs={[
+                  { href: paths.story(id), label: 'Story', current: tab === 'story' },
                   { href: paths.run(id), label: 'Timeline', count: run.rows, current: tab === 'timeline' },
+                  { href: paths.attempts(id), label: 'Attempts', count: run.attempts, current: tab === 'attempts' },
                   { href: paths.forks(id), label: 'Forks', count: run.branches, current: tab === 'forks' },
                 ]}
               />

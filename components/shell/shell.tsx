@@ -4,6 +4,7 @@ import { paths } from '@/lib/api/paths';
 import { DisplayMenu } from './display-menu';
 import { Logo } from './logo';
 import { Nav } from './nav';
+import { Shortcuts } from './shortcuts';
 
 interface ShellProps {
   /** The signed-in person's name, shown in the bar on a wide screen. */
@@ -30,6 +31,7 @@ export function Shell({ userName, account, children }: ShellProps): ReactNode {
         </Link>
         <Nav />
         <div className="ml-auto flex items-center gap-2 sm:-mr-2">
+          <Shortcuts />
           <span className="max-w-48 truncate text-sm text-muted max-md:hidden">{userName}</span>
           <DisplayMenu>{account}</DisplayMenu>
         </div>

@@ -44,7 +44,7 @@ export function RunOverview({ run }: { run: RunDetail }): ReactNode {
       <div className="mt-auto flex flex-col gap-3 border-t pt-4">
         <MarkerLegend />
         <p className="text-sm text-muted max-lg:hidden">
-          Choose a step to see its payloads. ↑ and ↓ move between steps, and Esc closes one.
+          Choose a step to see its payloads. Press <kbd className="key">?</kbd> for the keys.
         </p>
       </div>
     </>

@@ -1,11 +1,15 @@
-/** The timeline's rows. Only a new selection or attempt moves the view: events that arrive never do. */
+/** The timeline's rows. Events that arrive move the view only in follow mode, which ends as soon as someone reads back. */
 import { ArrowDown } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, type UIEvent, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { Button } from '@/components/ui/button';
+import { classes } from '@/components/ui/classes';
 import { QueryError } from '@/components/ui/states';
 import type { RunDetail } from '@/lib/api/runs';
 import type { Step } from '@/lib/api/timeline';
 import { countOf } from '@/lib/client/format';
+import { axisStyles } from '@/lib/client/time-axis';
+import { OVERSCAN } from '@/lib/client/timeline-window';
+import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { ColumnHeadings, StepRow } from './step-row';
 import { useStepRows } from './use-step-rows';
 
@@ -17,7 +21,11 @@ interface StepListProps {
   seq: number | null;
   /** The step that holds `seq`, once it has loaded. */
   selected: Step | undefined;
+  /** Where the scrubber stands, once it has been moved. */
+  scrubbedRow: number | undefined;
+  following: boolean;
   onSelect: (seq: number | null) => void;
+  onScrollBack: () => void;
 }
 
 /** The event that a key selects. Any event of a step selects the step, so a neighbour need not be loaded. */
@@ -29,7 +37,17 @@ function seqAfterKey(key: string, from: Step | undefined, last: number): number 
   return key === 'ArrowUp' || key === 'k' ? Math.max(from.seq - 1, 0) : undefined;
 }
 
-export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: StepListProps): ReactNode {
+export function StepList({
+  run,
+  attempt,
+  attemptRow,
+  seq,
+  selected,
+  scrubbedRow,
+  following,
+  onSelect,
+  onScrollBack,
+}: StepListProps): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   const [keptRow, setKeptRow] = useState(selected?.row);
   const { virtualizer, rows, failed } = useStepRows({
@@ -50,6 +68,14 @@ export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: 
   const revealAttempt = useEffectEvent((row: number) => seq === null && reveal(row, 'center'));
   useEffect(() => void (attemptRow !== undefined && revealAttempt(attemptRow)), [attemptRow]);
   useEffect(() => void (currentRow !== undefined && reveal(currentRow, 'auto')), [currentRow]);
+  useEffect(() => void (scrubbedRow !== undefined && reveal(scrubbedRow, 'center')), [scrubbedRow]);
+  useEffect(() => void (following && reveal(run.rows - 1, 'auto')), [following, run.rows]);
+
+  const scrolledTo = useRef(0);
+  function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent<HTMLElement>): void {
+    if (following && scrollTop < scrolledTo.current && scrollHeight - scrollTop - clientHeight > 4) onScrollBack();
+    scrolledTo.current = scrollTop;
+  }
 
   // Once for each selection: the row may be drawn again later, when focus belongs to something else.
   const focused = useRef<number>(undefined);
@@ -57,7 +83,8 @@ export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: 
     const link = scroller.current?.querySelector<HTMLElement>('[aria-current]');
     if (currentRow === focused.current || (currentRow !== undefined && !link)) return;
     focused.current = currentRow;
-    link?.focus({ preventScroll: true });
+    // Emptying the find box brings this list back, and must not take the keyboard from whoever is typing.
+    if (!document.activeElement?.matches('input[type=search]')) link?.focus({ preventScroll: true });
   });
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
@@ -71,6 +98,17 @@ export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: 
   }
 
   const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
+  // From anywhere on the page. Within the list, `onKeyDown` hears them first.
+  const move = (key: string): void =>
+    onSelect(
+      seqAfterKey(key, current, run.length - 1) ?? rows.find(({ index }) => index === startIndex)?.step?.seq ?? 0,
+    );
+  useHotkeys({ j: () => move('j'), k: () => move('k') });
+  const styles = axisStyles(
+    rows.flatMap(({ index, step }) =>
+      step && index >= startIndex - OVERSCAN && index <= endIndex + OVERSCAN ? step : [],
+    ),
+  );
   const below = run.rows - 1 - endIndex;
   return (
     <div className="card @container relative flex min-h-0 flex-col overflow-hidden max-lg:max-h-[80dvh]">
@@ -79,6 +117,7 @@ export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: 
         ref={scroller}
         aria-label="Steps"
         onKeyDown={onKeyDown}
+        onScroll={onScroll}
         className="-mb-px min-h-0 overflow-y-auto [overflow-anchor:none] "
       >
         <ColumnHeadings />
@@ -90,8 +129,8 @@ export function StepList({ run, attempt, attemptRow, seq, selected, onSelect }: 
               data-index={index}
               aria-posinset={index + 1}
               aria-setsize={run.rows}
-              className="absolute inset-x-0"
-              style={{ top }}
+              className={classes('absolute inset-x-0', index === scrubbedRow && 'z-1 shadow-[0_2px_var(--color-info)]')}
+              style={{ top, ...(step && styles.get(step.seq)) }}
             >
               {step ? (
                 <StepRow

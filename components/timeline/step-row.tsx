@@ -2,7 +2,8 @@ import { GitFork, MessageCircle } from 'lucide-react';
 import Link from 'next/link';
 import { type MouseEvent, memo, type ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
-import { kindOf, StepFlags, StepIcon, type StepProps, StepTitle } from '@/components/run/step-summary';
+import { FoundText } from '@/components/run/found-text';
+import { isWrite, kindOf, StepFlags, StepIcon, type StepProps, StepTitle } from '@/components/run/step-summary';
 import { classes } from '@/components/ui/classes';
 import { useTimedText, useTimeZone } from '@/components/ui/display';
 import { paths } from '@/lib/api/paths';
@@ -12,7 +13,8 @@ import { Marker } from './marker';
 /** The columns give way, least useful first, as the list narrows. */
 const CELL = {
   seq: 'w-9 shrink-0 text-right @max-md:w-auto @max-md:min-w-4',
-  effect: 'w-17 shrink-0 @max-2xl:hidden',
+  effect: 'w-17 shrink-0 @max-5xl:hidden',
+  axis: 'w-28 shrink-0 @max-2xl:hidden @6xl:w-56',
   marker: 'w-19 shrink-0 @max-md:w-auto',
   tokens: 'w-12 shrink-0 text-right @max-xl:hidden',
   duration: 'w-13 shrink-0 text-right @max-md:hidden',
@@ -25,12 +27,13 @@ export function ColumnHeadings(): ReactNode {
   const timeZone = useTimeZone();
   const zone = useTimedText((now) => zoneLabel(now, timeZone));
   return (
-    <div aria-hidden="true" className={classes(LINE, 'caption sticky top-0 z-1 -mb-9 h-9 border-b bg-surface')}>
+    <div aria-hidden="true" className={classes(LINE, 'caption sticky top-0 z-2 -mb-9 h-9 border-b bg-surface')}>
       <span className={CELL.seq}>#</span>
       <span className="flex-1 pl-8.5">What happened</span>
       <span className={CELL.effect}>Kind</span>
       <span className={CELL.marker}>Marker</span>
       <span className={CELL.tokens}>Tokens</span>
+      <span className={CELL.axis}>When</span>
       <span className={CELL.duration}>Took</span>
       <span className={CELL.time}>{zone}</span>
     </div>
@@ -125,7 +128,7 @@ export const StepRow = memo(function StepRow({
           <span className="max-w-full truncate text-muted">
             <StepTitle step={step} muted={outside} />
             <span className="ml-2 @max-md:hidden">
-              <VisibleText text={step.text} />
+              {step.excerpt ? <FoundText excerpt={step.excerpt} /> : <VisibleText text={step.text} />}
             </span>
           </span>
           <span className="flex shrink-0 gap-1 @max-md:*:h-4.5">
@@ -137,6 +140,20 @@ export const StepRow = memo(function StepRow({
           {marker && <Marker marker={marker} />}
         </span>
         <span className={classes(CELL.tokens, cost)}>{tokenCount > 0 && formatCount(tokenCount)}</span>
+        <span className={classes(CELL.axis, 'h-full border-x border-dashed pr-1')}>
+          <span
+            className={classes(
+              'relative top-4.5 left-(--bar-start) block h-2 w-(--bar-length) min-w-1 rounded-xs',
+              step.outcome === 'failed'
+                ? 'bg-danger'
+                : isWrite(step)
+                  ? 'bg-ink'
+                  : step.call === 'model'
+                    ? 'bg-line-strong'
+                    : 'bg-muted',
+            )}
+          />
+        </span>
         <span className={classes(CELL.duration, cost)}>{durationMs !== undefined && formatDuration(durationMs)}</span>
         <span className={classes(CELL.time, FIGURE)} title={formatExact(step.at, timeZone)}>
           {formatClock(step.at, timeZone)}

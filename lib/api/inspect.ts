@@ -46,6 +46,7 @@ export type Outline = z.infer<typeof outline>;
 /** The fold of a log's events through `seq`. */
 export const stateAt = z.object({
   seq: z.number(),
+  row: z.number(),
   at: z.number(),
   status: z.custom<Status>(),
   openCall: z.number().optional(),

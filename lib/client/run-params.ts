@@ -1,9 +1,32 @@
 /** What the run pages keep in their address. A value that cannot be read counts as absent. */
-import { createParser, parseAsString } from 'nuqs/server';
+import { createParser, parseAsBoolean, parseAsString } from 'nuqs/server';
 
 const whole = createParser({ parse: (text) => (/^\d{1,9}$/.test(text) ? Number(text) : null), serialize: String });
 
-/** `state` stays as typed, so that the server can say what is wrong with it. */
-export const listParams = { state: parseAsString, cursor: parseAsString };
-export const timelineParams = { attempt: whole, seq: whole };
-export const forksParams = { branch: whole, after: whole, from: whole.withDefault(0) };
+/** These stay as typed, so that the server can say what is wrong with one. */
+const text = parseAsString;
+
+export const filterParams = {
+  q: text,
+  state: text,
+  tool: text,
+  agent: text,
+  label: text,
+  from: text,
+  to: text,
+  idle: text,
+};
+export const listParams = { ...filterParams, cursor: text };
+/** `at` is where the scrubber stands. */
+export const timelineParams = {
+  attempt: whole,
+  seq: whole,
+  at: whole,
+  q: text,
+  only: text,
+  follow: parseAsBoolean.withDefault(false),
+};
+export const storyParams = { seq: whole, from: whole };
+export const gridParams = { from: whole.withDefault(0), attempt: whole.withDefault(1) };
+export const forksParams = { branch: whole, after: whole, left: text, right: text, from: whole.withDefault(0) };
+export const batchPageParams = { outcome: text, from: whole.withDefault(0) };

@@ -1,8 +1,10 @@
 /** The queries of the run pages. */
 import { keepPreviousData, type UseQueryResult, useQueries, useQuery, useQueryClient } from '@tanstack/react-query';
 import type { BranchList, Fork, StepDiff } from '@/lib/api/forks';
+import type { AttemptGrid, FoundSteps, Outline, StateAt, Story } from '@/lib/api/inspect';
 import { runPaths, WINDOW_ROWS } from '@/lib/api/run-paths';
-import type { RunDetail, RunList } from '@/lib/api/runs';
+import type { RunStats } from '@/lib/api/run-stats';
+import type { FilterText, RunDetail, RunList } from '@/lib/api/runs';
 import type { AttemptPage, Step, StepDetail, StepWindow } from '@/lib/api/timeline';
 import { changesThings } from '@/lib/domain/calls';
 import { apiQuery, keyOf } from './query';
@@ -10,8 +12,26 @@ import { apiQuery, keyOf } from './query';
 /** Steps that have left the screen are soon forgotten, so memory does not grow with the distance scrolled. */
 const BRIEFLY = { gcTime: 10_000 };
 
-export function useRunList(state: string | null, cursor: string | null): UseQueryResult<RunList> {
-  return useQuery({ ...apiQuery<RunList>(runPaths.list({ state }, cursor)), placeholderData: keepPreviousData });
+/** The index follows the logs by a moment, and the live feed does not say when it has caught up. */
+const INDEX_POLL_MS = 2000;
+const STATS_PAUSE_MS = 3000;
+
+export function useRunList(filter: FilterText, cursor: string | null, live: boolean): UseQueryResult<RunList> {
+  const indexed = Boolean(filter.q || filter.tool || filter.agent || filter.label);
+  return useQuery({
+    ...apiQuery<RunList>(runPaths.list(filter, cursor)),
+    placeholderData: keepPreviousData,
+    refetchInterval: live && indexed && INDEX_POLL_MS,
+  });
+}
+
+/** It trails the list, which was last read at `listedAt`. */
+export function useRunStats(filter: FilterText, listedAt: number): UseQueryResult<RunStats> {
+  return useQuery({
+    ...apiQuery<RunStats>(runPaths.stats(filter)),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => state.dataUpdatedAt < listedAt + INDEX_POLL_MS && !state.error && STATS_PAUSE_MS,
+  });
 }
 
 export function useRun(id: string): UseQueryResult<RunDetail> {
@@ -61,10 +81,36 @@ export function useBranches(id: string, after: number | null): UseQueryResult<Br
   return useQuery(apiQuery<BranchList>(runPaths.branches(id, after)));
 }
 
-export function useFork(id: string, start: number, from: number): UseQueryResult<Fork> {
-  return useQuery(apiQuery<Fork>(runPaths.fork(id, start, from)));
+export function useComparison(path: string | undefined): UseQueryResult<Fork> {
+  return useQuery({ ...apiQuery<Fork>(path ?? ''), enabled: path !== undefined });
 }
 
-export function useStepDiff(id: string, left: number, right: number): UseQueryResult<StepDiff> {
-  return useQuery(apiQuery<StepDiff>(runPaths.diff(id, left, id, right)));
+export function useStepDiff(path: string): UseQueryResult<StepDiff> {
+  return useQuery(apiQuery<StepDiff>(path));
+}
+
+export function useOutline(id: string): UseQueryResult<Outline> {
+  return useQuery(apiQuery<Outline>(runPaths.outline(id)));
+}
+
+export function useStateAt(id: string, seq: number | null): UseQueryResult<StateAt> {
+  return useQuery({
+    ...apiQuery<StateAt>(runPaths.state(id, seq ?? 0)),
+    ...BRIEFLY,
+    enabled: seq !== null,
+    placeholderData: keepPreviousData,
+    staleTime: 'static',
+  });
+}
+
+export function useFoundSteps(id: string, what: Parameters<typeof runPaths.find>[1]): UseQueryResult<FoundSteps> {
+  return useQuery({ ...apiQuery<FoundSteps>(runPaths.find(id, what)), ...BRIEFLY, placeholderData: keepPreviousData });
+}
+
+export function useStory(id: string, from: number | null, seq: number | null): UseQueryResult<Story> {
+  return useQuery({ ...apiQuery<Story>(runPaths.story(id, from, seq)), placeholderData: keepPreviousData });
+}
+
+export function useAttemptGrid(id: string, from: number, attempt: number): UseQueryResult<AttemptGrid> {
+  return useQuery({ ...apiQuery<AttemptGrid>(runPaths.grid(id, from, attempt)), placeholderData: keepPreviousData });
 }

@@ -9,8 +9,8 @@ import { listParams } from '@/lib/client/run-params';
 export const metadata: Metadata = { title: 'Runs' };
 
 export default async function RunsPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
-  const { state, cursor } = await createLoader(listParams)(searchParams);
-  await prefetch(runPaths.list({ state }, cursor));
+  const { cursor, ...filter } = await createLoader(listParams)(searchParams);
+  await prefetch(runPaths.list(filter, cursor));
   return (
     <Prefetched>
       <RunList />

@@ -20,6 +20,8 @@ export interface Position {
   id: string;
 }
 
+type Place = Omit<Position, 'rank'>;
+
 export interface Match extends Position {
   state: RunState;
 }
@@ -29,8 +31,10 @@ export const FIRST: Position = { rank: 0, lastAt: 1e15 - 1, id: 'ffffffff-ffff-f
 /** These runs, or with too many to list, those that have a chunk with all these terms. */
 type RunSet = { ids: string[]; codes?: undefined } | { ids?: undefined; codes: number[] };
 
-/** Runs that one statement looks at. */
-const SLICE = { listed: 2000, walked: 500 };
+/** Runs that one statement looks at, and the slices of a first walk. */
+const SLICE = { listed: 2000, walked: 500, first: 3 };
+/** Chunks that are listed before a walk is tried, and after. */
+const LISTED = { first: 2500, atMost: 25_000 };
 /** A shorter start of an id is more likely an order number, and ranks last. */
 const SURE_ID_LENGTH = 8;
 const MOST_BY_PREFIX = 1000;
@@ -63,7 +67,7 @@ async function sortListed(
   database: Database,
   ids: string[],
   selection: Selection,
-  after: Position,
+  after: Place,
   limit: number,
 ): Promise<Row[]> {
   const { where, params } = conditions(selection);
@@ -88,7 +92,14 @@ async function sortListed(
   return rows.sort(([a, aAt], [b, bAt]) => bAt - aAt || (a < b ? 1 : -1)).slice(0, limit);
 }
 
-async function walkNewest(database: Database, selection: Selection, after: Position, limit: number): Promise<Row[]> {
+/** `next` is where to go on from, if it stopped only because it had looked at `slices` slices. */
+async function walkNewest(
+  database: Database,
+  selection: Selection,
+  after: Place,
+  limit: number,
+  slices: number,
+): Promise<{ rows: Row[]; next?: Place }> {
   const { state, from } = selection;
   const { where, params } = conditions(selection);
   const [slot, size, wanted] = [5, 6, 7].map((nth) => `$${params.length + nth}`);
@@ -103,7 +114,8 @@ async function walkNewest(database: Database, selection: Selection, after: Posit
       ) as run
     ) as slice where matches or nth = ${size}::int limit ${wanted}`;
   const rows: Row[] = [];
-  for (let [id, lastAt] = [after.id, after.lastAt]; rows.length < limit; ) {
+  let { id, lastAt } = after;
+  for (let nth = 0; nth < slices; nth++) {
     const left = limit - rows.length;
     const slice = params.length === 0 ? Math.min(left, SLICE.listed) : SLICE.walked;
     const found = await database.query<Row>(text, [
@@ -118,29 +130,42 @@ async function walkNewest(database: Database, selection: Selection, after: Posit
     ]);
     rows.push(...found.filter(([, , , , matches]) => matches));
     const last = found.at(-1);
-    if (last?.[3] !== slice || last[1] < from || (state && last[2] !== state)) break;
+    if (rows.length === limit || last?.[3] !== slice || last[1] < from || (state && last[2] !== state)) return { rows };
     [id, lastAt] = last;
   }
-  return rows;
+  return { rows, next: { id, lastAt } };
 }
 
-function select(database: Database, selection: Selection, after: Position, limit: number): Promise<Row[]> {
+async function select(
+  database: Database,
+  selection: Selection,
+  after: Place,
+  limit: number,
+  slices = SLICE.first,
+): Promise<Row[]> {
   const [fewest] = selection.within
     .filter(({ ids }) => ids)
     .sort((a, b) => (a.ids?.length ?? 0) - (b.ids?.length ?? 0));
-  if (!fewest?.ids) return walkNewest(database, selection, after, limit);
-  return sortListed(
-    database,
-    fewest.ids,
-    { ...selection, within: selection.within.filter((set) => set !== fewest) },
-    after,
-    limit,
-  );
+  if (fewest?.ids)
+    return sortListed(
+      database,
+      fewest.ids,
+      { ...selection, within: selection.within.filter((set) => set !== fewest) },
+      after,
+      limit,
+    );
+  const { rows, next } = await walkNewest(database, selection, after, limit, slices);
+  if (!next) return rows;
+  // Its matches are not among the newest runs, so a long list may yet be quicker than walking on.
+  const within: RunSet[] = [];
+  for (const set of selection.within) within.push(set.codes ? await runsWith(database, set.codes, LISTED.atMost) : set);
+  return [
+    ...rows,
+    ...(await select(database, { ...selection, within }, next, limit - rows.length, Number.POSITIVE_INFINITY)),
+  ];
 }
 
-/** The more runs are wanted, the longer a walk would be, and so the more are worth listing. */
-async function runsWith({ query }: Database, codes: number[], wanted: number): Promise<RunSet> {
-  const most = 2500 + 3 * wanted;
+async function runsWith({ query }: Database, codes: number[], most: number): Promise<RunSet> {
   const [[count, ids] = [0, null]] = await query<[number, string | null]>(
     `select count(*)::int, case when count(*) < $2 then string_agg(id::text, ' ') end from search_hits($1, $2) as id`,
     [codes, most],
@@ -157,7 +182,7 @@ async function byName({ query }: Database, name: string, through: string): Promi
 }
 
 /** One for each of `RANKS`. */
-function rankedSets(database: Database, q: string, wanted: number): (() => Promise<RunSet>)[] {
+function rankedSets(database: Database, q: string): (() => Promise<RunSet>)[] {
   const { codes, exact } = readQuery(q);
   const name = storableName(q);
   const named = async (through: string, shortestId: number): Promise<RunSet> => {
@@ -168,8 +193,8 @@ function rankedSets(database: Database, q: string, wanted: number): (() => Promi
   if (codes.length === 0) return [];
   return [
     () => named(name, SURE_ID_LENGTH),
-    () => runsWith(database, [exact, ...codes], wanted),
-    () => runsWith(database, codes, wanted),
+    () => runsWith(database, [exact, ...codes], LISTED.first),
+    () => runsWith(database, codes, LISTED.first),
     () => named(`${name}\u{10ffff}`, 4),
   ];
 }
@@ -186,12 +211,12 @@ export async function matchingRuns(
   const tags: RunSet[] = [];
   for (const kind of ['tool', 'agent', 'label'] as const) {
     const name = filter[kind];
-    if (name !== undefined) tags.push(await runsWith(database, [tagCode(kind, name)], limit));
+    if (name !== undefined) tags.push(await runsWith(database, [tagCode(kind, name)], LISTED.first));
   }
 
   const matches: Match[] = [];
   const except: RunSet[] = [];
-  for (const [rank, read] of (q === undefined ? [undefined] : rankedSets(database, q, limit)).entries()) {
+  for (const [rank, read] of (q === undefined ? [undefined] : rankedSets(database, q)).entries()) {
     if (matches.length === limit) break;
     const set = await read?.();
     if (set?.ids?.length === 0) continue;

@@ -97,5 +97,15 @@ export async function stateAt(reader: Reader, id: string, seq: number): Promise<
   }
   const { fold, modelCalls, writes, failures } = summary;
   const tokens = { input: fold.usage.input_tokens, output: fold.usage.output_tokens };
-  return { seq, at, status: fold.status, openCall: fold.open?.seq, modelCalls, writes, failures, tokens };
+  return {
+    seq,
+    row: summary.rows - 1,
+    at,
+    status: fold.status,
+    openCall: fold.open?.seq,
+    modelCalls,
+    writes,
+    failures,
+    tokens,
+  };
 }

@@ -6,7 +6,7 @@ import { Prefetched, prefetch } from '@/app/prefetch';
 import { Forks } from '@/components/forks/forks';
 import type { BranchList, Fork } from '@/lib/api/forks';
 import { runPaths } from '@/lib/api/run-paths';
-import { openingBranch } from '@/lib/client/opening-branch';
+import { chosenComparison } from '@/lib/client/chosen-comparison';
 import { forksParams } from '@/lib/client/run-params';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
@@ -15,17 +15,18 @@ export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
 }
 
 async function prefetchFork(id: string, { searchParams }: RunPageProps): Promise<void> {
-  const { branch, after, from } = await createLoader(forksParams)(searchParams);
-  const list = await prefetch<BranchList>(runPaths.branches(id, after));
-  const start = branch ?? (list && openingBranch(list));
-  if (start === undefined) return;
-  const first = (await prefetch<Fork>(runPaths.fork(id, start, from)))?.pairs[0];
-  if (from === 0 && first?.left && first.right) await prefetch(runPaths.diff(id, first.left.seq, id, first.right.seq));
+  const params = await createLoader(forksParams)(searchParams);
+  const list = await prefetch<BranchList>(runPaths.branches(id, params.after));
+  const path = list && chosenComparison(id, params, list)?.path;
+  const fork = path ? await prefetch<Fork>(path) : undefined;
+  const { left, right } = fork?.pairs.find(({ same }) => !same) ?? {};
+  if (fork && params.from === 0 && left && right)
+    await prefetch(runPaths.diff(fork.left.run.id, left.seq, fork.right.run.id, right.seq));
 }
 
 export default async function ForksPage(props: RunPageProps): Promise<ReactNode> {
   const { id, run } = await prefetchRun(props);
-  if (run?.branches) await prefetchFork(id, props);
+  if (run) await prefetchFork(id, props);
   return (
     <Prefetched>
       <Forks id={id} />

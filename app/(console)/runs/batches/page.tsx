@@ -1,0 +1,16 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { Prefetched, prefetch } from '@/app/prefetch';
+import { BatchList } from '@/components/batches/batch-list';
+import { batchPaths } from '@/lib/api/run-paths';
+
+export const metadata: Metadata = { title: 'Batches' };
+
+export default async function BatchesPage(): Promise<ReactNode> {
+  await prefetch(batchPaths.list());
+  return (
+    <Prefetched>
+      <BatchList />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,34 @@
+import { useMutation } from '@tanstack/react-query';
+import { ListChecks } from 'lucide-react';
+import { useRouter } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { ActionError } from '@/components/case/action-error';
+import { Button } from '@/components/ui/button';
+import type { Batch } from '@/lib/api/batches';
+import { paths } from '@/lib/api/paths';
+import { batchPaths } from '@/lib/api/run-paths';
+import type { FilterText } from '@/lib/api/runs';
+import { useMe } from '@/lib/client/me';
+import { request } from '@/lib/client/request';
+import { may } from '@/lib/domain/roles';
+
+/** Leads to a preview of every match, on every page of the list. */
+export function StartBatch({ filter }: { filter: FilterText }): ReactNode {
+  const router = useRouter();
+  const { mutate, error, isPending } = useMutation({
+    mutationFn: () => request<Batch>(batchPaths.preview(filter), { method: 'POST' }),
+    onSuccess: ({ id }) => router.push(paths.batch(id)),
+  });
+  if (!may(useMe().role, 'finish')) return null;
+  return (
+    <>
+      <Button size="sm" busy={isPending} onClick={() => mutate()}>
+        <ListChecks />
+        Finish all matches…
+      </Button>
+      <div className="mt-2 w-full empty:hidden">
+        <ActionError error={error} />
+      </div>
+    </>
+  );
+}
