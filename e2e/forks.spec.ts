@@ -1,5 +1,5 @@
 import { expect } from '@playwright/test';
-import { askDesk, divergedRun, SCENE_TOOLS } from '@/test/run-scenes';
+import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { test } from './fixtures';
 import { expectSoundEverywhere } from './looks';
 
@@ -38,4 +38,30 @@ test('without recorded prompts it says so, and still compares the tool calls', a
   await page.getByRole('button', { name: 'Differences between steps 3 and 19' }).click();
   await expect(sideBySide(page)).toContainText(/\$\.input\.order_id: "ORD-1042".*\$\.input\.order_id: "ORD-5126"/);
   await expect(page.getByRole('main')).not.toContainText('Diverged');
+});
+
+test('any two attempts or runs compare word by word, and long lists page', async ({ server, signIn }) => {
+  const run = await divergedRun(server, 'skillet');
+  await askDesk(server, 'blanket', 'Please refund ORD-3015.');
+  const page = await signIn('support');
+  await page.goto(`/runs/${run}/forks`);
+  await expect(sideBySide(page).locator('del')).toHaveText(['paid']);
+  await page.getByRole('combobox', { name: 'Side A' }).selectOption('Attempt 1');
+  await page.getByRole('combobox', { name: 'Side B' }).selectOption('Another run…');
+  await page.getByRole('option', { name: /blanket/ }).click();
+  await expect(page.getByRole('heading', { name: 'Attempt 1 and blanket' })).toBeVisible();
+  await page.reload();
+  await expect(sideBySide(page).locator('ins')).toHaveText(['3015', '3015']);
+
+  const forky = await startRun(server, 'forky');
+  for (let call = 0; call < 54; call++) await forky.call('fetch', `${call}`);
+  for (let branch = 0; branch < 51; branch++) {
+    await forky.forkAfter('fetch', '0');
+    await forky.call('fetch', '"other"');
+  }
+  await page.goto(`/runs/${forky.id}/forks`);
+  await page.getByRole('button', { name: 'Later', exact: true }).click();
+  await expect(page.getByText('51 to 53 of 53')).toBeVisible();
+  await page.getByRole('button', { name: 'Later branches' }).click();
+  await expect(page.getByRole('region', { name: 'Branch' })).toContainText('Attempt 52');
 });

@@ -127,6 +127,43 @@ test('a link into 50,000 events opens on its step, and new events do not move it
   await expect(step(page, 50_099)).toBeInViewport();
   await page.getByRole('region', { name: 'Steps' }).evaluate((list) => list.scrollTo(0, 0));
   await expect(step(page, 0)).toBeInViewport();
+
+  await test.step('the filter, the jumps and the scrubber reach events that are not loaded', async () => {
+    await page.goto(`/runs/${run.id}`);
+    await page.locator('[data-lane=failures]').click();
+    await expect(step(page, 41_006)).toBeFocused();
+    await page.keyboard.press('Home');
+    await expect(step(page, 0)).toBeFocused();
+    await page.keyboard.press('f');
+    await expect(step(page, 41_006)).toBeFocused();
+    const strip = page.getByRole('region', { name: 'The whole run' });
+    await expect(strip).toContainText('After event 41,006: Awaiting a write');
+    await page.keyboard.press('s');
+    await page.keyboard.press('ArrowRight');
+    await expect(strip).toContainText(/After event 41,007: Between steps.*1 failure/);
+    await strip.getByRole('slider').fill('20000');
+    await expect(step(page, 20_000)).toBeInViewport();
+
+    await page.getByRole('combobox', { name: 'Kind of step' }).selectOption('Failures');
+    await expect(page.locator('[data-seq]')).toHaveText([/41006.*The bank said no/]);
+    await page.getByRole('combobox', { name: 'Kind of step' }).selectOption('All steps');
+    await page.getByRole('searchbox', { name: 'Find in this run' }).fill('node-49999');
+    await expect(page.locator('[data-seq]')).toHaveText([/49999/]);
+  });
+
+  await test.step('follow mode keeps to the end until someone reads back', async () => {
+    const follow = page.getByRole('button', { name: 'Follow' });
+    await follow.click();
+    await expect(step(page, 50_099)).toBeInViewport();
+    await run.fillTo(50_200);
+    await expect(step(page, 50_199)).toBeInViewport();
+    await step(page, 50_195).hover();
+    await page.mouse.wheel(0, -200);
+    await expect(follow).toHaveAttribute('aria-pressed', 'false');
+    await run.fillTo(50_300);
+    await expect(page.getByRole('link', { name: 'Timeline 50,299' })).toBeVisible();
+    await expect(step(page, 50_190)).toBeInViewport();
+  });
 });
 
 test('a payload is shown and copied as it was written, and a huge one downloads whole', async ({ server, signIn }) => {

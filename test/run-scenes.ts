@@ -78,6 +78,11 @@ export async function startRun(remote: Remote, name: string, head = {}) {
       await this.begin(tool, input);
       await this.complete(output);
     },
+    async think(response, intent = {}) {
+      await post('client-model-intent', JSON.stringify({ seq: length++, request_hash: `sha256:${length}`, ...intent }));
+      const usage = { input_tokens: 10, output_tokens: 2 };
+      await post('client-model-completion', JSON.stringify({ seq: length++ - 1, response, usage }));
+    },
     release: () => post('release', '{}'),
     /** Begins another attempt and replays the run's first call, so that the next call starts a branch. */
     async forkAfter(tool, input) {

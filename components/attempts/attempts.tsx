@@ -18,7 +18,7 @@ import { useAttemptGrid } from '@/lib/client/runs';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 
 const STEPS = 'main tbody a';
-const PINNED = 'sticky left-0 z-1 w-44 max-w-44 border-r bg-surface px-3 text-left sm:w-96 sm:max-w-96';
+const PINNED = 'sticky left-0 z-1 w-40 min-w-40 border-r bg-surface px-3 text-left sm:w-96 sm:min-w-96';
 
 function Grid({ id, grid: { attempts, rows } }: { id: string; grid: AttemptGrid }): ReactNode {
   return (
@@ -33,7 +33,7 @@ function Grid({ id, grid: { attempts, rows } }: { id: string; grid: AttemptGrid 
               <th
                 key={attempt}
                 scope="col"
-                className="min-w-26 bg-surface px-3 text-left font-medium whitespace-nowrap"
+                className="min-w-22 sm:min-w-26 bg-surface px-3 text-left font-medium whitespace-nowrap"
               >
                 <Link href={paths.run(id, { attempt })} prefetch={false} className="link">
                   Attempt {attempt}
@@ -51,9 +51,11 @@ function Grid({ id, grid: { attempts, rows } }: { id: string; grid: AttemptGrid 
                   prefetch={false}
                   className="flex h-11 items-center gap-2.5 -outline-offset-2 sm:h-9"
                 >
-                  <span className="min-w-5 text-right text-xs text-muted tabular-nums">{step.seq}</span>
-                  <StepIcon step={step} />
-                  <span className="truncate">
+                  <span className="text-right sm:min-w-5 text-xs text-muted tabular-nums">{step.seq}</span>
+                  <span className="max-sm:hidden">
+                    <StepIcon step={step} />
+                  </span>
+                  <span className="line-clamp-2 wrap-anywhere max-sm:text-xs sm:line-clamp-1">
                     <StepTitle step={step} />
                   </span>
                 </Link>

@@ -67,14 +67,14 @@ function Stages({ batch }: { batch: Batch }): ReactNode {
   const outcomes = outcomesOf(batch);
   const chosen = outcomes.find((outcome) => outcome === params.outcome) ?? outcomes[0];
   const total = Object.values(batch.counts).reduce((sum, count) => sum + count, 0);
-  const filter = [...new URLSearchParams(batch.filter)].map((pair) => pair.join(' ')).join(', ');
+  const filter = [...new URLSearchParams(batch.filter)].map((pair) => pair.join(': ')).join(', ');
   return (
     <>
       <PageHeader
         title={batch.status === 'preview' ? 'Finish these threads?' : 'Finishing threads'}
         back={{ href: paths.runs() + batch.filter, label: 'Runs' }}
       >
-        {countOf(total, 'run')} matched <VisibleText text={filter || 'no filter'} />.{' '}
+        {countOf(total, 'run')} matched <VisibleText text={`(${filter || 'no filter'})`} />.{' '}
         {batch.status === 'preview' ? 'Previewed' : 'Confirmed'} by <VisibleText text={batch.by} />{' '}
         <RelativeTime at={batch.at} />
         {batch.reason && <VisibleText text={`: ${batch.reason}`} />}

@@ -14,8 +14,22 @@ const MISSING = {
 };
 
 const SIDES = {
-  before: { sign: '−', label: 'First side', fill: 'bg-danger-soft', ink: 'text-danger', Mark: 'del' },
-  after: { sign: '+', label: 'Second side', fill: 'bg-good-soft md:col-start-2', ink: 'text-good', Mark: 'ins' },
+  before: {
+    sign: '−',
+    label: 'First side',
+    fill: 'bg-danger-soft',
+    ink: 'text-danger',
+    strong: 'bg-danger/25',
+    Mark: 'del',
+  },
+  after: {
+    sign: '+',
+    label: 'Second side',
+    fill: 'bg-good-soft md:col-start-2',
+    ink: 'text-good',
+    strong: 'bg-good/25',
+    Mark: 'ins',
+  },
 } as const;
 
 function Value({
@@ -25,7 +39,7 @@ function Value({
   change: StepDiff['parts'][number]['changes'][number];
   side: keyof typeof SIDES;
 }): ReactNode {
-  const { sign, label, fill, ink, Mark } = SIDES[side];
+  const { sign, label, fill, ink, strong, Mark } = SIDES[side];
   const { path, words, [side]: text } = change;
   if (text === undefined) return null;
   return (
@@ -40,7 +54,7 @@ function Value({
         {words?.map((word, index) =>
           word.side === side ? (
             // biome-ignore lint/suspicious/noArrayIndexKey: the words of one text never move
-            <Mark key={index} className={`rounded-xs font-semibold no-underline outline ${ink}`}>
+            <Mark key={index} className={`rounded-xs font-semibold no-underline ${strong}`}>
               <VisibleText text={word.text} />
             </Mark>
           ) : (

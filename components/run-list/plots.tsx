@@ -13,8 +13,8 @@ const STATE_FILLS: Record<RunState, string> = {
   stalled: 'bg-fork',
   in_flight: 'bg-info',
   waiting: 'bg-good',
-  idle: 'bg-muted',
-  closed: 'bg-line-strong',
+  idle: 'bg-muted/60',
+  closed: 'bg-muted/25',
 };
 
 const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
@@ -122,7 +122,7 @@ export function Plots({ stats }: { stats: RunStats }): ReactNode {
         title="Time to resolve"
         figure={resolving.medianMs === undefined ? '' : `median ${formatAge(resolving.medianMs)}`}
       >
-        <Bars rows={resolving.spread} fill="bg-muted" none="Nothing was settled by hand" />
+        <Bars rows={resolving.spread} fill="bg-muted/60" none="Nothing was settled by hand" />
       </Plot>
       <Plot
         title="Failures by tool"
@@ -135,7 +135,7 @@ export function Plots({ stats }: { stats: RunStats }): ReactNode {
         <Bars rows={failures.slice(0, 4)} fill="bg-danger" none="No tool call failed" />
       </Plot>
       <Plot title="Tokens" figure={formatCompact(tokens)}>
-        <Columns stats={stats} partsOf={(period) => [['Tokens', period.tokens, 'bg-muted']]} />
+        <Columns stats={stats} partsOf={(period) => [['Tokens', period.tokens, 'bg-muted/60']]} />
       </Plot>
     </>
   );

@@ -88,7 +88,7 @@ export function RunList(): ReactNode {
         <SearchBox
           ref={box}
           label="Search runs"
-          placeholder="Order number, thread, id or any text"
+          placeholder="Order, thread, id or any text"
           hotkey="/"
           className="h-11 flex-1 sm:h-10"
           value={q ?? ''}

@@ -79,7 +79,7 @@ export function RunSearch({ onChoose, onSeeAll }: RunSearchProps): ReactNode {
     <>
       <SearchBox
         label="Search all runs"
-        placeholder="Order number, thread, id or any text"
+        placeholder="Order, thread, id or any text"
         className="h-11"
         // `showModal` looks for the attribute, which React's own prop does not set.
         ref={(input) => input?.setAttribute('autofocus', '')}

@@ -1,23 +1,27 @@
 'use client';
 /** The keys that work on every page. What they open is loaded when it is first asked for. */
 import { Keyboard, Search } from 'lucide-react';
-import dynamic from 'next/dynamic';
 import { useRouter } from 'next/navigation';
-import { type ReactNode, useState } from 'react';
+import { type ComponentType, type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/button';
 import { paths } from '@/lib/api/paths';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
 
-const Palette = dynamic(async () => (await import('./palette')).Palette, { ssr: false });
-const KeyHelp = dynamic(async () => (await import('./key-help')).KeyHelp, { ssr: false });
+type Sheet = ComponentType<{ onClose: () => void }>;
+
+/** Not `next/dynamic`: React holds a suspended component back for a moment, and what was typed meanwhile would be lost. */
+const loadPalette = async (): Promise<Sheet> => (await import('./palette')).Palette;
+const loadHelp = async (): Promise<Sheet> => (await import('./key-help')).KeyHelp;
 
 export function Shortcuts(): ReactNode {
   const router = useRouter();
-  const [open, setOpen] = useState<'search' | 'help'>();
-  const close = (): void => setOpen(undefined);
+  const [Open, setOpen] = useState<Sheet>();
+  const show = (load: () => Promise<Sheet>): Promise<void> => load().then((sheet) => setOpen(() => sheet));
   useHotkeys({
-    'mod+k': () => setOpen('search'),
-    '?': () => setOpen('help'),
+    'mod+Control': loadPalette,
+    'mod+Meta': loadPalette,
+    'mod+k': () => show(loadPalette),
+    '?': () => show(loadHelp),
     'g i': () => router.push(paths.inbox()),
     'g r': () => router.push(paths.runs()),
   });
@@ -26,7 +30,7 @@ export function Shortcuts(): ReactNode {
       <button
         type="button"
         aria-keyshortcuts="Control+K Meta+K"
-        onClick={() => setOpen('search')}
+        onClick={() => show(loadPalette)}
         className="flex h-11 min-w-11 shrink-0 items-center justify-center gap-2 rounded-md text-sm text-muted hover:text-ink sm:h-8 md:border md:bg-page md:pr-1.5 md:pl-2.5"
       >
         <Search className="size-4" />
@@ -39,12 +43,11 @@ export function Shortcuts(): ReactNode {
         aria-label="Keyboard shortcuts"
         title="Keyboard shortcuts (?)"
         className="max-md:hidden"
-        onClick={() => setOpen('help')}
+        onClick={() => show(loadHelp)}
       >
         <Keyboard />
       </Button>
-      {open === 'search' && <Palette onClose={close} />}
-      {open === 'help' && <KeyHelp onClose={close} />}
+      {Open && <Open onClose={() => setOpen(undefined)} />}
     </>
   );
 }

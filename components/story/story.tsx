@@ -45,7 +45,7 @@ function Turns({ run }: { run: RunDetail }): ReactNode {
   const [{ from, seq }, setParams] = useQueryStates(storyParams, { history: 'push', scroll: true });
   useHotkeys({ j: () => moveFocus(LINES, 1), k: () => moveFocus(LINES, -1) });
   return (
-    <div className="mx-auto flex w-full max-w-3xl flex-col gap-4">
+    <div className="flex w-full max-w-4xl flex-col gap-4">
       <Loaded query={useStory(run.id, from, seq)} label="the story">
         {(story) => (
           <>

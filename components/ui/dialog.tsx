@@ -24,14 +24,14 @@ export function Dialog({ open, onClose, title, children }: DialogProps): ReactNo
     >
       {open && (
         <>
-          <header className="flex items-center justify-between gap-3 py-2 pr-2 pl-5 sm:py-3 sm:pr-3">
+          <div className="flex items-center justify-between gap-3 py-2 pr-2 pl-5 sm:py-3 sm:pr-3">
             <h2 id={titleId} className="min-w-0 text-lg font-semibold wrap-anywhere">
               {title}
             </h2>
             <Button variant="ghost" size="icon" aria-label="Close" onClick={onClose}>
               <X />
             </Button>
-          </header>
+          </div>
           <div className="flex flex-col gap-4 px-5 pb-5">{children}</div>
         </>
       )}

@@ -9,7 +9,8 @@ import { type Json, member } from '@/lib/json/value';
 /** Scripts written without spaces. Each of their characters is a word, as is each emoji. */
 const UNSPACED = String.raw`[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Extended_Pictographic}]`;
 const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED}]`;
-const WORD = new RegExp(`${LETTER}+|${UNSPACED}`, 'gv');
+/** Bounded, because the engine's stack grows with each letter of a match. */
+const WORD = new RegExp(`${LETTER}{1,256}|${UNSPACED}`, 'gv');
 const [STARTS_WORD, ENDS_WORD] = [new RegExp(`^${LETTER}`, 'v'), new RegExp(`${LETTER}$`, 'v')];
 /** What a sentence puts around a word. It is no part of what is searched for. */
 const AROUND = /^[([{]{1,8}(?=.)|(?<=.)[.,;:!?)\]}。、]{1,8}$/g;
@@ -22,8 +23,10 @@ const UNSEARCHED = new Set(
 /** A value of up to this length can be an exact match. */
 export const LONGEST_QUERY = 200;
 
+const NOT_PLAIN = /[^ -~\n]/;
+
 export function folded(text: string): string {
-  if (!/[^ -~\n]/.test(text)) return text.toLowerCase();
+  if (!NOT_PLAIN.test(text)) return text.toLowerCase();
   return text
     .normalize('NFKD')
     .replace(/[\u0300-\u036f]/g, '')
@@ -62,6 +65,9 @@ export function termCode(term: string): number {
 export const exactCode = (value: string): number => termCode(`= ${folded(value).trim()}`);
 export const tagCode = (kind: 'tool' | 'agent' | 'label', name: string): number => ~termCode(`${kind} ${name}`);
 
+/** Base64, perhaps after a `data:` prefix. An image would otherwise add more terms than a thousand runs. */
+const isEncodedFile = (text: string): boolean => text.length > 2000 && !/[^A-Za-z\d+/=]/.test(text.slice(100));
+
 function collect(value: Json, texts: string[]): void {
   if (value.type === 'number') texts.push(value.text);
   else if (value.type === 'array') for (const item of value.items) collect(item, texts);
@@ -75,7 +81,7 @@ function collect(value: Json, texts: string[]): void {
     // An MCP result holds JSON in a string, with escapes of its own.
     const inner = /^[[{]/.test(value.value) ? tryParseJson(value.value) : undefined;
     if (inner && !(inner instanceof JsonError)) collect(inner, texts);
-    else texts.push(value.value);
+    else if (!isEncodedFile(value.value)) texts.push(value.value);
   }
 }
 
@@ -85,7 +91,11 @@ export function textsOf(envelope: Json): string[] {
   const payload = member(envelope, 'event', 'payload');
   for (const [field, value] of payload?.type === 'object' ? payload.members : []) {
     if (field === 'request_body' && value.type === 'object') {
-      for (const [key, part] of value.members) if (key !== 'tools') collect(part, texts);
+      // What was said makes a better excerpt than the instructions.
+      for (const key of new Set(['messages', ...value.members.keys()])) {
+        const part = value.members.get(key);
+        if (part && key !== 'tools') collect(part, texts);
+      }
     } else if (!UNSEARCHED.has(field)) collect(value, texts);
   }
   return texts;
@@ -131,7 +141,8 @@ export interface Excerpt {
 
 /** Folding can change a text's length, so this finds the longest start of `text` that folds to `length`. */
 function unfoldedLength(text: string, length: number): number {
-  let [low, high] = [0, text.length];
+  if (!NOT_PLAIN.test(text)) return length;
+  let [low, high] = [0, Math.min(text.length, 4 * length + 16)];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
     if (folded(text.slice(0, middle)).length <= length) low = middle;
@@ -158,8 +169,7 @@ export function excerptOf(texts: readonly string[], query: SearchQuery): Excerpt
     for (const [nth, text] of texts.entries()) {
       const found = pattern.exec(plain[nth] as string);
       if (!found) continue;
-      const place = (at: number): number => (plain[nth]?.length === text.length ? at : unfoldedLength(text, at));
-      return excerptAt(text, place(found.index), place(found.index + found[0].length));
+      return excerptAt(text, unfoldedLength(text, found.index), unfoldedLength(text, found.index + found[0].length));
     }
   }
   return undefined;

@@ -71,6 +71,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   test('every word of a huge payload and of a long run is found', async () => {
     const run = await startRun(server, 'huge');
     await run.call('fetch', '{}', JSON.stringify(Array.from({ length: 8000 }, (_, at) => `w${at}x`).join(' ')));
+    await run.call('fetch', `"${'é'.repeat(1_500_000)}"`);
     await run.fillTo(1500);
     await eventually({ q: 'node-1499' }).toEqual(['huge']);
     for (const [q, seq] of [
