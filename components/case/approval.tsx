@@ -36,7 +36,9 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
         <Statement summary={view.summary} verdict={verdict} />
       </div>
       <ProviderIdWarning writes={view.sameProviderId} />
-      {verdict !== 'did_not_happen' && <PayloadView label="Exact output" payload={output} asText />}
+      {verdict !== 'did_not_happen' && verdict !== 'try_again' && (
+        <PayloadView label="Exact output" payload={output} asText />
+      )}
       {evidence && (
         <Facts>
           <Fact label="Looked at">

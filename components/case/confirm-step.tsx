@@ -61,12 +61,12 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
           </Fact>
         </Facts>
       )}
-      {contested && verdict === 'did_not_happen' && (
+      {contested && value === undefined && (
         <Notice tone="accent" title="Still running">
           Nobody can say that it did not happen until the agent has stopped.
         </Notice>
       )}
-      {contested && verdict !== 'did_not_happen' && <TakeOver checked={takeOver} onChange={setTakeOver} />}
+      {contested && value !== undefined && <TakeOver checked={takeOver} onChange={setTakeOver} />}
       <p className="text-sm text-muted">
         {approval
           ? `Above ${approval.above}, a second person must approve exactly this before it is recorded.`

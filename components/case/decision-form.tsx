@@ -33,7 +33,7 @@ function verdictOf({ kind }: CaseView, finding: Finding | undefined): Verdict | 
   if (kind === 'suspension') return 'answered';
   if (kind === 'budget') return 'extended';
   if (kind === 'call') return 'did_not_happen';
-  return finding === 'went_through' || finding === 'by_hand' || finding === 'did_not_happen' ? finding : undefined;
+  return finding === 'did_not' || finding === 'something_else' || finding === 'cannot_tell' ? undefined : finding;
 }
 
 /** Each of the server's complaints beside its field, or else beside the value as a whole. */
@@ -64,7 +64,7 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
   }, [errors]);
 
   const verdict = verdictOf(view, draft.finding);
-  const takesValue = verdict !== undefined && verdict !== 'did_not_happen';
+  const takesValue = verdict !== undefined && verdict !== 'did_not_happen' && verdict !== 'try_again';
   const isCall = view.kind === 'write' || view.kind === 'call';
   const evidence = draft.evidence?.trim() || undefined;
 

@@ -9,6 +9,7 @@ import type { ReportKind } from '@/lib/domain/casework';
 import { Section } from './section';
 
 const REPORTS: Record<ReportKind, string> = {
+  claimed: 'says that the write returned this',
   refused: 'reported this, and it was refused',
   late: 'reported this after the write was closed',
 };

@@ -5,7 +5,8 @@ import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
 import type { WriteFacts } from '@/lib/api/cases';
 
-export type Finding = 'went_through' | 'did_not' | 'by_hand' | 'did_not_happen' | 'something_else' | 'cannot_tell';
+export type Finding =
+  'went_through' | 'did_not' | 'by_hand' | 'did_not_happen' | 'try_again' | 'something_else' | 'cannot_tell';
 
 interface FindingsProps {
   write: WriteFacts;
@@ -14,7 +15,7 @@ interface FindingsProps {
 }
 
 export function Findings({ write, finding, onChange }: FindingsProps): ReactNode {
-  const didNot = finding === 'did_not' || finding === 'by_hand' || finding === 'did_not_happen';
+  const didNot = ['did_not', 'by_hand', 'did_not_happen', 'try_again'].includes(finding ?? '');
   const choice = (name: string, value: Finding, label: string, hint?: string): ReactNode => (
     <Choice
       type="radio"
@@ -51,6 +52,13 @@ export function Findings({ write, finding, onChange }: FindingsProps): ReactNode
       {didNot && (
         <fieldset className="grid gap-2">
           <legend className="mb-2.5 font-semibold">What should happen now?</legend>
+          {write.canTryAgain &&
+            choice(
+              'remedy',
+              'try_again',
+              'Let the agent try once more',
+              'It makes the write again, under the same key.',
+            )}
           {write.failureIsFinal ? byHand : failure}
           {write.failureIsFinal ? failure : byHand}
         </fieldset>

@@ -27,7 +27,10 @@ function titleOf(
 ): readonly [string, string | undefined] {
   if (byPerson) return SEQUELS[sequel];
   if (write?.copyOf !== undefined)
-    return [`A copy of step ${write.copyOf}`, 'The agent was given that result, and nothing was sent again.'];
+    return [
+      `A copy of step ${write.copyOf}${write.copyRun ? ' of another run' : ''}`,
+      'The agent was given that result, and nothing was sent again.',
+    ];
   return [failed ? 'Recorded as failed' : 'The agent recorded this itself', 'There is nothing to resolve.'];
 }
 

@@ -6,6 +6,7 @@ const AROUND: Record<Verdict, [before: string, after: string]> = {
   went_through: ['', ' went through.'],
   by_hand: ['', ' was made by hand, under the same key.'],
   did_not_happen: ['', ' did not happen.'],
+  try_again: ['', ' did not happen, and the agent may try it once more under the same key.'],
   answered: ['This is the answer to “', '”'],
   extended: ['The run may go on, with a larger budget. (', ')'],
 };

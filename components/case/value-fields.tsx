@@ -45,6 +45,8 @@ function Control({
           ))}
         </SelectField>
       );
+    case 'mcp':
+      return <TextArea {...shared} />;
     case 'lines':
     case 'json':
       return (

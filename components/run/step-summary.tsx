@@ -86,7 +86,7 @@ export function StepFlags({ step, run }: StepProps): ReactNode {
           Failed
         </Badge>
       )}
-      {step.copyOf !== undefined && <Badge icon={Copy}>Copy of {step.copyOf}</Badge>}
+      {step.copyOf !== undefined && <Badge icon={Copy}>{step.copyRun ? 'Copy' : `Copy of ${step.copyOf}`}</Badge>}
       {step.repeats !== undefined && (
         <Badge tone="accent" icon={Repeat2}>
           Repeated write

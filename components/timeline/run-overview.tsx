@@ -4,6 +4,7 @@ import { CopyableFact, Fact, Facts } from '@/components/ui/facts';
 import { ExactTime } from '@/components/ui/time';
 import type { RunDetail } from '@/lib/api/runs';
 import { countOf, formatCount } from '@/lib/client/format';
+import { BudgetFacts } from './budget-facts';
 import { MarkerLegend } from './marker';
 import { TokensFact } from './step-panel';
 
@@ -29,6 +30,7 @@ export function RunOverview({ run }: { run: RunDetail }): ReactNode {
         </Fact>
         <Fact label="Model calls">{formatCount(run.modelCalls)}</Fact>
         <TokensFact tokens={run.tokens} />
+        <BudgetFacts run={run} />
         {run.failures > 0 && <Fact label="Failed calls">{formatCount(run.failures)}</Fact>}
         <Fact label="Log">
           {countOf(run.length, 'event')}, from {countOf(run.attempts, 'attempt')}

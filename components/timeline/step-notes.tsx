@@ -9,16 +9,17 @@ import { paths } from '@/lib/api/paths';
 import type { StepDetail } from '@/lib/api/timeline';
 
 export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'actor'>): ReactNode {
-  const linkTo = (seq: number): ReactNode => (
-    <Link href={paths.run(run.id, { seq })} prefetch={false} scroll={false} className="link font-medium">
+  const linkTo = (seq: number, runId = run.id): ReactNode => (
+    <Link href={paths.run(runId, { seq })} prefetch={false} scroll={false} className="link font-medium">
       step {seq}
+      {runId !== run.id && ' of another run'}
     </Link>
   );
   return (
     <>
       {step.copyOf !== undefined && (
         <Notice icon={Copy} title="Copied, not run again">
-          The agent was given the result of {linkTo(step.copyOf)}.
+          The agent was given the result of {linkTo(step.copyOf, step.copyRun)}.
         </Notice>
       )}
       {step.repeats !== undefined && (

@@ -32,7 +32,7 @@ export const checkBody = z.object({ output: jsonText });
 export const resolveBody = z.object({
   expectedHead,
   requestId,
-  verdict: z.enum(['went_through', 'by_hand', 'did_not_happen']).default('went_through'),
+  verdict: z.enum(['went_through', 'by_hand', 'did_not_happen', 'try_again']).default('went_through'),
   output: jsonText.optional(),
   evidence: writtenText.optional(),
   takeOver,

@@ -47,8 +47,11 @@ export interface WriteFacts {
   link?: string;
   /** A failure recorded here is replayed for good, because the agent's next invoke comes back to this position. */
   failureIsFinal: boolean;
+  /** The agent is on Drydock's SDK, and can be told to make the write again. */
+  canTryAgain: boolean;
   approval?: { above: string; canOverride: boolean };
   copyOf?: number;
+  copyRun?: string;
   repeats?: number;
 }
 

@@ -1,5 +1,6 @@
 /** The run list and a run's header. Times are Unix milliseconds. */
 import { z } from 'zod';
+import type { BudgetUse } from '@/lib/domain/budgets';
 import { runId } from '@/lib/domain/event-schema';
 import type { Status } from '@/lib/domain/fold';
 import { type Cause, RUN_STATES } from '@/lib/domain/run-state';
@@ -103,6 +104,9 @@ export const runDetail = runItem.extend({
   modelCalls: z.number(),
   writes: z.number(),
   tokens: z.object({ input: z.number(), output: z.number() }),
+  /** In US dollars, if its agent gave prices. */
+  cost: z.number().optional(),
+  budgets: z.array(z.custom<BudgetUse>()),
   agent: z.string().optional(),
   labels: z.array(z.tuple([z.string(), z.string()])),
 });

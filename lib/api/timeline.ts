@@ -38,6 +38,8 @@ export const step = z.object({
   /** Who wrote its last event, if no agent did. */
   by: z.enum(['operator', 'server']).optional(),
   copyOf: z.number().optional(),
+  /** The run that `copyOf` is in, when that is another. */
+  copyRun: z.string().optional(),
   repeats: z.number().optional(),
   /** A person has since said that what is recorded is wrong. */
   corrected: z.boolean().optional(),

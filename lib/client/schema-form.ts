@@ -13,9 +13,9 @@ export interface Option {
   value: string;
 }
 
-/** `lines` is a list of strings, one a line. */
+/** `lines` is a list of strings, one a line. `mcp` is text, recorded as an MCP result's one block. */
 export type Control =
-  | { type: 'text' | 'integer' | 'number' | 'lines' | 'json' }
+  | { type: 'text' | 'integer' | 'number' | 'lines' | 'mcp' | 'json' }
   | { type: 'money'; denomination: Denomination; quoted: boolean }
   | { type: 'choice'; options: Option[] }
   | { type: 'locked'; option: Option };
@@ -63,6 +63,7 @@ function controlOf(schema: Json | undefined, types: string[], money: Denominatio
   const allowed = only ? [only] : itemsOf(member(schema, 'enum'));
   if (allowed.length > 0)
     return { type: 'choice', options: allowed.map((value) => ({ label: plainText(value), value: value.text })) };
+  if (stringOf(member(schema, 'format')) === 'mcp-content') return { type: 'mcp' };
   if (money) return { type: 'money', denomination: money, quoted: types.join() === 'string' };
   if (types.length === 0 || types.includes('string')) return { type: 'text' };
   if (types.includes('number')) return { type: 'number' };
@@ -135,6 +136,8 @@ function encode(control: Control, text: string): { json: string } | { error: str
   switch (control.type) {
     case 'text':
       return { json: JSON.stringify(text) };
+    case 'mcp':
+      return { json: JSON.stringify([{ type: 'text', text }]) };
     case 'lines':
       return {
         json: JSON.stringify(

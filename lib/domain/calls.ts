@@ -49,6 +49,7 @@ export class CallIndex {
     call.outcome = note.outcome;
     call.at = note.at;
     call.by = note.by;
+    call.retry = note.retry;
     call.reply = note.reply;
     if (changesThings(call.call) && call.copyOf === undefined) {
       if (call.claim) this.claims.set(call.claim, call);
@@ -63,7 +64,7 @@ export class CallIndex {
 
   /** The call that really ran, for a copy or for itself. */
   original(call: Call): Call {
-    return this.at(call.copyOf) ?? call;
+    return (call.copyRun === undefined && this.at(call.copyOf)) || call;
   }
 
   /** The latest call that ran under a declared key. */

@@ -2,18 +2,23 @@
 import { sameValue } from '@/lib/json/canonical';
 import { compareNumbers } from '@/lib/json/number';
 import type { Json } from '@/lib/json/value';
-import { failureOf } from './events';
+import { failureOf, failureOutput } from './events';
 import { amountText, stakeOf } from './money';
 import type { ConsoleTable } from './tool';
 
 /** What a person recorded: of a call, or in answer to a suspension or an exceeded budget. */
-export type Verdict = 'went_through' | 'by_hand' | 'did_not_happen' | 'answered' | 'extended';
+export type Verdict = 'went_through' | 'by_hand' | 'did_not_happen' | 'try_again' | 'answered' | 'extended';
+
+export const DID_NOT_HAPPEN: Json = failureOutput('An operator confirmed that this call did not happen.');
+export const TRY_AGAIN: Json = failureOutput(
+  'An operator confirmed that this call did not happen, and let the agent try once more.',
+);
 
 /** How the decision reached the server. */
 export type Route = 'console' | 'command_line' | 'v1';
 
-/** A completion that was `refused` while its write was open, or came `late`, after the write was closed. */
-export type ReportKind = 'refused' | 'late';
+/** A result `claimed` for a write that only a person may close, `refused` as invalid, or sent `late`, once it was closed. */
+export type ReportKind = 'claimed' | 'refused' | 'late';
 
 export const NOTE_KINDS = ['note', 'something_else', 'cannot_tell', 'correction'] as const;
 export type NoteKind = (typeof NOTE_KINDS)[number] | 'rejection' | 'reviewed';

@@ -24,6 +24,10 @@ export interface EventNote {
   claim?: string;
   /** The intent whose result this call was given instead of running. */
   copyOf?: number;
+  /** The run that `copyOf` is in, when that is another. */
+  copyRun?: string;
+  /** Drydock's SDK made the call, and so can be told to try it once more. It may give a digest of the call's id. */
+  sdk?: { callId?: string };
   /** The failed write whose key this one runs under. */
   retryOf?: number;
   /** An earlier, equal write that this one makes again under a new key. */
@@ -41,6 +45,8 @@ export interface EventNote {
   closes?: number;
   outcome?: Outcome;
   at?: number;
+  /** The call failed without effect, and the SDK is to make it again at its next position. */
+  retry?: true;
   /** A digest of a model's reply, when its prompt was recorded. */
   reply?: string;
 }

@@ -83,7 +83,7 @@ export function ruleOn(thread: Thread, cursor: TurnCursor, request: Request): Ru
     const workedAround = turn.writes.some(
       ({ call, digest, nth }) => call.seq > own.seq && nth >= (used.get(digest) ?? 0),
     );
-    if (workedAround) return { copyOf: own };
+    if (workedAround && !own.retry) return { copyOf: own };
     if (!succeeded(last)) return { retryOf: last };
     if (!results.includes(last)) return { copyOf: last };
   }

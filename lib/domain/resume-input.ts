@@ -1,16 +1,10 @@
 /** What a waiting run accepts as its answer. */
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
+import { BUDGETS } from './budgets';
 import type { EventOf } from './events';
 
 export type Wait = EventOf<'Suspended' | 'BudgetExceeded'>;
-
-export const BUDGETS = {
-  steps: { field: 'steps', words: 'steps', type: 'integer' },
-  tokens: { field: 'tokens', words: 'tokens', type: 'integer' },
-  cost_usd: { field: 'cost_usd', words: 'US dollars', type: 'number' },
-  wall_time: { field: 'wall_time_seconds', words: 'seconds', type: 'number' },
-} as const;
 
 /** The JSON Schema of the `Resumed` input. An extension must add to the budget that ran out. */
 export function resumeSchema(wait: Wait): Json {

@@ -4,6 +4,7 @@ import { clip } from '@/lib/json/clip';
 import { member, stringOf } from '@/lib/json/value';
 import type { Attempt } from './attempts';
 import { describeBranch } from './branches';
+import { type Amounts, addAmounts, type Pricing, readAmounts, readPricing } from './budgets';
 import type { EventNote } from './event-note';
 import { type Envelope, type HeadEvent, isCompletion, LANGCHAIN_AGENT } from './events';
 import { EMPTY_FOLD, type Fold, fold } from './fold';
@@ -31,6 +32,8 @@ export interface RunSummary {
   byPerson?: number;
   /** The latest suspension waits for a system, not a person. */
   awaitsSignal?: true;
+  /** What extensions have added to the run's budgets. */
+  extended?: Amounts;
   /** A client drives the run, as opposed to the server that it was imported from. */
   clientDriven?: true;
   /** It is a LangChain thread. */
@@ -40,6 +43,8 @@ export interface RunSummary {
 export interface Lease {
   token: string;
   recordPrompts: boolean;
+  /** Drydock's own SDK holds it, and is promised this long between renewals. */
+  sdk?: { leaseMs: number };
   /** It is live until then. An expired token still works until someone else opens the run. */
   expiresAt: number;
 }
@@ -86,6 +91,9 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
     }
   }
   if (event.kind === 'Suspended') next.awaitsSignal = event.payload.kind === 'signal' || undefined;
+  if (event.kind === 'Resumed' && before.fold.status === 'budget_exceeded') {
+    next.extended = addAmounts(before.extended, readAmounts(member(event.payload.input, 'extend')));
+  }
   if (note.by === 'operator') next.byPerson = seq;
   if (note.outcome === 'failed') next.failures++;
   if (note.outcome === 'answer') next.lastAnswer = note.closes;
@@ -104,6 +112,8 @@ export interface RunHead {
   agentDefHash?: string;
   labels?: Record<string, string>;
   caller?: string;
+  budgets?: Amounts;
+  pricing?: Pricing;
 }
 
 const LONGEST_NAME = 200;
@@ -112,5 +122,6 @@ export function readHead(runId: string, event: HeadEvent): RunHead {
   const { input, drydock, labels, caller } = event.payload;
   const name = stringOf(member(input, 'thread_id')) || stringOf(member(drydock, 'name')) || runId.slice(0, 8);
   const agentDefHash = event.kind === 'RunStarted' ? event.payload.agent_def_hash : undefined;
-  return { name: clip(name, LONGEST_NAME), agentDefHash, labels, caller };
+  const [budgets, pricing] = [readAmounts(member(drydock, 'budgets')), readPricing(member(drydock, 'pricing'))];
+  return { name: clip(name, LONGEST_NAME), agentDefHash, labels, caller, budgets, pricing };
 }

@@ -53,6 +53,8 @@ export const toolDeclaration = z
     require_equal: names,
     idempotency_key: names,
     on_crash: z.enum(['retry', 'park']).default('retry'),
+    /** Set by the server on a declaration that the SDK sent with a call. */
+    from_agent: z.boolean().default(false),
     console: consoleTable.optional(),
   })
   .superRefine((tool, context) => {

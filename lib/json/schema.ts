@@ -6,6 +6,7 @@ import { Ajv, type AnySchema, type ErrorObject } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import type { DataValidationCxt } from 'ajv/dist/types';
 import addFormats from 'ajv-formats';
+import { RE2JS } from 're2js';
 import { sameJson, valueForm } from './canonical';
 import { compareNumbers, isIntegerLiteral, isMultiple } from './number';
 import { printPath } from './path';
@@ -59,9 +60,26 @@ const EXACT_RULES: Record<string, ExactRule> = {
     'must not hold an item twice',
 };
 
-function exactAjv(Dialect: typeof Ajv): Ajv {
+/** Matches in linear time, so no pattern can stall the server. One that needs backtracking is not enforced. */
+function linearRegExp(pattern: string): { test(text: string): boolean } {
+  try {
+    const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
+    return { test: (text) => compiled.matcher(text).find(), toString: () => pattern } as {
+      test(text: string): boolean;
+    };
+  } catch {
+    return /(?:)/;
+  }
+}
+
+function exactAjv(Dialect: typeof Ajv, fromAgent: boolean): Ajv {
   const options = { strict: false, logger: false, ownProperties: true, validateSchema: false } as const;
-  const ajv = new Dialect({ ...options, passContext: true, meta: false });
+  const ajv = new Dialect({
+    ...options,
+    passContext: true,
+    meta: false,
+    code: fromAgent ? { regExp: Object.assign(linearRegExp, { code: '' }) } : {},
+  });
   addFormats(ajv);
   for (const [keyword, rule] of Object.entries(EXACT_RULES)) {
     ajv.removeKeyword(keyword).addKeyword({
@@ -105,14 +123,14 @@ function problemOf({ instancePath, params, message = 'is not allowed' }: ErrorOb
 const metaCheckers = new Map<typeof Ajv, Ajv>();
 
 /** Draft 2020-12, or draft 7 when `$schema` says so. Throws if the schema itself is not valid. */
-export function compileSchema(schema: Json): SchemaCheck {
+export function compileSchema(schema: Json, { fromAgent = false } = {}): SchemaCheck {
   const Dialect = stringOf(member(schema, '$schema'))?.includes('draft-07') ? Ajv : Ajv2020;
   const lowered = lower(schema, Number) as AnySchema;
   const meta = metaCheckers.get(Dialect) ?? new Dialect({ strict: false, code: { optimize: false } });
   metaCheckers.set(Dialect, meta);
   meta.validateSchema(lowered, true);
   if (member(schema, '$async')) throw new Error('$async is not part of JSON Schema');
-  const validate = exactAjv(Dialect).compile(lowered);
+  const validate = exactAjv(Dialect, fromAgent).compile(lowered);
   return (value) =>
     validate.call(value, lower(value, standIn)) ? [] : (validate.errors ?? []).map((error) => problemOf(error, value));
 }

@@ -29,6 +29,7 @@ const VERDICT_WORDS: Record<Verdict, string> = {
   went_through: 'confirmed',
   by_hand: 'done by hand',
   did_not_happen: 'did not happen',
+  try_again: 'did not happen, and the agent may try once more',
   answered: 'answered',
   extended: 'extended',
 };

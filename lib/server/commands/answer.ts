@@ -12,7 +12,7 @@ import { alreadyDecided, leaveReceipt, readValue, requireHead, routeOf } from '.
 /** The schema comes from an agent, which could have sent anything. */
 function checkerFor(wait: Wait): SchemaCheck {
   try {
-    return compileSchema(resumeSchema(wait));
+    return compileSchema(resumeSchema(wait), { fromAgent: true });
   } catch (error) {
     throw new Refusal(
       'wrong_state',

@@ -5,11 +5,15 @@ import type { EventNote, Outcome } from '@/lib/domain/event-note';
 import { type EventOf, failureOf, type Usage } from '@/lib/domain/events';
 import { advance, answer, receive, type Thread } from '@/lib/domain/later-turns';
 import { readReply } from '@/lib/domain/model-reply';
-import type { Json } from '@/lib/json/value';
+import { toJson } from '@/lib/json/print';
+import { type Json, member } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
 
 export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };
+
+/** Under `drydock` on a failure that had no effect: the SDK makes the call again. */
+export const RETRY: Json = toJson({ retry: true });
 
 export function outcomeOf(result: Json, ofModel: boolean): Outcome {
   if (failureOf(result) !== undefined) return 'failed';
@@ -24,6 +28,8 @@ export function appendResult(run: Draft, result: Json, note: EventNote, extra: E
   if (!open) throw new Error('no call is open');
   const { seq } = open;
   const { usage = NO_USAGE, deduplicated_from, settled_by, settled_caller, drydock } = extra;
+  const outcome = outcomeOf(result, open.call === 'model');
+  const retry = (outcome === 'failed' && member(drydock, 'retry')?.text === 'true') || undefined;
   run.append(
     open.call === 'model'
       ? { kind: 'ModelCallCompleted', payload: { seq, response: result, usage, drydock } }
@@ -31,7 +37,7 @@ export function appendResult(run: Draft, result: Json, note: EventNote, extra: E
           kind: 'ToolCallCompleted',
           payload: { seq, output: result, deduplicated_from, settled_by, settled_caller, drydock },
         },
-    { ...note, closes: seq, outcome: outcomeOf(result, open.call === 'model'), at: Math.floor(run.now) },
+    { ...note, closes: seq, outcome, retry, at: Math.floor(run.now) },
   );
   run.update({ openPolicy: undefined });
 }

@@ -113,6 +113,8 @@ export async function keepReport(run: Draft, sender: string, body: string, refus
 
   const late = completion !== undefined || isTerminal(run.fold.status);
   const disagrees = completion ? byPerson && contradicts(output, resultOf(completion)) : late;
+  // The SDK's write has returned, so running it again could only repeat it.
+  if (!late && run.record.lease?.sdk && refusal.code !== 'invalid_drive_token') run.update({ openPolicy: run.record.openPolicy ?? 'park' });
   const place = { runId: run.id, seq };
   run.also(async (tx) => {
     const kept = await tx.$count(reports, isAt(reports, place));
@@ -120,7 +122,12 @@ export async function keepReport(run: Draft, sender: string, body: string, refus
     const report = { digest: fingerprint(output.text), output: output.text, refusal: refusal.code, sender };
     const added = await tx
       .insert(reports)
-      .values({ ...place, ...report, at: run.now, kind: late ? 'late' : 'refused' })
+      .values({
+        ...place,
+        ...report,
+        at: run.now,
+        kind: late ? 'late' : run.record.openPolicy === 'untrusted' ? 'claimed' : 'refused',
+      })
       .onConflictDoNothing()
       .returning({ at: reports.at });
     if (disagrees && added.length > 0) await raiseReview(tx, place, 'disagreement', run.now);

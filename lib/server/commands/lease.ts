@@ -7,12 +7,12 @@ import { isTerminal } from '@/lib/domain/fold';
 import { answer } from '@/lib/domain/later-turns';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
-import type { RunRecord } from '@/lib/domain/run-record';
+import type { Lease, RunRecord } from '@/lib/domain/run-record';
 import { isOnBranch, leaseIsLive } from '@/lib/domain/run-state';
 import { fingerprint } from '@/lib/json/hash';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
-import { appendResult, threadOf } from './call-result';
+import { appendResult, RETRY, threadOf } from './call-result';
 
 /** A request from a driver. */
 export interface Driver {
@@ -49,41 +49,73 @@ export interface Opened {
   length: number;
 }
 
-export function openRun({ ledger, config }: Services, driver: Driver, recordPrompts: boolean): Promise<Opened> {
+type Terms = Pick<Lease, 'recordPrompts' | 'sdk'>;
+
+function renewed({ config }: Services, run: Draft, lease: Omit<Lease, 'expiresAt'>): Lease {
+  return { ...lease, expiresAt: run.now + (lease.sdk?.leaseMs ?? config.leaseTtlMs) };
+}
+
+const NEVER_RETURNED = failureOutput('The call never returned, and was closed when the thread was next opened.');
+
+/**
+ * Left open, a failed model call or read would end the conversation. A stock client can still pick one up on the first
+ * path; the SDK makes it again at its next position, so for the SDK it is always closed.
+ */
+function closeFailedCall(run: Draft, sdk: boolean): void {
+  const { open, status } = run.fold;
+  if (!open || isTerminal(status) || changesThings(open.call) || !run.record.summary.thread) return;
+  if (sdk || isOnBranch(run.record, open.seq))
+    appendResult(run, NEVER_RETURNED, { by: 'server' }, { drydock: sdk ? RETRY : undefined });
+}
+
+export function openRun(services: Services, driver: Driver, terms: Terms): Promise<Opened> {
   const command = (run: Draft): Opened => {
     const { lease, interrupted } = run.record;
     const known = isClientDriven(run.record);
     if (!known && run.length > 0) throw new Refusal('run_exists', `Run ${run.id} was not started by a client.`);
     const held = leaseIsLive(run.record, run.now) && !isTerminal(run.fold.status) ? lease : undefined;
     if (held && held.token !== driver.token) throw leaseHeld(run, 'A run has one driver at a time.');
+    if (!held) closeFailedCall(run, terms.sdk !== undefined);
 
-    // No cursor will ever reach a failed model call or read on a branch, and left open it would end the conversation.
-    const { open, status } = run.fold;
-    if (!held && open && !isTerminal(status) && !changesThings(open.call) && isOnBranch(run.record, open.seq)) {
-      appendResult(run, failureOutput('The call never returned, and was closed when the thread was next opened.'), {
-        by: 'server',
-      });
+    const token = (terms.sdk ? driver.token : held?.token) ?? `dt_${randomUUID().replaceAll('-', '')}`;
+    // The SDK has a new token for each attempt, so the same one means that it did not hear the first answer.
+    if (!terms.sdk || lease?.token !== token) {
+      run.retired = ended(run.record, { at: run.now, how: 'released' });
+      run.update({ attempt: beginAttempt(run.retired, driver.actor.name, run.length, run.now) });
     }
-
-    const token = held?.token ?? `dt_${randomUUID().replaceAll('-', '')}`;
-    run.retired = ended(run.record, { at: run.now, how: 'released' });
     run.update({
-      lease: { token, recordPrompts: held?.recordPrompts ?? recordPrompts, expiresAt: run.now + config.leaseTtlMs },
-      attempt: beginAttempt(run.retired, driver.actor.name, run.length, run.now),
+      lease: renewed(services, run, held ?? { token, ...terms }),
       interrupted: interrupted && !interrupted.of ? { ...interrupted, of: run.retired } : undefined,
       formerToken: undefined,
     });
     run.mustCommit();
     return { created: !known, token, length: run.length };
   };
-  return ledger.transact(driver.runId, command, true);
+  return services.ledger.transact(driver.runId, command, true);
+}
+
+/** Gives a released lease back to its driver, if nobody has opened or changed the run since. */
+export function continueAttempt(
+  services: Services,
+  { runId, token }: Driver & { token: string },
+  terms: Terms,
+  length: number,
+): Promise<void> {
+  return services.ledger.transact(runId, (run) => {
+    const { lease, formerToken, attempt } = run.record;
+    if (!attempt || (lease?.token ?? formerToken) !== token || run.length !== length) {
+      throw new Refusal('invalid_drive_token', `Run ${run.id} has been opened or changed by someone else.`);
+    }
+    run.update({ lease: renewed(services, run, { token, ...terms }), attempt: { ...attempt, end: undefined } });
+    run.mustCommit();
+  });
 }
 
 /**
  * Lets a request through if it carries the run's token, live or expired, and renews the lease. `body` is the request's
  * text, when it is a step and not a heartbeat. Gives the attempt that the request belongs to.
  */
-export function passGate({ config }: Services, run: Draft, { token }: Driver, body?: string): Attempt {
+export function passGate(services: Services, run: Draft, { token }: Driver, body?: string): Attempt {
   const { lease, attempt: latest, interrupted, formerToken } = run.record;
   if (!lease || !latest) {
     if (body !== undefined && token !== undefined && token === formerToken) {
@@ -99,7 +131,7 @@ export function passGate({ config }: Services, run: Draft, { token }: Driver, bo
   const goingOn = step && interrupted && interrupted.request === fingerprint(body) ? interrupted.of : undefined;
   const attempt = { ...(goingOn ?? latest), end: undefined, restsOn: step ? undefined : latest.restsOn };
   run.update({
-    lease: { ...lease, expiresAt: run.now + config.leaseTtlMs },
+    lease: renewed(services, run, lease),
     attempt,
     interrupted: step ? undefined : interrupted,
   });
@@ -113,14 +145,14 @@ export function heartbeat(services: Services, driver: Driver): Promise<void> {
   });
 }
 
-/** False if there was no lease to give up. */
-export function release(services: Services, driver: Driver): Promise<boolean> {
+/** False if there was no lease to give up. Unless told otherwise, stopping on a successful call ends the turn well. */
+export function release(services: Services, driver: Driver, endedWell = true): Promise<boolean> {
   return services.ledger.transact(driver.runId, async (run) => {
     const { lease, attempt } = run.record;
     if (!lease || !attempt) return false;
     if (driver.token !== lease.token) throw new Refusal('invalid_drive_token', 'This token does not hold the lease.');
 
-    const answered = (attempt.restsOn !== undefined && !run.fold.open) || undefined;
+    const answered = (endedWell && attempt.restsOn !== undefined && !run.fold.open) || undefined;
     if (answered && run.record.summary.thread) {
       const calls = await run.calls();
       const step = calls.at(attempt.restsOn);

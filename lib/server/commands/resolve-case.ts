@@ -1,9 +1,10 @@
 /** Resolving from the console or the command line: bound to one intent, one head and one request id. */
 import type { ApproveBody, ResolveBody } from '@/lib/api/case-requests';
-import { failureOutput } from '@/lib/domain/events';
+import { DID_NOT_HAPPEN, TRY_AGAIN } from '@/lib/domain/casework';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { parseJson } from '@/lib/json/parse';
+import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
 import { notes, proposals } from '@/lib/server/db/schema/casework';
 import type { Draft } from '@/lib/server/ledger/draft';
@@ -12,7 +13,10 @@ import type { Services } from '@/lib/server/services';
 import { alreadyDecided, readValue, requireHead, requireRun, routeOf } from './decision';
 import { checkOutput, isPending, openCall, settle } from './resolve';
 
-const DID_NOT_HAPPEN = failureOutput('An operator confirmed that this call did not happen.');
+const FAILURES: Partial<Record<ResolveBody['verdict'], Json>> = {
+  did_not_happen: DID_NOT_HAPPEN,
+  try_again: TRY_AGAIN,
+};
 
 async function openAt(run: Draft, seq: number): Promise<Recorded> {
   requireRun(run);
@@ -32,7 +36,7 @@ export function resolveCase(
   const route = routeOf(actor);
   if (route === 'console' && !evidence)
     throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
-  const output = verdict === 'did_not_happen' ? DID_NOT_HAPPEN : readValue('output', body.output);
+  const output = FAILURES[verdict] ?? readValue('output', body.output);
   return services.ledger.transact(runId, async (run) => {
     if (await alreadyDecided(services, run, seq, requestId)) return;
     const intent = await openAt(run, seq);

@@ -5,7 +5,7 @@
 import { randomUUID } from 'node:crypto';
 import { and, eq, type SQL } from 'drizzle-orm';
 import { changesThings } from '@/lib/domain/calls';
-import { needsApproval, type Route, type Verdict } from '@/lib/domain/casework';
+import { needsApproval, type Route, TRY_AGAIN, type Verdict } from '@/lib/domain/casework';
 import { failureOf, type ToolIntent } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import { hold } from '@/lib/domain/later-turns';
@@ -21,7 +21,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place, Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { mismatches, refOf } from '@/lib/server/tools/tool';
-import { appendResult } from './call-result';
+import { appendResult, RETRY } from './call-result';
 import { leaveReceipt, takesOver } from './decision';
 import { leaseHeld, revokeLease } from './lease';
 import { raiseReview } from './reviews';
@@ -121,7 +121,12 @@ export async function settle(
     throw leaseHeld(run, 'It may be making this call, so nobody can yet say that it did not happen.');
   }
   const tookOver = !request.keepLease && takesOver(run, request.takeOver);
-  const verdict: Verdict = failed ? 'did_not_happen' : request.byHand ? 'by_hand' : 'went_through';
+  const again = output.text === TRY_AGAIN.text;
+  if (again && !intent.note.sdk) {
+    throw new Refusal('wrong_state', 'Only an agent on Drydock’s SDK can be told to try once more.');
+  }
+  const succeeded: Verdict = request.byHand ? 'by_hand' : 'went_through';
+  const verdict = again ? 'try_again' : failed ? 'did_not_happen' : succeeded;
 
   const { call, table } = await policyOf(services, intent);
   const [pending] = await services.database.db.select().from(proposals).where(isPending(place));
@@ -139,7 +144,11 @@ export async function settle(
   const by = approved ?? { actor: request.actor, evidence: request.evidence, verdict };
   const note = { by: 'operator', ref: refOf(table, 'provider_id', output) } as const;
   const { open } = run.fold;
-  appendResult(run, output, note, { settled_by: 'operator', settled_caller: by.actor.name });
+  appendResult(run, output, note, {
+    settled_by: 'operator',
+    settled_caller: by.actor.name,
+    drydock: again ? RETRY : undefined,
+  });
   if (open && run.record.summary.thread) run.update({ turns: hold(run.record.turns, open, run.now) });
   if (!request.keepLease) revokeLease(run);
 

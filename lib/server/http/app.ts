@@ -12,6 +12,7 @@ import type { AppEnv } from './env';
 import { liveRoutes } from './live-routes';
 import { lookupRoutes } from './lookup-routes';
 import { runRoutes } from './run-routes';
+import { sdkRoutes } from './sdk-routes';
 import { sessionRoutes } from './session-routes';
 import { clientRunRoutes } from './v1/client-run-routes';
 import { operatorRoutes } from './v1/operator-routes';
@@ -49,6 +50,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', liveRoutes(services));
   app.route('/api', lookupRoutes(services));
   app.route('/api', caseRoutes(services));
+  app.route('/api', sdkRoutes(services));
   app.route('/api', alertRoutes(services));
 
   app.get('/healthz', async (c) => {

@@ -5,6 +5,7 @@ import { providerLink } from '@/lib/domain/call-words';
 import { needsApproval } from '@/lib/domain/casework';
 import { failureOf, isCompletion, type RunEvent, resultOf, type ToolIntent } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
+import { MCP_RESULT_SCHEMA } from '@/lib/domain/mcp-result';
 import { denominationOf, moneyOf } from '@/lib/domain/money';
 import { Refusal } from '@/lib/domain/refusal';
 import { resumeSchema } from '@/lib/domain/resume-input';
@@ -99,7 +100,12 @@ async function formOf(
   const input = readPayload(actor, event.payload.input);
   const denomination = denominationOf(table?.money, input);
   return {
-    schema: tool?.output_schema?.text,
+    // Only an imported call that Salvor made itself has no declaration, and its tools are on MCP servers.
+    schema: tool
+      ? tool.output_schema?.text
+      : event.payload.performed_by
+        ? undefined
+        : JSON.stringify(MCP_RESULT_SCHEMA),
     locked: (tool?.require_equal ?? []).map((field) => [field, member(input, field)?.text ?? 'null']),
     money: table?.money && denomination && { fields: table.money.fields, denomination },
   };
@@ -125,10 +131,12 @@ function writeFacts(
     provider: table?.provider,
     link: providerLink(table, readPayload(actor, input), key),
     failureIsFinal: !isOnBranch(run.record, seq),
+    canTryAgain: note.sdk !== undefined,
     approval: needsApproval(table, input)
       ? { above, canOverride: table?.money?.approval_override === true }
       : undefined,
     copyOf: note.copyOf,
+    copyRun: note.copyRun,
     repeats: note.repeats,
   };
 }

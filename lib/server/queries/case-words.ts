@@ -1,6 +1,7 @@
 /** One event in a line, for the inbox, a case and an alert. */
+
+import { BUDGETS } from '@/lib/domain/budgets';
 import { type CallWords, callWords } from '@/lib/domain/call-words';
-import { BUDGETS } from '@/lib/domain/resume-input';
 import type { Actor } from '@/lib/domain/roles';
 import { clip } from '@/lib/json/clip';
 import type { Recorded } from '@/lib/server/ledger/read-log';

@@ -1,6 +1,7 @@
 /** The run list and a run's header. A row is made from the run's record and at most three of its steps. */
 import type { RunDetail, RunFilter, RunItem, RunList } from '@/lib/api/runs';
 import type { Step } from '@/lib/api/timeline';
+import { budgetUse, costOf } from '@/lib/domain/budgets';
 import { changesThings } from '@/lib/domain/calls';
 import { isWaiting, statusHasDetail } from '@/lib/domain/fold';
 import type { RunSummary } from '@/lib/domain/run-record';
@@ -99,7 +100,8 @@ export async function listRuns(reader: Reader, filter: RunFilter & { cursor?: st
 
 export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {
   const run = await existingRun(reader, id);
-  const { fold, modelCalls, writes } = run.record.summary;
+  const { fold, modelCalls, writes, extended } = run.record.summary;
+  const { budgets, pricing } = run.head ?? {};
   const [item] = await runItems(reader, [run]);
   return {
     ...(item as RunItem),
@@ -109,6 +111,15 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
     modelCalls,
     writes,
     tokens: { input: fold.usage.input_tokens, output: fold.usage.output_tokens },
+    cost: pricing && costOf(fold.usage, pricing),
+    budgets: budgetUse({
+      budgets,
+      extended,
+      pricing,
+      steps: modelCalls,
+      usage: fold.usage,
+      seconds: (run.lastAt - run.startedAt) / 1000,
+    }),
     agent: run.head?.agentDefHash,
     labels: Object.entries(run.head?.labels ?? {}),
   };

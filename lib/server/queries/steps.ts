@@ -76,6 +76,7 @@ function toStep(first: Briefed, last: Briefed): ReadStep {
     tokens: usage && { input: usage.input_tokens, output: usage.output_tokens },
     by: last.note.by,
     copyOf,
+    copyRun: note.copyRun,
     repeats,
     retryOf,
     corrected: first.corrected || undefined,

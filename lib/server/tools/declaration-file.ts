@@ -1,28 +1,8 @@
 /** Tool declarations from the operator's TOML files. A file that is wrong in any way stops the server from starting. */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'smol-toml';
-import { printJson, verbatim } from '@/lib/json/print';
+import { tomlToJson } from '@/lib/json/toml';
 import { type Tool, toolFrom } from './tool';
-
-/** TOML tells `1` from `1.0`, and so does the protocol. */
-function keepNumbers(value: unknown): unknown {
-  if (typeof value === 'bigint') return verbatim(String(value));
-  if (typeof value === 'number') {
-    if (!Number.isFinite(value)) throw new Error('inf and nan have no JSON form');
-    return verbatim(String(value).replace(/^-?\d+$/, '$&.0'));
-  }
-  if (value instanceof Date) return value.toISOString();
-  if (Array.isArray(value)) return value.map(keepNumbers);
-  if (typeof value !== 'object' || value === null) return value;
-  return new Map(Object.entries(value).map(([key, item]) => [key, keepNumbers(item)]));
-}
-
-/** A TOML file as JSON text. */
-export function readToml(path: string): string {
-  const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
-  return printJson(keepNumbers(parse(text, { integersAsBigInt: true })));
-}
 
 function naming<Result>(path: string, read: () => Result): Result {
   try {
@@ -42,5 +22,5 @@ function filesIn(path: string): string[] {
 /** Of two declarations with one name, the later wins. */
 export function readDeclarations(paths: readonly string[]): Tool[] {
   const files = paths.flatMap((path) => naming(path, () => filesIn(path)));
-  return files.map((file) => naming(file, () => toolFrom(readToml(file))));
+  return files.map((file) => naming(file, () => toolFrom(tomlToJson(readFileSync(file)))));
 }

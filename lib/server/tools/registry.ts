@@ -1,7 +1,10 @@
 /** The declarations in force, and every earlier version. A recorded call is always judged by the one it was made under. */
 import { eq } from 'drizzle-orm';
+import { LRUCache } from 'lru-cache';
+import type { ToolIntentExtra } from '@/lib/api/sdk';
 import type { EventNote } from '@/lib/domain/event-note';
 import type { ConsoleTable } from '@/lib/domain/tool';
+import { printJson } from '@/lib/json/print';
 import type { Database } from '@/lib/server/db/database';
 import { toolVersions } from '@/lib/server/db/schema/ledger';
 import { type Tool, toolFrom } from './tool';
@@ -10,6 +13,8 @@ export interface Tools {
   /** In force, by name. */
   list(): Tool[];
   named(name: string): Tool | undefined;
+  /** A declaration that the SDK sent, stored as a version. It puts no name in force. */
+  sent(name: string, declaration: NonNullable<ToolIntentExtra['declaration']>): Promise<Tool>;
   /** The declaration that an intent was made under. An imported intent has none, and takes today's. */
   ofIntent(name: string, note: EventNote): Promise<Tool | undefined>;
   /** How people see a call: by today's `[console]` table, so that an edit reaches old runs too. */
@@ -18,11 +23,35 @@ export interface Tools {
 
 export async function openTools({ db }: Database, declared: readonly Tool[]): Promise<Tools> {
   const current = new Map(declared.map((tool) => [tool.name, tool]));
-  const versions = new Map(declared.map((tool) => [tool.version, tool]));
-  if (declared.length > 0) {
-    const loadedAt = Date.now();
-    const rows = declared.map(({ version, name, source }) => ({ version, name, declaration: source, loadedAt }));
-    await db.insert(toolVersions).values(rows).onConflictDoNothing();
+  const versions = new LRUCache<string, Tool>({ max: declared.length + 2000 });
+  const bySource = new LRUCache<string, Tool>({
+    max: 2000,
+    maxSize: 8_000_000,
+    sizeCalculation: (_, source) => source.length,
+  });
+
+  async function store(tool: Tool): Promise<Tool> {
+    const { version, name, source: declaration } = tool;
+    await db.insert(toolVersions).values({ version, name, declaration, loadedAt: Date.now() }).onConflictDoNothing();
+    versions.set(version, tool);
+    return tool;
+  }
+  await Promise.all(declared.map(store));
+
+  async function sent(name: string, declaration: NonNullable<ToolIntentExtra['declaration']>): Promise<Tool> {
+    const { effect, on_crash = effect === 'write' ? 'park' : 'retry', output_schema = {} } = declaration;
+    const source = printJson({
+      name,
+      effect,
+      on_crash,
+      trust_completion: true,
+      input_schema: {},
+      output_schema,
+      from_agent: true,
+    });
+    const tool = bySource.get(source) ?? (await store(toolFrom(source)));
+    bySource.set(source, tool);
+    return tool;
   }
 
   async function ofIntent(name: string, { toolVersion }: EventNote): Promise<Tool | undefined> {
@@ -37,6 +66,7 @@ export async function openTools({ db }: Database, declared: readonly Tool[]): Pr
   return {
     list: () => [...current.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
     named: (name) => current.get(name),
+    sent,
     ofIntent,
     consoleFor: async (name, note) => (current.get(name) ?? (await ofIntent(name, note)))?.console,
   };

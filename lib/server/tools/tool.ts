@@ -18,9 +18,9 @@ export interface Tool extends ToolDeclaration {
   checkOutput: SchemaCheck | undefined;
 }
 
-function compile(key: string, schema: Json): SchemaCheck {
+function compile(key: string, schema: Json, fromAgent: boolean): SchemaCheck {
   try {
-    return compileSchema(schema);
+    return compileSchema(schema, { fromAgent });
   } catch (error) {
     throw new Refusal('bad_request', `${key} is not a JSON Schema: ${(error as Error).message}`);
   }
@@ -34,8 +34,8 @@ export function toolFrom(source: string): Tool {
     ...declaration,
     version: sha256(canonicalJson(value)).slice(0, 12),
     source,
-    checkInput: compile('input_schema', input_schema),
-    checkOutput: output_schema && compile('output_schema', output_schema),
+    checkInput: compile('input_schema', input_schema, declaration.from_agent),
+    checkOutput: output_schema && compile('output_schema', output_schema, declaration.from_agent),
   };
 }
 

@@ -80,3 +80,10 @@ export const toolVersions = pgTable('tool_versions', {
   declaration: text('declaration').notNull(),
   loadedAt: doublePrecision('loaded_at').notNull(),
 });
+
+/** The write that holds each key that spans all runs. */
+export const sharedKeys = pgTable('shared_keys', {
+  digest: text('digest').primaryKey(),
+  runId: uuid('run_id').notNull(),
+  seq: integer('seq').notNull(),
+});

@@ -1,6 +1,6 @@
 /** The routes that an agent drives a run with. Each checks the token, the size, the id, the lease and then the body. */
 import { randomUUID } from 'node:crypto';
-import { type Context, Hono } from 'hono';
+import { Hono } from 'hono';
 import {
   appendRequest,
   logQuery,
@@ -15,9 +15,10 @@ import type { Attempt } from '@/lib/domain/attempts';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import type { Actor, Permission } from '@/lib/domain/roles';
 import { appendEvents } from '@/lib/server/commands/append-events';
-import { beginModelCall, beginToolCall } from '@/lib/server/commands/begin-call';
+import { beginModelCall } from '@/lib/server/commands/begin-call';
+import { beginToolCall } from '@/lib/server/commands/begin-tool-call';
 import { completeModelCall, completeToolCall, keepReport } from '@/lib/server/commands/complete-call';
-import { type Driver, heartbeat, isClientDriven, openRun, passGate, release } from '@/lib/server/commands/lease';
+import { heartbeat, isClientDriven, openRun, passGate, release } from '@/lib/server/commands/lease';
 import { resolveOpenWrite } from '@/lib/server/commands/resolve';
 import { allow } from '@/lib/server/http/allow';
 import { parseQuery, readBody } from '@/lib/server/http/body';
@@ -26,11 +27,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import { readLog } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
-import { answer, answerList, readRequest, runIdOf } from './wire';
-
-function driverOf(c: Context<AppEnv>, runId = runIdOf(c)): Driver {
-  return { actor: c.get('actor'), runId, token: c.req.header('x-drive-token') };
-}
+import { answer, answerList, driverOf, readRequest, runIdOf } from './wire';
 
 type Step = (run: Draft, attempt: Attempt, body: string, actor: Actor) => Promise<unknown>;
 
@@ -52,7 +49,7 @@ export function clientRunRoutes(services: Services): Hono<AppEnv> {
 
   routes.post('/', allow('drive'), async (c) => {
     const { run_id: run = randomUUID(), record_prompts } = readRequest(openRequest, await readBody(c));
-    const { created, token, length } = await openRun(services, driverOf(c, run), record_prompts);
+    const { created, token, length } = await openRun(services, driverOf(c, run), { recordPrompts: record_prompts });
     return answerList({ run, drive_token: token }, 'log', readLog(database, run, 0, length), created ? 201 : 200);
   });
 

@@ -1,0 +1,87 @@
+/** `drydock/agent`: runs and resumes an agent that one TOML file describes, on Claude and MCP servers. */
+import { randomUUID } from 'node:crypto';
+import type { RunEvent } from '@/lib/domain/events';
+import { toJson } from '@/lib/json/print';
+import { type Json, member } from '@/lib/json/value';
+import { Client } from '@/lib/sdk/client';
+import { DrydockError } from '@/lib/sdk/errors';
+import { Recorder, type RecorderOptions } from '@/lib/sdk/recorder';
+import { type AgentFile, badAgent, readAgentFile } from './agent-file';
+import { changesSince, definitionOf } from './definition';
+import { type Agent, runLoop } from './loop';
+import { connectServers } from './mcp';
+import { connectModel } from './model';
+import { Parked, Waits } from './waits';
+
+/** Short, so that a run can be resumed soon after a crash. Nothing here keeps the heartbeat waiting. */
+const LEASE_MS = 5000;
+
+export interface AgentOutcome {
+  run: string;
+  /** The event that the run has ended or is parked at. */
+  event: RunEvent;
+}
+
+export interface AgentOptions {
+  /** The path of the agent file. */
+  agent: string;
+  client?: Client;
+  /** For `runAgent`, the task. For `resumeAgent`, the answer to a suspension or a budget's extension. */
+  input?: unknown;
+}
+
+function termsOf({ record_prompts }: AgentFile): RecorderOptions {
+  return { leaseMs: LEASE_MS, recordPrompts: record_prompts ?? /^(1|true|yes)$/i.test(process.env.DRYDOCK_RECORD_PROMPTS ?? '') };
+}
+
+async function withAgent<Result>(file: AgentFile, work: (agent: Agent) => Promise<Result>): Promise<Result> {
+  const model = connectModel(file);
+  const { tools, close } = await connectServers(file);
+  return work({ file, model, tools }).finally(close);
+}
+
+async function drive(agent: Agent, run: Recorder, input: Json, answer?: Json): Promise<AgentOutcome> {
+  try {
+    const output = await runLoop(agent, run, new Waits(run, answer), input);
+    return { run: run.id, event: { kind: 'RunCompleted', payload: await run.event('RunCompleted', () => ({ output })) } };
+  } catch (error) {
+    if (error instanceof Parked) return { run: run.id, event: error.at };
+    throw error;
+  }
+}
+
+/** `onStart` is given the run's id as soon as it is recorded, before any call is made. */
+export async function runAgent({ agent: path, client = new Client(), input, onStart }: AgentOptions & { onStart?: (run: string) => void }): Promise<AgentOutcome> {
+  const file = readAgentFile(path);
+  const task = toJson(input ?? null);
+  return withAgent(file, async (agent) => {
+    const { hash, parts } = definitionOf(file, agent.tools.values());
+    const drydock = { kind: 'agent', name: file.name, budgets: file.budgets, pricing: file.pricing, definition: parts };
+    const run = await Recorder.open(client, randomUUID(), { ...termsOf(file), head: { agent_def_hash: hash, input: task, drydock } });
+    onStart?.(run.id);
+    return drive(agent, run, task).finally(() => run.release());
+  });
+}
+
+/** Replays the run and goes on. A write with no recorded outcome is never made again: it throws `open_intent`. */
+export async function resumeAgent(id: string, { agent: path, client = new Client(), input }: AgentOptions): Promise<AgentOutcome> {
+  const file = readAgentFile(path);
+  const run = await Recorder.open(client, id, termsOf(file));
+  try {
+    const [head, end] = [run.tape.at(0), run.tape.end as RunEvent];
+    if (['RunCompleted', 'RunFailed', 'RunAbandoned'].includes(end.kind)) return { run: id, event: end };
+    const recorded = head?.kind === 'RunStarted' ? head.payload : undefined;
+    const parts = member(recorded?.drydock, 'definition');
+    if (!recorded || !parts) throw new DrydockError('wrong_state', `Run ${id} was not started from an agent file.`);
+    if (input !== undefined && end.kind !== 'Suspended' && end.kind !== 'BudgetExceeded') {
+      throw new DrydockError('wrong_state', `Run ${id} is not waiting for an input.`);
+    }
+    return await withAgent(file, (agent) => {
+      const changes = changesSince(parts, definitionOf(file, agent.tools.values()));
+      if (changes.length > 0) throw badAgent(file, `it is not the agent that began this run: ${changes.join(', ')}`);
+      return drive(agent, run, recorded.input, input === undefined ? undefined : toJson(input));
+    });
+  } finally {
+    await run.release();
+  }
+}

@@ -1,0 +1,54 @@
+/** One tool request of the model's, from its recorded call to the result that the model is shown. */
+import type Anthropic from '@anthropic-ai/sdk';
+import { MCP_RESULT_SCHEMA } from '@/lib/domain/mcp-result';
+import { toJson } from '@/lib/json/print';
+import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
+import type { CurrentCall, Report } from '@/lib/sdk/calls';
+import type { Recorder } from '@/lib/sdk/recorder';
+import type { McpTool } from './mcp';
+import type { Waits } from './waits';
+
+export type ToolResult = Pick<Anthropic.ToolResultBlockParam, 'content' | 'is_error'>;
+type Block = Anthropic.TextBlockParam | Anthropic.ImageBlockParam;
+
+const TRIES = 3;
+
+export const refusedWith = (content: string): ToolResult => ({ content, is_error: true });
+
+/** An MCP block as the Messages API takes it. What it has no block for is shown as JSON. */
+function blockOf(block: Json): Block[] {
+  const [text, data, media_type] = ['text', 'data', 'mimeType'].map((field) => stringOf(member(block, field)));
+  if (data && media_type && /^image\/(png|jpeg|gif|webp)$/.test(media_type)) {
+    return [{ type: 'image', source: { type: 'base64', data, media_type: media_type as 'image/png' } }];
+  }
+  return text?.trim() === '' ? [] : [{ type: 'text', text: text ?? block.text }];
+}
+
+/** A write is tried once, because an error does not prove that nothing happened. */
+async function perform(tool: McpTool, input: Record<string, unknown>, call: CurrentCall): Promise<Report> {
+  for (let tries = 1; ; tries++) {
+    const report = await tool.call(input, call);
+    if (!('failure' in report) || call.effect === 'write' || tries === TRIES) return report;
+  }
+}
+
+export async function useTool(run: Recorder, waits: Waits, tool: McpTool, { id: callId, input }: Anthropic.ToolUseBlock): Promise<ToolResult> {
+  const { name, effect, keyPath } = tool;
+  const keyed = keyPath === undefined || effect === 'read' ? undefined : (member(toJson(input), ...keyPath.split('.')) ?? toJson(null));
+  const key = keyed && (keyed.type === 'number' ? keyed.text : (stringOf(keyed) ?? ''));
+  if (key === '') return refusedWith(`The input must have ${keyPath}, as a number or a string that is not empty.`);
+
+  const call = { name, input, callId, key, declaration: { effect, output_schema: MCP_RESULT_SCHEMA } };
+  const step = await run.tool(call, (current) => perform(tool, input as Record<string, unknown>, current));
+  if (step.failure !== undefined) return refusedWith(step.failure);
+
+  const park = member(step.value, '_meta', 'salvor');
+  const [suspend, wakeAt] = [member(park, 'suspend'), stringOf(member(park, 'sleep_until'))];
+  if (suspend) {
+    const [reason, input_schema, kind] = ['reason', 'input_schema', 'kind'].map((field) => member(suspend, field));
+    return { content: plainText(await waits.ask('Suspended', { reason: reason ?? name, input_schema: input_schema ?? {}, kind })) };
+  }
+  if (wakeAt) await waits.sleepUntil(wakeAt);
+  const content = itemsOf(member(step.value, 'content')).flatMap(blockOf);
+  return { content: content.length > 0 ? content : (member(step.value, 'structuredContent') ?? step.value).text };
+}

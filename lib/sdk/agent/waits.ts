@@ -1,0 +1,44 @@
+/** The points where a run stops for a person or a timer, and how it goes on from them. */
+import type { EventOf } from '@/lib/domain/events';
+import { badRequest } from '@/lib/domain/refusal';
+import { resumeSchema, type Wait } from '@/lib/domain/resume-input';
+import { compileSchema } from '@/lib/json/schema';
+import type { Json } from '@/lib/json/value';
+import type { Recorder } from '@/lib/sdk/recorder';
+
+/** Unwinds the loop. It is an outcome, not a failure. */
+export class Parked extends Error {
+  constructor(readonly at: Wait | EventOf<'SleepStarted'>) {
+    super('The run is parked.');
+  }
+}
+
+export class Waits {
+  /** `answer` is for the wait that the log ends at, and no other. */
+  constructor(
+    private readonly run: Recorder,
+    private answer: Json | undefined,
+  ) {}
+
+  /** Records the wait, and gives its answer if it has one. */
+  async ask<Kind extends Wait['kind']>(kind: Kind, payload: object): Promise<Json> {
+    const wait = { kind, payload: await this.run.event(kind, () => payload) } as Wait;
+    const resumed = await this.run.event('Resumed', () => {
+      const input = this.answer;
+      this.answer = undefined;
+      if (!input) throw new Parked(wait);
+      const problems = compileSchema(resumeSchema(wait))(input);
+      if (problems.length > 0) throw badRequest('The input is not one that the run accepts', problems);
+      return { input };
+    });
+    return resumed.input;
+  }
+
+  async sleepUntil(wake_at: string): Promise<void> {
+    const payload = await this.run.event('SleepStarted', () => ({ wake_at }));
+    await this.run.event('SleepCompleted', () => {
+      if (Date.now() < Date.parse(payload.wake_at)) throw new Parked({ kind: 'SleepStarted', payload });
+      return {};
+    });
+  }
+}

@@ -1,0 +1,78 @@
+/** What a recorder is asked to record, and what it gives back. */
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Effect, Usage } from '@/lib/domain/events';
+import type { Json } from '@/lib/json/value';
+
+/** Ordinary data, stored under `drydock` on an event. Any `Json` in it is kept as written. */
+export type Extra = Record<string, unknown>;
+
+export interface ModelCall {
+  /** Equal for equal requests. */
+  hash: string;
+  /** The whole request, asked for only when prompts are recorded. */
+  body?: () => unknown;
+  extra?: Extra;
+  signal?: AbortSignal;
+}
+
+/** For a tool that the operator has not declared. A write parks on a crash unless `on_crash` says otherwise. */
+export interface Declaration {
+  effect: Effect;
+  on_crash?: 'retry' | 'park';
+  output_schema?: unknown;
+}
+
+export interface ToolCall {
+  name: string;
+  input: unknown;
+  /** The model's id for the call. */
+  callId?: string;
+  /** Identifies the write across all runs. */
+  key?: string;
+  declaration?: Declaration;
+  extra?: Extra;
+  signal?: AbortSignal;
+}
+
+/** What a body can know about the call that it is making. */
+export interface CurrentCall {
+  run: string;
+  seq: number;
+  tool: string;
+  effect: Effect;
+  /** Give it to the provider as its idempotency key. It is the same on every try of this call. */
+  key: string;
+  /** Aborted when the run is no longer this process's to drive. */
+  signal: AbortSignal;
+}
+
+/** A body returns one of these. If it throws instead, nobody knows how the call ended, and it stays open. */
+export type Report =
+  | { value: unknown; usage?: Usage; extra?: Extra }
+  /** With `retry`, the call had no effect, and is made again when an attempt next reaches it. */
+  | { failure: string; retry?: boolean; extra?: Extra };
+
+/** In the shape that Salvor's middleware uses. */
+export type Marker =
+  | { replayed: true; seq: number; run: string }
+  | { live: true; seq: number; run: string }
+  | { forked: { at: number; run: string } };
+
+export interface Step {
+  seq: number;
+  marker: Marker;
+  /** The body ran just now, and `value` is what it reported. */
+  performed: boolean;
+  value: Json;
+  /** Its message, if the call failed. */
+  failure: string | undefined;
+  usage: Usage | undefined;
+  extra: Json | undefined;
+}
+
+export const currentCall = new AsyncLocalStorage<CurrentCall>();
+
+/** Inside a recorded tool's body, the call that it is making. */
+export function currentToolCall(): CurrentCall | undefined {
+  return currentCall.getStore();
+}

@@ -1,0 +1,6 @@
+/** `drydock`: what any agent needs. It loads no framework, no server and no database. */
+export { type CurrentCall, currentToolCall, type Declaration, type Marker, type Report, type Step } from './calls';
+export { Client, type ClientOptions } from './client';
+export { DrydockError, drydockError, type ErrorCode } from './errors';
+export { Recorder, type RecorderOptions } from './recorder';
+export { finishThread, runIdForThread } from './threads';

@@ -1,0 +1,88 @@
+/** One attempt's hold on a run: taken, kept alive by heartbeats, and given back. Once lost it stays lost. */
+import { randomUUID } from 'node:crypto';
+import type { LeaseAnswer, LeaseBody } from '@/lib/api/sdk';
+import type { Client } from './client';
+import { DrydockError, hasCode } from './errors';
+
+export type LeaseTerms = Partial<Pick<LeaseBody, 'recordPrompts' | 'leaseMs'>>;
+
+/** The server would let in a second driver from this process if the first stalled past its lease. This does not. */
+const heldHere = new Set<string>();
+
+export class Lease {
+  readonly #token = `dt_${randomUUID().replaceAll('-', '')}`;
+  readonly #lost = new AbortController();
+  #beats: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly client: Client,
+    readonly runId: string,
+    private readonly terms: LeaseTerms,
+  ) {}
+
+  /** Aborted when someone else has opened or resolved the run. */
+  get signal(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  get held(): boolean {
+    return this.#beats !== undefined;
+  }
+
+  get #name(): string {
+    return `${this.client.url} ${this.runId}`;
+  }
+
+  /** Gives the log, an envelope a line. With `continueAt` it takes back a released lease instead, and gives nothing. */
+  async take(continueAt?: number): Promise<string[]> {
+    if (heldHere.has(this.#name)) {
+      throw new DrydockError('lease_held', 'This process is already running this thread.', { run: this.runId });
+    }
+    heldHere.add(this.#name);
+    try {
+      const body = JSON.stringify({ ...this.terms, token: this.#token, continueAt });
+      const [terms = '', ...log] = (await this.post(`/api/runs/${this.runId}/lease`, body)).split('\n');
+      const { leaseMs }: LeaseAnswer = JSON.parse(terms);
+      // A beat that fails is not retried, since the next is soon due. One that is refused aborts `signal`.
+      this.#beats = setInterval(() => this.drive('heartbeat', '', 0).catch(() => {}), leaseMs / 3).unref();
+      return log;
+    } catch (error) {
+      heldHere.delete(this.#name);
+      throw error;
+    }
+  }
+
+  async post(path: string, body: string, retryMs?: number): Promise<string> {
+    const during = this.#beats;
+    try {
+      return await this.client.send(path, { body, driveToken: this.#token, retryMs });
+    } catch (error) {
+      if (!hasCode(error, 'unknown_run', 'invalid_drive_token')) throw error;
+      const lost = new DrydockError('lease_lost', 'Someone else has opened or resolved this run.', { run: this.runId });
+      // A heartbeat that crossed this driver's own release has lost nothing.
+      if (during === this.#beats) {
+        this.#stopBeating();
+        this.#lost.abort(lost);
+      }
+      throw lost;
+    }
+  }
+
+  drive(route: string, body: string, retryMs?: number): Promise<string> {
+    return this.post(`/v1/client-runs/${this.runId}/${route}`, body, retryMs);
+  }
+
+  #stopBeating(): void {
+    if (this.#beats) heldHere.delete(this.#name);
+    clearInterval(this.#beats);
+    this.#beats = undefined;
+  }
+
+  /** It never fails: a lease that cannot be given back lapses. */
+  async release(answered: boolean): Promise<void> {
+    if (!this.held) return;
+    this.#stopBeating();
+    const request = { body: JSON.stringify({ answered }), driveToken: this.#token, retryMs: 2000 };
+    await this.client.send(`/api/runs/${this.runId}/release`, request).catch(() => {});
+  }
+}

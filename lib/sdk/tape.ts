@@ -1,0 +1,43 @@
+/** The log as an attempt opened it, and that attempt's place in it. Envelopes are read only when reached. */
+import { parseEnvelope } from '@/lib/domain/envelope';
+import type { RunEvent } from '@/lib/domain/events';
+
+export class Tape {
+  /** The position of the next step. */
+  cursor = 1;
+  /** The log's length, with what this attempt has added. */
+  length: number;
+  /** Where the attempt left the recorded path. */
+  forkedAt: number | undefined;
+  #last: { seq: number; event: RunEvent } | undefined;
+
+  constructor(private readonly lines: readonly string[]) {
+    this.length = lines.length;
+  }
+
+  get openedAt(): number {
+    return this.lines.length;
+  }
+
+  at(seq: number): RunEvent | undefined {
+    const line = this.lines[seq];
+    if (line !== undefined && this.#last?.seq !== seq) this.#last = { seq, event: parseEnvelope(line).event };
+    return line === undefined ? undefined : this.#last?.event;
+  }
+
+  /** What an earlier attempt recorded at the cursor. */
+  get next(): RunEvent | undefined {
+    return this.at(this.cursor);
+  }
+
+  /** The last event of the opened log. */
+  get end(): RunEvent | undefined {
+    return this.at(this.lines.length - 1);
+  }
+
+  /** The log now holds the event at `seq`, and the next step comes after it. */
+  pass(seq: number): void {
+    this.cursor = seq + 1;
+    this.length = Math.max(this.length, this.cursor);
+  }
+}

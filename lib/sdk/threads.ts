@@ -1,0 +1,63 @@
+/** A thread is one run, found by its id. */
+import { isIntent } from '@/lib/domain/events';
+import { readReply } from '@/lib/domain/model-reply';
+import { sha256 } from '@/lib/json/hash';
+import { Client } from './client';
+import { DrydockError, hasCode } from './errors';
+import { Recorder } from './recorder';
+
+/** A UUID is used as it is. Any other id is hashed to one, as Salvor's clients do. */
+export function runIdForThread(thread: string): string {
+  if (/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(thread)) return thread.toLowerCase();
+  const hex = sha256(thread);
+  const variant = '89ab'[Number.parseInt(hex.charAt(16), 16) % 4];
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
+}
+
+/** Lets go of a thread that can take no more turns, and says why. */
+export async function refuseIfClosed(run: Recorder, thread: string): Promise<void> {
+  const kind = run.tape.end?.kind;
+  if (kind !== 'RunCompleted' && kind !== 'RunFailed' && kind !== 'RunAbandoned') return;
+  await run.release();
+  const [code, word] =
+    kind === 'RunAbandoned' ? (['thread_abandoned', 'abandoned'] as const) : (['thread_finished', 'finished'] as const);
+  throw new DrydockError(code, `Thread ${thread} was ${word}, and takes no more turns. Use a new thread id.`, {
+    run: run.id,
+  });
+}
+
+function lastReply({ tape }: Recorder): unknown {
+  for (let seq = tape.length - 1; seq > 0; seq--) {
+    const event = tape.at(seq);
+    const content = event?.kind === 'ModelCallCompleted' ? readReply(event.payload.response).content : undefined;
+    if (content) return content;
+  }
+  return null;
+}
+
+/** Closes a thread, with `output` or else the model's last reply. */
+export async function finishThread(
+  thread: string,
+  { client = new Client(), output }: { client?: Client; output?: unknown } = {},
+): Promise<{ run: string; seq: number }> {
+  const run = await Recorder.open(client, runIdForThread(thread)).catch((error) => {
+    throw hasCode(error, 'unknown_run')
+      ? new DrydockError('thread_never_invoked', `Thread ${thread} has never been invoked.`)
+      : error;
+  });
+  await refuseIfClosed(run, thread);
+  try {
+    const { end, length: seq } = run.tape;
+    if (end && isIntent(end)) {
+      throw new DrydockError(
+        'open_intent',
+        `Thread ${thread} has a call with no recorded outcome, at seq ${seq - 1}.`,
+        { run: run.id, seq: seq - 1 },
+      );
+    }
+    await run.append('RunCompleted', { output: output === undefined ? lastReply(run) : output });
+    return { run: run.id, seq };
+  } finally {
+    await run.release();
+  }
+}

@@ -1,0 +1,43 @@
+/** The routes that Drydock's own SDK uses beside `/v1`. */
+import { Hono } from 'hono';
+import { type LeaseAnswer, leaseBody, releaseBody, replayedBody } from '@/lib/api/sdk';
+import { continueAttempt, openRun, passGate, release } from '@/lib/server/commands/lease';
+import { reportReplay } from '@/lib/server/commands/report-replay';
+import { readLog } from '@/lib/server/ledger/read-log';
+import type { Services } from '@/lib/server/services';
+import { allow } from './allow';
+import { parseBody } from './body';
+import type { AppEnv } from './env';
+import { driverOf, streamed } from './v1/wire';
+
+export function sdkRoutes(services: Services): Hono<AppEnv> {
+  const { ledger, database, config } = services;
+  return new Hono<AppEnv>()
+    .post('/runs/:id/lease', allow('drive'), async (c) => {
+      const { token, recordPrompts, continueAt, leaseMs: wanted = config.leaseTtlMs } = await parseBody(c, leaseBody);
+      const driver = { ...driverOf(c), token };
+      const leaseMs = Math.min(wanted, config.leaseTtlMs);
+      const terms = { recordPrompts, sdk: { leaseMs } };
+      const length =
+        continueAt === undefined
+          ? (await openRun(services, driver, terms)).length
+          : await continueAttempt(services, driver, terms, continueAt).then(() => 0);
+      async function* lines(): AsyncGenerator<string> {
+        yield JSON.stringify({ leaseMs } satisfies LeaseAnswer);
+        for await (const page of readLog(database, driver.runId, 0, length)) yield `\n${page.join('\n')}`;
+      }
+      return streamed(lines(), { 'content-type': 'application/jsonl' });
+    })
+    .post('/runs/:id/replayed', allow('drive'), async (c) => {
+      const { before } = await parseBody(c, replayedBody);
+      const driver = driverOf(c);
+      await ledger.transact(driver.runId, (run) =>
+        reportReplay(services, run, passGate(services, run, driver), before),
+      );
+      return c.body(null, 204);
+    })
+    .post('/runs/:id/release', allow('drive'), async (c) => {
+      await release(services, driverOf(c), (await parseBody(c, releaseBody)).answered);
+      return c.body(null, 204);
+    });
+}
