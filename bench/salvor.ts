@@ -1,19 +1,10 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '@/test/postgres';
 import { endProcess } from '@/test/server';
 import { scratchDir } from '@/test/store';
-
-export async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
 
 /** Salvor's server on an empty store, if SALVOR names its binary. */
 export async function startSalvor(tools: Record<string, string>) {

@@ -1,5 +1,5 @@
 import { expect, type Page } from '@playwright/test';
-import { TOOLS_DIR } from '@/lib/cli/demo/refund-desk';
+import { TOOLS_DIR } from '@/test/refund-desk/agent';
 import { PASSWORD } from '@/test/server';
 import { test } from './fixtures';
 import { expectSoundEverywhere } from './looks';

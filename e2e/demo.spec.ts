@@ -12,7 +12,7 @@ test('a newcomer opens the demo, resolves the refund and sees the agent go on', 
     await confirmRefund(page, 're_from_provider');
 
     await page.getByRole('link', { name: 'cracked-table' }).click();
-    await expect(page.getByText('Your reference is re_from_provider').first()).toBeVisible();
+    await expect(page.getByText('the provider has it as re_from_provider').first()).toBeVisible();
   } finally {
     await endProcess(demo.child, 'SIGTERM');
   }

@@ -1,8 +1,8 @@
 /** The on-call operator's job, from setting up the page to the agent going on. */
 import { expect } from '@playwright/test';
-import { refundDesk, TOOLS_DIR } from '@/lib/cli/demo/refund-desk';
-import { invoke } from '@/lib/cli/demo/scripted-agent';
 import { addReceiver } from '@/test/receiver';
+import { refundDesk, TOOLS_DIR } from '@/test/refund-desk/agent';
+import { invoke } from '@/test/scripted-agent';
 import { PASSWORD } from '@/test/server';
 import { confirmRefund } from './confirm-refund';
 import { test } from './fixtures';

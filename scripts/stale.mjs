@@ -6,14 +6,23 @@ import { join } from 'node:path';
 
 const ROOT = join(import.meta.dirname, '..');
 
+/** The examples that `npm run example` can run. */
+export const EXAMPLES = readdirSync(join(ROOT, 'examples')).filter((name) =>
+  existsSync(join(ROOT, 'examples', name, 'main.ts')),
+);
+
+/** Leaves out tests, and what running an example leaves behind. @param {string} path @returns {string[]} */
+function sourcesIn(path) {
+  if (!statSync(path).isDirectory()) return [path];
+  const names = readdirSync(path).filter((name) => !/^\.|\.(test|fixture)\.|\.jsonl$|^__pycache__$/.test(name));
+  return names.sort().flatMap((name) => sourcesIn(join(path, name)));
+}
+
 /** @param {string[]} inputs @returns {string} */
 function fingerprint(inputs) {
   const hash = createHash('sha256');
   for (const input of inputs.map((name) => join(ROOT, name)).filter(existsSync)) {
-    const names = statSync(input).isDirectory() ? readdirSync(input, { recursive: true, encoding: 'utf8' }) : [''];
-    for (const path of names.sort().map((name) => join(input, name))) {
-      if (statSync(path).isFile() && !/\.(test|fixture)\./.test(path)) hash.update(path).update(readFileSync(path));
-    }
+    for (const path of sourcesIn(input)) hash.update(path).update(readFileSync(path));
   }
   return hash.digest('hex');
 }
@@ -45,6 +54,12 @@ export function install() {
   );
 }
 
+const SDK_ENTRIES = {
+  index: 'lib/sdk/index.ts',
+  langchain: 'lib/sdk/langchain/index.ts',
+  agent: 'lib/sdk/agent/index.ts',
+};
+
 /** @returns {Promise<void>} */
 export async function buildServer() {
   await install();
@@ -54,18 +69,25 @@ export async function buildServer() {
     () =>
       execFileSync(process.execPath, ['scripts/empty-cluster.mjs', 'dist/empty-cluster/cluster.tar.gz'], { cwd: ROOT }),
   );
-  await refresh('dist', ['lib', 'scripts', 'package-lock.json'], async () => {
+  await refresh('dist', ['lib', 'examples', 'scripts', 'package-lock.json'], async () => {
     const { build } = await import('esbuild');
     for (const name of readdirSync(join(ROOT, 'dist'))) if (name.endsWith('.js')) rmSync(join(ROOT, 'dist', name));
-    await build({
+    const shared = {
       absWorkingDir: ROOT,
-      entryPoints: { cli: 'lib/cli/main.ts', 'embedded-worker': 'lib/server/db/embedded/worker.ts' },
-      outdir: 'dist',
       bundle: true,
       splitting: true,
       format: 'esm',
       platform: 'node',
       target: 'node20',
+    };
+    await build({
+      ...shared,
+      entryPoints: {
+        cli: 'lib/cli/main.ts',
+        'embedded-worker': 'lib/server/db/embedded/worker.ts',
+        ...Object.fromEntries(EXAMPLES.map((name) => [`example-${name}`, `examples/${name}/main.ts`])),
+      },
+      outdir: 'dist',
       mainFields: ['module', 'main'],
       // These find their own files at run time. The rest is bundled, since one file loads faster than thousands.
       external: ['next', '@electric-sql/pglite', 'fs-native-extensions', 'pino'],
@@ -73,6 +95,9 @@ export async function buildServer() {
         js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
       },
     });
+    // Apart, and with no package inside it: the SDK must use the application's own copy of LangChain.
+    rmSync(join(ROOT, 'dist', 'sdk'), { recursive: true, force: true });
+    await build({ ...shared, entryPoints: SDK_ENTRIES, outdir: 'dist/sdk', packages: 'external' });
   });
 }
 

@@ -2,11 +2,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { preparePython } from '@/examples/expenses/python';
 import { buildServer } from '@/scripts/stale.mjs';
 import { startCluster } from './postgres';
 
 export default async function setup() {
   await buildServer();
+  preparePython();
   const dir = mkdtempSync(join(tmpdir(), 'drydock-test-'));
   process.env.TEST_DIR = dir;
   const stopCluster = await startCluster();

@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Crash, invoke, runIdOf } from '@/lib/cli/demo/scripted-agent';
+import { runIdForThread } from '@/lib/sdk/threads';
+import { Crash, invoke } from '@/test/scripted-agent';
 import { caseOf, PAYMENT_TOOLS, paid } from './payments';
 import { ENGINES } from './store';
 import { useServer } from './use-server';
@@ -21,7 +22,7 @@ const turn = fc.record({
 
 async function converse(server, turns) {
   const thread = randomUUID();
-  const id = runIdOf(thread);
+  const id = runIdForThread(thread);
   const bank = new Map();
   const confirmed = new Set();
   /** Receipts that an attempt has seen, and those of them that a turn was answered after. */

@@ -2,11 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { refundDesk } from '@/lib/cli/demo/refund-desk';
-import { invoke, type ScriptedAgent } from '@/lib/cli/demo/scripted-agent';
 import { ask, type Remote } from '@/lib/cli/remote';
+import { refundDesk } from '@/test/refund-desk/agent';
+import { invoke, type ScriptedAgent } from '@/test/scripted-agent';
 
-const DESK = join(import.meta.dirname, '..', 'examples', 'refund-desk', 'tools');
+const DESK = join(import.meta.dirname, 'refund-desk', 'tools');
 const takesAnything = (name, effect) =>
   `name = "${name}"\neffect = "${effect}"\ntrust_completion = true\ninput_schema = {}\noutput_schema = {}\n`;
 

@@ -6,8 +6,8 @@ import { expect } from '@playwright/test';
 import { confirmRefund } from '@/e2e/confirm-refund';
 import { test } from '@/e2e/fixtures';
 import { paths } from '@/lib/api/paths';
-import { TOOLS_DIR } from '@/lib/cli/demo/refund-desk';
 import { freePort } from '@/test/postgres';
+import { TOOLS_DIR } from '@/test/refund-desk/agent';
 import { ENGINES, scratchDir } from '@/test/store';
 import { installPython, PYTHON } from './python';
 

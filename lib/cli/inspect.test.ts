@@ -1,9 +1,9 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { refundDesk, TOOLS_DIR } from '@/test/refund-desk/agent';
+import { invoke } from '@/test/scripted-agent';
 import { runCli } from '@/test/server';
 import { ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
-import { refundDesk, TOOLS_DIR } from './demo/refund-desk';
-import { invoke } from './demo/scripted-agent';
 
 describe.each(ENGINES)('reading runs from the command line on %s', (engine) => {
   const server = useServer(engine, { tools: [TOOLS_DIR] });

@@ -31,9 +31,23 @@ program
 
 program
   .command('demo')
-  .description('try the console on a throwaway store, filled by a scripted refund desk')
+  .description('try the console on a throwaway store, filled by running the examples')
   .option('--port <port>', 'port to listen on (default: 8080)')
   .action(async (flags) => (await import('./demo/demo')).demo(flags));
+
+program
+  .command('run')
+  .description('run the agent that an agent file describes')
+  .requiredOption('--agent <file>', 'the agent, in TOML')
+  .requiredOption('--input <json>', 'its task, or @file')
+  .action(async (flags) => (await import('./agent')).run(flags));
+
+program
+  .command('resume <id>')
+  .description('replay an agent’s run, and go on with it')
+  .requiredOption('--agent <file>', 'the agent that began it')
+  .option('--input <json>', 'the answer to a suspension or a budget’s extension, or @file')
+  .action(async (id, flags) => (await import('./agent')).resume(id, flags));
 
 const readCommand = (usage: string, description: string): Command =>
   program.command(usage).description(description).option('--json', 'print JSON');
@@ -63,6 +77,13 @@ readCommand('resolve <id>', 'record how a run’s open call ended')
   .option('--output <json>', 'the call’s result, or @file')
   .option('--by-hand', 'it had not gone through, and you made it yourself')
   .addOption(new Option('--did-not-happen', 'record it as failed').conflicts(['output', 'byHand']))
+  .addOption(
+    new Option('--try-again', 'it did not happen: let an agent on the SDK make it once more').conflicts([
+      'output',
+      'byHand',
+      'didNotHappen',
+    ]),
+  )
   .option('--evidence <text>', 'where you looked')
   .option('--seq <seq>', 'refuse unless the open call is at this position')
   .option('--override-reason <text>', 'why no second person can approve')

@@ -18,6 +18,7 @@ interface Flags {
 
 interface ResolveFlags extends Flags {
   didNotHappen?: boolean;
+  tryAgain?: boolean;
   byHand?: boolean;
   evidence?: string;
   overrideReason?: string;
@@ -33,8 +34,9 @@ function report({ json }: Flags, facts: object, sentence: string): Promise<void>
 }
 
 export async function resolve(given: string, flags: ResolveFlags): Promise<void> {
-  const { didNotHappen, byHand, evidence, overrideReason, takeOver } = flags;
-  if (flags.output === undefined && !didNotHappen) throw new Mistyped('give --output or --did-not-happen');
+  const { didNotHappen, tryAgain, byHand, evidence, overrideReason, takeOver } = flags;
+  if (flags.output === undefined && !didNotHappen && !tryAgain)
+    throw new Mistyped('give --output, --did-not-happen or --try-again');
   if (flags.seq !== undefined && !/^\d{1,9}$/.test(flags.seq))
     throw new Mistyped('--seq must be a position in the log');
   const output = flags.output === undefined ? undefined : jsonArgument('--output', flags.output);
@@ -44,7 +46,8 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
   const seq = flags.seq === undefined ? pending?.seq : Number(flags.seq);
   if (seq === undefined) throw new Refusal('wrong_state', `${run.name} has no open call to resolve.`);
 
-  const verdict = didNotHappen ? 'did_not_happen' : byHand ? 'by_hand' : 'went_through';
+  const verdict =
+    (didNotHappen && 'did_not_happen') || (tryAgain && 'try_again') || (byHand ? 'by_hand' : 'went_through');
   const body = {
     expectedHead: run.headHash,
     requestId: randomUUID(),

@@ -217,7 +217,11 @@ export class Recorder {
   async #closeThrown(next?: Prepared): Promise<void> {
     const seq = this.#unsettled;
     if (seq !== undefined) {
-      throw new DrydockError('open_intent', `The run needs reconciliation: the write at seq ${seq} has no recorded outcome.`, { run: this.id, seq });
+      throw new DrydockError(
+        'open_intent',
+        `The run needs reconciliation: the write at seq ${seq} has no recorded outcome.`,
+        { run: this.id, seq },
+      );
     }
     const thrown = this.#thrown;
     this.#thrown = undefined;
@@ -299,7 +303,12 @@ export class Recorder {
         signal,
       });
     } catch (error) {
-      if (!made || made.call.effect === 'read' || !hasCode(error, 'client_completion_refused', 'bad_request', 'payload_too_large')) throw error;
+      if (
+        !made ||
+        made.call.effect === 'read' ||
+        !hasCode(error, 'client_completion_refused', 'bad_request', 'payload_too_large')
+      )
+        throw error;
       const { run, seq, key: granted } = made.call;
       const output = 'value' in made.report ? JSON.parse(printJson(made.report.value)) : undefined;
       throw new DrydockError('tool_needs_resolution', `${tool} ran, and its result is not recorded. ${error.message}`, {

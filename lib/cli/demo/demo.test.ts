@@ -24,12 +24,14 @@ const patiently = { timeout: 20_000, interval: 200 };
 
 test('has a replay, a next turn, a divergence, a crash, a copied write and a parked refund', async () => {
   await expect.poll(() => output, patiently).toContain('lamp-flickers went on, replaying 3 of its 5 steps');
+  await expect.poll(() => output, patiently).toContain('The expense agent has run');
   await expect.poll(runs, patiently).toMatchObject({
     'chipped-pour-over': { state: 'idle', rows: 6, branches: 0 },
     'jacket-too-small': { branches: 1, divergences: 0 },
     'warped-skillet': { divergences: 1 },
     'blanket-asked-twice': { copies: 1 },
     'satchel-never-came': { state: 'stalled' },
+    'Expense clerk': { state: 'closed', status: 'completed' },
     'sheets-status': { state: 'closed' },
     'cracked-table': { state: 'parked', headline: { text: '$2,400.00 refund for ORD-4400' } },
   });
@@ -40,7 +42,7 @@ test('`list` shows its runs, by state', async () => {
   const list = (...args) => runCli(['list', ...args], { DRYDOCK_URL: remote.url, DRYDOCK_TOKEN: remote.token });
   const [, ...rows] = (await list('--state', 'parked')).stdout.trimEnd().split('\n');
   expect(rows).toEqual([expect.stringMatching(/ parked .* cracked-table +\$2,400\.00 refund for ORD-4400 \(open\)$/)]);
-  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(8);
+  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(9);
   expect(await list('--state', 'waiting')).toEqual({ code: 0, stdout: '', stderr: 'No run is waiting.\n' });
   expect(await list('--state', 'lost')).toMatchObject({ code: 2, stderr: expect.stringContaining('parked') });
 });

@@ -8,7 +8,7 @@ import { runServer } from '@/lib/cli/serve';
 import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
 import { issueToken } from '@/lib/server/auth/tokens';
 import { readConfig } from '@/lib/server/config';
-import { TOOLS_DIR } from './refund-desk';
+import { PACKAGE_ROOT } from '@/lib/server/package-root';
 import { carryOn, fill } from './stories';
 
 /** Short, so that a crashed agent's run is seen to stall. */
@@ -17,12 +17,20 @@ const LEASE_TTL_SECONDS = '3';
 export async function demo({ port }: { port?: string }): Promise<void> {
   const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));
   process.on('exit', () => rmSync(data, { recursive: true, force: true }));
-  const config = readConfig({ port, data, tools: [TOOLS_DIR], leaseTtl: LEASE_TTL_SECONDS }, {});
+  const config = readConfig(
+    {
+      port,
+      data: join(data, 'store'),
+      tools: [join(PACKAGE_ROOT, 'examples', 'desk', 'tools')],
+      leaseTtl: LEASE_TTL_SECONDS,
+    },
+    {},
+  );
 
   await runServer({ ...config, demo: true }, async ({ database, log }, url) => {
     const issue = async (name: string, role: 'agent' | 'operator'): Promise<string> =>
       (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
-    const remote = { url, token: await issue('Refund desk', 'agent') };
+    const remote = { url, token: await issue('Refund desk', 'agent'), ledgers: data };
     const { run, seq } = await fill(remote);
     const report = (error: unknown): void => {
       // The server goes away under the agent when the demo stops.

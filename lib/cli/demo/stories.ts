@@ -1,102 +1,160 @@
-/** What happens at the demo's refund desk. Every run is really driven over `/v1`. */
+/** What happens at the demo's desk. Every run is an example really running, and each crash is a process really dying. */
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type BaseMessage, createAgent, createMiddleware, ToolMessage } from 'langchain';
+import { ScriptedModel } from '@/examples/desk/model';
+import { deskTools } from '@/examples/desk/tools';
 import { ask, type Remote } from '@/lib/cli/remote';
-import { refundDesk } from './refund-desk';
-import { Crash, finishThread, invoke, runIdOf, type ScriptedAgent } from './scripted-agent';
+import { Client } from '@/lib/sdk/client';
+import { drydockError, drydockMiddleware, finishThread, runIdForThread } from '@/lib/sdk/langchain';
+import { PACKAGE_ROOT } from '@/lib/server/package-root';
 
 const THINKING_MS = 180;
 const POLL_MS = 500;
 
-const desk = (tools?: ScriptedAgent['tools']): ScriptedAgent => refundDesk(tools, THINKING_MS);
-
-function crash(): never {
-  throw new Crash();
+export interface Stage extends Remote {
+  /** The folder of the examples' own records. */
+  ledgers: string;
 }
 
-/** The same request arrives twice, and the second is answered from the log. */
-async function replay(remote: Remote): Promise<void> {
-  const request = [
-    remote,
-    desk(),
-    'chipped-pour-over',
-    'The dripper in ORD-1042 arrived chipped. Please refund it.',
-  ] as const;
-  await invoke(...request);
-  await invoke(...request);
+type Ticket = readonly [thread: string, question: string];
+
+/** Replaces each order with its id alone, as an application that has begun to shorten tool results might. */
+const shortening = createMiddleware({
+  name: 'Shorten',
+  wrapModelCall: (request, handler) => {
+    const shorten = (message: BaseMessage): BaseMessage =>
+      ToolMessage.isInstance(message)
+        ? new ToolMessage({
+            name: message.name,
+            tool_call_id: message.tool_call_id,
+            content: JSON.stringify({ order_id: JSON.parse(message.text).order_id }),
+          })
+        : message;
+    return handler({ ...request, messages: request.messages.map(shorten) });
+  },
+});
+
+interface Variation {
+  history?: BaseMessage[];
+  shorten?: boolean;
+  recordPrompts?: boolean;
 }
 
-async function nextTurn(remote: Remote): Promise<void> {
-  const { messages } = await invoke(remote, desk(), 'jacket-too-small', 'Did my payment for ORD-2177 go through?');
-  await invoke(remote, desk(), 'jacket-too-small', 'It is too small after all. Can I have a refund?', messages);
+async function invoke(
+  stage: Stage,
+  [thread_id, content]: Ticket,
+  { history = [], shorten, recordPrompts = true }: Variation = {},
+): Promise<BaseMessage[]> {
+  const middleware = [
+    ...(shorten ? [shortening] : []),
+    drydockMiddleware({ client: new Client(stage), recordPrompts }),
+  ];
+  const agent = createAgent({
+    name: 'desk',
+    model: new ScriptedModel(THINKING_MS),
+    tools: deskTools({ ledgers: stage.ledgers, onBody: () => sleep(THINKING_MS / 3) }),
+    middleware,
+  });
+  return (await agent.invoke({ messages: [...history, { role: 'user', content }] }, { configurable: { thread_id } }))
+    .messages;
 }
 
-/** The same request again, after the application began to shorten tool results. Only the recorded prompts show why. */
-async function divergence(remote: Remote): Promise<void> {
-  const question = 'Please refund ORD-2630, the skillet is warped.';
-  await invoke(remote, desk(), 'warped-skillet', question);
-  const trimming: ScriptedAgent = {
-    ...desk(),
-    beforeModel: (messages) =>
-      messages.map((message) =>
-        message.name === 'lookup_order' ? { ...message, content: { order_id: 'ORD-2630' } } : message,
-      ),
-    model: (messages) =>
-      messages.length === 1
-        ? desk().model(messages)
-        : 'I cannot see whether ORD-2630 was paid for, so I cannot refund it.',
+/** Runs an example in a process of its own, on its scripted model whatever keys are set. Gives its exit status. */
+function example({ url, token, ledgers }: Stage, name: string, ...args: string[]): Promise<number | null> {
+  const own = {
+    DRYDOCK_URL: url,
+    DRYDOCK_TOKEN: token,
+    DESK_LEDGERS: ledgers,
+    EXPENSES_LEDGER: join(ledgers, 'expenses.jsonl'),
   };
-  await invoke(remote, trimming, 'warped-skillet', question);
+  const env = { ...process.env, ...own, ANTHROPIC_API_KEY: '', DEMO_ANTHROPIC_API_KEY: '' };
+  return new Promise((resolve) => {
+    const child = execFile(
+      process.execPath,
+      [join('dist', `example-${name}.js`), ...args],
+      { cwd: PACKAGE_ROOT, env },
+      () => resolve(child.exitCode),
+    );
+    process.on('exit', () => child.kill());
+  });
 }
 
-/** The customer asks again in other words. The refund's declared key is the same, so it is copied and not paid again. */
-async function copiedWrite(remote: Remote): Promise<void> {
-  await invoke(remote, desk(), 'blanket-asked-twice', 'Refund ORD-3015 please, it is the wrong colour.');
-  await invoke(remote, desk(), 'blanket-asked-twice', 'Hello? I still want my refund for ORD-3015.');
-}
+const crash = (stage: Stage, [thread, question]: Ticket): Promise<unknown> =>
+  example(stage, 'desk', '--thread', thread, '--ask', question, '--crash-in', 'refund_order');
 
-async function finished(remote: Remote): Promise<void> {
-  const { messages } = await invoke(
-    remote,
-    { ...desk(), recordPrompts: false },
-    'sheets-status',
-    'What is happening with ORD-5126?',
-  );
-  await finishThread(remote, 'sheets-status', messages.at(-1)?.content);
-}
+const LAMP: Ticket = ['lamp-flickers', 'The lamp in ORD-8120 flickers. I would like a refund.'];
+const TABLE: Ticket = ['cracked-table', 'The table in ORD-4400 arrived cracked. I want a full refund.'];
 
-const LAMP = ['lamp-flickers', 'The lamp in ORD-3391 flickers. I would like a refund.'] as const;
-const SATCHEL = ['satchel-never-came', 'ORD-3808 never came. Please refund me.'] as const;
-const TABLE = ['cracked-table', 'The table in ORD-4400 arrived cracked. I want a full refund.'] as const;
+const STORIES: ((stage: Stage) => Promise<unknown>)[] = [
+  async function replay(stage) {
+    const ticket: Ticket = ['chipped-pour-over', 'The dripper in ORD-1042 arrived chipped. Please refund it.'];
+    await invoke(stage, ticket);
+    await invoke(stage, ticket);
+  },
+  async function nextTurn(stage) {
+    const history = await invoke(stage, ['jacket-too-small', 'Did my payment for ORD-7781 go through?']);
+    await invoke(stage, ['jacket-too-small', 'It is too small after all. Can I have a refund?'], { history });
+  },
+  async function divergence(stage) {
+    const ticket: Ticket = ['warped-skillet', 'Please refund ORD-2630, the skillet is warped.'];
+    await invoke(stage, ticket);
+    await invoke(stage, ticket, { shorten: true });
+  },
+  async function copiedWrite(stage) {
+    await invoke(stage, ['blanket-asked-twice', 'Refund ORD-3050 please, it is the wrong colour.']);
+    await invoke(stage, ['blanket-asked-twice', 'Hello? I still want my refund for ORD-3050.']);
+  },
+  async function finished(stage) {
+    await invoke(stage, ['sheets-status', 'What is happening with ORD-9002?'], { recordPrompts: false });
+    await finishThread('sheets-status', { client: new Client(stage) });
+  },
+  (stage) => crash(stage, LAMP),
+  (stage) => crash(stage, ['satchel-never-came', 'ORD-3808 never came. Please refund me.']),
+];
 
 /** Fills the store, and returns the parked refund's place. */
-export async function fill(remote: Remote): Promise<{ run: string; seq: number }> {
-  const [{ run }] = await Promise.all([
-    invoke(remote, desk(), ...TABLE),
-    invoke(remote, desk({ refund_order: crash }), ...LAMP),
-    invoke(remote, desk({ refund_order: crash }), ...SATCHEL),
-    ...[replay, nextTurn, divergence, copiedWrite, finished].map((story) => story(remote)),
+export async function fill(stage: Stage): Promise<{ run: string; seq: number }> {
+  const [stopped] = await Promise.all([
+    invoke(stage, TABLE).catch((error: unknown) => error),
+    ...STORIES.map((story) => story(stage)),
   ]);
-  return { run, seq: JSON.parse(await ask(remote, `/v1/runs/${run}`)).pending.seq };
+  const { run, seq } = drydockError(stopped)?.facts ?? {};
+  if (!run || !seq) throw new Error('the demo’s refund did not park', { cause: stopped });
+  return { run, seq };
 }
 
 /** What an application does on hearing of a resolve, or on restarting: it invokes the thread again. */
-async function invokeAgain(
-  remote: Remote,
-  [thread, question]: readonly [string, string],
-  unless: string[],
-): Promise<string> {
+async function invokeAgain(stage: Stage, ticket: Ticket, unless: string[]): Promise<string> {
+  const [thread] = ticket;
   for (;;) {
     await sleep(POLL_MS);
-    const { status, driver } = JSON.parse(await ask(remote, `/v1/runs/${runIdOf(thread)}`));
+    const { status, driver } = JSON.parse(await ask(stage, `/v1/runs/${runIdForThread(thread)}`));
     if (driver === undefined) return `${thread} was closed, so the agent did not go on.`;
     if (driver === 'attached' || unless.includes(status.state)) continue;
-    const { markers, messages } = await invoke(remote, desk(), thread, question);
-    const replayed = markers.filter((marker) => marker === 'replayed').length;
-    return `${thread} went on, replaying ${replayed} of its ${markers.length} steps: “${messages.at(-1)?.content}”`;
+    try {
+      const steps = (await invoke(stage, ticket)).slice(1);
+      const replayed = steps.filter(
+        ({ response_metadata }) => (response_metadata as { drydock: { replayed?: true } }).drydock.replayed,
+      );
+      return `${thread} went on, replaying ${replayed.length} of its ${steps.length} steps: “${steps.at(-1)?.text}”`;
+    } catch (error) {
+      const refusal = drydockError(error);
+      // Told to try once more, the refund parks again.
+      if (refusal?.code === 'tool_needs_resolution') continue;
+      if (refusal) return `${thread} stopped: ${refusal.message}`;
+      throw error;
+    }
   }
 }
 
 /** One crashed run is picked up when its lease lapses, and the other is left stalled. The refund waits for a person. */
-export function carryOn(remote: Remote): Promise<string>[] {
-  return [invokeAgain(remote, LAMP, []), invokeAgain(remote, TABLE, ['needs_reconciliation'])];
+export function carryOn(stage: Stage): Promise<string>[] {
+  const expenses = example(stage, 'expenses').then((status) =>
+    status === 0
+      ? 'The expense agent has run, on its Python MCP server.'
+      : 'The expense agent did not run: it needs Python 3 with venv, and the mcp package.',
+  );
+  return [invokeAgain(stage, LAMP, []), invokeAgain(stage, TABLE, ['needs_reconciliation']), expenses];
 }

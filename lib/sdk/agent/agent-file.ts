@@ -14,7 +14,10 @@ import { DrydockError, messageOf } from '@/lib/sdk/errors';
 const text = z.string().regex(/\S/, 'must not be blank');
 const count = z.number().min(0, 'must not be negative');
 const amount = z
-  .custom<Json>((value) => isJson(value) && value.type === 'number' && Number(value.text) >= 0, 'must be a number, 0 or more')
+  .custom<Json>(
+    (value) => isJson(value) && value.type === 'number' && Number(value.text) >= 0,
+    'must be a number, 0 or more',
+  )
   .transform((value) => Number(value.text));
 const address = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 /** Also keeps a key that was pasted here by mistake out of any message. */
@@ -32,7 +35,10 @@ const mcpServer = z
   })
   .refine(({ command, url }) => !command !== !url, 'needs exactly one of `command` and `url`')
   .refine(({ url, args, env }) => !url || (!args && !env), 'has `args` or `env`, which go with `command`')
-  .refine(({ command, bearer_token_env }) => !command || !bearer_token_env, 'has `bearer_token_env`, which goes with `url`');
+  .refine(
+    ({ command, bearer_token_env }) => !command || !bearer_token_env,
+    'has `bearer_token_env`, which goes with `url`',
+  );
 
 const agentFile = z
   .strictObject({
@@ -55,7 +61,12 @@ const agentFile = z
       })
       .default({}),
     budgets: z
-      .strictObject({ steps: count.optional(), tokens: count.optional(), cost_usd: amount.optional(), wall_time_seconds: amount.optional() })
+      .strictObject({
+        steps: count.optional(),
+        tokens: count.optional(),
+        cost_usd: amount.optional(),
+        wall_time_seconds: amount.optional(),
+      })
       .default({}),
     pricing: z.strictObject({ input_per_mtok: amount, output_per_mtok: amount }).optional(),
     mcp_servers: z.array(mcpServer).default([]),
@@ -84,19 +95,29 @@ export function readAgentFile(path: string): AgentFile {
     } catch (error) {
       // A TOML error quotes the lines around it, which may hold a server's secrets.
       const { line, column } = error as { line?: number; column?: number };
-      throw badAgent({ path }, `${key}${messageOf(error).split('\n')[0]}${line ? `, at line ${line}, column ${column}` : ''}`);
+      throw badAgent(
+        { path },
+        `${key}${messageOf(error).split('\n')[0]}${line ? `, at line ${line}, column ${column}` : ''}`,
+      );
     }
   }
   const beside = (name: string): string =>
-    new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(resolve(dirname(path), name))).replaceAll('\r\n', '\n');
+    new TextDecoder('utf-8', { fatal: true })
+      .decode(readFileSync(resolve(dirname(path), name)))
+      .replaceAll('\r\n', '\n');
 
   const file = attempt('', () => readFields(agentFile, parseJson(tomlToJson(readFileSync(path))), 'The agent'));
   const { system_prompt_path: promptPath, output_schema_path: schemaPath } = file;
-  const prompt = promptPath ? attempt('system_prompt_path: ', () => beside(promptPath)) : file.system_prompt?.replaceAll('\r\n', '\n');
-  const output_schema = schemaPath ? attempt('output_schema_path: ', () => parseJson(beside(schemaPath))) : file.output_schema;
+  const prompt = promptPath
+    ? attempt('system_prompt_path: ', () => beside(promptPath))
+    : file.system_prompt?.replaceAll('\r\n', '\n');
+  const output_schema = schemaPath
+    ? attempt('output_schema_path: ', () => parseJson(beside(schemaPath)))
+    : file.output_schema;
   if (output_schema) {
     attempt('output_schema: ', () => compileSchema(output_schema));
-    if (stringOf(member(output_schema, 'type')) !== 'object') throw badAgent({ path }, 'output_schema must have type = "object"');
+    if (stringOf(member(output_schema, 'type')) !== 'object')
+      throw badAgent({ path }, 'output_schema must have type = "object"');
   }
   return { ...file, path, system_prompt: prompt, output_schema };
 }

@@ -15,9 +15,17 @@ export function definitionOf(file: AgentFile, tools: Iterable<McpTool>): Definit
   const { model, system_prompt, budgets, pricing, output_schema, max_response_tokens } = file;
   const described = [
     ...Object.entries({ model, system_prompt, max_response_tokens, budgets, pricing, output_schema }),
-    ...Array.from(tools, ({ name, description, inputSchema, effect, keyPath }) => [`tool ${name}`, { description, inputSchema, effect, keyPath }] as const),
+    ...Array.from(
+      tools,
+      ({ name, description, inputSchema, effect, keyPath }) =>
+        [`tool ${name}`, { description, inputSchema, effect, keyPath }] as const,
+    ),
   ];
-  const parts = Object.fromEntries(described.filter(([, value]) => value !== undefined).map(([name, value]) => [name, fingerprint(canonicalJson(toJson(value)))]));
+  const parts = Object.fromEntries(
+    described
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => [name, fingerprint(canonicalJson(toJson(value)))]),
+  );
   return { hash: hashJson(toJson(parts)), parts };
 }
 

@@ -31,7 +31,10 @@ export interface AgentOptions {
 }
 
 function termsOf({ record_prompts }: AgentFile): RecorderOptions {
-  return { leaseMs: LEASE_MS, recordPrompts: record_prompts ?? /^(1|true|yes)$/i.test(process.env.DRYDOCK_RECORD_PROMPTS ?? '') };
+  return {
+    leaseMs: LEASE_MS,
+    recordPrompts: record_prompts ?? /^(1|true|yes)$/i.test(process.env.DRYDOCK_RECORD_PROMPTS ?? ''),
+  };
 }
 
 async function withAgent<Result>(file: AgentFile, work: (agent: Agent) => Promise<Result>): Promise<Result> {
@@ -43,7 +46,10 @@ async function withAgent<Result>(file: AgentFile, work: (agent: Agent) => Promis
 async function drive(agent: Agent, run: Recorder, input: Json, answer?: Json): Promise<AgentOutcome> {
   try {
     const output = await runLoop(agent, run, new Waits(run, answer), input);
-    return { run: run.id, event: { kind: 'RunCompleted', payload: await run.event('RunCompleted', () => ({ output })) } };
+    return {
+      run: run.id,
+      event: { kind: 'RunCompleted', payload: await run.event('RunCompleted', () => ({ output })) },
+    };
   } catch (error) {
     if (error instanceof Parked) return { run: run.id, event: error.at };
     throw error;
@@ -51,20 +57,31 @@ async function drive(agent: Agent, run: Recorder, input: Json, answer?: Json): P
 }
 
 /** `onStart` is given the run's id as soon as it is recorded, before any call is made. */
-export async function runAgent({ agent: path, client = new Client(), input, onStart }: AgentOptions & { onStart?: (run: string) => void }): Promise<AgentOutcome> {
+export async function runAgent({
+  agent: path,
+  client = new Client(),
+  input,
+  onStart,
+}: AgentOptions & { onStart?: (run: string) => void }): Promise<AgentOutcome> {
   const file = readAgentFile(path);
   const task = toJson(input ?? null);
   return withAgent(file, async (agent) => {
     const { hash, parts } = definitionOf(file, agent.tools.values());
     const drydock = { kind: 'agent', name: file.name, budgets: file.budgets, pricing: file.pricing, definition: parts };
-    const run = await Recorder.open(client, randomUUID(), { ...termsOf(file), head: { agent_def_hash: hash, input: task, drydock } });
+    const run = await Recorder.open(client, randomUUID(), {
+      ...termsOf(file),
+      head: { agent_def_hash: hash, input: task, drydock },
+    });
     onStart?.(run.id);
     return drive(agent, run, task).finally(() => run.release());
   });
 }
 
 /** Replays the run and goes on. A write with no recorded outcome is never made again: it throws `open_intent`. */
-export async function resumeAgent(id: string, { agent: path, client = new Client(), input }: AgentOptions): Promise<AgentOutcome> {
+export async function resumeAgent(
+  id: string,
+  { agent: path, client = new Client(), input }: AgentOptions,
+): Promise<AgentOutcome> {
   const file = readAgentFile(path);
   const run = await Recorder.open(client, id, termsOf(file));
   try {

@@ -10,7 +10,7 @@ import type { Recorder } from '@/lib/sdk/recorder';
 import type { AgentFile } from './agent-file';
 import type { McpTool } from './mcp';
 import type { Model, ModelRequest } from './model';
-import { refusedWith, type ToolResult, useTool } from './use-tool';
+import { answerToolRequest, refusedWith, type ToolResult } from './tool-request';
 import type { Waits } from './waits';
 
 /** With an output schema, the model answers by calling this. The name is Salvor's, so prompts written for it still fit. */
@@ -23,8 +23,17 @@ export interface Agent {
 }
 
 function setupOf({ file, tools }: Agent): Omit<ModelRequest, 'messages'> {
-  const offered: Anthropic.Tool[] = Array.from(tools.values(), ({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema as Anthropic.Tool.InputSchema }));
-  if (file.output_schema) offered.push({ name: ANSWER_TOOL, description: 'Give the final answer, once the work is done.', input_schema: JSON.parse(file.output_schema.text) });
+  const offered: Anthropic.Tool[] = Array.from(tools.values(), ({ name, description, inputSchema }) => ({
+    name,
+    description,
+    input_schema: inputSchema as Anthropic.Tool.InputSchema,
+  }));
+  if (file.output_schema)
+    offered.push({
+      name: ANSWER_TOOL,
+      description: 'Give the final answer, once the work is done.',
+      input_schema: JSON.parse(file.output_schema.text),
+    });
   return {
     model: file.model,
     max_tokens: file.max_response_tokens,
@@ -56,18 +65,34 @@ export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: 
     const now = (await run.now()).getTime();
     started ??= now;
     for (;;) {
-      const use = budgetUse({ budgets, extended, pricing: file.pricing, steps, usage, seconds: (now - started) / 1000 });
+      const use = budgetUse({
+        budgets,
+        extended,
+        pricing: file.pricing,
+        steps,
+        usage,
+        seconds: (now - started) / 1000,
+      });
       const spent = use.find(({ observed, limit }) => observed >= limit);
       if (!spent) break;
-      const answer = await waits.ask('BudgetExceeded', { budget: { kind: spent.kind, limit: spent.limit }, observed: spent.observed });
+      const answer = await waits.ask('BudgetExceeded', {
+        budget: { kind: spent.kind, limit: spent.limit },
+        observed: spent.observed,
+      });
       extended = addAmounts(extended, readAmounts(member(answer, 'extend')));
     }
 
     const request = { ...setup, messages };
-    const step = await run.model({ hash: `sha256:${hash}`, body: () => request, extra: { model: file.model } }, async (signal) => {
-      const reply = await model(request, signal);
-      return { value: reply, usage: { input_tokens: reply.usage.input_tokens, output_tokens: reply.usage.output_tokens } };
-    });
+    const step = await run.model(
+      { hash: `sha256:${hash}`, body: () => request, extra: { model: file.model } },
+      async (signal) => {
+        const reply = await model(request, signal);
+        return {
+          value: reply,
+          usage: { input_tokens: reply.usage.input_tokens, output_tokens: reply.usage.output_tokens },
+        };
+      },
+    );
     // An operator closed a call that never returned. The request still stands.
     if (step.failure !== undefined) continue;
     usage.input_tokens += step.usage?.input_tokens ?? 0;
@@ -81,10 +106,13 @@ export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: 
     for (const block of requests) {
       const tool = tools.get(block.name);
       let result: ToolResult;
-      if (stop_reason === 'max_tokens' && block === content.at(-1)) result = refusedWith('This request was cut off, and was not run.');
-      else if (tool) result = await useTool(run, waits, tool, block);
-      else if (block.name !== ANSWER_TOOL || !checkAnswer) result = refusedWith(`There is no tool named ${block.name}.`);
-      else if (requests.length > 1) result = refusedWith(`Call ${ANSWER_TOOL} alone, after the other tools have answered.`);
+      if (stop_reason === 'max_tokens' && block === content.at(-1))
+        result = refusedWith('This request was cut off, and was not run.');
+      else if (tool) result = await answerToolRequest(run, waits, tool, block);
+      else if (block.name !== ANSWER_TOOL || !checkAnswer)
+        result = refusedWith(`There is no tool named ${block.name}.`);
+      else if (requests.length > 1)
+        result = refusedWith(`Call ${ANSWER_TOOL} alone, after the other tools have answered.`);
       else {
         const [problem] = checkAnswer(toJson(block.input));
         if (!problem) return block.input;

@@ -7,9 +7,9 @@ import { CallToolResultSchema, ErrorCode, McpError, type Tool } from '@modelcont
 import type { Effect } from '@/lib/domain/events';
 import { contentText } from '@/lib/domain/model-reply';
 import { toJson } from '@/lib/json/print';
-import { version } from '@/package.json';
 import type { CurrentCall, Report } from '@/lib/sdk/calls';
 import { messageOf } from '@/lib/sdk/errors';
+import { version } from '@/package.json';
 import { type AgentFile, badAgent, type McpServerSpec } from './agent-file';
 import { keyVariable } from './model';
 
@@ -35,9 +35,17 @@ function transportOf(file: AgentFile, { command, args, env, url, bearer_token_en
   if (url) {
     const token = bearer_token_env && process.env[bearer_token_env];
     if (bearer_token_env && !token) throw new Error(`the variable ${bearer_token_env} holds no token`);
-    return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} } });
+    return new StreamableHTTPClientTransport(new URL(url), {
+      requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
+    });
   }
-  const secrets = [keyVariable(file), 'DRYDOCK_TOKEN', 'DRYDOCK_ADMIN_TOKEN', 'DRYDOCK_URL', ...file.mcp_servers.map((server) => server.bearer_token_env)];
+  const secrets = [
+    keyVariable(file),
+    'DRYDOCK_TOKEN',
+    'DRYDOCK_ADMIN_TOKEN',
+    'DRYDOCK_URL',
+    ...file.mcp_servers.map((server) => server.bearer_token_env),
+  ];
   const inherited = Object.entries(process.env).filter(([name]) => !secrets.includes(name)) as [string, string][];
   return new StdioClientTransport({ command: command ?? '', args, env: { ...Object.fromEntries(inherited), ...env } });
 }
@@ -48,14 +56,25 @@ function effectOf({ name, annotations }: Tool, { effect_overrides }: McpServerSp
   return annotations?.idempotentHint ? 'idempotent' : 'write';
 }
 
-async function callTool(client: Client, name: string, input: Record<string, unknown>, { key, signal }: CurrentCall): Promise<Report> {
+async function callTool(
+  client: Client,
+  name: string,
+  input: Record<string, unknown>,
+  { key, signal }: CurrentCall,
+): Promise<Report> {
   const params = { name, arguments: input, _meta: { 'drydock/idempotency_key': key } };
   try {
     // Not `client.callTool`, which throws away a result that misses its output schema although the call has happened.
-    const result = await client.request({ method: 'tools/call', params }, CallToolResultSchema, { signal, timeout: CALL_TIMEOUT_MS });
-    return result.isError ? { failure: contentText(toJson(result.content)) || 'The tool reported an error.' } : { value: result };
+    const result = await client.request({ method: 'tools/call', params }, CallToolResultSchema, {
+      signal,
+      timeout: CALL_TIMEOUT_MS,
+    });
+    return result.isError
+      ? { failure: contentText(toJson(result.content)) || 'The tool reported an error.' }
+      : { value: result };
   } catch (error) {
-    const answered = error instanceof McpError && error.code !== ErrorCode.ConnectionClosed && error.code !== ErrorCode.RequestTimeout;
+    const answered =
+      error instanceof McpError && error.code !== ErrorCode.ConnectionClosed && error.code !== ErrorCode.RequestTimeout;
     if (answered && !signal.aborted) return { failure: error.message };
     throw new Error(`${name} gave no answer: ${messageOf(error)}`);
   }
@@ -99,7 +118,10 @@ export async function connectServers(file: AgentFile): Promise<McpTools> {
       }
     } catch (error) {
       await close();
-      throw badAgent(file, `mcp_servers[${at}] (${server.command ?? new URL(server.url ?? '').host}): ${messageOf(error)}`);
+      throw badAgent(
+        file,
+        `mcp_servers[${at}] (${server.command ?? new URL(server.url ?? '').host}): ${messageOf(error)}`,
+      );
     }
   }
   return { tools, close };

@@ -73,7 +73,7 @@ function reportError(error: unknown, { effect, signal }: CurrentCall): Report | 
   return effect === 'read' ? undefined : { failure: messageOf(error), retry: effect === 'idempotent' };
 }
 
-export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddleware {
+export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
   const { client = new Client(), recordPrompts, tools = {}, onFork } = options;
   /** By LangGraph's control object, which it makes anew for each invoke and hands down to nested agents. */
   const invokes = new WeakMap<object, Map<string, Invoke>>();

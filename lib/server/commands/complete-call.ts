@@ -114,7 +114,8 @@ export async function keepReport(run: Draft, sender: string, body: string, refus
   const late = completion !== undefined || isTerminal(run.fold.status);
   const disagrees = completion ? byPerson && contradicts(output, resultOf(completion)) : late;
   // The SDK's write has returned, so running it again could only repeat it.
-  if (!late && run.record.lease?.sdk && refusal.code !== 'invalid_drive_token') run.update({ openPolicy: run.record.openPolicy ?? 'park' });
+  if (!late && run.record.lease?.sdk && refusal.code !== 'invalid_drive_token')
+    run.update({ openPolicy: run.record.openPolicy ?? 'park' });
   const place = { runId: run.id, seq };
   run.also(async (tx) => {
     const kept = await tx.$count(reports, isAt(reports, place));

@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { branchList, fork, stepDiff } from '@/lib/api/forks';
 import { runDetail, runList } from '@/lib/api/runs';
 import { attemptPage, stepDetail, stepWindow } from '@/lib/api/timeline';
-import { Crash } from '@/lib/cli/demo/scripted-agent';
 import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
+import { Crash } from '@/test/scripted-agent';
 import { ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 

@@ -32,9 +32,17 @@ async function perform(tool: McpTool, input: Record<string, unknown>, call: Curr
   }
 }
 
-export async function useTool(run: Recorder, waits: Waits, tool: McpTool, { id: callId, input }: Anthropic.ToolUseBlock): Promise<ToolResult> {
+export async function answerToolRequest(
+  run: Recorder,
+  waits: Waits,
+  tool: McpTool,
+  { id: callId, input }: Anthropic.ToolUseBlock,
+): Promise<ToolResult> {
   const { name, effect, keyPath } = tool;
-  const keyed = keyPath === undefined || effect === 'read' ? undefined : (member(toJson(input), ...keyPath.split('.')) ?? toJson(null));
+  const keyed =
+    keyPath === undefined || effect === 'read'
+      ? undefined
+      : (member(toJson(input), ...keyPath.split('.')) ?? toJson(null));
   const key = keyed && (keyed.type === 'number' ? keyed.text : (stringOf(keyed) ?? ''));
   if (key === '') return refusedWith(`The input must have ${keyPath}, as a number or a string that is not empty.`);
 
@@ -46,7 +54,11 @@ export async function useTool(run: Recorder, waits: Waits, tool: McpTool, { id: 
   const [suspend, wakeAt] = [member(park, 'suspend'), stringOf(member(park, 'sleep_until'))];
   if (suspend) {
     const [reason, input_schema, kind] = ['reason', 'input_schema', 'kind'].map((field) => member(suspend, field));
-    return { content: plainText(await waits.ask('Suspended', { reason: reason ?? name, input_schema: input_schema ?? {}, kind })) };
+    return {
+      content: plainText(
+        await waits.ask('Suspended', { reason: reason ?? name, input_schema: input_schema ?? {}, kind }),
+      ),
+    };
   }
   if (wakeAt) await waits.sleepUntil(wakeAt);
   const content = itemsOf(member(step.value, 'content')).flatMap(blockOf);

@@ -8,6 +8,7 @@ import { ask, type Remote } from '@/lib/cli/remote';
 import { LANGCHAIN_AGENT } from '@/lib/domain/events';
 import { canonicalJson } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
+import { runIdForThread } from '@/lib/sdk/threads';
 
 export type Input = Record<string, unknown>;
 
@@ -75,12 +76,6 @@ const sha256 = (text: string): string => createHash('sha256').update(text).diges
 const hashOf = (value: unknown): string => `sha256:${sha256(canonical(value))}`;
 const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
 
-export function runIdOf(thread: string): string {
-  const hex = sha256(thread);
-  const variant = '89ab'[Number.parseInt(hex.charAt(16), 16) % 4];
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
-}
-
 interface Drive {
   run: string;
   log: Recorded[];
@@ -89,7 +84,7 @@ interface Drive {
 }
 
 async function open(remote: Remote, thread: string, recordPrompts: boolean): Promise<Drive> {
-  const run = runIdOf(thread);
+  const run = runIdForThread(thread);
   const opening = JSON.stringify({ run_id: run, record_prompts: recordPrompts });
   const { drive_token, log } = JSON.parse(await ask(remote, '/v1/client-runs', opening));
   const post: Drive['post'] = async (route, body = {}) =>

@@ -1,10 +1,9 @@
-/** The demo's agent: it looks an order up, and refunds it if asked. Its tools are declared in `TOOLS_DIR`. */
+/** An agent for tests: it looks an order up, and refunds it if asked. Its tools are declared in `TOOLS_DIR`. */
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PACKAGE_ROOT } from '@/lib/server/package-root';
-import type { Input, Message, Reply, ScriptedAgent } from './scripted-agent';
+import type { Input, Message, Reply, ScriptedAgent } from '@/test/scripted-agent';
 
-export const TOOLS_DIR: string = join(PACKAGE_ROOT, 'examples', 'refund-desk', 'tools');
+export const TOOLS_DIR: string = join(import.meta.dirname, 'tools');
 
 /** From here up, only a person may confirm that a refund went through. */
 const LARGE_CENTS = 100_000;

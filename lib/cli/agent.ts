@@ -1,0 +1,85 @@
+/** `run` and `resume`: an agent file's agent, driven in this process. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { paths } from '@/lib/api/paths';
+import { BUDGETS } from '@/lib/domain/budgets';
+import { parseJson } from '@/lib/json/parse';
+import { prettyJson } from '@/lib/json/pretty';
+import { stringOf } from '@/lib/json/value';
+import { type AgentOutcome, resumeAgent, runAgent } from '@/lib/sdk/agent';
+import { Client } from '@/lib/sdk/client';
+import { hasCode } from '@/lib/sdk/errors';
+import { jsonArgument } from './arguments';
+import { findRunId, remoteFromEnvironment } from './remote';
+import { printable } from './terminal';
+
+interface Flags {
+  agent: string;
+  input?: string;
+}
+
+const inputOf = ({ input }: Flags): unknown =>
+  input === undefined ? undefined : parseJson(jsonArgument('--input', input));
+
+function words({ run, event }: AgentOutcome, { agent }: Flags): string {
+  const resume = `drydock resume ${run} --agent ${agent}`;
+  switch (event.kind) {
+    case 'RunCompleted':
+      return stringOf(event.payload.output) ?? prettyJson(event.payload.output.text);
+    case 'BudgetExceeded': {
+      const { budget, observed } = event.payload;
+      const extend = `{"extend":{"${BUDGETS[budget.kind].field}":N}}`;
+      return `parked: over its ${budget.kind} budget, at ${observed.text} of ${budget.limit.text}.\nExtend it in the inbox, or with: ${resume} --input '${extend}'`;
+    }
+    case 'Suspended':
+      return `parked: ${event.payload.reason}\nAnswer it in the inbox, or with: ${resume} --input JSON\nThe answer's schema: ${event.payload.input_schema.text}`;
+    case 'SleepStarted':
+      return `sleeping until ${event.payload.wake_at}. After that: ${resume}`;
+    case 'RunFailed':
+      return `The run failed: ${event.payload.error}`;
+    default:
+      return 'The run was abandoned.';
+  }
+}
+
+function report(outcome: AgentOutcome, flags: Flags): void {
+  console.log(words(outcome, flags).split('\n').map(printable).join('\n'));
+}
+
+export async function run(flags: Flags): Promise<void> {
+  const client = new Client(remoteFromEnvironment());
+  report(
+    await runAgent({ agent: flags.agent, input: inputOf(flags), client, onStart: (id) => console.log(`run ${id}`) }),
+    flags,
+  );
+}
+
+export async function resume(given: string, flags: Flags): Promise<void> {
+  const remote = remoteFromEnvironment();
+  const id = await findRunId(remote, given);
+  const attempt = (): Promise<AgentOutcome> =>
+    resumeAgent(id, { agent: flags.agent, input: inputOf(flags), client: new Client(remote) });
+  try {
+    // A driver that was killed still holds its lease for a moment. One that is alive will have renewed it.
+    const outcome = await attempt().catch(async (error) => {
+      const seconds = hasCode(error, 'lease_held') ? error.facts.lapsesInSeconds : undefined;
+      if (!seconds) throw error;
+      console.error(`Waiting ${seconds} s to see whether the last driver is still alive.`);
+      return sleep(seconds * 1000).then(attempt);
+    });
+    report(outcome, flags);
+    if (outcome.event.kind === 'SleepStarted') process.exitCode = 1;
+  } catch (error) {
+    if (!hasCode(error, 'open_intent')) throw error;
+    const { seq = 0, tool, input, key } = error.facts;
+    const lines = [
+      `Run ${id} needs reconciliation and cannot be resumed automatically. This write may or may not have happened:`,
+      `  seq    ${seq}`,
+      `  tool   ${tool}`,
+      `  input  ${input}`,
+      `  key    ${key}`,
+      `Find out, and record it at ${remote.url}${paths.resolve(id, seq)} or with \`drydock resolve\`. Then resume again.`,
+    ];
+    console.log(lines.map(printable).join('\n'));
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,10 @@
+/** `npm run example -- NAME [ARGS]`: builds what is needed, then runs `examples/NAME/main.ts` in this process. */
+import { buildServer, EXAMPLES } from './stale.mjs';
+
+const [name] = process.argv.splice(2, 1);
+if (!EXAMPLES.includes(name)) {
+  console.error(`Name an example: ${EXAMPLES.join(', ')}.`);
+  process.exit(2);
+}
+await buildServer();
+await import(`../dist/example-${name}.js`);

@@ -1,0 +1,31 @@
+import { once } from 'node:events';
+import { createServer, request as send } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+
+/**
+ * Stands between a client and `target`. `before` sees each request and `after` each one that has been answered;
+ * when either returns true, the client's connection is cut instead.
+ */
+export async function startProxy(
+  target: string,
+  hooks: { before?(path: string, body: string): unknown; after?(path: string, body: string): unknown } = {},
+) {
+  const server = createServer(async (request, response) => {
+    try {
+      const { url: path, method, headers } = request;
+      const body = await buffer(request);
+      if (await hooks.before?.(path, `${body}`)) return void response.destroy();
+      const [answer] = await once(
+        send(target + path, { method, headers: { ...headers, host: new URL(target).host } }).end(body),
+        'response',
+      );
+      const bytes = await buffer(answer);
+      if (await hooks.after?.(path, `${body}`)) return void response.destroy();
+      response.writeHead(answer.statusCode, answer.headers).end(bytes);
+    } catch {
+      response.destroy();
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return { url: `http://127.0.0.1:${server.address().port}`, hooks, close: () => server.close().closeAllConnections() };
+}
