@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { clerk, serveModel } from '@/examples/expenses/scripted-model';
 import { resumeAgent } from '@/lib/sdk/agent';
 import { Client } from '@/lib/sdk/client';
@@ -35,7 +35,7 @@ beforeAll(async () => {
     overHttp,
     readFileSync(AGENT, 'utf8').replace(/^command = .*\nargs = .*/m, `url = "${toTools.url}/mcp"`),
   );
-  await expect.poll(() => fetch(`http://127.0.0.1:${port}`).then(Boolean, () => false), { timeout: 30_000 }).toBe(true);
+  await vi.waitFor(() => fetch(`http://127.0.0.1:${port}`), { timeout: 30_000 });
 });
 afterAll(async () => {
   for (const part of [model, toDrydock, toTools]) part.close();
