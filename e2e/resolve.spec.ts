@@ -1,5 +1,8 @@
 /** The on-call operator's cases, each a way that a console could settle the wrong thing. */
+import { randomUUID } from 'node:crypto';
 import { expect, type Page } from '@playwright/test';
+import { MCP_RESULT_SCHEMA } from '@/lib/domain/mcp-result';
+import { Client, Recorder } from '@/lib/sdk';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { stopDatabase } from '@/test/postgres';
 import { test } from './fixtures';
@@ -276,4 +279,60 @@ test('with the database down, the inbox says so and never says all clear', async
   await expect(page.getByText('Could not refresh the inbox')).toBeVisible();
   await expect(page.getByText('Last loaded')).toBeVisible();
   await expect(page.getByText('Nothing needs a person')).toHaveCount(0);
+});
+
+test('a write by the SDK can be tried once more, and an MCP result is one box of text', async ({ server, signIn }) => {
+  const id = randomUUID();
+  const keys = [];
+  const drydock = {
+    kind: 'agent',
+    name: 'Clerk',
+    budgets: { cost_usd: 0.5, steps: 20 },
+    pricing: { input_per_mtok: 5, output_per_mtok: 25 },
+  };
+  async function invoke() {
+    const run = await Recorder.open(new Client({ url: server.url, token: server.token }), id, {
+      head: { agent_def_hash: 'a', input: null, drydock },
+    });
+    await run.model({ hash: 'h' }, async () => ({
+      value: 'Adding it.',
+      usage: { input_tokens: 20_000, output_tokens: 1000 },
+    }));
+    const call = {
+      name: 'add_expense',
+      input: { amount: 8.75 },
+      declaration: { effect: 'write', output_schema: MCP_RESULT_SCHEMA },
+    };
+    const step = await run
+      .tool(call, ({ key }) => Promise.reject(new Error(`no answer ${keys.push(key)}`)))
+      .catch(() => undefined);
+    await run.release();
+    return step?.value.text;
+  }
+  await invoke();
+  const page = await signIn('operator');
+  await page.goto(`/runs/${id}/resolve/3`);
+  await page.getByLabel('It did not').check();
+  await page.getByLabel('Let the agent try once more').check();
+  await page.getByLabel('Where did you look?').fill('The book');
+  await press(page, 'Review');
+  await press(page, 'Confirm');
+  await expect(page.getByRole('region', { name: 'Receipt' })).toContainText('may try it once more');
+
+  await invoke();
+  await page.goto(`/runs/${id}/resolve/5`);
+  await page.getByLabel('It went through').check();
+  await page.getByLabel('The tool’s reply').fill('Recorded "paper".');
+  await page.getByLabel('Where did you look?').fill('The book');
+  await press(page, 'Review');
+  await press(page, 'Confirm');
+  await expect(page.getByRole('region', { name: 'Receipt' })).toBeVisible();
+  expect([await invoke(), keys]).toEqual([
+    '{"content":[{"type":"text","text":"Recorded \\"paper\\"."}]}',
+    [keys[0], keys[0]],
+  ]);
+
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await page.goto(`/runs/${id}`);
+  await expect(page.getByText('$0.125 of $0.50')).toBeVisible();
 });
