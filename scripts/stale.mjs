@@ -90,7 +90,7 @@ export async function buildServer() {
       outdir: 'dist',
       mainFields: ['module', 'main'],
       // These find their own files at run time. The rest is bundled, since one file loads faster than thousands.
-      external: ['next', '@electric-sql/pglite', 'fs-native-extensions', 'pino'],
+      external: ['next', '@electric-sql/pglite', 'fs-native-extensions', 'node-sqlite3-wasm', 'pino'],
       banner: {
         js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
       },

@@ -1,3 +1,4 @@
+import { readEntry } from '@/lib/server/audit/read-actions';
 import { openDatabase } from '@/lib/server/db/database';
 import type { TestServer } from './server';
 
@@ -15,6 +16,6 @@ export async function withStore(server: TestServer, work) {
 
 /** The audit log's entries, oldest first. */
 export async function readActions(server: TestServer) {
-  const rows = await withStore(server, ({ query }) => query('select entry from actions order by position'));
-  return rows.map(([entry]) => JSON.parse(entry));
+  const rows = await withStore(server, ({ query }) => query('select entry, words from actions order by position'));
+  return rows.map(([entry, words]) => readEntry({ entry, words }));
 }

@@ -125,7 +125,7 @@ export async function startServer(engine: Engine, initial: ServerOptions = {}) {
         body: raw ? (body as BodyInit) : JSON.stringify(body),
       });
       const text = await response.text();
-      const json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
+      const json = response.headers.get('content-type')?.includes('/json') ? JSON.parse(text) : undefined;
       return { status: response.status, headers: response.headers, text, json };
     },
 

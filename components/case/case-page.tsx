@@ -2,6 +2,7 @@
 /** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { StandingNotices } from '@/components/run/standing-notices';
 import { AbandonButton } from '@/components/run-actions/abandon';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
@@ -52,6 +53,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
       </PageHeader>
       <div className="grid items-start gap-x-10 gap-y-7 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
         <div className="flex min-w-0 flex-col gap-4">
+          <StandingNotices id={view.runId} brief />
           <Corrections notes={view.notes} />
           {overtaken && (
             <Notice tone="accent" title="This was settled while you were working on it">

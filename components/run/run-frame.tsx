@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { AbandonButton } from '@/components/run-actions/abandon';
 import { FinishButton } from '@/components/run-actions/finish';
+import { MoreButton } from '@/components/run-actions/more';
 import { ButtonLink } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
@@ -21,6 +22,7 @@ import { useLive } from '@/lib/client/use-live';
 import { may } from '@/lib/domain/roles';
 import { CAUSE_WORDS, type Cause } from '@/lib/domain/run-state';
 import { Headline } from './headline';
+import { StandingNotices } from './standing-notices';
 import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
 
 const ANSWERS: Partial<Record<Cause, string>> = { suspended: 'Answer', over_budget: 'Extend the budget' };
@@ -92,7 +94,12 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               title={<VisibleText text={run.name} />}
               back={{ href: paths.runs(), label: 'Runs' }}
               badge={<StateBadge state={run.state} status={run.status} />}
-              actions={<RunActions run={run} />}
+              actions={
+                <>
+                  <RunActions run={run} />
+                  <MoreButton id={id} closed={run.state === 'closed'} />
+                </>
+              }
             >
               {run.headline && !(isStuck(run.state) && run.headline.outcome === 'open') && (
                 <span className="text-ink">
@@ -102,6 +109,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               )}
               Last event <RelativeTime at={run.lastAt} />
             </PageHeader>
+            <StandingNotices id={id} />
             {isStuck(run.state) && <WhyStuck run={run} />}
             <div className="-mt-2">
               <Tabs

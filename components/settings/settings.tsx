@@ -7,16 +7,28 @@ import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/me';
 import { may } from '@/lib/domain/roles';
 import { Alerts } from './alerts';
+import { EraseRuns } from './erase-runs';
+import { ImportRuns } from './import-runs';
 import { OwnAccount } from './own-account';
 import { People } from './people';
 import { Tokens } from './tokens';
 import { Tools } from './tools';
+
+function Data(): ReactNode {
+  return (
+    <>
+      <ImportRuns />
+      <EraseRuns />
+    </>
+  );
+}
 
 const SECTIONS = [
   { tab: 'people', label: 'People', needs: 'administer', Content: People },
   { tab: 'tokens', label: 'Tokens', needs: 'administer', Content: Tokens },
   { tab: 'tools', label: 'Tools', needs: 'read', Content: Tools },
   { tab: 'alerts', label: 'Alerts', needs: 'administer', Content: Alerts },
+  { tab: 'data', label: 'Data', needs: 'administer', Content: Data },
   { tab: 'account', label: 'Account', needs: 'read', Content: OwnAccount },
 ] as const;
 

@@ -3,18 +3,22 @@ import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { paths } from '@/lib/api/paths';
+import { useMe } from '@/lib/client/me';
+import { may } from '@/lib/domain/roles';
 
 const SECTIONS = [
   { href: paths.inbox(), label: 'Inbox' },
   { href: paths.runs(), label: 'Runs' },
+  { href: paths.audit(), label: 'Audit', needs: 'audit' as const },
   { href: paths.settings(), label: 'Settings' },
 ];
 
 export function Nav(): ReactNode {
   const pathname = usePathname();
+  const { role } = useMe();
   return (
     <nav aria-label="Main" className="flex min-w-0 gap-0.5 overflow-x-auto">
-      {SECTIONS.map(({ href, label }) => (
+      {SECTIONS.filter(({ needs }) => may(role, needs ?? 'read')).map(({ href, label }) => (
         <Link
           key={href}
           href={href}

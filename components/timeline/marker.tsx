@@ -43,7 +43,14 @@ export function MarkerWord({ name, children }: { name: Name; children?: ReactNod
 }
 
 export function Marker({ marker }: { marker: StepMarker }): ReactNode {
-  return namesOf(marker).map((name) => <MarkerWord key={name} name={name} />);
+  return (
+    <>
+      {namesOf(marker).map((name) => (
+        <MarkerWord key={name} name={name} />
+      ))}
+      {marker.inferred && <span className="text-xs text-muted">inferred</span>}
+    </>
+  );
 }
 
 export function MarkerLegend(): ReactNode {

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { runId } from '@/lib/domain/event-schema';
 import type { WordChange } from '@/lib/json/word-diff';
+import type { Kin } from './audit';
 import { runItem, wholeNumber } from './runs';
 import { branchWords, step } from './timeline';
 
@@ -27,7 +28,12 @@ export const branchItem = branchWords.extend({
 });
 export type BranchItem = z.infer<typeof branchItem>;
 
-export const branchList = z.object({ branches: z.array(branchItem), more: z.boolean() });
+export const branchList = z.object({
+  branches: z.array(branchItem),
+  more: z.boolean(),
+  /** A graph's origin or first fork, to compare when nothing is chosen. */
+  kin: z.custom<Kin>().optional(),
+});
 export type BranchList = z.infer<typeof branchList>;
 
 const side = z.object({

@@ -14,11 +14,14 @@ export const paths = {
   run: (id: string, at?: { attempt?: number; seq?: number }): string => withQuery(`/runs/${id}`, at),
   story: (id: string, at?: { seq?: number }): string => withQuery(`/runs/${id}/story`, at),
   attempts: (id: string): string => `/runs/${id}/attempts`,
-  forks: (id: string, at?: { branch?: number }): string => withQuery(`/runs/${id}/forks`, at),
+  forks: (id: string, at?: { branch?: number; left?: string; right?: string }): string =>
+    withQuery(`/runs/${id}/forks`, at),
   batches: (): string => '/runs/batches',
   batch: (id: string): string => `/runs/batches/${id}`,
   resolve: (id: string, seq: number): string => `/runs/${id}/resolve/${seq}`,
-  settings: (tab?: 'people' | 'tokens' | 'tools' | 'alerts' | 'account'): string => withQuery('/settings', { tab }),
+  audit: (tab?: 'register' | 'actions' | 'integrity'): string => withQuery('/audit', { tab }),
+  settings: (tab?: 'people' | 'tokens' | 'tools' | 'alerts' | 'data' | 'account'): string =>
+    withQuery('/settings', { tab }),
   join: (secret: string): string => `/join/${secret}`,
   reset: (secret: string): string => `/reset/${secret}`,
   signIn: (next?: string): string => withQuery('/sign-in', { next }),

@@ -16,6 +16,8 @@ export const marker = z.object({
   /** A call that the attempt found open is `live` if it then completed it, and `picked_up` if not. */
   how: z.enum(['replayed', 'live', 'copied', 'picked_up']),
   forked: z.boolean(),
+  /** Worked out from an imported log. Its `attempt` is 0. */
+  inferred: z.boolean().optional(),
 });
 export type StepMarker = z.infer<typeof marker>;
 

@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { parseEnvelope } from '@/lib/domain/envelope';
 import { parseJson } from '@/lib/json/parse';
-import { prettyJson } from '@/lib/json/pretty';
+import { prettyItem, prettyJson } from '@/lib/json/pretty';
 import { type Json, member, plainText } from '@/lib/json/value';
 import { eventLine } from './event-line';
 import { ask, findRunId, NoServer, type Remote, remoteFromEnvironment, send } from './remote';
@@ -28,8 +28,7 @@ export async function history(given: string, { json }: { json?: boolean }): Prom
   const remote = remoteFromEnvironment();
   let before = '[';
   for await (const text of envelopes(remote, await runPath(remote, given))) {
-    // Indented as a list of one, whose brackets are then cut off.
-    await write(json ? before + prettyJson(`[${text}]`).slice(1, -2) : `${eventLine(parseEnvelope(text))}\n`);
+    await write(json ? before + prettyItem(text) : `${eventLine(parseEnvelope(text))}\n`);
     before = ',';
   }
   if (json) await write('\n]\n');

@@ -26,6 +26,8 @@ program
   .option('--lease-ttl <seconds>', 'how long a silent driver keeps its run (default: 60)')
   .option('--retry-window <seconds>', 'how long a retried turn is given copies of its earlier writes (default: 86400)')
   .option('--overdue-after <seconds>', 'how long a case may wait before an overdue alert (default: 900)')
+  .option('--audit-dir <dir>', 'folder of the signing key and the checkpoints (default: in the data folder)')
+  .option('--checkpoint-every <seconds>', 'how often to sign a checkpoint, or 0 for never (default: 86400)')
   .option('--public-url <url>', 'the address people open, when the server is behind a proxy')
   .action(async (flags) => (await import('./serve')).serve(flags));
 
@@ -33,6 +35,8 @@ program
   .command('demo')
   .description('try the console on a throwaway store, filled by running the examples')
   .option('--port <port>', 'port to listen on (default: 8080)')
+  .option('--import <file>', 'show the runs of this Salvor store or history instead')
+  .option('--tools <dir-or-file>', 'with --import: the tool declarations of those runs', collect)
   .action(async (flags) => (await import('./demo/demo')).demo(flags));
 
 program
@@ -97,6 +101,40 @@ readCommand('abandon <id>', 'close a run, whatever state it is in')
   .option(...REASON)
   .option(...TAKE_OVER)
   .action(async (id, flags) => (await import('./settle')).abandon(id, flags));
+
+readCommand('import <file>', 'add the runs of a Salvor store, a history, JSON Lines or a bundle')
+  .option('--anchor <file>', 'also check them against this Salvor anchor')
+  .action(async (file, flags) => (await import('./import')).importFile(file, flags));
+program
+  .command('export')
+  .description('write a bundle or another file for an auditor')
+  .addOption(
+    new Option('--format <format>')
+      .choices(['bundle', 'register', 'actions', 'history', 'report', 'public-key'])
+      .default('bundle'),
+  )
+  .option('--out <file>', 'where to write it (default: standard output)')
+  .option('--run <id>', 'only this run')
+  .option('--from <date>', 'the period’s first day')
+  .option('--to <date>', 'the period’s last day')
+  .option('--zone <zone>', 'the time zone of those days (default: UTC)')
+  .option('--reveal', 'leave masked values in a bundle or a history; this is logged')
+  .action(async (flags) => (await import('./audit')).exportFile(flags));
+readCommand('verify [bundle]', 'check that history is unchanged: on the server or, with no server, in a bundle')
+  .option('--public-key <file>', 'your own copy of the server’s key')
+  .option('--checkpoint <file>', 'your own copy of a checkpoint; may be repeated', collect)
+  .action(async (bundle, flags) => (await import('./audit')).verify(bundle, flags));
+program
+  .command('checkpoint')
+  .description('sign a checkpoint now')
+  .action(async () => (await import('./audit')).checkpoint());
+program
+  .command('erase [id]')
+  .description('erase the payloads of a closed run, for good')
+  .option('--older-than <days>', 'instead, of every run that closed this long ago')
+  .requiredOption(...REASON)
+  .option('--yes', 'do it; without this, only say what would be erased')
+  .action(async (id, flags) => (await import('./audit')).erase(id, flags));
 
 /** These also work with no token, on the server's own machine. */
 const adminCommand = (parent: Command, usage: string, description: string): Command =>

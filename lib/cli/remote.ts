@@ -30,18 +30,21 @@ export function remoteFromEnvironment(): Remote {
 export async function send(
   { url, token }: Remote,
   path: string,
-  body?: string,
+  body?: string | AsyncIterable<Buffer>,
   headers: Record<string, string> = {},
 ): Promise<Response> {
   const response = await fetch(url + path, {
     method: body === undefined ? 'GET' : 'POST',
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
     body,
-  }).catch((error: Error) => {
+    // To follow a redirect, fetch would keep the whole of an upload in memory.
+    ...(typeof body === 'object' && { duplex: 'half', redirect: 'error' }),
+  } as RequestInit).catch((error: Error) => {
     const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
     throw new NoServer(`cannot reach Drydock at ${url}: ${code ?? message}`);
   });
-  if (!/^(application\/json|text\/event-stream)/.test(response.headers.get('content-type') ?? '')) {
+  const typed = /^(application\/(json|x-ndjson)|text\/event-stream)/.test(response.headers.get('content-type') ?? '');
+  if (!typed && response.status !== 204 && !response.headers.has('content-disposition')) {
     throw new NoServer(`${url} did not answer as Drydock does (HTTP ${response.status})`);
   }
   if (response.ok) return response;

@@ -17,14 +17,16 @@ export interface ChosenComparison {
   start?: number;
 }
 
-/** What the forks page shows: the two sides in its address, else its branch, else the first real divergence or branch. */
+/** What the forks page shows: the two sides in its address, else its branch, else the first real divergence or branch, else a graph's fork. */
 export function chosenComparison(
   id: string,
   { branch, left, right, from }: Params,
-  { branches }: BranchList,
+  { branches, kin }: BranchList,
 ): ChosenComparison | undefined {
   if (left !== null && right !== null) return { path: runPaths.compare(id, left, right, from), left, right };
   const start = branch ?? (branches.find(({ diverged }) => diverged) ?? branches[0])?.start;
+  if (start === undefined && kin)
+    return { path: runPaths.compare(id, kin.origin, kin.fork, from), left: kin.origin, right: kin.fork };
   return start === undefined
     ? undefined
     : { path: runPaths.fork(id, start, from), left: 'branch-1', right: `branch-${start}`, start };

@@ -34,7 +34,7 @@ export interface RequestOptions {
 /** A read that hangs would leave old data on screen with no warning. */
 const READ_TIMEOUT_MS = 20_000;
 
-async function errorOf(response: Response): Promise<ApiError> {
+export async function errorOf(response: Response): Promise<ApiError> {
   const { error } = ((await response.json().catch(() => null)) ?? {}) as Partial<ErrorBody>;
   return error?.message
     ? new ApiError(error.code, error.message, error.details)

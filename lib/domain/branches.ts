@@ -20,6 +20,8 @@ export interface Branch {
   kind: BranchKind;
   /** The conversation's turn that it belongs to. The first path is turn 1. */
   turn: number;
+  /** It was worked out from an imported log, and not seen happening. */
+  inferred?: true;
 }
 
 /** Digests of a recorded prompt: of all its messages, and of those before and at the model's last reply. */
@@ -59,7 +61,7 @@ export interface BranchWords {
   diverged: boolean;
 }
 
-export function describeBranch({ at, kind, turn }: Branch): BranchWords {
+export function describeBranch({ at, kind, turn, inferred }: Branch): BranchWords {
   const words: Record<BranchKind, [title: string, explanation: string]> = {
     diverged: [`Diverged at step ${at}`, 'The same first request took a different path.'],
     setup_changed: [`Diverged at step ${at}`, 'The same messages, with a different model, system prompt or tools.'],
@@ -71,5 +73,6 @@ export function describeBranch({ at, kind, turn }: Branch): BranchWords {
     after_unfinished: [`Turn ${turn}`, 'A new request, after a turn that had not answered.'],
   };
   const [title, explanation] = words[kind];
-  return { title, explanation, diverged: kind === 'diverged' || kind === 'setup_changed' };
+  const diverged = kind === 'diverged' || kind === 'setup_changed';
+  return { title: inferred ? `${title} (inferred)` : title, explanation, diverged };
 }

@@ -1,7 +1,8 @@
 /** A tool call in business terms, from its declaration's `[console]` table when it has one. */
 
 import { clip } from '@/lib/json/clip';
-import { type Json, member, plainText } from '@/lib/json/value';
+import { type Json, member, plainText, stringOf } from '@/lib/json/value';
+import { ERASED } from './event-content';
 import { denominationOf, type Money, moneyOf, stakeOf } from './money';
 import { humanize } from './text';
 import type { ConsoleTable } from './tool';
@@ -33,6 +34,7 @@ function plainSummary(tool: string, input: Json, show: (field: string, value: Js
 }
 
 export function callWords(tool: string, input: Json, table: ConsoleTable | undefined): CallWords {
+  if (stringOf(input) === ERASED) return { summary: `${humanize(tool)} ${ERASED}` };
   const denomination = denominationOf(table?.money, input);
   const show = (field: string, value: Json | undefined): string => {
     const money = table?.money?.fields.includes(field) ? moneyOf(value, denomination) : undefined;

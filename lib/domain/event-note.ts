@@ -10,6 +10,8 @@ export interface EventNote {
   attempt?: number;
   /** Who wrote it, when no attempt did. */
   by?: 'operator' | 'server';
+  /** Its content is gone, so its envelope no longer matches its hash. */
+  erased?: true;
 
   /** How other runs find the event: a digest of a write's subject or provider id, or the id of a fork's origin. */
   ref?: string;

@@ -76,3 +76,23 @@ export function parseAmount(typed: string, { scale }: Denomination): string | un
   if (scale === 0) return `${sign}${BigInt(whole)}${fraction && `.${fraction}`}`;
   return fraction.length > scale ? undefined : String(BigInt(`${sign}${whole}${fraction.padEnd(scale, '0')}`));
 }
+
+/** `moneyOf` gives no amount that is finer. */
+const FINEST = 20;
+
+/** An amount as a whole number, so that amounts can be added and compared exactly. */
+export function exactUnits(amount: string): bigint {
+  const { negative, digits, exponent } = decimalOf(amount);
+  return BigInt(`${negative ? '-' : ''}${digits || '0'}`) * 10n ** (exponent + BigInt(FINEST));
+}
+
+export function formatUnits(units: bigint, currency: string): string {
+  return formatFor(currency).format(`${units}e-${FINEST}` as Intl.StringNumericLiteral);
+}
+
+const ungrouped = new Intl.NumberFormat('en-US', { useGrouping: false, maximumFractionDigits: FINEST });
+
+/** `2400.5`, for a spreadsheet. */
+export function plainAmount(amount: string): string {
+  return ungrouped.format(amount as Intl.StringNumericLiteral);
+}

@@ -59,6 +59,9 @@ export interface RunRecord {
   turns: Turns;
   /** The position of the case that alerts have been raised about, until it closes. */
   paged?: number;
+  /** When events were last imported into it. */
+  importedAt?: number;
+  erasedAt?: number;
   /** What the open tool call's declaration says: only a person may close it, or it must not be run again unasked. */
   openPolicy?: 'untrusted' | 'park';
   /**

@@ -92,6 +92,29 @@ export function eventWords(event: RunEvent, table: ConsoleTable | undefined): Ev
       const { budget, observed } = event.payload;
       return { title: 'Budget exceeded', facts: fact(`${budget.kind}: ${observed.text} of ${budget.limit.text}`) };
     }
+    case 'NodeEntered':
+      return { title: short(`Node ${event.payload.node}`), facts: [] };
+    case 'NodeExited':
+      return { title: short(`Left ${event.payload.node}`), facts: [] };
+    case 'NodeSkipped':
+      return { title: short(`Skipped ${event.payload.node}`), facts: fact(event.payload.reason) };
+    case 'BranchTaken':
+      return { title: short(`Took the ${event.payload.case} branch`), facts: fact(event.payload.node) };
+    case 'MapFannedOut':
+      return { title: `Map over ${itemsOf(event.payload.items).length} items`, facts: fact(event.payload.node) };
+    case 'MapIterationStarted':
+    case 'MapIterationJoined':
+    case 'FoldIterationStarted':
+    case 'FoldIterationJoined': {
+      const nth = `${event.kind.startsWith('Map') ? 'Item' : 'Pass'} ${event.payload.index + 1}`;
+      return { title: event.kind.endsWith('Joined') ? `${nth} done` : nth, facts: fact(event.payload.node) };
+    }
+    case 'FoldConverged':
+      return { title: `Fold settled on pass ${event.payload.winner_index + 1}`, facts: fact(event.payload.reason) };
+    case 'NowObserved':
+      return { title: 'Read the clock', facts: [] };
+    case 'RandomObserved':
+      return { title: 'Drew a random number', facts: [] };
     case 'Unknown':
       return { title: short(event.payload.kind), facts: factsOf(event.payload.value) };
     default:

@@ -39,6 +39,8 @@ const consoleTable = z.strictObject({
   provider_id: name.optional(),
   /** The input field that names what is written to, such as the order. */
   subject: name.optional(),
+  /** Field names whose values people see only by revealing them, at any depth of any tool's input or output. */
+  mask: z.array(name).optional(),
   /** How long the provider remembers an idempotency key. */
   key_lifetime_hours: z.number().min(1).optional(),
 });

@@ -24,3 +24,8 @@ export function prettyJson(compact: string): string {
     }
   });
 }
+
+/** As it would stand in an indented list, from the line break before it. */
+export function prettyItem(compact: string): string {
+  return prettyJson(`[${compact}]`).slice(1, -2);
+}

@@ -1,5 +1,5 @@
 /** Everything a server is told from outside. Flags and the environment are read here and nowhere else. */
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 
 export interface Config {
@@ -14,6 +14,10 @@ export interface Config {
   retryWindowMs: number;
   /** How long a case may wait before it is alerted as overdue. */
   overdueMs: number;
+  /** Holds the signing key and the checkpoints. */
+  auditDir: string;
+  /** 0 for never. */
+  checkpointEveryMs: number;
   /** The origin people reach the console at, when that is not the address it listens on. */
   publicUrl: string | undefined;
   adminToken: string | undefined;
@@ -38,6 +42,8 @@ const settings = z.object({
   leaseTtl: seconds.pipe(z.number().positive('must be above 0 seconds')).default(60_000),
   retryWindow: seconds.default(86_400_000),
   overdueAfter: seconds.pipe(z.number().positive('must be above 0 seconds')).default(900_000),
+  auditDir: z.string().min(1, 'must not be empty').optional(),
+  checkpointEvery: seconds.default(86_400_000),
   publicUrl: z
     .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
     .refine((url) => new URL(url).href === `${new URL(url).origin}/`, 'must be an origin, with no path')
@@ -57,6 +63,11 @@ const settings = z.object({
 
 const asTyped = (key: string): string =>
   /^[A-Z]/.test(key) ? key : `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** Named after the database, because one store's checkpoints would show another as broken. */
+function auditFolder(databaseUrl: string | undefined): string {
+  return databaseUrl ? `audit-${/\/([\w.-]+)(?:\?|$)/.exec(databaseUrl)?.[1] ?? 'postgres'}` : 'audit';
+}
 
 /** `flags` are the command's options as typed, under their camel-case names. */
 export function readConfig(flags: Record<string, unknown>, env: Record<string, string | undefined>): Config {
@@ -83,6 +94,8 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     leaseTtlMs: data.leaseTtl,
     retryWindowMs: data.retryWindow,
     overdueMs: data.overdueAfter,
+    auditDir: resolve(data.auditDir ?? join(data.data, auditFolder(data.DATABASE_URL))),
+    checkpointEveryMs: data.checkpointEvery,
     publicUrl: data.publicUrl,
     adminToken: data.DRYDOCK_ADMIN_TOKEN,
     sessionSecret: data.DRYDOCK_SESSION_SECRET,

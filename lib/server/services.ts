@@ -1,5 +1,7 @@
 /** The long-lived parts of one server. Routes, commands and queries take what they need from here. */
 import { startAlerts } from './alerts/sender';
+import { scheduleCheckpoints } from './audit/checkpoints';
+import { adoptMaskedFields } from './audit/run-masks';
 import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from './auth/actors';
 import { newSecret } from './auth/secret';
 import { openSessions, type Sessions } from './auth/sessions';
@@ -63,7 +65,9 @@ export async function openServices(config: Config): Promise<Services> {
   };
   jobs.every('save replay markers', 50, ledger.flush);
   jobs.every('sweep leases', 250, () => sweepLeases(services));
+  await adoptMaskedFields(services);
   startAlerts(services);
+  scheduleCheckpoints(services);
   jobs.every('index for search', INDEX_INTERVAL_MS, createIndexer(services));
   jobs.every('finish batches', BATCH_INTERVAL_MS, () => workOnBatches(services));
   return services;

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { paths } from '@/lib/api/paths';
+import { reportLines, upload } from '@/lib/cli/import';
 import { NoServer } from '@/lib/cli/remote';
 import { runServer } from '@/lib/cli/serve';
 import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
@@ -14,20 +15,32 @@ import { carryOn, fill } from './stories';
 /** Short, so that a crashed agent's run is seen to stall. */
 const LEASE_TTL_SECONDS = '3';
 
-export async function demo({ port }: { port?: string }): Promise<void> {
+export async function demo({
+  port,
+  import: file,
+  tools,
+}: {
+  port?: string;
+  import?: string;
+  tools?: string[];
+}): Promise<void> {
   const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));
   process.on('exit', () => rmSync(data, { recursive: true, force: true }));
   const config = readConfig(
     {
       port,
       data: join(data, 'store'),
-      tools: [join(PACKAGE_ROOT, 'examples', 'desk', 'tools')],
+      tools: file ? tools : [join(PACKAGE_ROOT, 'examples', 'desk', 'tools')],
       leaseTtl: LEASE_TTL_SECONDS,
     },
     {},
   );
 
-  await runServer({ ...config, demo: true }, async ({ database, log }, url) => {
+  await runServer({ ...config, demo: true }, async ({ database, log, machineToken }, url) => {
+    if (file) {
+      const report = reportLines(await upload({ url, token: machineToken }, file));
+      return [`This is a throwaway copy: ${file} is not changed.`, '', report, `  ${url}${paths.runs()}`, ''];
+    }
     const issue = async (name: string, role: 'agent' | 'operator'): Promise<string> =>
       (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
     const remote = { url, token: await issue('Refund desk', 'agent'), ledgers: data };

@@ -5,6 +5,7 @@ import { resumeSchema, type Wait } from '@/lib/domain/resume-input';
 import type { Actor } from '@/lib/domain/roles';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import type { Json } from '@/lib/json/value';
+import { requireIntact } from '@/lib/server/audit/verify-store';
 import type { Place } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { alreadyDecided, leaveReceipt, readValue, requireHead, routeOf } from './decision';
@@ -37,6 +38,7 @@ export function answerRun(services: Services, actor: Actor, { runId, seq }: Plac
       throw new Refusal('stale', `The run is not waiting at step ${seq}, so nothing was recorded.`);
     }
     checkAnswer(wait, input);
+    await requireIntact(services.database, runId);
     run.append({ kind: 'Resumed', payload: { input, caller: actor.name } }, { by: 'operator' });
     const verdict = wait.kind === 'Suspended' ? 'answered' : 'extended';
     leaveReceipt(run, 'run.answer', {

@@ -66,7 +66,8 @@ export async function finish(
 export async function abandon(run: Draft, { actor, route, reason }: Closing, takeOver: boolean): Promise<void> {
   requireOpenRun(run);
   const tookOver = takesOver(run, takeOver);
-  const intent = run.fold.open && (await run.event(run.fold.open.seq))?.envelope.event;
+  const recorded = run.fold.open && (await run.event(run.fold.open.seq));
+  const intent = recorded?.envelope.event;
   const write = intent?.kind === 'ToolCallRequested' && intent.payload.effect === 'write' ? intent.payload : undefined;
   const unresolved_write = write && { seq: write.seq, tool: write.tool };
   const seq = run.length;
@@ -74,7 +75,7 @@ export async function abandon(run: Draft, { actor, route, reason }: Closing, tak
   run.announce({ kind: 'abandoned', seq: write?.seq ?? seq });
   run.also(async (tx) => {
     if (write) await raiseReview(tx, { runId: run.id, seq: write.seq }, 'outcome_unknown', run.now);
-    const detail = { route, reason, unresolved_write, took_over: tookOver };
+    const detail = { route, reason, unresolved_write, tool_version: recorded?.note.toolVersion, took_over: tookOver };
     await recordAction(tx, actor, { action: 'run.abandon', runId: run.id, seq, detail });
   });
 }

@@ -102,7 +102,7 @@ const REPORTS_PER_WRITE = 20;
 export async function keepReport(run: Draft, sender: string, body: string, refusal: Refusal): Promise<void> {
   const value = tryParseJson(body, LIMITS.jsonDepth);
   const read = value instanceof JsonError ? undefined : readTyped(toolCompletionRequest, value);
-  if (!read || read.problems) return;
+  if (!read || read.problems || run.record.erasedAt) return;
   const { seq } = read.data;
   const output = reportedResult(read.data);
   const intent = (await run.event(seq))?.envelope.event;

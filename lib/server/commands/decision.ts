@@ -88,6 +88,7 @@ export function leaveReceipt(run: Draft, action: string, receipt: Receipt, more:
     event_hash: run.headHash,
     proposed_by: approver && actor,
     override_reason: overrideReason,
+    overridden: overrideReason !== undefined || undefined,
     took_over: tookOver,
     ...more,
   };

@@ -11,7 +11,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place, Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { alreadyDecided, readValue, requireHead, requireRun, routeOf } from './decision';
-import { checkOutput, isPending, openCall, settle } from './resolve';
+import { checkOutput, isPending, openCall, settle, unmasked } from './resolve';
 
 const FAILURES: Partial<Record<ResolveBody['verdict'], Json>> = {
   did_not_happen: DID_NOT_HAPPEN,
@@ -36,11 +36,12 @@ export function resolveCase(
   const route = routeOf(actor);
   if (route === 'console' && !evidence)
     throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
-  const output = FAILURES[verdict] ?? readValue('output', body.output);
+  const given = FAILURES[verdict] ?? readValue('output', body.output);
   return services.ledger.transact(runId, async (run) => {
     if (await alreadyDecided(services, run, seq, requestId)) return;
     const intent = await openAt(run, seq);
     requireHead(run, body.expectedHead);
+    const output = await unmasked(services, intent, given);
     await checkOutput(services, intent, output);
     await settle(services, run, intent, {
       actor,

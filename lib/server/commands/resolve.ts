@@ -9,6 +9,7 @@ import { needsApproval, type Route, TRY_AGAIN, type Verdict } from '@/lib/domain
 import { failureOf, type ToolIntent } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import { hold } from '@/lib/domain/later-turns';
+import { MASKED, unmaskLocked } from '@/lib/domain/masking';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { leaseIsLive } from '@/lib/domain/run-state';
@@ -16,6 +17,7 @@ import type { ConsoleTable } from '@/lib/domain/tool';
 import { sha256 } from '@/lib/json/hash';
 import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
+import { requireIntact } from '@/lib/server/audit/verify-store';
 import { isAt, proposals, reviews } from '@/lib/server/db/schema/casework';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place, Recorded } from '@/lib/server/ledger/read-log';
@@ -48,6 +50,20 @@ export const isPending = (place: Place): SQL | undefined =>
 export async function openCall(run: Draft): Promise<Recorded | undefined> {
   const { open, status } = run.fold;
   return open && !isTerminal(status) ? run.event(open.seq) : undefined;
+}
+
+/** What a person meant by an output in which a locked field is masked. No other masked value can be recorded. */
+export async function unmasked(
+  { tools }: Services,
+  { envelope: { event }, note }: Recorded,
+  output: Json,
+): Promise<Json> {
+  if (tools.masked.size === 0 || event.kind !== 'ToolCallRequested') return output;
+  const locked = (await tools.ofIntent(event.payload.tool, note))?.require_equal ?? [];
+  const meant = unmaskLocked(output, event.payload.input, locked);
+  if (meant.text.includes(MASKED))
+    throw badRequest('The output is not valid', [{ path: '$', message: `holds ${MASKED} in place of a value` }]);
+  return meant;
 }
 
 /** Refuses an output that could not be this call's. Saying that it never happened needs no schema. */
@@ -128,6 +144,7 @@ export async function settle(
   const succeeded: Verdict = request.byHand ? 'by_hand' : 'went_through';
   const verdict = again ? 'try_again' : failed ? 'did_not_happen' : succeeded;
 
+  await requireIntact(services.database, run.id);
   const { call, table } = await policyOf(services, intent);
   const [pending] = await services.database.db.select().from(proposals).where(isPending(place));
   const approved = seconds(request, pending) ? pending : undefined;

@@ -2,6 +2,7 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { Refusal } from '@/lib/domain/refusal';
 import { type Actor, may, type Permission, ROLES } from '@/lib/domain/roles';
+import type { Reader } from '@/lib/server/queries/payloads';
 import type { AppEnv } from './env';
 
 /**
@@ -23,6 +24,12 @@ async function sessionActor(c: Context<AppEnv>): Promise<Actor | undefined> {
   if (!cookie) return undefined;
   refuseCrossSite(c);
   return c.env.services.sessions.actorOf(cookie);
+}
+
+/** Whoever `allow` let in, as a reader of payloads. */
+export function readerOf(c: Context<AppEnv>): Reader {
+  const { database, tools } = c.env.services;
+  return { database, tools, actor: c.var.actor };
 }
 
 /** Sets `c.var.actor`. */

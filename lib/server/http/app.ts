@@ -6,9 +6,12 @@ import { printJson } from '@/lib/json/print';
 import type { Services } from '@/lib/server/services';
 import { accessRoutes } from './access-routes';
 import { alertRoutes } from './alert-routes';
+import { auditRoutes } from './audit-routes';
 import { batchRoutes } from './batch-routes';
 import { caseRoutes } from './case-routes';
 import type { AppEnv } from './env';
+import { exportRoutes } from './export-routes';
+import { importRoutes } from './import-routes';
 import { liveRoutes } from './live-routes';
 import { lookupRoutes } from './lookup-routes';
 import { runRoutes } from './run-routes';
@@ -52,6 +55,9 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', caseRoutes(services));
   app.route('/api', sdkRoutes(services));
   app.route('/api', alertRoutes(services));
+  app.route('/api', auditRoutes(services));
+  app.route('/api', exportRoutes(services));
+  app.route('/api', importRoutes(services));
 
   app.get('/healthz', async (c) => {
     await services.database.query('select 1');

@@ -21,15 +21,15 @@ import { addNote, markReviewed, setOwner } from '@/lib/server/commands/annotate'
 import { answerRun, checkAnswer } from '@/lib/server/commands/answer';
 import { abandon, finalOutput, finish, requireFinishable } from '@/lib/server/commands/close-run';
 import { readValue, requireHead, routeOf } from '@/lib/server/commands/decision';
-import { checkOutput } from '@/lib/server/commands/resolve';
+import { checkOutput, unmasked } from '@/lib/server/commands/resolve';
 import { approve, reject, resolveCase } from '@/lib/server/commands/resolve-case';
 import type { Place } from '@/lib/server/ledger/read-log';
 import { caseEvent, caseView, sameProviderId } from '@/lib/server/queries/case-view';
 import { INBOX_PAGE, readInbox } from '@/lib/server/queries/inbox';
 import { listOperators } from '@/lib/server/queries/operators';
-import { showPayload } from '@/lib/server/queries/payloads';
+import { maskFor, showPayload } from '@/lib/server/queries/payloads';
 import type { Services } from '@/lib/server/services';
-import { allow } from './allow';
+import { allow, readerOf } from './allow';
 import { parseBody, parseParams, parseQuery } from './body';
 import type { AppEnv } from './env';
 
@@ -73,7 +73,7 @@ export function caseRoutes(services: Services): Hono<AppEnv> {
     const value = readValue('output', (await parseBody(c, checkBody)).output);
     const { event } = subject.envelope;
     if (event.kind === 'Suspended' || event.kind === 'BudgetExceeded') checkAnswer(event, value);
-    else await checkOutput(services, subject, value);
+    else await checkOutput(services, subject, await unmasked(services, subject, value));
     return c.json({
       sameProviderId: await sameProviderId(services, c.var.actor, subject, value),
     } satisfies CheckResult);
@@ -90,7 +90,10 @@ export function caseRoutes(services: Services): Hono<AppEnv> {
   routes.get('/runs/:id/finish', allow('finish'), async (c) => {
     const preview = await ledger.transact(parseParams(c, runParams).id, async (run): Promise<FinishPreview> => {
       requireFinishable(run);
-      return { headHash: run.headHash, output: showPayload(c.var.actor, await finalOutput(run)) };
+      return {
+        headHash: run.headHash,
+        output: showPayload((await maskFor(readerOf(c), run.id)).value(await finalOutput(run))),
+      };
     });
     return c.json(preview);
   });

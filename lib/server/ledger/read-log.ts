@@ -28,17 +28,6 @@ export async function readEvent(database: Database, { runId, seq }: Place): Prom
   return row && toRecorded(...row);
 }
 
-/** The events at these places, by `placeKey`. */
-export async function readEvents(database: Database, places: readonly Place[]): Promise<Map<string, Recorded>> {
-  if (places.length === 0) return new Map();
-  const rows = await database.query<[string, number, string, string]>(
-    `select place.*, event.* from unnest($1::uuid[], $2::int[]) as place (id, seq),
-       lateral (select envelope, note from events where run_id = place.id and seq = place.seq limit 1) as event`,
-    [places.map(({ runId }) => runId), places.map(({ seq }) => seq)],
-  );
-  return new Map(rows.map(([runId, seq, envelope, note]) => [placeKey({ runId, seq }), toRecorded(envelope, note)]));
-}
-
 /** Bounds on one read, so that neither a long log nor large events hold up appends or fill memory. */
 const PAGE = { events: 1000, bytes: 1_000_000 };
 

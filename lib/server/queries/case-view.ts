@@ -5,6 +5,7 @@ import { providerLink } from '@/lib/domain/call-words';
 import { needsApproval } from '@/lib/domain/casework';
 import { failureOf, isCompletion, type RunEvent, resultOf, type ToolIntent } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
+import type { Mask } from '@/lib/domain/masking';
 import { MCP_RESULT_SCHEMA } from '@/lib/domain/mcp-result';
 import { denominationOf, moneyOf } from '@/lib/domain/money';
 import { Refusal } from '@/lib/domain/refusal';
@@ -22,7 +23,7 @@ import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
 import { refOf } from '@/lib/server/tools/tool';
 import { caseWords } from './case-words';
-import { readPayload, showPayload } from './payloads';
+import { maskFor, showPayload } from './payloads';
 import { existingRun } from './protocol-views';
 
 const HOUR_MS = 3_600_000;
@@ -60,7 +61,7 @@ async function writesWith(
     rows.map(async ([envelope, note, head]) => {
       const write = toRecorded(envelope, note);
       const { run_id: runId, seq, recorded_at } = write.envelope;
-      const { summary } = await caseWords(services.tools, actor, write);
+      const { summary } = await caseWords(services.tools, await maskFor({ ...services, actor }, runId), write);
       return { runId, runName: JSON.parse(head).name, seq, at: Date.parse(recorded_at), summary };
     }),
   );
@@ -89,7 +90,7 @@ function kindOf(event: RunEvent): CaseView['kind'] {
 
 async function formOf(
   { tools }: Services,
-  actor: Actor,
+  mask: Mask,
   { envelope: { event }, note }: Recorded,
   table?: ConsoleTable,
 ): Promise<FormSpec | undefined> {
@@ -97,7 +98,7 @@ async function formOf(
     return { schema: resumeSchema(event).text, locked: [] };
   if (event.kind !== 'ToolCallRequested') return undefined;
   const tool = await tools.ofIntent(event.payload.tool, note);
-  const input = readPayload(actor, event.payload.input);
+  const input = mask.value(event.payload.input);
   const denomination = denominationOf(table?.money, input);
   return {
     // Only an imported call that Salvor made itself has no declaration, and its tools are on MCP servers.
@@ -112,7 +113,7 @@ async function formOf(
 }
 
 function writeFacts(
-  actor: Actor,
+  mask: Mask,
   run: RunRow,
   call: ToolIntent,
   { note }: Recorded,
@@ -120,16 +121,18 @@ function writeFacts(
   table?: ConsoleTable,
 ): WriteFacts {
   const { tool, input, idempotency_key: key, seq } = call;
+  // It is left out if it holds a masked value.
+  const link = providerLink(table, input, key);
   const threshold = table?.money?.approval_above;
   const above = moneyOf(threshold, denominationOf(table?.money, input))?.text ?? threshold?.text ?? '';
   return {
     tool,
-    input: showPayload(actor, input, { runId: run.id, seq, field: 'input' }),
-    key,
+    input: showPayload(mask.value(input), { runId: run.id, seq, field: 'input' }),
+    key: key && mask.text(key),
     keyExpiresAt: keyedAt + (table?.key_lifetime_hours ?? USUAL_KEY_HOURS) * HOUR_MS,
     subject: table?.subject && humanize(table.subject).replace(/^./, (first) => first.toLowerCase()),
     provider: table?.provider,
-    link: providerLink(table, readPayload(actor, input), key),
+    link: link === providerLink(table, mask.value(input), key && mask.text(key)) ? link : undefined,
     failureIsFinal: !isOnBranch(run.record, seq),
     canTryAgain: note.sdk !== undefined,
     approval: needsApproval(table, input)
@@ -197,6 +200,8 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
       .from(reviews)
       .where(and(isAt(reviews, place), isNull(reviews.closedAt))),
   ]);
+  const mask = await maskFor({ database, tools, actor }, run.id);
+  const words = (text: string | null): string | undefined => (text === null ? undefined : mask.text(text));
   const open = kind !== 'step' && statusSeq === place.seq && !closing;
   const result = closing && recordedValue(closing.envelope.event);
   const firstUse =
@@ -210,16 +215,16 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
     runName: run.head?.name ?? run.id,
     headHash: run.headHash,
     kind,
-    summary: (await caseWords(tools, actor, subject)).summary,
+    summary: (await caseWords(tools, mask, subject)).summary,
     since: Date.parse(recorded_at),
     open,
     abandoned: kind !== 'step' && !closing && isTerminal(status),
     cause: causeOf(run.record, Date.now()),
     driverAlive: leaseIsLive(run.record, Date.now()),
-    form: await formOf(services, actor, subject, table),
+    form: await formOf(services, mask, subject, table),
     write:
       call && kind === 'write'
-        ? writeFacts(actor, run, call, subject, Date.parse(firstUse.envelope.recorded_at), table)
+        ? writeFacts(mask, run, call, subject, Date.parse(firstUse.envelope.recorded_at), table)
         : undefined,
     proposal:
       open && pending
@@ -227,16 +232,16 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
             id: pending.id,
             at: pending.at,
             verdict: pending.verdict,
-            output: showPayload(actor, parseJson(pending.output)),
+            output: showPayload(mask.value(parseJson(pending.output))),
             by: signatureOf(pending.actor),
-            evidence: pending.evidence ?? undefined,
+            evidence: words(pending.evidence),
           }
         : undefined,
     receipt: closing &&
       result && {
         seq: closing.envelope.seq,
         at: Date.parse(closing.envelope.recorded_at),
-        value: showPayload(actor, result.value, { runId: run.id, seq: closing.envelope.seq, field: result.field }),
+        value: showPayload(mask.value(result.value), { runId: run.id, seq: closing.envelope.seq, field: result.field }),
         failed: failureOf(result.value) !== undefined,
         byPerson: decided !== undefined || settledBy === 'operator',
         sequel: sequel(run, place.seq, closing.envelope.seq),
@@ -244,8 +249,8 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
           verdict: decided.verdict,
           by: signatureOf(decided.actor),
           approver: decided.approver ? signatureOf(decided.approver) : undefined,
-          evidence: decided.evidence ?? undefined,
-          overrideReason: decided.overrideReason ?? undefined,
+          evidence: words(decided.evidence),
+          overrideReason: words(decided.overrideReason),
           tookOver: decided.tookOver,
         },
       },
@@ -253,11 +258,17 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
       at,
       kind,
       sender,
-      output: showPayload(actor, parseJson(output)),
+      output: showPayload(mask.value(parseJson(output))),
     })),
     sameSubject: await writesWith(services, actor, subject.note.ref, place),
     sameProviderId: shownOutput ? await sameProviderId(services, actor, subject, shownOutput) : [],
-    notes: written.map(({ id, at, kind, text, actor }) => ({ id, at, kind, text, by: signatureOf(actor) })),
+    notes: written.map(({ id, at, kind, text, actor }) => ({
+      id,
+      at,
+      kind,
+      text: mask.text(text),
+      by: signatureOf(actor),
+    })),
     owner: owner && { id: owner.personId, name: owner.name },
     reviews: raised,
   };

@@ -2,26 +2,25 @@
 
 import { BUDGETS } from '@/lib/domain/budgets';
 import { type CallWords, callWords } from '@/lib/domain/call-words';
-import type { Actor } from '@/lib/domain/roles';
+import type { Mask } from '@/lib/domain/masking';
 import { clip } from '@/lib/json/clip';
 import type { Recorded } from '@/lib/server/ledger/read-log';
 import type { Tools } from '@/lib/server/tools/registry';
-import { readPayload } from './payloads';
 
 export async function caseWords(
   tools: Tools,
-  actor: Actor,
+  mask: Mask,
   { envelope: { event, seq }, note }: Recorded,
 ): Promise<CallWords> {
   switch (event.kind) {
     case 'ToolCallRequested': {
       const { tool, input } = event.payload;
-      return callWords(tool, readPayload(actor, input), await tools.consoleFor(tool, note));
+      return callWords(tool, mask.value(input), await tools.consoleFor(tool, note));
     }
     case 'ModelCallRequested':
       return { summary: `Model call at step ${seq}` };
     case 'Suspended':
-      return { summary: clip(event.payload.reason, 200) || 'The run needs an answer' };
+      return { summary: clip(mask.text(event.payload.reason), 200) || 'The run needs an answer' };
     case 'BudgetExceeded': {
       const { budget, observed } = event.payload;
       const [used, limit] = [observed, budget.limit].map(({ text }) => text.replace(/\.0$/, ''));

@@ -9,6 +9,7 @@ import { type EventWords, eventWords, substanceOf } from '@/lib/domain/step-word
 import { canonicalJson } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import type { Place } from '@/lib/server/ledger/read-log';
+import { masksFor } from './payloads';
 import { type Reader, shownEvents } from './shown-events';
 
 export interface Brief extends EventWords {
@@ -61,7 +62,12 @@ export async function withBriefs<Event extends StoredEvent>(
   reader: Reader,
   events: readonly Event[],
 ): Promise<(Event & { brief: Brief })[]> {
-  const keyOf = ({ hash }: StoredEvent): string => `${reader.actor.role} ${hash}`;
+  const maskOf = await masksFor(
+    reader,
+    events.map(({ runId }) => runId),
+  );
+  const keyOf = ({ runId, note, bytes, hash }: StoredEvent): string =>
+    `${maskOf(runId).key} ${note.erased} ${bytes} ${hash}`;
   const found = new Map(events.map((event) => [event, briefs.get(keyOf(event))]));
   for (const batch of batchesOf(events.filter((event) => !found.get(event)))) {
     for (const [at, { envelope }] of (await shownEvents(reader, batch)).entries()) {

@@ -6,6 +6,7 @@ import { changesThings } from '@/lib/domain/calls';
 import { alignPaths, type PathStep } from '@/lib/domain/fork-alignment';
 import { causeOf, STATE_OF } from '@/lib/domain/run-state';
 import { placeKey } from '@/lib/server/ledger/read-log';
+import { kinOf } from './kin';
 import { branchStarts, forkPoint, namedPath, type Path, pathFrom } from './paths';
 import { existingRun, type Reader } from './shown-events';
 import { type ReadStep, readRows, readStepsAt } from './steps';
@@ -40,9 +41,14 @@ async function stepsAt(reader: Reader, runId: string, seqs: readonly number[]): 
 }
 
 export async function listBranches(reader: Reader, runId: string, after: number): Promise<BranchList> {
-  const starts = await branchStarts(reader, await existingRun(reader, runId), after, BRANCHES_PER_PAGE + 1);
+  const run = await existingRun(reader, runId);
+  const starts = await branchStarts(reader, run, after, BRANCHES_PER_PAGE + 1);
   const steps = await stepsAt(reader, runId, starts.slice(0, BRANCHES_PER_PAGE));
-  return { branches: steps.map(branchItem), more: starts.length > BRANCHES_PER_PAGE };
+  return {
+    branches: steps.map(branchItem),
+    more: starts.length > BRANCHES_PER_PAGE,
+    kin: (await kinOf(reader, run))[0],
+  };
 }
 
 function toPair(left: ReadStep | undefined, right: ReadStep | undefined): StepPair {

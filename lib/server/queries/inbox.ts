@@ -8,6 +8,7 @@ import { activitySlot } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
 import { signatureOf } from './case-view';
 import { caseWords } from './case-words';
+import { masksFor } from './payloads';
 
 export const INBOX_PAGE = 20;
 /** A run that a person has just unparked is left alone this long, for its application to invoke it again. */
@@ -91,9 +92,14 @@ export async function readInbox(
     ...INBOX_GROUPS.map((group) => limitOf(group) + 1),
   ]);
 
+  const maskOf = await masksFor(
+    { database, tools, actor },
+    rows.map(([, runId]) => runId),
+  );
+
   async function toItem(row: Row): Promise<InboxItem> {
     const [, runId, seq, since, head, cause, envelope, note, ownerId, ownerName, proposer, reviews, corrected] = row;
-    const words = envelope ? await caseWords(tools, actor, toRecorded(envelope, note)) : undefined;
+    const words = envelope ? await caseWords(tools, maskOf(runId), toRecorded(envelope, note)) : undefined;
     return {
       runId,
       runName: JSON.parse(head).name,

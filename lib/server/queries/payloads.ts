@@ -1,14 +1,20 @@
 /**
- * The one way a recorded value reaches a person. Whatever is shown of a value, whole, summarised, compared or
- * downloaded, is made from what `readPayload` returns for that person.
+ * The one way a recorded value reaches a person. Whatever is shown of a value, whole, summarised, compared, searched or
+ * exported, is made from what that person's mask of its run leaves.
  */
-
 import type { Payload } from '@/lib/api/payload';
 import { runPaths } from '@/lib/api/run-paths';
-import { Refusal } from '@/lib/domain/refusal';
+import { type Mask, NO_MASK } from '@/lib/domain/masking';
 import { type Actor, may } from '@/lib/domain/roles';
 import { headOf } from '@/lib/json/clip';
 import type { Json } from '@/lib/json/value';
+import { runMasks } from '@/lib/server/audit/run-masks';
+import type { Services } from '@/lib/server/services';
+
+/** Where to read from, and for whom. */
+export interface Reader extends Pick<Services, 'database' | 'tools'> {
+  actor: Actor;
+}
 
 /** Where a value is in a log: a key of an event's payload or, with no `field`, the whole envelope. */
 export interface PayloadPlace {
@@ -21,16 +27,38 @@ export interface PayloadPlace {
 const INLINE = 100_000;
 const PREVIEW = 20_000;
 
-/** The value as this actor may see it. */
-export function readPayload(actor: Actor, value: Json): Json {
-  if (!may(actor.role, 'read'))
-    throw new Refusal('forbidden', `the ${actor.role} role may not read payloads in the console`);
-  return value;
+const REVEAL_MS = 10 * 60_000;
+
+/** When each of this actor's reveals of these runs ends. The audit row is the grant, so there is none without one. */
+export async function revealsOf({ database, actor }: Reader, ids: readonly string[]): Promise<Map<string, number>> {
+  if (!may(actor.role, 'resolve')) return new Map();
+  const rows = await database.query<[string, number]>(
+    `select run_id, at + ${REVEAL_MS} from actions
+     where action = 'run.reveal' and at > $1 and actor_id = $2 and run_id = any($3::uuid[]) order by at`,
+    [Date.now() - REVEAL_MS, actor.id, ids],
+  );
+  return new Map(rows);
 }
 
-/** The value as this actor may see it, ready for `PayloadView`. One that is in no log has no download, and goes whole. */
-export function showPayload(actor: Actor, value: Json, place?: PayloadPlace): Payload {
-  const { text } = readPayload(actor, value);
+/** This reader's mask of each of these runs. It reads nothing unless a declaration masks a field. */
+export async function masksFor(reader: Reader, runIds: readonly string[]): Promise<(runId: string) => Mask> {
+  // An agent replays what it recorded.
+  if (reader.tools.masked.size === 0 || reader.actor.role === 'agent') return () => NO_MASK;
+  const ids = [...new Set(runIds)];
+  const [masks, reveals] = await Promise.all([runMasks(reader, ids), revealsOf(reader, ids)]);
+  return (runId) => {
+    const mask = reveals.has(runId) ? NO_MASK : masks.get(runId);
+    if (!mask) throw new Error(`no mask was read for run ${runId}`);
+    return mask;
+  };
+}
+
+export async function maskFor(reader: Reader, runId: string): Promise<Mask> {
+  return (await masksFor(reader, [runId]))(runId);
+}
+
+/** A value that has been masked, ready for `PayloadView`. One that is in no log has no download, and goes whole. */
+export function showPayload({ text }: Json, place?: PayloadPlace): Payload {
   const bytes = Buffer.byteLength(text);
   if (!place || text.length <= INLINE) return { text, bytes };
   const download = runPaths.download(place.runId, place.seq, place.field);

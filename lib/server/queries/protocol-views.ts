@@ -4,8 +4,8 @@ import { describePending, describeStatus, isTerminal, type Pending, statusHasDet
 import { Refusal } from '@/lib/domain/refusal';
 import { leaseIsLive } from '@/lib/domain/run-state';
 import type { Database } from '@/lib/server/db/database';
-import { placeKey, readEvent, readEvents } from '@/lib/server/ledger/read-log';
 import { RUN_COLUMNS, type RunColumns, type RunRow, readRun, toRunRow } from '@/lib/server/ledger/run-row';
+import { type Reader, shownEvent, shownEvents } from './shown-events';
 
 export async function existingRun(database: Database, id: string): Promise<RunRow> {
   const run = await readRun(database, id);
@@ -31,17 +31,15 @@ function overview(
   };
 }
 
-export async function listEntries(database: Database, runs: readonly RunRow[]): Promise<Record<string, unknown>[]> {
+export async function listEntries(reader: Reader, runs: readonly RunRow[]): Promise<Record<string, unknown>[]> {
   const setterOf = (run: RunRow): { runId: string; seq: number } => ({
     runId: run.id,
     seq: run.record.summary.fold.statusSeq,
   });
-  const setters = await readEvents(
-    database,
-    runs.filter((run) => statusHasDetail(run.record.summary.fold.status)).map(setterOf),
-  );
+  const places = runs.filter((run) => statusHasDetail(run.record.summary.fold.status)).map(setterOf);
+  const setters = new Map((await shownEvents(reader, places)).map(({ envelope }) => [envelope.run_id, envelope.event]));
   return runs.map((run) => ({
-    ...overview(run, setters.get(placeKey(setterOf(run)))?.envelope.event),
+    ...overview(run, setters.get(run.id)),
     step_count: run.record.summary.modelCalls,
     agent_def_hash: run.head?.agentDefHash,
     labels:
@@ -54,7 +52,8 @@ export async function listEntries(database: Database, runs: readonly RunRow[]): 
 const RUNS_PER_READ = 500;
 
 /** Every run, oldest first. The order is read once, so a run that moves meanwhile is neither missed nor repeated. */
-export async function* allListEntries(database: Database): AsyncGenerator<Record<string, unknown>[]> {
+export async function* allListEntries(reader: Reader): AsyncGenerator<Record<string, unknown>[]> {
+  const { database } = reader;
   const [all] = await database.query<[string | null]>(
     `select string_agg(id::text, ',' order by started_at, id) from runs where length > 0`,
   );
@@ -64,7 +63,7 @@ export async function* allListEntries(database: Database): AsyncGenerator<Record
       `select ${RUN_COLUMNS} from runs where id = any ($1::uuid[]) order by started_at, id`,
       [ids.slice(at, at + RUNS_PER_READ)],
     );
-    yield await listEntries(database, rows.map(toRunRow));
+    yield await listEntries(reader, rows.map(toRunRow));
   }
 }
 
@@ -73,10 +72,10 @@ export interface RunView extends Record<string, unknown> {
   pending: Pending | null;
 }
 
-export async function runView(database: Database, run: RunRow): Promise<RunView> {
+export async function runView(reader: Reader, run: RunRow): Promise<RunView> {
   const { status, statusSeq, open } = run.record.summary.fold;
   const eventAt = async (seq: number): Promise<RunEvent | undefined> =>
-    (await readEvent(database, { runId: run.id, seq }))?.envelope.event;
+    (await shownEvent(reader, { runId: run.id, seq }))?.event;
   return {
     ...overview(run, statusHasDetail(status) ? await eventAt(statusSeq) : undefined),
     pending: describePending(open && (await eventAt(open.seq))),

@@ -12,21 +12,23 @@ import type { Database } from '@/lib/server/db/database';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
 import { existingRun } from './protocol-views';
+import { type Reader, shownEvent } from './shown-events';
 
 async function refuseOpenWrite(
-  database: Database,
+  reader: Reader,
   { id, record }: RunRow,
   code: 'needs_reconciliation' | 'origin_needs_reconciliation',
 ): Promise<void> {
   const { status, statusSeq } = record.summary.fold;
   if (status !== 'needs_reconciliation') return;
-  const envelope = (await readEvent(database, { runId: id, seq: statusSeq }))?.envelope;
+  const envelope = await shownEvent(reader, { runId: id, seq: statusSeq });
   const intent = { ...describePending(envelope?.event), recorded_at: envelope?.recorded_at };
   throw new Refusal(code, `The write at seq ${statusSeq} must be resolved first.`, { intent });
 }
 
 /** Gives the run if nothing but the lack of its agent stands in the way. */
-export async function refuseResume(database: Database, id: string, readInput: () => Json | undefined): Promise<RunRow> {
+export async function refuseResume(reader: Reader, id: string, readInput: () => Json | undefined): Promise<RunRow> {
+  const { database } = reader;
   const clientDriven = new Refusal(
     'client_driven_run',
     'A client drives this run, and resumes it by opening it again.',
@@ -35,7 +37,7 @@ export async function refuseResume(database: Database, id: string, readInput: ()
   const input = readInput();
   const run = await existingRun(database, id);
   if (isClientDriven(run.record)) throw clientDriven;
-  await refuseOpenWrite(database, run, 'needs_reconciliation');
+  await refuseOpenWrite(reader, run, 'needs_reconciliation');
 
   const { status, statusSeq } = run.record.summary.fold;
   if ((status === 'suspended' || status === 'budget_exceeded') && !input) {
@@ -51,11 +53,11 @@ export async function refuseResume(database: Database, id: string, readInput: ()
   return run;
 }
 
-export async function refuseFork(database: Database, run: RunRow, node: string): Promise<never> {
-  await refuseOpenWrite(database, run, 'origin_needs_reconciliation');
+export async function refuseFork(reader: Reader, run: RunRow, node: string): Promise<never> {
+  await refuseOpenWrite(reader, run, 'origin_needs_reconciliation');
   if (run.head?.agentDefHash !== undefined)
     throw new Refusal('not_a_graph_run', 'Only a graph run can be forked from a node.');
-  const entered = await database.query<[string]>(
+  const entered = await reader.database.query<[string]>(
     `select envelope from events where run_id = $1 and kind = 'NodeEntered'`,
     [run.id],
   );

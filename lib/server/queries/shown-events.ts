@@ -1,19 +1,16 @@
-/** Runs and events as the console reads them: every envelope here has been through `readPayload`. */
+/** Runs and events as the console reads them: every envelope here has been through its reader’s mask. */
 import { readEnvelope } from '@/lib/domain/envelope';
-import type { Envelope } from '@/lib/domain/events';
-import { Refusal } from '@/lib/domain/refusal';
-import type { Actor } from '@/lib/domain/roles';
-import { parseJson } from '@/lib/json/parse';
+import { type Envelope, SCHEMA_VERSION, timestamp } from '@/lib/domain/events';
+import type { Mask } from '@/lib/domain/masking';
+import { isRefusal, Refusal } from '@/lib/domain/refusal';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
+import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Place } from '@/lib/server/ledger/read-log';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
-import type { Services } from '@/lib/server/services';
-import { readPayload } from './payloads';
+import { masksFor, type Reader } from './payloads';
 
-/** Where to read from, and for whom. */
-export interface Reader extends Pick<Services, 'database' | 'tools'> {
-  actor: Actor;
-}
+export type { Reader };
 
 export interface ShownEvent {
   hash: string;
@@ -34,19 +31,47 @@ export function noSuchEvent(seq: number): Refusal {
   return new Refusal('not_found', `This run has no event ${seq}.`);
 }
 
-/** A stored envelope as this reader may see it. Pages and the search index both read through here. */
-export async function showEvent({ actor }: Reader, hash: string, envelope: string): Promise<ShownEvent> {
-  const json = readPayload(actor, parseJson(envelope));
-  return { hash, json, envelope: readEnvelope(json) };
+/** A stored envelope under a mask. One that was damaged is shown as its text, so that a broken run stays readable. */
+export function showEvent(mask: Mask, { runId, seq }: Place, hash: string, text: string): ShownEvent {
+  const stored = tryParseJson(text);
+  try {
+    if (stored instanceof JsonError) throw stored;
+    const json = mask.envelope(stored);
+    return { hash, json, envelope: readEnvelope(json) };
+  } catch (error) {
+    if (!(error instanceof JsonError) && !isRefusal(error)) throw error;
+    const event = { kind: 'Unreadable event', payload: { text: mask.text(text) } };
+    const json = toJson({ run_id: runId, seq, schema_version: SCHEMA_VERSION, recorded_at: timestamp(0), event });
+    return { hash, json, envelope: readEnvelope(json) };
+  }
+}
+
+/** The very same text, unless something in it is masked. */
+export function maskedText(mask: Mask, text: string): string {
+  if (!mask.used) return text;
+  const stored = tryParseJson(text);
+  if (stored instanceof JsonError) return mask.text(text);
+  const shown = mask.envelope(stored);
+  return shown === stored ? text : shown.text;
+}
+
+export async function* maskedLog(mask: Mask, pages: AsyncIterable<string[]>): AsyncGenerator<string[]> {
+  for await (const page of pages) yield page.map((text) => maskedText(mask, text));
 }
 
 /** In the order asked for. A place that holds no event is left out. */
 export async function shownEvents(reader: Reader, places: readonly Place[]): Promise<ShownEvent[]> {
-  const rows = await reader.database.query<[string, string]>(
-    `select event.* from unnest($1::uuid[], $2::int[]) with ordinality as place (id, seq, nth),
+  const ids = places.map(({ runId }) => runId);
+  const rows = await reader.database.query<[string, number, string, string]>(
+    `select place.id, place.seq, event.* from unnest($1::uuid[], $2::int[]) with ordinality as place (id, seq, nth),
        lateral (select hash, envelope from events where run_id = place.id and seq = place.seq limit 1) as event
      order by place.nth`,
-    [places.map(({ runId }) => runId), places.map(({ seq }) => seq)],
+    [ids, places.map(({ seq }) => seq)],
   );
-  return Promise.all(rows.map(([hash, text]) => showEvent(reader, hash, text)));
+  const maskOf = await masksFor(reader, ids);
+  return rows.map(([runId, seq, hash, text]) => showEvent(maskOf(runId), { runId, seq }, hash, text));
+}
+
+export async function shownEvent(reader: Reader, place: Place): Promise<Envelope | undefined> {
+  return (await shownEvents(reader, [place]))[0]?.envelope;
 }

@@ -12,7 +12,7 @@ import { actions } from '@/lib/server/db/schema/actions';
 import { isAt, notes, resolutions } from '@/lib/server/db/schema/casework';
 import type { Place } from '@/lib/server/ledger/read-log';
 import { signatureOf } from './case-view';
-import { showPayload } from './payloads';
+import { maskFor, showPayload } from './payloads';
 import { existingRun, noSuchEvent, type Reader, type ShownEvent, shownEvents } from './shown-events';
 import { type ReadStep, readRows, rowsOf } from './steps';
 
@@ -54,13 +54,20 @@ async function actorOf({ database: { db } }: Reader, place: Place): Promise<Step
   return action && actor && { name: actor.name, role: actor.role, at: action.at };
 }
 
-async function correctionsOf({ database: { db } }: Reader, place: Place): Promise<StepDetail['corrections']> {
-  const written = await db
+async function correctionsOf(reader: Reader, place: Place): Promise<StepDetail['corrections']> {
+  const mask = await maskFor(reader, place.runId);
+  const written = await reader.database.db
     .select()
     .from(notes)
     .where(and(isAt(notes, place), eq(notes.kind, 'correction')))
     .orderBy(notes.at);
-  return written.map(({ id, at, kind, text, actor }) => ({ id, at, kind, text, by: signatureOf(actor) }));
+  return written.map(({ id, at, kind, text, actor }) => ({
+    id,
+    at,
+    kind,
+    text: mask.text(text),
+    by: signatureOf(actor),
+  }));
 }
 
 export async function stepDetail(reader: Reader, place: Place): Promise<StepDetail> {
@@ -91,16 +98,14 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     payloads: events.flatMap((event) =>
       Object.entries(PAYLOAD_LABELS).flatMap(([field, label]) => {
         const value = fieldOf(event, field);
-        return value
-          ? { label, payload: showPayload(reader.actor, value, { runId, seq: event.envelope.seq, field }) }
-          : [];
+        return value ? { label, payload: showPayload(value, { runId, seq: event.envelope.seq, field }) } : [];
       }),
     ),
     events: events.map(({ json, hash, envelope: { seq, event } }) => ({
       seq,
       kind: event.kind === 'Unknown' ? event.payload.kind : event.kind,
       hash,
-      envelope: showPayload(reader.actor, json, { runId, seq }),
+      envelope: showPayload(json, { runId, seq }),
     })),
   };
 }

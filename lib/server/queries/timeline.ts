@@ -4,6 +4,7 @@ import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/run-paths';
 import type { Step, StepMarker, StepWindow } from '@/lib/api/timeline';
 import { type Attempt, markerOf } from '@/lib/domain/attempts';
 import { Refusal } from '@/lib/domain/refusal';
+import { isOnBranch } from '@/lib/domain/run-state';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { readAttempts } from './attempts';
 import { existingRun, type Reader } from './shown-events';
@@ -14,6 +15,13 @@ function markerFor({ first, result }: ReadStep, attempt: Attempt | undefined): S
   if (!attempt || !marker) return undefined;
   const ranAgain = marker.how === 'picked_up' && result?.note.attempt === attempt.number;
   return { attempt: attempt.number, how: ranAgain ? 'live' : marker.how, forked: marker.forked };
+}
+
+/** An imported call was copied or really ran. Which invoke made it, and which replayed it, is not in the log. */
+function inferredMarker({ record }: RunRow, { seq, call, attempt, copyOf }: Step): StepMarker | undefined {
+  if (!record.importedAt || !call || attempt !== undefined) return undefined;
+  const copied = copyOf !== undefined;
+  return { attempt: 0, how: copied ? 'copied' : 'live', forked: !copied && isOnBranch(record, seq), inferred: true };
 }
 
 function firstTurnHeading({ first }: ReadStep): Step['heading'] {
@@ -38,7 +46,9 @@ export async function markedSteps(
     ...item.step,
     heading:
       item.step.heading ?? (run.record.summary.thread && item.step.row === 1 ? firstTurnHeading(item) : undefined),
-    marker: markerFor(item, attempts.get(chosen ?? item.step.attempt ?? 0)),
+    marker:
+      markerFor(item, attempts.get(chosen ?? item.step.attempt ?? 0)) ??
+      (chosen === undefined ? inferredMarker(run, item.step) : undefined),
   }));
 }
 

@@ -7,11 +7,12 @@ import type { Database, Db, Transaction } from '@/lib/server/db/database';
 import { searchChunks, searchCursor, searchRuns } from '@/lib/server/db/schema/search';
 import { type Chunk, type IndexedRun, unindexedRun } from './run-indexer';
 
-/** Has a run indexed next, whatever its times. Call it in or after the commit that adds an old run. */
-export async function indexRun(db: Db | Transaction, runId: string): Promise<void> {
+/** Has these runs indexed next, whatever their times. Call it in or after the commit that adds old runs. */
+export async function indexRuns(db: Db | Transaction, runIds: readonly string[]): Promise<void> {
+  if (runIds.length === 0) return;
   await db
     .insert(searchRuns)
-    .values({ runId, queued: true })
+    .values(runIds.map((runId) => ({ runId, queued: true })))
     .onConflictDoUpdate({ target: searchRuns.runId, set: { queued: true } });
 }
 
@@ -20,10 +21,10 @@ export async function forgetRun(tx: Transaction, runId: string): Promise<void> {
   await tx.update(searchCursor).set({ version: sql`version + 1` });
   await tx.delete(searchChunks).where(eq(searchChunks.runId, runId));
   await tx.delete(searchRuns).where(eq(searchRuns.runId, runId));
-  await indexRun(tx, runId);
+  await indexRuns(tx, [runId]);
 }
 
-/** Empties the index, so that every run is indexed again. For when what `readPayload` hides has changed. */
+/** Empties the index, so that every run is indexed again. For when what is masked has changed. */
 export async function forgetAllRuns(tx: Transaction): Promise<void> {
   await tx.update(searchCursor).set({ version: sql`version + 1`, slot: 0 });
   await tx.execute(sql`truncate ${searchChunks}, ${searchRuns}`);

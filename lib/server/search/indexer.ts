@@ -4,11 +4,10 @@
  * and since a commit can land later than any cursor would wait, a slow sweep also passes over every run.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isRefusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
-import { JsonError } from '@/lib/json/parse';
 import { activitySlot } from '@/lib/server/ledger/run-row';
-import { type Reader, type ShownEvent, showEvent } from '@/lib/server/queries/shown-events';
+import { masksFor } from '@/lib/server/queries/payloads';
+import { type Reader, showEvent } from '@/lib/server/queries/shown-events';
 import type { Services } from '@/lib/server/services';
 import { type IndexWrite, readCursor, readIndexedRuns, writeIndex } from './index-store';
 import { addEvent } from './run-indexer';
@@ -53,16 +52,6 @@ const NEXT_EVENTS = `
 
 const dueOf = (runs: Scanned[]): Due[] => runs.filter(([, , , due]) => due).map(([id, length]) => [id, length]);
 
-/** A damaged event is verification's to report. It must not stop the index. */
-async function readable(...event: Parameters<typeof showEvent>): Promise<ShownEvent | undefined> {
-  try {
-    return await showEvent(...event);
-  } catch (error) {
-    if (error instanceof JsonError || isRefusal(error)) return undefined;
-    throw error;
-  }
-}
-
 /** Indexes a page of these runs' events, and leaves queued those that are still behind. False if another writer came first. */
 async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> {
   const { database } = reader;
@@ -75,6 +64,7 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
   );
   const events = await database.query<[string, string, string, string]>(NEXT_EVENTS, [[...runs.keys()], starts, ends]);
 
+  const maskOf = await masksFor(reader, [...runs.keys()]);
   let write: IndexWrite = { chunks: [], runs: [] };
   async function flush(room: number): Promise<void> {
     if (write.chunks.reduce((sum, [, { terms }]) => sum + terms.size, 0) < room) return;
@@ -84,7 +74,11 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
   for (const run of runs.values()) {
     const own = events.filter(([id]) => id === run.id);
     for (const [, hash, note, envelope] of own) {
-      for (const chunk of addEvent(run, await readable(reader, hash, envelope), JSON.parse(note))) {
+      for (const chunk of addEvent(
+        run,
+        showEvent(maskOf(run.id), { runId: run.id, seq: run.length }, hash, envelope),
+        JSON.parse(note),
+      )) {
         write.chunks.push([run.id, chunk]);
         await flush(MOST.terms);
       }

@@ -15,6 +15,8 @@ export interface Tools {
   named(name: string): Tool | undefined;
   /** A declaration that the SDK sent, stored as a version. It puts no name in force. */
   sent(name: string, declaration: NonNullable<ToolIntentExtra['declaration']>): Promise<Tool>;
+  /** The field names that any declaration in force masks. */
+  masked: ReadonlySet<string>;
   /** The declaration that an intent was made under. An imported intent has none, and takes today's. */
   ofIntent(name: string, note: EventNote): Promise<Tool | undefined>;
   /** How people see a call: by today's `[console]` table, so that an edit reaches old runs too. */
@@ -67,6 +69,7 @@ export async function openTools({ db }: Database, declared: readonly Tool[]): Pr
     list: () => [...current.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
     named: (name) => current.get(name),
     sent,
+    masked: new Set(declared.flatMap((tool) => tool.console?.mask ?? [])),
     ofIntent,
     consoleFor: async (name, note) => (current.get(name) ?? (await ofIntent(name, note)))?.console,
   };

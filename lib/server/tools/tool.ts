@@ -1,6 +1,8 @@
 /** One version of a declaration, ready to judge calls. */
+import { changesThings } from '@/lib/domain/calls';
 import { readFields } from '@/lib/domain/envelope';
 import { badRequest, type Problem, Refusal } from '@/lib/domain/refusal';
+import type { RunRecord } from '@/lib/domain/run-record';
 import { type ConsoleTable, type ToolDeclaration, toolDeclaration } from '@/lib/domain/tool';
 import { canonicalJson, sameValue } from '@/lib/json/canonical';
 import { fingerprint, hashJson, sha256 } from '@/lib/json/hash';
@@ -37,6 +39,12 @@ export function toolFrom(source: string): Tool {
     checkInput: compile('input_schema', input_schema, declaration.from_agent),
     checkOutput: output_schema && compile('output_schema', output_schema, declaration.from_agent),
   };
+}
+
+/** What becomes of a call of this tool that is left open. */
+export function openPolicyOf({ trust_completion, effect, on_crash }: Tool): RunRecord['openPolicy'] {
+  if (!trust_completion) return 'untrusted';
+  return changesThings(effect) && on_crash === 'park' ? 'park' : undefined;
 }
 
 /** The key of a call: from its position or, if the tool declares key fields, from their values. */

@@ -1,5 +1,6 @@
 import type { SearchParams } from 'nuqs/server';
-import { prefetchSubject } from '@/app/prefetch';
+import { prefetch, prefetchSubject } from '@/app/prefetch';
+import { auditPaths } from '@/lib/api/audit';
 import { runPaths } from '@/lib/api/run-paths';
 import type { RunDetail } from '@/lib/api/runs';
 
@@ -10,5 +11,6 @@ export interface RunPageProps {
 
 export async function prefetchRun({ params }: RunPageProps): Promise<{ id: string; run: RunDetail | undefined }> {
   const id = encodeURIComponent((await params).id.toLowerCase());
-  return { id, run: await prefetchSubject<RunDetail>(runPaths.run(id)) };
+  const [run] = await Promise.all([prefetchSubject<RunDetail>(runPaths.run(id)), prefetch(auditPaths.standing(id))]);
+  return { id, run };
 }

@@ -1,4 +1,4 @@
-import { doublePrecision, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
+import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 
 /** What people and tokens did. Append-only, on its own hash chain. Only `recordAction` writes it. */
 export const actions = pgTable(
@@ -9,6 +9,8 @@ export const actions = pgTable(
     /** The canonical JSON that `hash` covers. The columns below repeat parts of it, for filtering. */
     entry: text('entry').notNull(),
     hash: text('hash').notNull(),
+    /** What a person wrote, as JSON. The entry holds its hash, and erasing the run removes it. */
+    words: text('words'),
     at: doublePrecision('at').notNull(),
     action: text('action').notNull(),
     actorId: text('actor_id').notNull(),
@@ -16,4 +18,27 @@ export const actions = pgTable(
     seq: integer('seq'),
   },
   (table) => [index('actions_by_run').on(table.runId, table.seq), index('actions_by_kind').on(table.action, table.at)],
+);
+
+/** Runs that were found broken, until a verification finds them sound again. */
+export const brokenRuns = pgTable('broken_runs', {
+  runId: uuid('run_id').primaryKey(),
+  seq: integer('seq').notNull(),
+  problem: text('problem').notNull(),
+  at: doublePrecision('at').notNull(),
+});
+
+/** What a long run has held under masked names. It can be rebuilt from the log. */
+export const maskedValues = pgTable(
+  'masked_values',
+  {
+    runId: uuid('run_id').notNull(),
+    /** The masked names, as JSON. */
+    rules: text('rules').notNull(),
+    /** With the rows before it, this one covers so many events. */
+    through: integer('through').notNull(),
+    /** A JSON array of strings. */
+    found: text('found').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.rules, table.through] })],
 );

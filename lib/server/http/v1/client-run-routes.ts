@@ -20,12 +20,14 @@ import { beginToolCall } from '@/lib/server/commands/begin-tool-call';
 import { completeModelCall, completeToolCall, keepReport } from '@/lib/server/commands/complete-call';
 import { heartbeat, isClientDriven, openRun, passGate, release } from '@/lib/server/commands/lease';
 import { resolveOpenWrite } from '@/lib/server/commands/resolve';
-import { allow } from '@/lib/server/http/allow';
+import { allow, readerOf } from '@/lib/server/http/allow';
 import { parseQuery, readBody } from '@/lib/server/http/body';
 import type { AppEnv } from '@/lib/server/http/env';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { readLog } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
+import { maskFor } from '@/lib/server/queries/payloads';
+import { maskedLog } from '@/lib/server/queries/shown-events';
 import type { Services } from '@/lib/server/services';
 import { answer, answerList, driverOf, readRequest, runIdOf } from './wire';
 
@@ -57,7 +59,11 @@ export function clientRunRoutes(services: Services): Hono<AppEnv> {
     const { from_seq } = parseQuery(c, logQuery);
     const { id, record } = await readRun(database, runIdOf(c));
     if (!isClientDriven(record)) throw new Refusal('unknown_run', `There is no client-driven run ${id}.`);
-    return answerList({}, 'log', readLog(database, id, from_seq, record.summary.fold.nextSeq));
+    return answerList(
+      {},
+      'log',
+      maskedLog(await maskFor(readerOf(c), id), readLog(database, id, from_seq, record.summary.fold.nextSeq)),
+    );
   });
 
   drive('events', async (run, attempt, body, actor) => ({

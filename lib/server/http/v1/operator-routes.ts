@@ -7,13 +7,15 @@ import { printJson } from '@/lib/json/print';
 import { abandon } from '@/lib/server/commands/close-run';
 import { requireRun } from '@/lib/server/commands/decision';
 import { resolveOpenWrite } from '@/lib/server/commands/resolve';
-import { allow } from '@/lib/server/http/allow';
+import { allow, readerOf } from '@/lib/server/http/allow';
 import { parseQuery, readBody } from '@/lib/server/http/body';
 import type { AppEnv } from '@/lib/server/http/env';
 import { readLog } from '@/lib/server/ledger/read-log';
+import { maskFor } from '@/lib/server/queries/payloads';
 import { allListEntries, existingRun, listEntries, runView } from '@/lib/server/queries/protocol-views';
 import { runPage } from '@/lib/server/queries/run-page';
 import { forksOf, refuseFork, refuseResume } from '@/lib/server/queries/server-driven';
+import { maskedLog } from '@/lib/server/queries/shown-events';
 import { INDEX_READER } from '@/lib/server/search/indexer';
 import type { Services } from '@/lib/server/services';
 import { version } from '@/package.json';
@@ -43,20 +45,20 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const query = parseQuery(c, listQuery);
     if (Object.keys(query).length > 0) {
       const { runs, nextCursor } = await runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50);
-      return answer({ runs: await listEntries(database, runs), next_cursor: nextCursor });
+      return answer({ runs: await listEntries(readerOf(c), runs), next_cursor: nextCursor });
     }
     async function* pages(): AsyncGenerator<string[]> {
-      for await (const entries of allListEntries(database)) yield entries.map(printJson);
+      for await (const entries of allListEntries(readerOf(c))) yield entries.map(printJson);
     }
     return answerList({}, 'runs', pages());
   });
 
   routes.get('/runs/:id', allow('readLogs'), async (c) =>
-    answer(await runView(database, await existingRun(database, runIdOf(c)))),
+    answer(await runView(readerOf(c), await existingRun(database, runIdOf(c)))),
   );
 
   routes.get('/runs/:id/replay', allow('readLogs'), async (c) => {
-    const { status, usage, event_count, pending } = await runView(database, await existingRun(database, runIdOf(c)));
+    const { status, usage, event_count, pending } = await runView(readerOf(c), await existingRun(database, runIdOf(c)));
     return answer({ status, usage, next_seq: event_count, pending });
   });
 
@@ -67,11 +69,14 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const from = /^\d+$/.test(lastSeen) ? Number(lastSeen) + 1 : from_seq;
     const run = await existingRun(database, runIdOf(c));
     const { status: state, nextSeq } = run.record.summary.fold;
-    const { status } = await runView(database, run);
+    const { status } = await runView(readerOf(c), run);
     const detached = !(statusHasDetail(state) || state === 'needs_reconciliation') || undefined;
     async function* frames(): AsyncGenerator<string> {
       let seq = from;
-      for await (const page of readLog(database, run.id, from, nextSeq)) {
+      for await (const page of maskedLog(
+        await maskFor(readerOf(c), run.id),
+        readLog(database, run.id, from, nextSeq),
+      )) {
         yield page.map((envelope) => `id: ${seq++}\ndata: ${envelope}\n\n`).join('');
       }
       yield `event: end\ndata: ${printJson({ status, detached })}\n\n`;
@@ -96,25 +101,25 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const { reason } = readRequest(abandonRequest, body || '{}');
     await ledger.transact(id, (run) => abandon(run, { actor: c.get('actor'), route: 'v1', reason }, true));
     const run = await existingRun(database, id);
-    const { status } = await runView(database, run);
+    const { status } = await runView(readerOf(c), run);
     return answer({ run: id, abandoned: true, appended_seq: run.record.summary.fold.statusSeq, status });
   });
 
   routes.post('/runs/:id/resume', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
-    const run = await refuseResume(database, id, () => readRequest(resumeRequest, body || '{}').input);
+    const run = await refuseResume(readerOf(c), id, () => readRequest(resumeRequest, body || '{}').input);
     const { status: outcome } = run.record.summary.fold;
     if (!isTerminal(outcome))
       throw new Refusal('unknown_agent', 'Drydock does not hold this run’s agent, and cannot drive it.');
-    return answer({ run: id, outcome, status: (await runView(database, run)).status });
+    return answer({ run: id, outcome, status: (await runView(readerOf(c), run)).status });
   });
 
   routes.post('/runs/:id/fork', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
     const { from_node } = readRequest(forkRequest, body);
-    return refuseFork(database, await existingRun(database, id), from_node);
+    return refuseFork(readerOf(c), await existingRun(database, id), from_node);
   });
 
   routes.get('/runs/:id/forks', allow('readLogs'), async (c) => {

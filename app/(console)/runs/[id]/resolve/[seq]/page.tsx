@@ -2,6 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch, prefetchSubject } from '@/app/prefetch';
 import { CasePage } from '@/components/case/case-page';
+import { auditPaths } from '@/lib/api/audit';
 import { type CaseView, casePaths } from '@/lib/api/cases';
 
 interface Props {
@@ -15,7 +16,7 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 
 export default async function ResolvePage({ params }: Props): Promise<ReactNode> {
   const { id, seq } = await params;
-  await prefetchSubject(casePaths.view(id, Number(seq)));
+  await Promise.all([prefetchSubject(casePaths.view(id, Number(seq))), prefetch(auditPaths.standing(id))]);
   return (
     <Prefetched>
       <CasePage id={id} seq={Number(seq)} />

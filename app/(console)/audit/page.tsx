@@ -1,0 +1,16 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { Prefetched, prefetch } from '@/app/prefetch';
+import { Audit } from '@/components/audit/audit';
+import { auditPaths } from '@/lib/api/audit';
+
+export const metadata: Metadata = { title: 'Audit' };
+
+export default async function AuditPage(): Promise<ReactNode> {
+  await prefetch(auditPaths.integrity());
+  return (
+    <Prefetched>
+      <Audit />
+    </Prefetched>
+  );
+}

@@ -1,0 +1,109 @@
+'use client';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { ScrollText } from 'lucide-react';
+import Link from 'next/link';
+import { useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
+import { Button } from '@/components/ui/button';
+import { Download } from '@/components/ui/download';
+import { SearchBox } from '@/components/ui/search-box';
+import { Empty, Loaded } from '@/components/ui/states';
+import { ExactTime } from '@/components/ui/time';
+import { type ActionList, type ActionView, actionWords, auditPaths } from '@/lib/api/audit';
+import { paths } from '@/lib/api/paths';
+import { actionParams } from '@/lib/client/audit-params';
+import { apiQuery } from '@/lib/client/query';
+import { humanize } from '@/lib/domain/text';
+import { PeriodPicker } from './period-picker';
+
+/** Hashes and ids are in the export. Here they would crowd out what a person said. */
+const isTelling = ([name, value]: [string, string]): boolean =>
+  !/hash|sha256|^head$|(^|_)id$|^findings$|^checkpoints$/.test(name) && value !== '';
+
+function ActionRow({ position, at, action, actor, runId, runName, seq, detail }: ActionView): ReactNode {
+  const href =
+    action === 'audit.freeze' ? `${paths.audit()}?population=${position}` : runId && paths.run(runId, { seq });
+  return (
+    <li className="grid gap-x-4 px-4 py-2.5 md:grid-cols-[minmax(0,1fr)_12rem_12rem]">
+      <div className="min-w-0 wrap-anywhere">
+        <p>
+          <span className="font-medium">{actionWords(action)}</span>{' '}
+          {href && (
+            <Link href={href} prefetch={false} className="link">
+              <VisibleText text={runName ?? runId ?? `number ${position}`} />
+            </Link>
+          )}
+        </p>
+        <p className="line-clamp-3 text-sm text-muted">
+          <VisibleText
+            text={detail
+              .filter(isTelling)
+              .map(([name, value]) => `${humanize(name)}: ${value}`)
+              .join(' · ')}
+          />
+        </p>
+      </div>
+      <p className="truncate text-sm md:leading-5.5">
+        <bdi>{actor.name}</bdi> <span className="text-muted">{actor.role}</span>
+      </p>
+      <ExactTime at={at} className="text-sm text-muted tabular-nums md:text-right md:leading-5.5" />
+    </li>
+  );
+}
+
+export function ActionLog(): ReactNode {
+  const [params, setParams] = useQueryStates(actionParams);
+  const { before, ...filter } = params;
+  const query = useQuery({
+    ...apiQuery<ActionList>(auditPaths.actions(params)),
+    placeholderData: keepPreviousData,
+    staleTime: 0,
+  });
+  return (
+    <>
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <PeriodPicker days={params} onChange={(days) => setParams({ ...days, before: null })} />
+        <Download href={auditPaths.actionsCsv(filter)}>CSV</Download>
+      </div>
+      <SearchBox
+        label="Search actions"
+        placeholder="A name, an action, a thread or a reason"
+        value={params.q ?? ''}
+        className="h-11 sm:h-9"
+        onSearch={(q) => setParams({ q: q || null, before: null })}
+      />
+      <Loaded query={query} label="the actions">
+        {({ actions, next }) => (
+          <>
+            {actions.length === 0 ? (
+              <div className="card">
+                <Empty icon={ScrollText} title="No such action">
+                  Every decision, sign-in, reveal and export is kept here for good.
+                </Empty>
+              </div>
+            ) : (
+              <ul aria-label="Actions" className="card divide-y">
+                {actions.map((view) => (
+                  <ActionRow key={view.position} {...view} />
+                ))}
+              </ul>
+            )}
+            <div className="flex justify-end gap-2">
+              {before !== null && (
+                <Button size="sm" onClick={() => setParams({ before: null })}>
+                  Newest
+                </Button>
+              )}
+              {next && (
+                <Button size="sm" onClick={() => setParams({ before: next }, { history: 'push', scroll: true })}>
+                  Older
+                </Button>
+              )}
+            </div>
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+'use client';
+import { useQuery } from '@tanstack/react-query';
+import { useQueryState } from 'nuqs';
+import type { ReactNode } from 'react';
+import { ButtonLink } from '@/components/ui/button';
+import { Notice } from '@/components/ui/notice';
+import { Page, PageHeader } from '@/components/ui/page';
+import { Tabs } from '@/components/ui/tabs';
+import { auditPaths, type Integrity as IntegrityView } from '@/lib/api/audit';
+import { paths } from '@/lib/api/paths';
+import { auditTab } from '@/lib/client/audit-params';
+import { useMe } from '@/lib/client/me';
+import { apiQuery } from '@/lib/client/query';
+import { may } from '@/lib/domain/roles';
+import { ActionLog } from './action-log';
+import { Integrity } from './integrity';
+import { Register } from './register';
+
+const SECTIONS = [
+  { tab: 'register', label: 'Register', Content: Register },
+  { tab: 'actions', label: 'Actions', Content: ActionLog },
+  { tab: 'integrity', label: 'Verification', Content: Integrity },
+] as const;
+
+function Sections(): ReactNode {
+  const [shown] = useQueryState('tab', auditTab);
+  const { data } = useQuery(apiQuery<IntegrityView>(auditPaths.integrity()));
+  return (
+    <>
+      {data?.last?.verdict === 'broken' && shown !== 'integrity' && (
+        <Notice
+          tone="danger"
+          title="The last verification found history broken"
+          action={
+            <ButtonLink size="sm" href={paths.audit('integrity')}>
+              See where
+            </ButtonLink>
+          }
+        />
+      )}
+      <Tabs
+        label="Audit"
+        tabs={SECTIONS.map(({ tab, label }) => ({ href: paths.audit(tab), label, current: tab === shown }))}
+      />
+      {SECTIONS.map(({ tab, Content }) => tab === shown && <Content key={tab} />)}
+    </>
+  );
+}
+
+export function Audit(): ReactNode {
+  return (
+    <Page>
+      <PageHeader title="Audit" />
+      {may(useMe().role, 'audit') ? (
+        <Sections />
+      ) : (
+        <Notice>Only an auditor, an operator or an admin can read this.</Notice>
+      )}
+    </Page>
+  );
+}

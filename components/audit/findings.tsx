@@ -1,0 +1,23 @@
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { type Finding, findingWords } from '@/lib/api/audit';
+import { paths } from '@/lib/api/paths';
+
+/** `linked`: the runs are in this store. */
+export function Findings({ findings, linked }: { findings: Finding[]; linked?: boolean }): ReactNode {
+  return (
+    <ul className="my-1 flex list-disc flex-col gap-1 pl-4 empty:hidden">
+      {findings.map((finding) => (
+        <li key={findingWords(finding)} className="first-letter:uppercase">
+          {linked && finding.runId ? (
+            <Link href={paths.run(finding.runId, { seq: finding.seq })} prefetch={false} className="link">
+              {findingWords(finding)}
+            </Link>
+          ) : (
+            findingWords(finding)
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}

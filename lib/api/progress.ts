@@ -1,0 +1,21 @@
+/** Reading the answer to long work, in a browser or a terminal. */
+import type { Progress, ProgressLine } from './audit';
+
+export async function followProgress<Result>(
+  response: Response,
+  onProgress: (progress: Progress) => void,
+): Promise<Result> {
+  const reader = (response.body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
+  let rest = '';
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const lines = (rest + read.value).split('\n');
+    rest = lines.pop() ?? '';
+    for (const text of lines) {
+      const line: ProgressLine<Result> = JSON.parse(text);
+      if ('result' in line) return line.result;
+      if ('error' in line) throw new Error(line.error.message);
+      onProgress(line.progress);
+    }
+  }
+  throw new Error('The connection ended before the work did.');
+}

@@ -1,0 +1,143 @@
+/** `verify`, `checkpoint`, `export` and `erase`. Only `verify BUNDLE` needs no server. */
+import { createPublicKey } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { ReadableStream } from 'node:stream/web';
+import {
+  auditPaths,
+  type CheckpointView,
+  type ErasureReport,
+  findingWords,
+  type Verification,
+  verificationWords,
+} from '@/lib/api/audit';
+import { withQuery } from '@/lib/api/paths';
+import { keyFingerprint } from '@/lib/server/audit/signing';
+import { verifyBundle } from '@/lib/server/audit/verify-bundle';
+import { Mistyped, readTextFile } from './arguments';
+import { asLines, count, withProgressLine } from './progress';
+import { ask, findRunId, remoteFromEnvironment, send } from './remote';
+import { utcSeconds, write } from './terminal';
+
+const VERDICT_EXIT = { intact: 0, broken: 1, not_checked: 2 };
+
+function readPublicKey(path: string): string {
+  const pem = readTextFile(path);
+  try {
+    if (createPublicKey(pem).asymmetricKeyType === 'ed25519') return pem;
+  } catch {
+    // Reported below, as a key of the wrong kind is.
+  }
+  throw new Mistyped(`${path} is not an Ed25519 public key in PEM form`);
+}
+
+interface VerifyFlags {
+  json?: boolean;
+  publicKey?: string;
+  checkpoint?: string[];
+}
+
+async function verifyOffline(path: string, flags: VerifyFlags): Promise<[Verification, ...string[]]> {
+  const trusted = { publicKey: flags.publicKey && readPublicKey(flags.publicKey), checkpoints: flags.checkpoint };
+  const { publicKey, ...result } = await verifyBundle(path, trusted).catch((error: Error) => {
+    throw new Mistyped(`nothing was checked: ${error.message}`);
+  });
+  const ownKey = !flags.publicKey && result.verdict !== 'broken';
+  const warning =
+    ownKey &&
+    `This used the key in the bundle (${keyFingerprint(publicKey)}), which a forger could replace. Pass your own copy with --public-key.`;
+  return [result, ...(result.complete ? [] : ['The bundle holds only some runs.']), ...(warning ? [warning] : [])];
+}
+
+export async function verify(bundle: string | undefined, flags: VerifyFlags): Promise<void> {
+  if (bundle === undefined && (flags.publicKey || flags.checkpoint))
+    throw new Mistyped('--public-key and --checkpoint are for a bundle');
+  const [result, ...notes] =
+    bundle === undefined
+      ? [
+          await withProgressLine<Verification>(
+            'Events checked:',
+            await send(remoteFromEnvironment(), auditPaths.verify(), ''),
+          ),
+        ]
+      : await verifyOffline(bundle, flags);
+  const { title, details } = verificationWords(result, utcSeconds);
+  await write(
+    flags.json
+      ? `${JSON.stringify({ ...result, notes }, null, 2)}\n`
+      : asLines([title, ...result.findings.map((finding) => `  ${findingWords(finding)}`), ...details, ...notes]),
+  );
+  process.exitCode = VERDICT_EXIT[result.verdict];
+}
+
+export async function checkpoint(): Promise<void> {
+  const { at, runs, actions }: CheckpointView = JSON.parse(
+    await ask(remoteFromEnvironment(), auditPaths.checkpoints(), ''),
+  );
+  console.log(`Signed ${count(runs)} run heads and ${count(actions)} actions at ${utcSeconds(at)}.`);
+}
+
+interface ExportFlags {
+  format: 'bundle' | 'register' | 'actions' | 'history' | 'report' | 'public-key';
+  out?: string;
+  run?: string;
+  reveal?: boolean;
+  from?: string;
+  to?: string;
+  zone?: string;
+}
+
+function exportPath({ format, out, reveal, run, ...days }: ExportFlags): string {
+  const revealed = { reveal: reveal ? 'true' : undefined };
+  if (format === 'public-key') return auditPaths.publicKey();
+  if (format === 'register') return auditPaths.registerCsv(days);
+  if (format === 'actions') return auditPaths.actionsCsv({ ...days, q: run });
+  if (format === 'bundle')
+    return auditPaths.bundle({ ...days, ...revealed, run, scope: days.from || days.to ? 'register' : undefined });
+  if (!run) throw new Mistyped(`--format ${format} needs --run`);
+  return withQuery(auditPaths[format](run), revealed);
+}
+
+export async function exportFile(flags: ExportFlags): Promise<void> {
+  if (flags.format === 'register' && flags.run) throw new Mistyped('--run does not filter the register');
+  const remote = remoteFromEnvironment();
+  const run = flags.run && (await findRunId(remote, flags.run));
+  const body = Readable.fromWeb((await send(remote, exportPath({ ...flags, run }))).body as ReadableStream);
+  if (flags.out === undefined) return pipeline(body, process.stdout);
+  // Under another name until it is whole, so that a failure leaves an earlier export as it was.
+  const draft = `${flags.out}.partial`;
+  await pipeline(body, createWriteStream(draft))
+    .then(() => rename(draft, flags.out as string))
+    .finally(() => rm(draft, { force: true }));
+}
+
+export async function erase(
+  given: string | undefined,
+  flags: { olderThan?: string; reason: string; yes?: boolean },
+): Promise<void> {
+  if ((given === undefined) === (flags.olderThan === undefined))
+    throw new Mistyped('name one run, or give --older-than');
+  const remote = remoteFromEnvironment();
+  const { reason } = flags;
+  const confirm = (what: string): void => {
+    if (!flags.yes) throw new Mistyped(`this would erase ${what} for good. Add --yes to do it`);
+  };
+  if (given !== undefined) {
+    const id = await findRunId(remote, given);
+    confirm(`run ${id}`);
+    await send(remote, auditPaths.eraseRun(id), JSON.stringify({ reason }));
+    return console.log(`Erased run ${id}.`);
+  }
+  const { before, count: due } = JSON.parse(await ask(remote, auditPaths.erasure({ days: flags.olderThan })));
+  confirm(`${count(due)} runs that closed before ${utcSeconds(before)}`);
+  const { erased, refused } = await withProgressLine<ErasureReport>(
+    'Runs erased:',
+    await send(remote, auditPaths.erasure(), JSON.stringify({ before, reason })),
+  );
+  await write(
+    asLines([`Runs erased: ${count(erased)}.`, ...refused.map((finding) => `Not erased: ${findingWords(finding)}`)]),
+  );
+  if (refused.length > 0) process.exitCode = 1;
+}

@@ -1,0 +1,19 @@
+import { followProgress } from '@/lib/api/progress';
+import { printable } from './terminal';
+
+/** The result of long work. Progress is shown only on a terminal. */
+export async function withProgressLine<Result>(label: string, response: Response): Promise<Result> {
+  const show = (text: string): void => void (process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`));
+  try {
+    return await followProgress<Result>(response, ({ done, total }) =>
+      show(`${label} ${count(done)} of ${count(total)}`),
+    );
+  } finally {
+    show('');
+  }
+}
+
+export const count = (number: number): string => number.toLocaleString('en-US');
+
+export const asLines = (lines: (string | false | undefined)[]): string =>
+  lines.flatMap((line) => (line ? `${printable(line)}\n` : [])).join('');

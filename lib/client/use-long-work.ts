@@ -1,0 +1,28 @@
+import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
+import { useState } from 'react';
+import type { Progress } from '@/lib/api/audit';
+import { followProgress } from '@/lib/api/progress';
+import { ApiError, errorOf } from './request';
+
+export interface Work {
+  path: string;
+  body?: BodyInit;
+}
+
+/** A request that reports its progress. Whatever it changed is read again when it ends. */
+export function useLongWork<Result>(): UseMutationResult<Result, Error, Work> & { progress?: Progress } {
+  const queries = useQueryClient();
+  const [progress, setProgress] = useState<Progress>();
+  const mutation = useMutation<Result, Error, Work>({
+    async mutationFn({ path, body }) {
+      setProgress(undefined);
+      const response = await fetch(path, { method: 'POST', body }).catch(() => {
+        throw new ApiError('unreachable', 'Drydock could not be reached.');
+      });
+      if (!response.ok) throw await errorOf(response);
+      return followProgress<Result>(response, setProgress);
+    },
+    onSettled: () => queries.invalidateQueries(),
+  });
+  return { ...mutation, progress };
+}

@@ -1,0 +1,122 @@
+/**
+ * Erases a closed run's content from every table that holds any, in one commit with its audit row. Its hashes stay, and
+ * that row pins what is left. A broken run is refused, or erasing would be a way to hide that.
+ */
+import { createHash } from 'node:crypto';
+import { and, eq, isNotNull, sql } from 'drizzle-orm';
+import type { ErasureReport, Progress } from '@/lib/api/audit';
+import { ERASED, erasedEnvelope } from '@/lib/domain/event-content';
+import { isTerminal } from '@/lib/domain/fold';
+import { isRefusal, Refusal } from '@/lib/domain/refusal';
+import type { Actor } from '@/lib/domain/roles';
+import { parseJson } from '@/lib/json/parse';
+import { requireRun } from '@/lib/server/commands/decision';
+import type { Database, Transaction } from '@/lib/server/db/database';
+import { actions, maskedValues } from '@/lib/server/db/schema/actions';
+import { notes, proposals, reports, resolutions } from '@/lib/server/db/schema/casework';
+import { runs } from '@/lib/server/db/schema/ledger';
+import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
+import { readPage } from '@/lib/server/ledger/read-log';
+import { forgetRun } from '@/lib/server/search/index-store';
+import type { Services } from '@/lib/server/services';
+import { recordAction } from './record-action';
+import { remainsOf } from './verifier';
+import { requireIntact } from './verify-store';
+
+interface Remains {
+  seq: number;
+  note: string;
+  envelope: string;
+}
+
+const EVENTS_PER_WRITE = 1000;
+
+async function eraseRows(tx: Transaction, runId: string, remains: readonly Remains[]): Promise<void> {
+  for (let from = 0; from < remains.length; from += EVENTS_PER_WRITE) {
+    await tx.execute(sql`
+      update events set envelope = remains.envelope, ref = null, note = remains.note
+      from json_to_recordset(${JSON.stringify(remains.slice(from, from + EVENTS_PER_WRITE))}::text::json) as remains (seq int, note text, envelope text)
+      where run_id = ${runId} and events.seq = remains.seq`);
+  }
+  await tx
+    .update(actions)
+    .set({ words: null })
+    .where(and(eq(actions.runId, runId), isNotNull(actions.words)));
+  await tx.update(resolutions).set({ evidence: null, overrideReason: null }).where(eq(resolutions.runId, runId));
+  await tx.update(notes).set({ text: ERASED }).where(eq(notes.runId, runId));
+  for (const table of [reports, proposals, maskedValues]) await tx.delete(table).where(eq(table.runId, runId));
+}
+
+export function eraseRun({ ledger, database }: Services, actor: Actor, runId: string, why: string): Promise<void> {
+  return ledger.transact(runId, async (run) => {
+    requireRun(run);
+    if (run.record.erasedAt) throw new Refusal('wrong_state', 'The run is already erased.');
+    if (!isTerminal(run.fold.status))
+      throw new Refusal('wrong_state', 'Only a closed run can be erased. Finish or abandon it first.');
+    await requireIntact(database, runId);
+
+    const digest = createHash('sha256');
+    const remains: Remains[] = [];
+    for (let hash = CHAIN_START; remains.length < run.length; ) {
+      const page = await readPage(database, runId, remains.length, run.length);
+      if (page.length === 0) throw new Error(`run ${runId} has no event at seq ${remains.length}`);
+      for (const [text, note] of page) {
+        const seq = remains.length;
+        const envelope = erasedEnvelope(parseJson(text)).text;
+        hash = chainHash(hash, runId, seq, text);
+        digest.update(remainsOf(hash, envelope));
+        remains.push({ seq, envelope, note: JSON.stringify({ ...JSON.parse(note), ref: undefined, erased: true }) });
+      }
+    }
+    const detail = { why, events: run.length, head: run.headHash, remains_sha256: digest.digest('hex') };
+    run.update({ erasedAt: Math.floor(run.now), interrupted: undefined, lease: undefined });
+    run.head = { name: runId.slice(0, 8), agentDefHash: run.head?.agentDefHash, caller: run.head?.caller };
+    const { head } = run;
+    run.also(async (tx) => {
+      await forgetRun(tx, runId);
+      // First, because the append-only triggers give way only in the transaction that records an erasure.
+      await recordAction(tx, actor, { action: 'run.erase', runId, detail });
+      await eraseRows(tx, runId, remains);
+      await tx
+        .update(runs)
+        .set({ head: JSON.stringify(head) })
+        .where(eq(runs.id, runId));
+    });
+  });
+}
+
+const ERASABLE = `from runs where state = 'closed' and last_at < $1 and record not like '%"erasedAt":%'`;
+
+export async function countErasable({ query }: Database, before: number): Promise<number> {
+  const [[count] = [0]] = await query<[number]>(`select count(*)::int ${ERASABLE}`, [before]);
+  return count;
+}
+
+/** Each run in its own commit, so it can be stopped and run again. */
+export async function eraseClosedBefore(
+  services: Services,
+  actor: Actor,
+  { before, reason }: { before: number; reason: string },
+  onProgress: (progress: Progress) => void,
+): Promise<ErasureReport> {
+  const total = await countErasable(services.database, before);
+  const report: ErasureReport = { erased: 0, refused: [] };
+  for (let after = '0'.repeat(32); ; ) {
+    const ids = await services.database.query<[string]>(`select id ${ERASABLE} and id > $2 order by id limit 200`, [
+      before,
+      after,
+    ]);
+    if (ids.length === 0) return report;
+    for (const [runId] of ids) {
+      try {
+        await eraseRun(services, actor, runId, reason);
+        report.erased++;
+      } catch (error) {
+        if (!isRefusal(error)) throw error;
+        report.refused.push({ runId, problem: error.message });
+      }
+      onProgress({ done: report.erased + report.refused.length, total });
+      after = runId;
+    }
+  }
+}

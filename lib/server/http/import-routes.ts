@@ -1,0 +1,64 @@
+/** An upload is one body: the file, then its write-ahead log, then an anchor, with the sizes in the query. */
+import { appendFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { Refusal } from '@/lib/domain/refusal';
+import type { Services } from '@/lib/server/services';
+import { allow } from './allow';
+import { parseQuery } from './body';
+import type { AppEnv } from './env';
+import { withProgress } from './streams';
+
+const size = z
+  .string('is required')
+  .regex(/^\d{1,15}$/, 'must be a number of bytes')
+  .transform(Number);
+const importQuery = z.object({
+  name: z.string().max(300).default('upload'),
+  file: size,
+  wal: size.default(0),
+  anchor: size.optional(),
+});
+
+async function saveParts(
+  body: AsyncIterable<Buffer> | Buffer[],
+  parts: { path: string; left: number }[],
+): Promise<void> {
+  for (const { path } of parts) await appendFile(path, '');
+  let extra = 0;
+  for await (let chunk of body) {
+    for (const part of parts) {
+      const bytes = chunk.subarray(0, part.left);
+      if (bytes.length > 0) await appendFile(part.path, bytes);
+      part.left -= bytes.length;
+      chunk = chunk.subarray(bytes.length);
+    }
+    extra += chunk.length;
+  }
+  if (extra > 0 || parts.some(({ left }) => left > 0))
+    throw new Refusal('bad_request', 'The upload is not the size that it says.');
+}
+
+export function importRoutes(services: Services): Hono<AppEnv> {
+  return new Hono<AppEnv>().post('/import', allow('administer'), async (c) => {
+    const { name, file, wal, anchor } = parseQuery(c, importQuery);
+    const dir = await mkdtemp(join(tmpdir(), 'drydock-import-'));
+    const clear = (): Promise<void> => rm(dir, { recursive: true, force: true });
+    const [path, anchorPath] = [join(dir, 'file'), join(dir, 'anchor')];
+    const parts = [
+      { path, left: file },
+      { path: `${path}-wal`, left: wal },
+      { path: anchorPath, left: anchor ?? 0 },
+    ];
+    await saveParts(c.env.incoming ?? [], parts).catch(async (error: unknown) => {
+      await clear();
+      throw error;
+    });
+    // Loaded only now, because it brings SQLite with it.
+    const { importFile } = await import('@/lib/server/import/import-file');
+    const upload = { name, path, anchorPath: anchor === undefined ? undefined : anchorPath };
+    return withProgress(c, (report) => importFile(services, c.var.actor, upload, report).finally(clear));
+  });
+}

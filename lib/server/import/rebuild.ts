@@ -1,0 +1,178 @@
+/**
+ * A foreign log has events but no notes. This works them out with the rules that a live run follows, so that an
+ * imported thread goes on as if it had been recorded here. Where an invoke began is not in a log, and is inferred.
+ */
+import { nameBranch, type PromptShape } from '@/lib/domain/branches';
+import { type Call, CallIndex, changesThings } from '@/lib/domain/calls';
+import type { EventNote } from '@/lib/domain/event-note';
+import {
+  type Completion,
+  type Envelope,
+  type Intent,
+  isCompletion,
+  isHead,
+  isIntent,
+  resultOf,
+} from '@/lib/domain/events';
+import {
+  advance,
+  answer,
+  hold,
+  joinTurn,
+  NO_TURNS,
+  ruleOn,
+  type Thread,
+  type TurnCursor,
+} from '@/lib/domain/later-turns';
+import { readReply } from '@/lib/domain/model-reply';
+import { EMPTY_RECORD, type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/run-record';
+import { fingerprint } from '@/lib/json/hash';
+import { modelDigest, toolDigest } from '@/lib/server/commands/begin-call';
+import { outcomeOf } from '@/lib/server/commands/call-result';
+import { promptShape, replyDigest } from '@/lib/server/commands/prompt-shape';
+import type { Services } from '@/lib/server/services';
+import { openPolicyOf, refOf } from '@/lib/server/tools/tool';
+
+type Request = Pick<Call, 'call' | 'digest'> & { prompt?: PromptShape };
+
+export class Rebuild {
+  summary = EMPTY_RECORD.summary;
+  head: RunHead | undefined;
+  /** The latest intent. */
+  intent: Intent | undefined;
+  private readonly calls = new CallIndex();
+  private readonly asked = new Set<string>();
+  /** The latest write under each key. */
+  private readonly keys = new Map<string, number>();
+  private turns = NO_TURNS;
+  private cursor: TurnCursor | undefined;
+  /** What the last model reply leads one to expect: this many tool calls, and then, unless it answered, the model. */
+  private expected = { tools: 0, model: true };
+
+  constructor(private readonly services: Pick<Services, 'tools' | 'config'>) {}
+
+  /** `next` is the event after this one, which says whether an intent was answered with a copy. */
+  add(envelope: Envelope, next: Envelope | undefined): EventNote {
+    const { event, seq, run_id } = envelope;
+    const now = Date.parse(envelope.recorded_at);
+    let note: EventNote = {};
+    if (isIntent(event)) {
+      const from = next?.event.kind === 'ToolCallCompleted' ? next.event.payload.deduplicated_from : undefined;
+      note = this.noteIntent(event, now, from?.run_id === run_id ? this.calls.at(from.seq)?.seq : undefined);
+    } else if (isCompletion(event)) note = this.noteCompletion(event, now);
+    else if (event.kind === 'RunAbandoned') note = { by: 'operator' };
+    else if (event.kind === 'GraphRunStarted') note = { ref: event.payload.forked_from?.run_id };
+    if (isHead(event)) this.head = readHead(run_id, event);
+    this.summary = summarize(this.summary, envelope, note);
+    this.calls.add(seq, note);
+
+    const step = this.calls.at(note.closes);
+    if (step && this.summary.thread) {
+      this.cursor = advance(this.cursor, step, false);
+      if (step.outcome === 'answer') this.turns = answer(this.thread(now), step, seq + 1);
+    }
+    return note;
+  }
+
+  /** The parts of a record that the events so far decide. */
+  record(): Pick<RunRecord, 'summary' | 'turns' | 'openPolicy'> {
+    const { summary } = this;
+    const { open, nextSeq } = summary.fold;
+    const last = this.calls.all.at(-1);
+    // A write is claimed if any event follows its completion.
+    const unclaimed = last && last.seq >= nextSeq - 2 && summary.thread ? last : undefined;
+    const turns = { ...this.turns, claimedBefore: unclaimed?.seq ?? nextSeq };
+    const call = open && this.intent?.kind === 'ToolCallRequested' ? this.intent.payload : undefined;
+    const tool = call && this.services.tools.named(call.tool);
+    // With no declaration, nobody has said that the write is safe to send again.
+    const undeclared = call?.effect === 'write' ? 'park' : undefined;
+    return {
+      summary,
+      turns: unclaimed?.by === 'operator' ? hold(turns, unclaimed, unclaimed.at ?? 0) : turns,
+      openPolicy: tool && call?.performed_by === 'client' ? openPolicyOf(tool) : undeclared,
+    };
+  }
+
+  private thread(now: number): Thread {
+    return { calls: this.calls, turns: this.turns, now, windowMs: this.services.config.retryWindowMs };
+  }
+
+  private startsBranch({ call, digest, prompt }: Request): boolean {
+    if (this.calls.all.length === 0) return false;
+    if (call !== 'model') return this.expected.tools === 0;
+    const asksAnew = prompt !== undefined && (!prompt.history || prompt.history.askedAgain);
+    return !this.expected.model || this.expected.tools > 0 || this.asked.has(digest) || asksAnew;
+  }
+
+  /** Only a recorded prompt can show that a branch left the first path later than at its first step. */
+  private forkPoint({ digest, prompt }: Request): number {
+    const history = prompt?.history;
+    if (!history || history.askedAgain) return 1;
+    const end = this.summary.firstBranch ?? Number.POSITIVE_INFINITY;
+    const models = this.calls.all.filter(({ call, seq }) => call === 'model' && seq < end);
+    const sibling = models.find(
+      (_, at) => models[at - 1]?.prompt === history.before && models[at - 1]?.reply === history.reply,
+    );
+    return sibling && sibling.digest !== digest ? sibling.seq : 1;
+  }
+
+  private noteIntent(intent: Intent, now: number, copyOf: number | undefined): EventNote {
+    this.intent = intent;
+    const { seq } = intent.payload;
+    const tool = intent.kind === 'ToolCallRequested' ? intent.payload : undefined;
+    const request: Request =
+      intent.kind === 'ToolCallRequested'
+        ? { call: intent.payload.effect, digest: toolDigest(intent.payload.tool, intent.payload.input) }
+        : {
+            call: 'model',
+            digest: modelDigest(intent.payload.request_hash),
+            prompt: promptShape(intent.payload.request_body),
+          };
+    const note: EventNote = { call: request.call, digest: request.digest, prompt: request.prompt?.whole, copyOf };
+
+    let sameKey: Call | undefined;
+    if (tool && changesThings(tool.effect) && copyOf === undefined) {
+      note.ref = refOf(this.services.tools.named(tool.tool)?.console, 'subject', tool.input);
+      if (tool.idempotency_key) {
+        // Whether the key came from declared fields is not recorded. One that came from a position never recurs.
+        note.claim = fingerprint(tool.idempotency_key);
+        sameKey = this.calls.at(this.keys.get(note.claim));
+        if (sameKey?.outcome === 'failed') note.retryOf = sameKey.seq;
+        this.keys.set(note.claim, seq);
+      }
+    }
+    if (!this.summary.thread) return note;
+
+    if (this.startsBranch(request)) {
+      note.branch = { ...nameBranch(this.forkPoint(request), request, this.calls.all), inferred: true };
+      const parent = this.calls.at(note.branch.at - 2);
+      this.cursor = parent && advance(undefined, parent, false);
+    }
+    this.cursor ??= joinTurn(this.thread(now), request);
+    if (this.cursor.turn > this.turns.count) this.turns = { ...this.turns, count: this.cursor.turn };
+    if (request.call === 'write' && copyOf === undefined && !sameKey) {
+      // What Drydock would have copied, the other server made again.
+      const ruling = ruleOn(this.thread(now), this.cursor, request);
+      note.repeats = (ruling.repeats ?? (ruling.copyOf?.outcome === 'ok' ? ruling.copyOf : undefined))?.seq;
+    }
+    if (tool) this.expected = { tools: Math.max(0, this.expected.tools - 1), model: true };
+    else this.asked.add(request.digest);
+    return { ...note, turn: this.cursor.turn, prev: this.cursor.last };
+  }
+
+  private noteCompletion(event: Completion, at: number): EventNote {
+    const result = resultOf(event);
+    const closes = event.payload.seq;
+    const note: EventNote = { closes, outcome: outcomeOf(result, event.kind === 'ModelCallCompleted'), at };
+    if (event.kind === 'ModelCallCompleted') {
+      this.expected = { tools: readReply(result).toolCalls.length, model: note.outcome === 'ok' };
+      return { ...note, reply: this.calls.at(closes)?.prompt && replyDigest(result) };
+    }
+    const table =
+      this.intent?.kind === 'ToolCallRequested'
+        ? this.services.tools.named(this.intent.payload.tool)?.console
+        : undefined;
+    const ref = event.payload.deduplicated_from ? undefined : refOf(table, 'provider_id', result);
+    return { ...note, by: event.payload.settled_by, ref };
+  }
+}

@@ -1,0 +1,27 @@
+/** Reading a UTF-8 file of any size. A byte order mark is dropped. */
+import { createReadStream } from 'node:fs';
+import { Refusal } from '@/lib/domain/refusal';
+
+export async function* readChunks(path: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  const decode = (bytes?: Buffer): string => {
+    try {
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch {
+      throw new Refusal('bad_request', 'The file is not UTF-8 text.');
+    }
+  };
+  for await (const bytes of createReadStream(path)) yield decode(bytes);
+  yield decode();
+}
+
+/** Some lines at a time, without their endings. Unlike `readline`, it does not split at U+2028, which JSON may hold. */
+export async function* readLines(path: string): AsyncGenerator<string[]> {
+  let rest = '';
+  for await (const chunk of readChunks(path)) {
+    const end = chunk.lastIndexOf('\n') + 1;
+    if (end > 0) yield (rest + chunk.slice(0, end)).split(/\r?\n/).slice(0, -1);
+    rest = end > 0 ? chunk.slice(end) : rest + chunk;
+  }
+  if (rest) yield [rest];
+}
