@@ -7,7 +7,7 @@ import { askDesk, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { runCli, startServer } from '@/test/server';
 import { createStore, ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
-import { forgetAllRuns, forgetRun, indexRun } from './index-store';
+import { forgetAllRuns, forgetRun, indexRuns } from './index-store';
 
 const SOON = { timeout: 15_000 };
 
@@ -144,7 +144,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       db.transaction(async (tx) => {
         await forgetRun(tx, id);
         expect([...(await tx.execute(`select from search_chunks where run_id = '${id}'`))]).toEqual([]);
-        await indexRun(tx, id);
+        await indexRuns(tx, [id]);
       }),
     );
     await eventually({ q: '退款' }).toEqual(['scripts']);
