@@ -14,7 +14,7 @@ import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
-import { idempotencyKey, refOf, type Tool } from '@/lib/server/tools/tool';
+import { idempotencyKey, openPolicyOf, refOf, type Tool } from '@/lib/server/tools/tool';
 import { planStep, replay, type Step, taken, takeStep, toolDigest } from './begin-call';
 import { claimSharedKey } from './shared-keys';
 
@@ -133,7 +133,6 @@ export async function beginToolCall(
   const keyed = earlier && (await run.event(earlier.seq))?.envelope.event;
   if (keyed?.kind === 'ToolCallRequested') intent.payload.idempotency_key = keyed.payload.idempotency_key;
 
-  const parks = writes && tool.on_crash === 'park' ? 'park' : undefined;
-  run.update({ openPolicy: tool.trust_completion ? parks : 'untrusted' });
+  run.update({ openPolicy: openPolicyOf(tool) });
   return answerOf(intent.payload, await takeStep(services, run, intent, step, elsewhere));
 }

@@ -12,6 +12,8 @@ import { readEvent } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import type { Original } from './begin-call';
 
+export const sharedKeyDigest = (key: string): string => fingerprint(JSON.stringify(key));
+
 /** Gives the closed call to copy, or takes the key for the intent about to be appended. */
 export async function claimSharedKey(
   { database }: Services,
@@ -19,7 +21,7 @@ export async function claimSharedKey(
   key: string,
   input: Json,
 ): Promise<Original | undefined> {
-  const digest = fingerprint(JSON.stringify(key));
+  const digest = sharedKeyDigest(key);
   const [holder] = await database.db.select().from(sharedKeys).where(eq(sharedKeys.digest, digest));
   if (holder) {
     const { runId, seq } = holder;

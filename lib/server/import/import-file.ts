@@ -10,6 +10,7 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { leaseIsLive } from '@/lib/domain/run-state';
 import { logAction, recordAction } from '@/lib/server/audit/record-action';
+import { sharedKeys } from '@/lib/server/db/schema/ledger';
 import { commitIn } from '@/lib/server/ledger/commit';
 import { absentRun, RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { indexRuns } from '@/lib/server/search/index-store';
@@ -89,6 +90,8 @@ function commitParts({ database }: Services, actor: Actor, parts: readonly Part[
         parts.map(({ run, events }) => ({ run, events, retired: undefined, also: [] })),
       ),
     );
+    const keys = parts.flatMap(({ run, keys }) => (moved.has(run.id) ? keys : []));
+    if (keys.length > 0) await tx.insert(sharedKeys).values(keys).onConflictDoNothing();
     await indexRuns(tx, [...moved].filter(Boolean));
     for (const { run, settlements } of parts) {
       for (const settlement of moved.has(run.id) ? settlements : []) await recordAction(tx, actor, settlement);

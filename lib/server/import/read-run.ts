@@ -7,6 +7,8 @@ import { isRefusal } from '@/lib/domain/refusal';
 import { causeOf } from '@/lib/domain/run-state';
 import { JsonError } from '@/lib/json/parse';
 import type { Action } from '@/lib/server/audit/record-action';
+import { sharedKeyDigest } from '@/lib/server/commands/shared-keys';
+import type { sharedKeys } from '@/lib/server/db/schema/ledger';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import type { NewEvent } from '@/lib/server/ledger/commit';
 import type { RunRow } from '@/lib/server/ledger/run-row';
@@ -30,6 +32,8 @@ export interface Part {
   events: NewEvent[];
   /** Writes that a person settled, for the register. */
   settlements: Action[];
+  /** Writes under a key that spans all runs. */
+  keys: (typeof sharedKeys.$inferInsert)[];
   bytes: number;
 }
 
@@ -96,7 +100,7 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
     const { value } = rows.next();
     return value && { ...value, read: parsed(value) };
   };
-  let part: Omit<Part, 'run'> = { events: [], settlements: [], bytes: 0 };
+  let part: Omit<Part, 'run'> = { events: [], settlements: [], keys: [], bytes: 0 };
   let { version, startedAt } = held;
 
   for (let row = readNext(); row; ) {
@@ -116,6 +120,11 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
     part.bytes += envelope.length;
     const settlement = settlementOf(read, rebuild);
     if (settlement) part.settlements.push(settlement);
+    const call = read.event.kind === 'ToolCallRequested' && note.claim ? read.event.payload : undefined;
+    const copied = row?.read.event.kind === 'ToolCallCompleted' && row.read.event.payload.deduplicated_from;
+    if (!copied && call?.idempotency_key?.startsWith(`${call.tool}:`)) {
+      part.keys.push({ digest: sharedKeyDigest(call.idempotency_key), runId: id, seq });
+    }
     const full = part.events.length >= PART.events || part.bytes >= PART.bytes;
     if (row && (!full || rebuild.summary.fold.open)) continue;
 
@@ -125,6 +134,6 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
       ...part,
       run: { id, version: ++version, cause, headHash: hash, startedAt, lastAt, head: rebuild.head, record },
     };
-    part = { events: [], settlements: [], bytes: 0 };
+    part = { events: [], settlements: [], keys: [], bytes: 0 };
   }
 }
