@@ -17,18 +17,29 @@ test.use({ serverOptions: { tools }, timezoneId: 'Asia/Tokyo' });
 const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 
 async function download(page: Page, name: string) {
-  const [file] = await Promise.all([page.waitForEvent('download'), page.getByRole('link', { name, exact: true }).click()]);
+  const [file] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('link', { name, exact: true }).click(),
+  ]);
   return file.path();
 }
 
 test('an auditor samples a quarter, verifies it, and checks the export offline', async ({ server, signIn }) => {
   const dayThen = quarterOf(new Date().toLocaleDateString('sv-SE', { timeZone: 'Asia/Tokyo' }), 1).from;
-  const old = salvorLog('orders-old').model('q').write('pay_large', { order: 'ORD-OLD', cents: 12_300 }, {}, { settled_by: 'operator' });
+  const old = salvorLog('orders-old')
+    .model('q')
+    .write('pay_large', { order: 'ORD-OLD', cents: 12_300 }, {}, { settled_by: 'operator' });
   const envelopes = old.envelopes.map((text) => text.replace('2026-08-30', dayThen));
-  await runCli(['import', writeSalvorStore(join(scratchDir(), 'db'), [{ ...old, envelopes }])], { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
+  await runCli(['import', writeSalvorStore(join(scratchDir(), 'db'), [{ ...old, envelopes }])], {
+    DRYDOCK_URL: server.url,
+    DRYDOCK_TOKEN: server.token,
+  });
   const operator = await server.createUser('operator', 'On call');
-  const runs = await Promise.all(Array.from({ length: 30 }, (_, nth) => park(server, { order: `ORD-${nth}`, cents: nth ? 100_000 : 600_000 })));
-  for (const run of runs) await caseOf(server, run.id, 3, operator).confirm(paid(run.input), { overrideReason: 'Nobody answers' });
+  const runs = await Promise.all(
+    Array.from({ length: 30 }, (_, nth) => park(server, { order: `ORD-${nth}`, cents: nth ? 100_000 : 600_000 })),
+  );
+  for (const run of runs)
+    await caseOf(server, run.id, 3, operator).confirm(paid(run.input), { overrideReason: 'Nobody answers' });
 
   const page = await signIn('auditor');
   await page.goto('/audit');
@@ -66,7 +77,11 @@ test('an auditor samples a quarter, verifies it, and checks the export offline',
   await signIn('auditor', 'A colleague');
   await page.goto(sample);
   await expect(writes).toHaveText(drawn);
-  expect(readFileSync(await download(page, 'CSV'), 'utf8').trimEnd().split('\r\n')).toHaveLength(drawn.length + 1);
+  expect(
+    readFileSync(await download(page, 'CSV'), 'utf8')
+      .trimEnd()
+      .split('\r\n'),
+  ).toHaveLength(drawn.length + 1);
   const offline = await runCli(['verify', await download(page, 'Bundle'), '--public-key', key]);
   expect(offline).toMatchObject({ code: 0, stdout: expect.stringContaining(`Checked ${drawn.length} runs`) });
   await page.getByRole('link', { name: 'Actions' }).click();
@@ -85,8 +100,13 @@ test('an auditor samples a quarter, verifies it, and checks the export offline',
 
 test('an admin uploads a store, reveals a value, and erases the run', async ({ signIn }) => {
   const input = { order: 'ORD-1', cents: 100, email: 'quillon@example.com' };
-  const log = salvorLog('orders-1').model('q').write('pay_large', input, { ok: true }).model('q+', `Told ${input.email}.`);
-  const path = writeSalvorStore(join(scratchDir(), 'salvor.db'), [log.add('RunCompleted', { output: null })], { wal: true });
+  const log = salvorLog('orders-1')
+    .model('q')
+    .write('pay_large', input, { ok: true })
+    .model('q+', `Told ${input.email}.`);
+  const path = writeSalvorStore(join(scratchDir(), 'salvor.db'), [log.add('RunCompleted', { output: null })], {
+    wal: true,
+  });
   const page = await signIn('admin');
   await page.goto('/settings?tab=data');
   await expect(async () => {
