@@ -106,6 +106,9 @@ for (const engine of ENGINES) {
       figures['11 events'] = await opening(`/runs/${short.id}?seq=7`, '[data-seq="7"]:focus');
       figures['50,001 events, at 41,007'] = await opening(`/runs/${long.id}?seq=41007`, '[data-seq="41007"]:focus');
 
+      figures['50,001 events, finding one'] = await opening(`/runs/${long.id}?q=ORD-14000`, '[data-seq] mark');
+      figures['50,001 events, writes only'] = await opening(`/runs/${long.id}?only=writes`, '[data-seq]');
+
       const page = await signIn('operator');
       await page.goto(`/runs/${short.id}`);
       figures['an append, 11 events'] = await medians((repeat) => appendShows(page, short, 11 + repeat));

@@ -54,9 +54,12 @@ export function RunList(): ReactNode {
   const query = useRunList(filter, cursor, !paused);
   const moreFilters = Object.values(others).filter((value) => value !== null).length;
   const narrowed = q !== null || moreFilters > 0;
-  const statsQuery = useRunStats(filter, query.dataUpdatedAt);
+  // An answer that is equal to the last keeps its identity.
+  const [listed, setListed] = useState({ data: query.data, at: query.dataUpdatedAt });
+  if (listed.data !== query.data) setListed({ data: query.data, at: query.dataUpdatedAt });
+  const statsQuery = useRunStats(filter, listed.at);
   // The counts beside the states must not depend on which one is chosen.
-  const anyState = useRunStats(narrowed ? { ...filter, state: null } : filter, query.dataUpdatedAt).data;
+  const anyState = useRunStats(narrowed ? { ...filter, state: null } : filter, listed.at).data;
   useLive(paused ? null : runPaths.list());
   const box = useRef<HTMLInputElement>(null);
   useHotkeys({ '/': () => box.current?.select(), j: () => moveFocus(ROWS, 1), k: () => moveFocus(ROWS, -1) });

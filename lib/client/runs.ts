@@ -25,7 +25,7 @@ export function useRunList(filter: FilterText, cursor: string | null, live: bool
   });
 }
 
-/** It trails the list, which was last read at `listedAt`. */
+/** It trails the list, which last changed at `listedAt`. */
 export function useRunStats(filter: FilterText, listedAt: number): UseQueryResult<RunStats> {
   return useQuery({
     ...apiQuery<RunStats>(runPaths.stats(filter)),

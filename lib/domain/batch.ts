@@ -12,6 +12,7 @@ export const BATCH_OUTCOMES = [
   'open_call',
   'running',
   'waiting',
+  'unfinished',
   'closed',
 ] as const;
 export type BatchOutcome = (typeof BATCH_OUTCOMES)[number];
@@ -22,5 +23,7 @@ export function batchOutcome(record: RunRecord, now: number): BatchOutcome {
   if (state === 'closed') return 'closed';
   if (state === 'in_flight') return 'running';
   if (open) return changesThings(open.call) ? 'open_write' : 'open_call';
-  return status === 'running' ? 'ready' : 'waiting';
+  if (status !== 'running') return 'waiting';
+  // A stalled thread has only lost a reply. Any other stalled run still has work to do.
+  return state === 'stalled' && !record.summary.thread ? 'unfinished' : 'ready';
 }

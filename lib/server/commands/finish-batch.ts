@@ -35,6 +35,7 @@ export async function previewBatch(reader: Reader, filter: RunFilter, written: s
       'bad_request',
       `A batch takes at most ${MOST_RUNS.toLocaleString('en-US')} runs. Narrow the filter.`,
     );
+  const matchedAt = new Map(matches.map((match) => [match.id, match.lastAt]));
   const [id, at] = [randomUUID(), Date.now()];
   await database.db.delete(batches).where(and(eq(batches.status, 'preview'), lt(batches.at, at - PREVIEW_LIFETIME_MS)));
   await database.db.insert(batches).values({ id, at, filter: written, status: 'preview', actor });
@@ -42,7 +43,7 @@ export async function previewBatch(reader: Reader, filter: RunFilter, written: s
     const { runs } = await pageOfMatches(reader, filter.q, matches.slice(from, from + ROWS_PER_STATEMENT));
     const rows = runs.map(({ id: runId, headHash, record, lastAt }, nth) => {
       const outcome = batchOutcome(record, Date.now());
-      const woke = outcome === 'ready' && lastAt !== matches.find((match) => match.id === runId)?.lastAt;
+      const woke = outcome === 'ready' && lastAt !== matchedAt.get(runId);
       const expected = { expectedHead: headHash, expectedAttempts: record.attempt?.number ?? 0 };
       return { batchId: id, position: from + nth, runId, ...expected, outcome: woke ? 'woke' : outcome };
     });

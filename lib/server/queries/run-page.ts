@@ -1,7 +1,17 @@
 /** A page of the runs that a filter matches. A search result is shown only if its reader can see the text that matched. */
+
+import { LRUCache } from 'lru-cache';
 import type { RunFilter, RunItem } from '@/lib/api/runs';
 import { badRequest } from '@/lib/domain/refusal';
-import { excerptAt, excerptOf, folded, readQuery, type SearchQuery, textsOf } from '@/lib/domain/search-text';
+import {
+  type Excerpt,
+  excerptAt,
+  excerptOf,
+  folded,
+  readQuery,
+  type SearchQuery,
+  textsOf,
+} from '@/lib/domain/search-text';
 import type { Database } from '@/lib/server/db/database';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { batchesOf } from './event-briefs';
@@ -16,6 +26,9 @@ export interface RunPage {
   found: Map<string, Found>;
   nextCursor: string | null;
 }
+
+/** An open page asks again every few seconds, and the events that matched may be huge. */
+const excerpts = new LRUCache<string, Excerpt>({ max: 2000, ttl: 60_000 });
 
 const CURSOR = /^([0-3])_(\d{1,15}(?:\.\d{1,20})?)_([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
 
@@ -34,21 +47,28 @@ async function foundInEvents(
   exact: boolean,
 ): Promise<[string, Found][]> {
   if (ids.length === 0) return [];
-  const rows = await reader.database.query<[string, number, number]>(
+  const rows = await reader.database.query<[string, number, string, number]>(
     `select id, hit.seq, event.* from unnest($1::uuid[]) as id, lateral (
        select first_seq + (select max(offsets[array_position(terms, code)]) from unnest($2::int[]) as code) as seq
        from (select * from search_chunks where run_id = id order by part offset 0) as own where terms @> $2 limit 1
-     ) as hit, lateral (select octet_length(envelope) from events where run_id = id and seq = hit.seq limit 1) as event`,
+     ) as hit, lateral (select hash, octet_length(envelope) from events where run_id = id and seq = hit.seq limit 1) as event`,
     [ids, exact ? [query.exact] : query.codes],
   );
-  const found: [string, Found][] = [];
-  for (const batch of batchesOf(rows.map(([runId, seq, bytes]) => ({ runId, seq, bytes })))) {
-    for (const { json, envelope } of await shownEvents(reader, batch)) {
-      const excerpt = excerptOf(textsOf(json), query);
-      if (excerpt) found.push([envelope.run_id, { excerpt, seq: envelope.seq, exact }]);
+  const hits = rows.map(([runId, seq, hash, bytes]) => {
+    const key = `${reader.actor.role} ${runId} ${hash} ${query.text}`;
+    return { runId, seq, bytes, key, excerpt: excerpts.get(key) };
+  });
+  for (const batch of batchesOf(hits.filter(({ excerpt }) => !excerpt))) {
+    const shown = await shownEvents(reader, batch);
+    for (const [at, hit] of batch.entries()) {
+      // A copy, because V8 keeps a whole string alive for as long as any slice of it.
+      hit.excerpt = structuredClone(shown[at] && excerptOf(textsOf(shown[at].json), query));
+      excerpts.set(hit.key, hit.excerpt);
     }
   }
-  return found;
+  return hits.flatMap(({ runId, seq, excerpt }): [string, Found][] =>
+    excerpt ? [[runId, { excerpt, seq, exact }]] : [],
+  );
 }
 
 async function explain(reader: Reader, q: string, matches: Match[], runs: RunRow[]): Promise<Map<string, Found>> {
