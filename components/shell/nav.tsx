@@ -17,7 +17,7 @@ export function Nav(): ReactNode {
   const pathname = usePathname();
   const { role } = useMe();
   return (
-    <nav aria-label="Main" className="flex min-w-0 gap-0.5 overflow-x-auto">
+    <nav aria-label="Main" className="flex min-w-0 sm:gap-0.5 overflow-x-auto">
       {SECTIONS.filter(({ needs }) => may(role, needs ?? 'read')).map(({ href, label }) => (
         <Link
           key={href}

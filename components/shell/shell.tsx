@@ -17,20 +17,20 @@ interface ShellProps {
 export function Shell({ userName, account, children }: ShellProps): ReactNode {
   return (
     <>
-      <header className="sticky top-0 z-20 flex h-12 items-center gap-1 border-b bg-surface px-1 sm:gap-4 sm:px-6">
+      <header className="sticky top-0 z-20 flex h-12 items-center border-b bg-surface px-1 sm:gap-4 sm:px-6">
         <a href="#main" className="card absolute -top-20 left-2 px-3 py-1.5 focus:top-1.5">
           Skip to content
         </a>
         <Link
           href={paths.inbox()}
           prefetch={false}
-          className="flex h-11 min-w-11 items-center justify-center gap-2 font-semibold tracking-tight"
+          className="flex h-11 min-w-11 items-center justify-center gap-2 font-semibold tracking-tight max-sm:hidden"
         >
           <Logo />
-          <span className="max-sm:sr-only">Drydock</span>
+          Drydock
         </Link>
         <Nav />
-        <div className="ml-auto flex items-center gap-2 sm:-mr-2">
+        <div className="ml-auto flex items-center sm:gap-2 sm:-mr-2">
           <Shortcuts />
           <span className="max-w-48 truncate text-sm text-muted max-md:hidden">{userName}</span>
           <DisplayMenu>{account}</DisplayMenu>

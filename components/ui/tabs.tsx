@@ -12,7 +12,10 @@ export interface Tab {
 
 export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode {
   return (
-    <nav aria-label={label} className="flex shrink-0 gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+    <nav
+      aria-label={label}
+      className="flex shrink-0 gap-3.5 sm:gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
+    >
       {tabs.map((tab) => (
         <Link
           key={tab.href}

@@ -4,9 +4,10 @@ import type { Outline, StateAt, Stretch } from '@/lib/api/inspect';
 import { changesThings } from '@/lib/domain/calls';
 import type { EventNote } from '@/lib/domain/event-note';
 import { EMPTY_RECORD, type RunSummary, summarize } from '@/lib/domain/run-record';
-import { readPage, toRecorded } from '@/lib/server/ledger/read-log';
+import { readPage } from '@/lib/server/ledger/read-log';
 import { EVENTS_PER_READ, NOTE_PATTERNS } from './find-steps';
-import { existingRun, lengthOf, noSuchEvent, type Reader } from './shown-events';
+import { maskFor } from './payloads';
+import { existingRun, lengthOf, noSuchEvent, type Reader, showEvent } from './shown-events';
 
 const MOST_STRETCHES = 128;
 
@@ -86,14 +87,15 @@ export async function stateAt(reader: Reader, id: string, seq: number): Promise<
   );
   let summary: RunSummary = before ? JSON.parse(before) : EMPTY_RECORD.summary;
   let at = 0;
+  const mask = await maskFor(reader, id);
   for (let next = first; next <= seq; ) {
     const page = await readPage(reader.database, id, next, seq + 1);
     if (page.length === 0) throw noSuchEvent(next);
-    for (const { envelope, note } of page.map((event) => toRecorded(...event))) {
-      summary = summarize(summary, envelope, note);
+    for (const [text, note] of page) {
+      const { envelope } = showEvent(mask, { runId: id, seq: next++ }, '', text);
+      summary = summarize(summary, envelope, JSON.parse(note));
       at = Date.parse(envelope.recorded_at);
     }
-    next += page.length;
   }
   const { fold, modelCalls, writes, failures } = summary;
   const tokens = { input: fold.usage.input_tokens, output: fold.usage.output_tokens };

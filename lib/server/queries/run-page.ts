@@ -16,6 +16,7 @@ import type { Database } from '@/lib/server/db/database';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { batchesOf } from './event-briefs';
 import { FIRST, type Match, matchingRuns, type Position, RANKS } from './matching-runs';
+import { masksFor } from './payloads';
 import { type Reader, shownEvents } from './shown-events';
 
 type Found = NonNullable<RunItem['found']>;
@@ -54,8 +55,9 @@ async function foundInEvents(
      ) as hit, lateral (select hash, octet_length(envelope) from events where run_id = id and seq = hit.seq limit 1) as event`,
     [ids, exact ? [query.exact] : query.codes],
   );
+  const maskOf = await masksFor(reader, ids);
   const hits = rows.map(([runId, seq, hash, bytes]) => {
-    const key = `${reader.actor.role} ${runId} ${hash} ${query.text}`;
+    const key = `${maskOf(runId).key} ${bytes} ${hash} ${query.text}`;
     return { runId, seq, bytes, key, excerpt: excerpts.get(key) };
   });
   for (const batch of batchesOf(hits.filter(({ excerpt }) => !excerpt))) {

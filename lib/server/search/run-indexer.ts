@@ -92,8 +92,8 @@ function addFacets(run: IndexedRun, { envelope: { event } }: ShownEvent, note: E
   return [];
 }
 
-/** Adds the run's next event, and gives each chunk that this fills. An unreadable event only takes up its place. */
-export function* addEvent(run: IndexedRun, shown: ShownEvent | undefined, note: EventNote): Generator<Chunk> {
+/** Adds the run's next event, and gives each chunk that this fills. */
+export function* addEvent(run: IndexedRun, shown: ShownEvent, note: EventNote): Generator<Chunk> {
   const seq = run.length;
   function close(): Chunk {
     const full = run.chunk;
@@ -112,23 +112,21 @@ export function* addEvent(run: IndexedRun, shown: ShownEvent | undefined, note: 
 
   if (seq - run.chunk.firstSeq >= CHUNK.events || run.chunk.terms.size >= CHUNK.terms) yield close();
   run.chunk.lastSeq = seq;
-  if (shown) {
-    // An event is split only if it has a great many terms itself, so that words said together are found together.
-    const full = (): boolean => run.chunk.terms.size >= 3 * CHUNK.terms;
-    for (const code of addFacets(run, shown, note)) add(code);
-    for (const text of new Set(textsOf(shown.json))) {
-      for (const piece of new Set(piecesOf(text))) {
-        if (full()) yield close();
-        let count = 0;
-        for (const term of termsOf(piece)) {
-          if (++count > CHUNK.terms && full()) yield close();
-          add(termCode(term));
-        }
+  // An event is split only if it has a great many terms itself, so that words said together are found together.
+  const full = (): boolean => run.chunk.terms.size >= 3 * CHUNK.terms;
+  for (const code of addFacets(run, shown, note)) add(code);
+  for (const text of new Set(textsOf(shown.json))) {
+    for (const piece of new Set(piecesOf(text))) {
+      if (full()) yield close();
+      let count = 0;
+      for (const term of termsOf(piece)) {
+        if (++count > CHUNK.terms && full()) yield close();
+        add(termCode(term));
       }
-      if (text && text.length <= LONGEST_QUERY) add(exactCode(text));
     }
-    run.summary = summarize(run.summary, shown.envelope, note);
-    run.facets.tokens = run.summary.fold.usage.input_tokens + run.summary.fold.usage.output_tokens;
+    if (text && text.length <= LONGEST_QUERY) add(exactCode(text));
   }
+  run.summary = summarize(run.summary, shown.envelope, note);
+  run.facets.tokens = run.summary.fold.usage.input_tokens + run.summary.fold.usage.output_tokens;
   run.length++;
 }
