@@ -1,5 +1,4 @@
 import { expect } from '@playwright/test';
-import { finishThread } from '@/lib/cli/demo/scripted-agent';
 import { copyRun } from '@/test/copy-runs';
 import { withStore } from '@/test/inspect-store';
 import { askDesk, SCENE_TOOLS, startRun } from '@/test/run-scenes';
@@ -49,7 +48,7 @@ test('a support lead finds an order, reads its thread and finishes it', async ({
 
 test('a support lead finishes 200 stale threads, and the one that woke is skipped', async ({ server, signIn }) => {
   const closed = (await askDesk(server, 'closed', 'Where is ORD-5126?')).run;
-  await finishThread(server, 'closed', null);
+  await server.request('POST', `/v1/runs/${closed}/abandon`);
   const copies = [
     [(await askDesk(server, 'idle', 'Where is ORD-5126?')).run, 'idle', 193],
     [(await askDesk(server, 'parked', 'Refund ORD-4400')).run, 'parked', 4],
