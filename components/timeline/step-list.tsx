@@ -69,11 +69,14 @@ export function StepList({
   useEffect(() => void (attemptRow !== undefined && revealAttempt(attemptRow)), [attemptRow]);
   useEffect(() => void (currentRow !== undefined && reveal(currentRow, 'auto')), [currentRow]);
   useEffect(() => void (scrubbedRow !== undefined && reveal(scrubbedRow, 'center')), [scrubbedRow]);
-  useEffect(() => void (following && reveal(run.rows - 1, 'auto')), [following, run.rows]);
 
   const scrolledTo = useRef(0);
+  useEffect(() => {
+    if (following) reveal(run.rows - 1, 'auto');
+    else scrolledTo.current = 0;
+  }, [following, run.rows]);
   function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent<HTMLElement>): void {
-    if (following && scrollTop < scrolledTo.current && scrollHeight - scrollTop - clientHeight > 4) onScrollBack();
+    if (scrollTop < scrolledTo.current && scrollHeight - scrollTop - clientHeight > 4) onScrollBack();
     scrolledTo.current = scrollTop;
   }
 
@@ -117,7 +120,7 @@ export function StepList({
         ref={scroller}
         aria-label="Steps"
         onKeyDown={onKeyDown}
-        onScroll={onScroll}
+        onScroll={following ? onScroll : undefined}
         className="-mb-px min-h-0 overflow-y-auto [overflow-anchor:none] "
       >
         <ColumnHeadings />
