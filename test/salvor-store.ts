@@ -15,13 +15,18 @@ export function salvorLog(name: string, id: string = randomUUID()) {
       envelopes.push(JSON.stringify({ run_id: id, seq, schema_version: 1, recorded_at, event: { kind, payload } }));
       return log;
     },
-    model(request_hash, answer?) {
+    model(request_hash, answer?, messages?) {
       const seq = envelopes.length;
       const response = {
         type: 'ai',
         data: { content: answer ?? '', tool_calls: answer ? [] : [{ name: 'tool', args: {} }] },
       };
-      log.add('ModelCallRequested', { seq, request_hash, performed_by: 'client' });
+      log.add('ModelCallRequested', {
+        seq,
+        request_hash,
+        request_body: messages && { messages },
+        performed_by: 'client',
+      });
       return log.add('ModelCallCompleted', { seq, response, usage: { input_tokens: 9, output_tokens: 1 } });
     },
     /** With no output, the write stays open. */

@@ -33,8 +33,8 @@ export function RegisterRow({ item }: { item: RegisterItem }): ReactNode {
       <details className="group">
         <summary className="flex cursor-pointer list-none items-start gap-2 px-3 py-2.5 -outline-offset-2 hover:bg-page">
           <ChevronRight className="mt-0.75 size-4 shrink-0 text-muted group-open:rotate-90" />
-          <span className="grid min-w-0 flex-1 gap-x-4 md:grid-cols-[minmax(0,1fr)_7.5rem_9rem_12rem] md:items-baseline">
-            <span className="flex flex-wrap items-center gap-x-2 font-medium wrap-anywhere">
+          <span className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-3 md:grid md:grid-cols-[minmax(0,1fr)_7.5rem_9rem_12rem] md:items-baseline">
+            <span className="flex w-full flex-wrap items-center gap-x-2 font-medium wrap-anywhere">
               <VisibleText text={item.summary} />
               {item.picked === 'above' && <Badge>Above the amount</Badge>}
               {item.exceptions.map((exception) => (
@@ -44,11 +44,11 @@ export function RegisterRow({ item }: { item: RegisterItem }): ReactNode {
               ))}
             </span>
             <span className="text-sm">{humanize(item.outcome)}</span>
-            <bdi className="truncate text-sm text-muted">{item.by?.name}</bdi>
+            <bdi className="truncate text-sm text-muted empty:max-md:hidden">{item.by?.name}</bdi>
             <ExactTime at={item.at} className="text-sm text-muted tabular-nums md:text-right" />
           </span>
         </summary>
-        <div className="flex flex-col gap-3 px-4 pb-4 md:pl-9">
+        <div className="flex flex-col gap-3 px-4 pt-2 pb-4 md:pl-9">
           <Facts>
             {Object.entries(words).map(
               ([label, text]) =>

@@ -27,9 +27,9 @@ import { RegisterRow } from './register-row';
 import { Sample } from './sample';
 
 function boundsOf({ zone, start, end }: Period): string {
-  if (start === undefined && end === undefined) return 'All time';
+  if (start === undefined && end === undefined) return '';
   const from = start === undefined ? 'From the start' : `From ${formatExact(start, zone)}`;
-  return `${from}${end === undefined ? '' : `, until just before ${formatExact(end, zone)}`} (${zone})`;
+  return `${from}${end === undefined ? '' : `, until just before ${formatExact(end, zone)}`}${zone === 'UTC' ? '' : ` (${zone})`}`;
 }
 
 function Figure({ value, label }: { value: string; label: string }): ReactNode {
@@ -57,7 +57,9 @@ export function Register(): ReactNode {
 
   return (
     <>
-      <PeriodPicker days={params} onChange={(days) => setParams({ ...days, ...unfrozen })} />
+      {params.population === null && (
+        <PeriodPicker days={params} onChange={(days) => setParams({ ...days, ...unfrozen })} />
+      )}
       {freeze.error && <Notice tone="danger">{freeze.error.message}</Notice>}
       <Loaded query={query} label="the register">
         {({ period, population, count, totals, exceptions, selected, items }) => (
@@ -79,7 +81,7 @@ export function Register(): ReactNode {
                   </Button>
                 )}
               </div>
-              <p className="text-sm text-muted">{boundsOf(period)}</p>
+              <p className="text-sm text-muted empty:hidden">{boundsOf(period)}</p>
               {population && (
                 <Sample
                   key={params.seed}

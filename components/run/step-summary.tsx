@@ -1,16 +1,21 @@
 /** How a step reads in a line, on the timeline and on either side of a fork. */
 import {
+  Box,
   Circle,
   Copy,
+  CornerUpLeft,
   Eye,
   Flag,
+  List,
   type LucideIcon,
   MessageSquareText,
   PencilLine,
   PenLine,
   Play,
   Repeat2,
+  SkipForward,
   Sparkle,
+  Split,
   UserCheck,
   X,
 } from 'lucide-react';
@@ -36,6 +41,14 @@ const EVENT_ICONS: Record<string, LucideIcon> = {
   RunCompleted: Flag,
   RunFailed: Flag,
   RunAbandoned: Flag,
+  NodeEntered: Box,
+  NodeExited: CornerUpLeft,
+  NodeSkipped: SkipForward,
+  BranchTaken: Split,
+  MapFannedOut: List,
+  MapIterationStarted: List,
+  FoldIterationStarted: Repeat2,
+  FoldConverged: Flag,
 };
 
 export const isWrite = ({ call }: Step): boolean => call !== undefined && changesThings(call);

@@ -91,7 +91,7 @@ function EndpointRow({ endpoint, onRemove }: { endpoint: EndpointView; onRemove:
   const { data, error } = test;
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 py-2.5 pr-3 pl-4">
-      <div className="min-w-0 flex-1 basis-48 wrap-anywhere">
+      <div className="min-w-0 flex-1 basis-72 wrap-anywhere">
         <p className="flex flex-wrap items-center gap-x-2 font-medium">
           <bdi>{name}</bdi>
           {waiting > 0 && <Badge tone="accent">{waiting} waiting</Badge>}

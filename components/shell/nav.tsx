@@ -17,14 +17,14 @@ export function Nav(): ReactNode {
   const pathname = usePathname();
   const { role } = useMe();
   return (
-    <nav aria-label="Main" className="flex min-w-0 sm:gap-0.5 overflow-x-auto">
+    <nav aria-label="Main" className="flex min-w-0 sm:overflow-x-auto max-sm:pl-1 sm:gap-0.5">
       {SECTIONS.filter(({ needs }) => may(role, needs ?? 'read')).map(({ href, label }) => (
         <Link
           key={href}
           href={href}
           prefetch={false}
           aria-current={pathname.startsWith(href) ? 'page' : undefined}
-          className="flex h-11 items-center rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink sm:h-8 sm:px-3 sm:aria-[current]:bg-sunken"
+          className="flex h-11 items-center rounded-md px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink sm:h-8 sm:px-3 sm:aria-[current]:bg-sunken"
         >
           {label}
         </Link>

@@ -33,7 +33,8 @@ export function RunOverview({ run }: { run: RunDetail }): ReactNode {
         <BudgetFacts run={run} />
         {run.failures > 0 && <Fact label="Failed calls">{formatCount(run.failures)}</Fact>}
         <Fact label="Log">
-          {countOf(run.length, 'event')}, from {countOf(run.attempts, 'attempt')}
+          {countOf(run.length, 'event')}
+          {run.attempts > 0 && `, from ${countOf(run.attempts, 'attempt')}`}
         </Fact>
         {run.labels.map(([label, value]) => (
           <Fact key={label} label={label}>

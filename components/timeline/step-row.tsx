@@ -23,6 +23,9 @@ const CELL = {
 const LINE = 'flex items-center gap-2.5 pr-3 pl-2';
 const FIGURE = 'text-xs text-muted tabular-nums';
 
+/** Events that only close a part of a graph, or record a reading. They stand back, so that nodes and calls stand out. */
+const BOOKKEEPING = /^Node(Exited|Skipped)$|Joined$|Observed$/;
+
 export function ColumnHeadings(): ReactNode {
   const timeZone = useTimeZone();
   const zone = useTimedText((now) => zoneLabel(now, timeZone));
@@ -117,6 +120,7 @@ export const StepRow = memo(function StepRow({
         className={classes(
           LINE,
           'h-11 border-b text-sm -outline-offset-2',
+          step.kind === 'NodeEntered' && !selected && 'bg-page',
           selected ? 'bg-sunken shadow-[inset_2px_0_var(--color-ink)]' : 'hover:bg-page',
         )}
       >
@@ -126,7 +130,7 @@ export const StepRow = memo(function StepRow({
         </span>
         <span className="flex min-w-0 flex-1 items-center gap-x-2 @max-md:flex-col @max-md:items-start">
           <span className="max-w-full truncate text-muted">
-            <StepTitle step={step} muted={outside} />
+            <StepTitle step={step} muted={outside || BOOKKEEPING.test(step.kind)} />
             <span className="ml-2 @max-md:hidden">
               {step.excerpt ? <FoundText excerpt={step.excerpt} /> : <VisibleText text={step.text} />}
             </span>

@@ -61,6 +61,8 @@ export interface RunRecord {
   paged?: number;
   /** When events were last imported into it. */
   importedAt?: number;
+  /** The times of its first and last imported event as written, which may be finer than a millisecond. */
+  importedTimes?: [first: string, last: string];
   erasedAt?: number;
   /** What the open tool call's declaration says: only a person may close it, or it must not be run again unasked. */
   openPolicy?: 'untrusted' | 'park';

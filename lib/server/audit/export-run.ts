@@ -1,8 +1,9 @@
 /** One run as a file: Salvor's `history --json`, or a report to print. */
 import { html, raw } from 'hono/html';
-import type { Finding } from '@/lib/api/audit';
+import { actionWords, type Finding } from '@/lib/api/audit';
 import { contentOf } from '@/lib/domain/event-content';
 import type { Mask } from '@/lib/domain/masking';
+import { readReply } from '@/lib/domain/model-reply';
 import { eventWords } from '@/lib/domain/step-words';
 import { clip } from '@/lib/json/clip';
 import { prettyItem } from '@/lib/json/pretty';
@@ -64,7 +65,7 @@ export async function* runReport(
     <h2>What people did</h2><table><thead><tr><th>UTC<th>Action</thead>`);
   for await (const views of matchingActions(reader, { zone: 'UTC' }, run.id)) {
     for (const { at, action, actor, seq, detail } of views) {
-      yield String(html`<tr><td>${utc(at)}<td><b>${action}</b> by ${actor.name} (${actor.role})${seq === undefined ? '' : `, at seq ${seq}`}
+      yield String(html`<tr><td>${utc(at)}<td><b>${actionWords(action)} ${name}</b>, by ${actor.name} (${actor.role})${seq === undefined ? '' : `, at seq ${seq}`}
         ${detail.map(([label, value]) => html`<div><small>${label}:</small> ${value}</div>`)}`);
     }
   }
@@ -78,9 +79,12 @@ export async function* runReport(
         event.kind === 'ToolCallRequested'
           ? await reader.tools.consoleFor(event.payload.tool, JSON.parse(note))
           : undefined;
+      const said = event.kind === 'ModelCallCompleted' ? readReply(event.payload.response).text : '';
+      const title =
+        event.kind === 'ModelCallCompleted' ? 'Model replied' : (eventWords(event, table).title ?? 'Result');
       const content = contentOf(json).filter(([field]) => field !== 'request_body' && field !== 'response');
       yield String(html`<tr><td>${envelope.seq}<br><small>${utc(envelope.recorded_at)}</small>
-        <td><b>${eventWords(event, table).title ?? 'Result'}</b> <small>${event.kind}</small>
+        <td><b>${title}</b> <small>${event.kind}</small><div>${clip(said, LONGEST_PAYLOAD)}</div>
         ${content.map(([field, value]) => html`<div><small>${field}:</small> <code>${clip(value.text, LONGEST_PAYLOAD)}</code></div>`)}`);
     }
     if (page.length === 0) seq++;

@@ -20,6 +20,10 @@ export function outcomeOf(result: Json, ofModel: boolean): Outcome {
   return ofModel && readReply(result).toolCalls.length === 0 ? 'answer' : 'ok';
 }
 
+export function asksRetry(outcome: Outcome, drydock: Json | undefined): true | undefined {
+  return (outcome === 'failed' && member(drydock, 'retry')?.text === 'true') || undefined;
+}
+
 type Extra = Partial<Omit<EventOf<'ToolCallCompleted'>['payload'], 'seq' | 'output'>> & { usage?: Usage };
 
 /** Appends the completion of the open call. */
@@ -29,7 +33,7 @@ export function appendResult(run: Draft, result: Json, note: EventNote, extra: E
   const { seq } = open;
   const { usage = NO_USAGE, deduplicated_from, settled_by, settled_caller, drydock } = extra;
   const outcome = outcomeOf(result, open.call === 'model');
-  const retry = (outcome === 'failed' && member(drydock, 'retry')?.text === 'true') || undefined;
+  const retry = asksRetry(outcome, drydock);
   run.append(
     open.call === 'model'
       ? { kind: 'ModelCallCompleted', payload: { seq, response: result, usage, drydock } }

@@ -40,6 +40,9 @@ describe.each(ENGINES)('importing on %s', (engine) => {
       const before = files();
       expect(await imported(path)).toMatchObject({ code: 0, added: 1, events: 7, chained: schema > 1 });
       expect(files()).toEqual(before);
+      expect((await server.request('GET', `/v1/runs/${log.id}`)).json.last_recorded_at).toBe(
+        '2026-08-30T12:00:00.000000061Z',
+      );
       expect((await server.request('GET', `/v1/client-runs/${log.id}/log`)).text).toBe(`{"log":[${log.envelopes}]}`);
       expect(await detail(log)).toMatchObject({
         headHash: chainOf(log).at(-1),
@@ -105,6 +108,16 @@ describe.each(ENGINES)('importing on %s', (engine) => {
     expect(JSON.parse((await drydock('history', one.id, '--json')).stdout).at(-1).event.kind).toBe('Invented');
   });
 
+  test.concurrent('a bad line costs only its own run', async () => {
+    const [bad, sound] = [refund(), refund()];
+    bad.envelopes[3] = bad.envelopes[3].replace('4200', 'NaN');
+    expect(await imported(file([...bad.envelopes, ...sound.envelopes].join('\n')))).toMatchObject({
+      code: 1,
+      added: 1,
+      failed: [{ runId: bad.id, problem: 'the event at line 4 is not JSON' }],
+    });
+  });
+
   test.concurrent.each([
     ['', 'holds no events'],
     ['order,cents\n', 'line 1 is not an event'],
@@ -113,6 +126,40 @@ describe.each(ENGINES)('importing on %s', (engine) => {
     ['SQLite format 3\0 and nothing more', 'cannot be read as a Salvor store'],
   ])('%j is not a store, and says so', async (content, cause) => {
     expect(await imported(file(content))).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+  });
+
+  test('a graph’s fork stands beside its origin, and a prompt shows where a thread diverged', async () => {
+    const graph = (forked_from?) => {
+      const log = salvorLog('');
+      log.envelopes.length = 0;
+      return log
+        .add('GraphRunStarted', { graph_hash: 'g', input: {}, forked_from })
+        .add('NodeEntered', { node: 'settle' });
+    };
+    const origin = graph();
+    const fork = graph({
+      run_id: origin.id,
+      through_seq: 0,
+      from_node: 'settle',
+      graph_hash: 'g',
+      acknowledged_writes: [],
+    });
+    const asked = [{ role: 'human', content: 'Refund it' }];
+    const told = (content) => [
+      ...asked,
+      { role: 'ai', content: '', tool_calls: [{ name: 'tool', args: {} }] },
+      { role: 'tool', content },
+    ];
+    const thread = salvorLog('thread')
+      .model('q1', '', asked)
+      .write('notify', {}, {})
+      .model('paid', 'Done.', told('paid'))
+      .model('void', 'No.', told('void'));
+    await imported(store([origin, fork, thread]));
+    const branches = async ({ id }) => (await server.request('GET', `/api/runs/${id}/branches`)).json;
+    for (const log of [origin, fork])
+      expect((await branches(log)).kin).toEqual({ origin: origin.id, fork: fork.id, node: 'settle' });
+    expect((await branches(thread)).branches).toMatchObject([{ start: 7, title: 'Diverged at step 5 (inferred)' }]);
   });
 
   test('a write parked on a later turn is resolved here, and its retry does not pay again', async () => {
@@ -169,5 +216,16 @@ describe.each(ENGINES)('importing on %s', (engine) => {
     const bundle = file('');
     await drydock('export', '--out', bundle);
     expect(await imported(bundle)).toMatchObject({ code: 0, format: 'Drydock bundle', added: 0, events: 0 });
+  });
+
+  test.runIf(engine === 'embedded')('an import that is cut off by a crash can be run again', async () => {
+    const logs = Array.from({ length: 1500 }, () => refund()).sort((a, b) => a.id.localeCompare(b.id));
+    const path = store(logs);
+    const interrupted = imported(path);
+    await expect.poll(async () => (await detail(logs[0])).length, { timeout: 20_000, interval: 10 }).toBe(7);
+    await server.restart();
+    expect((await interrupted).code).toBe(1);
+    const { code, added, unchanged } = await imported(path);
+    expect([code, added + unchanged, unchanged > 0]).toEqual([0, 1500, true]);
   });
 });

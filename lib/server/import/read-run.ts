@@ -101,7 +101,8 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
     return value && { ...value, read: parsed(value) };
   };
   let part: Omit<Part, 'run'> = { events: [], settlements: [], keys: [], bytes: 0 };
-  let { version, startedAt } = held;
+  let { version } = held;
+  let first: string | undefined;
 
   for (let row = readNext(); row; ) {
     const { seq, hash, envelope, read } = row;
@@ -112,8 +113,7 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
     if (reason) throw new RunProblem(reason, seq);
     row = readNext();
     const note = rebuild.add(read, row?.read);
-    const lastAt = Date.parse(read.recorded_at);
-    if (seq === 0) startedAt = lastAt;
+    first ??= read.recorded_at;
     if (seq < held.record.summary.fold.nextSeq) continue;
 
     part.events.push({ seq, row: rebuild.summary.rows - 1, kind: read.event.kind, note, hash, envelope });
@@ -128,7 +128,9 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
     const full = part.events.length >= PART.events || part.bytes >= PART.bytes;
     if (row && (!full || rebuild.summary.fold.open)) continue;
 
-    const record = { ...held.record, ...rebuild.record(), importedAt: now };
+    const importedTimes: [string, string] = [first, read.recorded_at];
+    const [startedAt, lastAt] = [Date.parse(first), Date.parse(read.recorded_at)];
+    const record = { ...held.record, ...rebuild.record(), importedAt: now, importedTimes };
     const cause = causeOf(record, now);
     yield {
       ...part,

@@ -28,7 +28,7 @@ import { readReply } from '@/lib/domain/model-reply';
 import { EMPTY_RECORD, type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/run-record';
 import { fingerprint } from '@/lib/json/hash';
 import { modelDigest, toolDigest } from '@/lib/server/commands/begin-call';
-import { outcomeOf } from '@/lib/server/commands/call-result';
+import { asksRetry, outcomeOf } from '@/lib/server/commands/call-result';
 import { promptShape, replyDigest } from '@/lib/server/commands/prompt-shape';
 import type { Services } from '@/lib/server/services';
 import { openPolicyOf, refOf } from '@/lib/server/tools/tool';
@@ -163,7 +163,8 @@ export class Rebuild {
   private noteCompletion(event: Completion, at: number): EventNote {
     const result = resultOf(event);
     const closes = event.payload.seq;
-    const note: EventNote = { closes, outcome: outcomeOf(result, event.kind === 'ModelCallCompleted'), at };
+    const outcome = outcomeOf(result, event.kind === 'ModelCallCompleted');
+    const note: EventNote = { closes, outcome, retry: asksRetry(outcome, event.payload.drydock), at };
     if (event.kind === 'ModelCallCompleted') {
       this.expected = { tools: readReply(result).toolCalls.length, model: note.outcome === 'ok' };
       return { ...note, reply: this.calls.at(closes)?.prompt && replyDigest(result) };

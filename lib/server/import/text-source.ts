@@ -19,6 +19,8 @@ const SCRATCH = `
 const INSERT = `insert into events values (?, ?, ?, ?, null)
   on conflict do update set row_hash = row_hash where envelope = excluded.envelope`;
 
+const RUN_ID = /^\{\s*"run_id"\s*:\s*"([0-9a-f-]{36})"/i;
+
 function notALog(why: string): Refusal {
   return new Refusal('bad_request', `The file is not a Salvor store, a history, JSON Lines or a bundle: ${why}`);
 }
@@ -74,9 +76,12 @@ export async function openText(path: string, scratchPath: string): Promise<Sourc
           failed.set(runId, { runId, seq, problem: 'the file holds two different events here' });
         }
       } catch (error) {
-        // Nothing says which run the line belongs to, and leaving it out could cut a write from that run's end.
-        if (error instanceof JsonError) throw notALog(`the event at line ${line} is not JSON.`);
-        throw isRefusal(error) ? notALog(`at line ${line}, ${error.message}`) : error;
+        if (!(error instanceof JsonError) && !isRefusal(error)) throw error;
+        const problem = error instanceof JsonError ? `the event at line ${line} is not JSON` : `at line ${line}, ${error.message}`;
+        const runId = RUN_ID.exec(text)?.[1]?.toLowerCase();
+        // Leaving out a line of an unknown run could cut a write from that run's end.
+        if (!runId) throw notALog(`${problem}.`);
+        if (!failed.has(runId)) failed.set(runId, { runId, problem });
       }
     }
   }

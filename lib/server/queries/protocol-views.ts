@@ -18,14 +18,15 @@ function overview(
   setter: RunEvent | undefined,
 ): Record<string, unknown> {
   const { status, nextSeq, usage } = record.summary.fold;
+  const [first, last] = record.importedTimes ?? [];
   const now = Date.now();
   return {
     run: id,
     status: describeStatus(status, setter, now),
     event_count: nextSeq,
     usage,
-    first_recorded_at: timestamp(startedAt),
-    last_recorded_at: timestamp(lastAt),
+    first_recorded_at: first ?? timestamp(startedAt),
+    last_recorded_at: last && Date.parse(last) === lastAt ? last : timestamp(lastAt),
     driver: isTerminal(status) ? undefined : leaseIsLive(record, now) ? 'attached' : 'none',
     caller: head?.caller,
   };
