@@ -1,6 +1,7 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import { type Finding, findingWords } from '@/lib/api/audit';
+import type { Finding } from '@/lib/api/audit';
+import { findingWords } from '@/lib/api/audit-words';
 import { paths } from '@/lib/api/paths';
 
 /** `linked`: the runs are in this store. */

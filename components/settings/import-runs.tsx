@@ -5,7 +5,8 @@ import { Button, ButtonLink } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
-import { auditPaths, type ImportReport, importWords } from '@/lib/api/audit';
+import { auditPaths, type ImportReport } from '@/lib/api/audit';
+import { importWords } from '@/lib/api/audit-words';
 import { paths } from '@/lib/api/paths';
 import { useLongWork } from '@/lib/client/use-long-work';
 

@@ -5,14 +5,8 @@ import { rename, rm } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { ReadableStream } from 'node:stream/web';
-import {
-  auditPaths,
-  type CheckpointView,
-  type ErasureReport,
-  findingWords,
-  type Verification,
-  verificationWords,
-} from '@/lib/api/audit';
+import { auditPaths, type CheckpointView, type ErasureReport, type Verification } from '@/lib/api/audit';
+import { findingWords, verificationWords } from '@/lib/api/audit-words';
 import { withQuery } from '@/lib/api/paths';
 import { keyFingerprint } from '@/lib/server/audit/signing';
 import { verifyBundle } from '@/lib/server/audit/verify-bundle';

@@ -1,7 +1,8 @@
 /** The action log as people read it, newest first. A search goes by what its reader is shown, so it finds no masked value. */
 import { and, eq, gte, lt } from 'drizzle-orm';
-import { type ActionList, type ActionView, actionWords } from '@/lib/api/audit';
+import type { ActionList, ActionView } from '@/lib/api/audit';
 import type { ActionsQuery } from '@/lib/api/audit-requests';
+import { actionWords } from '@/lib/api/audit-words';
 import { NO_MASK } from '@/lib/domain/masking';
 import { clip } from '@/lib/json/clip';
 import { actions } from '@/lib/server/db/schema/actions';

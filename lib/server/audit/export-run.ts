@@ -1,6 +1,7 @@
 /** One run as a file: Salvor's `history --json`, or a report to print. */
 import { html, raw } from 'hono/html';
-import { actionWords, type Finding } from '@/lib/api/audit';
+import type { Finding } from '@/lib/api/audit';
+import { actionWords } from '@/lib/api/audit-words';
 import { contentOf } from '@/lib/domain/event-content';
 import type { Mask } from '@/lib/domain/masking';
 import { readReply } from '@/lib/domain/model-reply';

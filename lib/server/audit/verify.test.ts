@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { withStore } from '@/test/inspect-store';
-import { caseOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
+import { caseOf, inboxOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { chainOf } from '@/test/salvor-store';
 import { runCli, startServer } from '@/test/server';
@@ -122,7 +122,7 @@ describe.each(ENGINES)('verifying on %s', (engine) => {
       await query(`update events set envelope = replace(envelope, '240000', '240001') where run_id = any($1::uuid[])`, [
         [runs.changed.id, runs.recomputed.id],
       ]);
-      await query(`update events set envelope = left(envelope, 150) where run_id = $1 and seq = 2`, [runs.garbled.id]);
+      await query(`update events set envelope = left(envelope, 150) where run_id = $1 and seq >= 2`, [runs.garbled.id]);
       await query('delete from events where run_id = $1 or run_id = $2 and seq = 3', [runs.deleted.id, runs.cut.id]);
       await query('delete from runs where id = any($1::uuid[])', [[runs.deleted.id, runs.headless.id]]);
       const envelopes = (
@@ -165,6 +165,8 @@ describe.each(ENGINES)('verifying on %s', (engine) => {
       expect((await server.request('GET', `/api/runs/${id}/standing`)).json.broken).toBeDefined();
       expect((await server.request('GET', `/api/runs/${id}/steps?from=0`)).json.steps[0].title).toBe('Run started');
     }
+    expect(await inboxOf(server, runs.garbled.id)).toEqual(['parked:3']);
+    expect((await caseOf(server, runs.garbled.id, 3).view()).open).toBe(false);
     expect((await runs.recomputed.resolve(paid({ ...runs.recomputed.input, cents: 240001 }))).status).toBe(409);
   });
 

@@ -77,7 +77,8 @@ export async function openText(path: string, scratchPath: string): Promise<Sourc
         }
       } catch (error) {
         if (!(error instanceof JsonError) && !isRefusal(error)) throw error;
-        const problem = error instanceof JsonError ? `the event at line ${line} is not JSON` : `at line ${line}, ${error.message}`;
+        const problem =
+          error instanceof JsonError ? `the event at line ${line} is not JSON` : `at line ${line}, ${error.message}`;
         const runId = RUN_ID.exec(text)?.[1]?.toLowerCase();
         // Leaving out a line of an unknown run could cut a write from that run's end.
         if (!runId) throw notALog(`${problem}.`);

@@ -18,13 +18,14 @@ import { parseJson } from '@/lib/json/parse';
 import { type Json, member } from '@/lib/json/value';
 import { isPending } from '@/lib/server/commands/resolve';
 import { isAt, notes, owners, proposals, reports, resolutions, reviews } from '@/lib/server/db/schema/casework';
-import { type Place, type Recorded, readEvent, toRecorded } from '@/lib/server/ledger/read-log';
+import { type Place, type Recorded, readPage, toRecorded } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
 import { refOf } from '@/lib/server/tools/tool';
 import { caseWords } from './case-words';
 import { maskFor, showPayload } from './payloads';
 import { existingRun } from './protocol-views';
+import { readableEvent } from './shown-events';
 
 const HOUR_MS = 3_600_000;
 /** What several payment providers keep a key for. */
@@ -35,9 +36,9 @@ export function signatureOf({ person, name, role }: Actor): Signature {
 }
 
 export async function caseEvent({ database }: Services, place: Place): Promise<Recorded> {
-  const found = await readEvent(database, place);
+  const [found] = await readPage(database, place.runId, place.seq, place.seq + 1);
   if (!found) throw new Refusal('not_found', `There is no step ${place.seq} in run ${place.runId}.`);
-  return found;
+  return readableEvent(place, ...found);
 }
 
 /** The newest other writes that did not fail, and whose intent or completion carries `ref`. */

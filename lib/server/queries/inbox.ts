@@ -3,12 +3,12 @@ import { INBOX_GROUPS, type Inbox, type InboxGroup, type InboxItem } from '@/lib
 import type { ReviewKind } from '@/lib/domain/casework';
 import type { Actor } from '@/lib/domain/roles';
 import type { Cause } from '@/lib/domain/run-state';
-import { toRecorded } from '@/lib/server/ledger/read-log';
 import { activitySlot } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
 import { signatureOf } from './case-view';
 import { caseWords } from './case-words';
 import { masksFor } from './payloads';
+import { readableEvent } from './shown-events';
 
 export const INBOX_PAGE = 20;
 /** A run that a person has just unparked is left alone this long, for its application to invoke it again. */
@@ -99,7 +99,9 @@ export async function readInbox(
 
   async function toItem(row: Row): Promise<InboxItem> {
     const [, runId, seq, since, head, cause, envelope, note, ownerId, ownerName, proposer, reviews, corrected] = row;
-    const words = envelope ? await caseWords(tools, maskOf(runId), toRecorded(envelope, note)) : undefined;
+    const words = envelope
+      ? await caseWords(tools, maskOf(runId), readableEvent({ runId, seq }, envelope, note))
+      : undefined;
     return {
       runId,
       runName: JSON.parse(head).name,

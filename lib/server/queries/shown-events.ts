@@ -1,12 +1,12 @@
 /** Runs and events as the console reads them: every envelope here has been through its reader’s mask. */
 import { readEnvelope } from '@/lib/domain/envelope';
 import { type Envelope, SCHEMA_VERSION, timestamp } from '@/lib/domain/events';
-import type { Mask } from '@/lib/domain/masking';
+import { type Mask, NO_MASK } from '@/lib/domain/masking';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Place, Recorded } from '@/lib/server/ledger/read-log';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
 import { masksFor, type Reader } from './payloads';
 
@@ -44,6 +44,11 @@ export function showEvent(mask: Mask, { runId, seq }: Place, hash: string, text:
     const json = toJson({ run_id: runId, seq, schema_version: SCHEMA_VERSION, recorded_at: timestamp(0), event });
     return { hash, json, envelope: readEnvelope(json) };
   }
+}
+
+/** Unmasked, for a caller that masks what it takes from it. */
+export function readableEvent(place: Place, envelope: string, note: string): Recorded {
+  return { envelope: showEvent(NO_MASK, place, '', envelope).envelope, note: JSON.parse(note) };
 }
 
 /** The very same text, unless something in it is masked. */

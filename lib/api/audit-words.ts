@@ -1,0 +1,87 @@
+/** Findings, verifications, imports and actions in words, the same in the console and in a terminal. */
+import { humanize } from '@/lib/domain/text';
+import type { Finding, ImportReport, Verification } from './audit';
+
+export function findingWords({ runId, seq, action, problem }: Finding): string {
+  const place = [
+    runId && `run ${runId}`,
+    seq !== undefined && `seq ${seq}`,
+    action !== undefined && `action ${action}`,
+  ];
+  return [place.filter(Boolean).join(', '), problem].filter(Boolean).join(': ');
+}
+
+const many = (count: number, one: string): string => `${count.toLocaleString('en-US')} ${one}${count === 1 ? '' : 's'}`;
+
+/** A verification in words that claim no more than was checked. */
+export function verificationWords(
+  result: Verification,
+  time: (at: number) => string,
+): { title: string; details: string[] } {
+  const { verdict, runs, events, actions, erased, masked, checkpoints, findingCount, findings } = result;
+  const [first, last] = [checkpoints[0], checkpoints.at(-1)];
+  const titles = {
+    intact:
+      last === undefined ? 'Intact, by its own hashes only' : `Intact: unchanged since the checkpoint of ${time(last)}`,
+    broken: `Broken: ${many(findingCount, 'problem')}${findingCount > findings.length ? `, of which ${findings.length} are listed` : ''}`,
+    not_checked: 'Not checked in full: masked values cannot be hashed again',
+  };
+  const details = [
+    `Checked ${many(runs, 'run')}, ${many(events, 'event')} and ${many(actions, 'action')}.`,
+    erased > 0 && `Erased, as the action log records: ${many(erased, 'run')}.`,
+    masked > 0 && `Masked: ${many(masked, 'run')}. An operator can export them revealed.`,
+    first === undefined &&
+      'There is no signed checkpoint, so a run that was rewritten whole or deleted would not show.',
+    first !== undefined &&
+      first !== last &&
+      `Compared with ${many(checkpoints.length, 'checkpoint')}, back to ${time(first)}.`,
+    verdict === 'intact' && 'This does not show that an operator was right, or that a provider paid.',
+  ];
+  return { title: titles[verdict], details: details.filter((line) => line !== false) };
+}
+
+export function importWords({
+  format,
+  chained,
+  added,
+  extended,
+  unchanged,
+  erased,
+  events,
+  failedCount,
+}: ImportReport): string[] {
+  const counts = { extended, 'already here': unchanged, 'erased at the source': erased, 'not imported': failedCount };
+  const others = Object.entries(counts).flatMap(([what, count]) =>
+    count > 0 ? `${count.toLocaleString('en-US')} ${what}` : [],
+  );
+  return [
+    `${[`${many(added, 'run')} added`, ...others].join(', ')}. ${many(events, 'new event')}.`,
+    `${format}: ${chained ? 'each run was checked against its hashes' : 'it has no hashes to check, so they were made from its text'}.`,
+  ];
+}
+
+const ACTION_WORDS: Record<string, string> = {
+  'run.resolve': 'Resolved a call in',
+  'run.answer': 'Answered',
+  'run.finish': 'Finished',
+  'run.abandon': 'Abandoned',
+  'run.reveal': 'Revealed masked values in',
+  'run.erase': 'Erased',
+  'resolve.propose': 'Asked for approval in',
+  'resolve.reject': 'Rejected a resolution in',
+  'case.note': 'Left a note on',
+  'case.correction': 'Corrected a write in',
+  'case.assign': 'Reassigned',
+  'session.sign_in': 'Signed in',
+  'session.sign_out': 'Signed out',
+  'session.refused': 'Was refused sign-in',
+  'audit.freeze': 'Froze population',
+  'audit.verify': 'Verified history',
+  'audit.checkpoint': 'Signed a checkpoint',
+  'import.settlement': 'Imported a write settled by hand in',
+};
+
+/** `token.revoke` is "Token: revoke", unless it has words of its own. A run's name may follow. */
+export function actionWords(action: string): string {
+  return ACTION_WORDS[action] ?? humanize(action.replace('.', ': '));
+}
