@@ -18,7 +18,7 @@ import { parseJson } from '@/lib/json/parse';
 import { type Json, member } from '@/lib/json/value';
 import { isPending } from '@/lib/server/commands/resolve';
 import { isAt, notes, owners, proposals, reports, resolutions, reviews } from '@/lib/server/db/schema/casework';
-import { type Place, type Recorded, readPage, toRecorded } from '@/lib/server/ledger/read-log';
+import { type Place, type Recorded, readPage } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
 import { refOf } from '@/lib/server/tools/tool';
@@ -49,8 +49,8 @@ async function writesWith(
   except: Place,
 ): Promise<RelatedWrite[]> {
   if (ref === undefined) return [];
-  const rows = await services.database.query<[string, string, string]>(
-    `select intent.envelope, intent.note, runs.head
+  const rows = await services.database.query<[string, number, string, string, string]>(
+    `select run_id, seq, intent.envelope, intent.note, runs.head
      from (select run_id, coalesce((note::json ->> 'closes')::int, seq) as seq from events where ref = $1 limit 200) as found
      join events as intent using (run_id, seq) join runs on runs.id = run_id
      where (run_id, seq) <> ($2, $3) and not exists (
@@ -59,9 +59,9 @@ async function writesWith(
     [ref, except.runId, except.seq],
   );
   return Promise.all(
-    rows.map(async ([envelope, note, head]) => {
-      const write = toRecorded(envelope, note);
-      const { run_id: runId, seq, recorded_at } = write.envelope;
+    rows.map(async ([runId, seq, envelope, note, head]) => {
+      const write = readableEvent({ runId, seq }, envelope, note);
+      const { recorded_at } = write.envelope;
       const { summary } = await caseWords(services.tools, await maskFor({ ...services, actor }, runId), write);
       return { runId, runName: JSON.parse(head).name, seq, at: Date.parse(recorded_at), summary };
     }),
@@ -152,12 +152,12 @@ async function closingEvent(
   kind: CaseView['kind'],
 ): Promise<Recorded | undefined> {
   if (kind === 'step') return undefined;
-  const [row] = await database.query<[string, string]>(
-    `select envelope, note from events where run_id = $1 and seq > $2
+  const [row] = await database.query<[number, string, string]>(
+    `select seq, envelope, note from events where run_id = $1 and seq > $2
        and kind in ('ModelCallCompleted', 'ToolCallCompleted', 'Resumed') order by seq limit 1`,
     [runId, seq],
   );
-  const found = row && toRecorded(...row);
+  const found = row && readableEvent({ runId, seq: row[0] }, row[1], row[2]);
   return found && isCompletion(found.envelope.event) === (kind === 'write' || kind === 'call') ? found : undefined;
 }
 

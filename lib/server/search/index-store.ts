@@ -26,8 +26,9 @@ export async function forgetRun(tx: Transaction, runId: string): Promise<void> {
 
 /** Empties the index, so that every run is indexed again. For when what is masked has changed. */
 export async function forgetAllRuns(tx: Transaction): Promise<void> {
-  await tx.update(searchCursor).set({ version: sql`version + 1`, slot: 0 });
+  // In this order, because a write locks the tables before the cursor's row.
   await tx.execute(sql`truncate ${searchChunks}, ${searchRuns}`);
+  await tx.update(searchCursor).set({ version: sql`version + 1`, slot: 0 });
 }
 
 export async function readCursor({ query }: Database): Promise<{ version: number; slot: number }> {
