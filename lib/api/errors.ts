@@ -32,6 +32,7 @@ export const STATUS_OF = {
   not_a_graph_run: 409,
   invalid_fork_node: 409,
   origin_needs_reconciliation: 409,
+  write_replay_hazard: 409,
   approval_required: 409,
   payload_too_large: 413,
   unsupported_event_kind: 422,

@@ -9,6 +9,10 @@ export const leaseBody = z.object({
   recordPrompts: z.boolean().default(false),
   /** A lease shorter than the server's, for a driver that should be replaced quickly. */
   leaseMs: z.number().min(50).optional(),
+  /** Recorded with the lease if the run is new: a `RunStarted` payload, as JSON text. */
+  head: z.string().optional(),
+  /** Refuse with `needs_reconciliation`, and start no attempt, if the run needs a person or is not yet due. */
+  unlessWaiting: z.boolean().optional(),
   /** Takes back a lease that this token released, if the log still has this length. It is then the same attempt. */
   continueAt: z.number().int().min(0).optional(),
 });
@@ -23,7 +27,25 @@ export interface LeaseAnswer {
 export const replayedBody = z.object({ before: z.number().int().min(1) });
 
 /** `answered` says whether the turn ended well, which for a stock client has to be guessed. */
-export const releaseBody = z.object({ answered: z.boolean() });
+export const releaseBody = z.object({
+  answered: z.boolean(),
+  forBranches: z.boolean().optional(),
+  mismatch: z.object({ seq: z.number().int(), message: z.string().max(1000) }).optional(),
+});
+export type ReleaseBody = z.output<typeof releaseBody>;
+
+export const workerBody = z.object({
+  /** Such as `workflow:research`. */
+  programs: z.array(z.string()).max(1000),
+  /** Runs that this worker is already continuing. */
+  busy: z.array(z.string()).max(1000).default([]),
+  waitMs: z.number().int().min(0).max(20_000).default(0),
+});
+
+export interface DueRun {
+  run: string;
+  program: string;
+}
 
 /** Under `drydock` on a tool intent. The declaration is stored as a tool version, and not in the event. */
 export const toolIntentExtra = z.object({

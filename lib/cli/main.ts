@@ -77,6 +77,13 @@ readCommand('replay <id>', 'print the state that a run’s events add up to')
 const TAKE_OVER = ['--take-over', 'go ahead although an agent holds the run, and take its lease away'] as const;
 const REASON = ['--reason <text>', 'why, for the audit log'] as const;
 
+readCommand('fork <id>', 'start a new run from a step of a workflow or a loop')
+  .requiredOption('--seq <seq>', 'the step, which runs again unless it is given a result')
+  .option('--result <json>', 'the result that the step is to have had, or @file')
+  .option('--acknowledge <write>', 'a write that may run again; one for each', collect)
+  .option('--reason <text>', 'why')
+  .option('--dry-run', 'only list the writes that would run again')
+  .action(async (id, flags) => (await import('./fork')).fork(id, flags));
 readCommand('resolve <id>', 'record how a run’s open call ended')
   .option('--output <json>', 'the call’s result, or @file')
   .option('--by-hand', 'it had not gone through, and you made it yourself')

@@ -7,6 +7,14 @@ import type { EventNote } from './event-note';
 import type { TurnCursor } from './later-turns';
 import { addRange, inRanges, type Ranges } from './ranges';
 
+/** Why the SDK let go of a run that has not ended. */
+export interface Halt {
+  /** Its branches are parked or waiting. */
+  forBranches?: boolean;
+  /** Its code no longer asks for what the log holds. This says what differs, and holds no payload. */
+  mismatch?: { seq: number; message: string };
+}
+
 export interface Attempt {
   /** From 1. */
   number: number;
@@ -30,7 +38,9 @@ export interface Attempt {
   /** Its last request gave or recorded a successful result. */
   restsOn?: number;
   cursor?: TurnCursor;
-  end?: { at: number; how: 'released' | 'lapsed' | 'taken_over'; answered?: true };
+  /** How many attempts in a row before it got no further. */
+  barren?: number;
+  end?: { at: number; how: 'released' | 'lapsed' | 'taken_over'; answered?: true } & Halt;
 }
 
 export function beginAttempt(previous: Attempt | undefined, by: string, from: number, now: number): Attempt {

@@ -22,6 +22,7 @@ export type RefusalCode =
   | 'not_a_graph_run'
   | 'invalid_fork_node'
   | 'origin_needs_reconciliation'
+  | 'write_replay_hazard'
   | 'approval_required'
   | 'payload_too_large'
   | 'unsupported_event_kind'

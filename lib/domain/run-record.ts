@@ -6,7 +6,7 @@ import type { Attempt } from './attempts';
 import { describeBranch } from './branches';
 import { type Amounts, addAmounts, type Pricing, readAmounts, readPricing } from './budgets';
 import type { EventNote } from './event-note';
-import { type Envelope, type HeadEvent, isCompletion, LANGCHAIN_AGENT } from './events';
+import { type Envelope, type HeadEvent, isCompletion, isIntent, LANGCHAIN_AGENT } from './events';
 import { EMPTY_FOLD, type Fold, fold } from './fold';
 import { NO_TURNS, type Turns } from './later-turns';
 
@@ -34,6 +34,9 @@ export interface RunSummary {
   awaitsSignal?: true;
   /** What extensions have added to the run's budgets. */
   extended?: Amounts;
+  /** Only for a run that a worker could continue: when it last got further, and when its sleep ends. */
+  progressAt?: number;
+  wakeAt?: number;
   /** A client drives the run, as opposed to the server that it was imported from. */
   clientDriven?: true;
   /** It is a LangChain thread. */
@@ -99,6 +102,9 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (event.kind === 'Resumed' && before.fold.status === 'budget_exceeded') {
     next.extended = addAmounts(before.extended, readAmounts(member(event.payload.input, 'extend')));
   }
+  const continuable = before.progressAt !== undefined || (event.kind === 'RunStarted' && programOf(event) !== undefined);
+  if (continuable && !isIntent(event) && note.by !== 'server') next.progressAt = Date.parse(envelope.recorded_at);
+  if (event.kind === 'SleepStarted') next.wakeAt = Date.parse(event.payload.wake_at);
   if (note.by === 'operator') next.byPerson = seq;
   if (note.outcome === 'failed') next.failures++;
   if (note.outcome === 'answer') next.lastAnswer = note.closes;
@@ -119,6 +125,26 @@ export interface RunHead {
   caller?: string;
   budgets?: Amounts;
   pricing?: Pricing;
+  /** Which worker may continue it, such as `workflow:research`. A branch has its root's. */
+  program?: string;
+  /** For a parallel branch or a nested workflow. */
+  parent?: { run: string; seq: number; index: number; root: string };
+  forkedFrom?: { run: string; throughSeq: number };
+}
+
+function programOf({ payload: { drydock } }: HeadEvent): string | undefined {
+  const program = stringOf(member(drydock, 'program'));
+  return program && clip(program, LONGEST_NAME).toWellFormed();
+}
+
+function familyOf({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' | 'forkedFrom'> {
+  const id = (...keys: string[]): string | undefined => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.exec(stringOf(member(drydock, ...keys)) ?? '')?.[0];
+  const count = (...keys: string[]): number => Number(member(drydock, ...keys)?.text) || 0;
+  const [run, root, origin] = [id('parent', 'run_id'), id('parent', 'root'), id('forked_from', 'run_id')];
+  return {
+    parent: run && root ? { run, root, seq: count('parent', 'seq'), index: count('parent', 'index') } : undefined,
+    forkedFrom: origin ? { run: origin, throughSeq: count('forked_from', 'through_seq') } : undefined,
+  };
 }
 
 const LONGEST_NAME = 200;
@@ -128,5 +154,5 @@ export function readHead(runId: string, event: HeadEvent): RunHead {
   const name = stringOf(member(input, 'thread_id')) || stringOf(member(drydock, 'name')) || runId.slice(0, 8);
   const agentDefHash = event.kind === 'RunStarted' ? event.payload.agent_def_hash : undefined;
   const [budgets, pricing] = [readAmounts(member(drydock, 'budgets')), readPricing(member(drydock, 'pricing'))];
-  return { name: clip(name, LONGEST_NAME), agentDefHash, labels, caller, budgets, pricing };
+  return { name: clip(name, LONGEST_NAME), agentDefHash, labels, caller, budgets, pricing, program: programOf(event), ...(drydock && familyOf(event)) };
 }

@@ -16,10 +16,12 @@ export const STATE_OF = {
   over_budget: 'parked',
   untrusted_read: 'blocked',
   failed_call: 'blocked',
+  code_changed: 'blocked',
   open_call: 'stalled',
   driver_died: 'stalled',
   resolved: 'stalled',
   sleep_or_signal: 'waiting',
+  branches: 'waiting',
   at_rest: 'idle',
 } as const satisfies Record<string, RunState>;
 
@@ -36,6 +38,8 @@ export const CAUSE_WORDS: Record<Cause, string> = {
   over_budget: 'The run has used up its budget.',
   untrusted_read: 'This tool’s declaration does not let the agent report its result.',
   failed_call: 'A call never returned, and new turns are refused until it is closed.',
+  code_changed: 'Its code has changed, and no longer asks for the steps that it recorded.',
+  branches: 'The run is waiting for its branches.',
   open_call: 'The agent stopped during a call. The next invoke runs it again, under the same key.',
   driver_died: 'The agent stopped between steps. The next invoke continues from there.',
   resolved: 'A person’s answer is recorded. The next invoke continues from there.',
@@ -74,9 +78,14 @@ export function causeOf(record: RunRecord, now: number): Cause {
     return status === 'suspended' && !summary.awaitsSignal ? 'suspended' : 'sleep_or_signal';
   }
   if (leaseIsLive(record, now)) return 'driven';
-  if (open) return openCallCause(record, open);
+  const mismatch = attempt?.end?.mismatch;
+  if (open && (!mismatch || changesThings(open.call))) return openCallCause(record, open);
+  if (mismatch) return 'code_changed';
+  if (attempt?.end?.forBranches) return 'branches';
   if (summary.byPerson === nextSeq - 1 && !(attempt && attempt.from === nextSeq && attempt.steps > 0))
     return 'resolved';
+  // Only a conversation rests between turns. A workflow or an agent that has not ended still has work to do.
+  if (summary.progressAt !== undefined && !summary.thread) return 'driver_died';
   const finished = attempt?.end?.how === 'released' || summary.lastAnswer === nextSeq - 2;
   return finished ? 'at_rest' : 'driver_died';
 }

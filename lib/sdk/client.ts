@@ -20,6 +20,7 @@ export interface Request {
   body?: string;
   driveToken?: string;
   retryMs?: number;
+  signal?: AbortSignal;
 }
 
 /** Of silence on a connection. */
@@ -29,7 +30,7 @@ const LONGEST_PAUSE_MS = 1000;
 function refusalOf(status: number, body: string): DrydockError {
   try {
     const { code, message, details } = (JSON.parse(body) as ErrorBody).error;
-    return new DrydockError(code, message, { lapsesInSeconds: details?.lapses_in_seconds as number | undefined });
+    return new DrydockError(code, message, { lapsesInSeconds: details?.lapses_in_seconds as number | undefined, cause: details?.cause as string | undefined });
   } catch {
     return new DrydockError('internal', `The server did not answer as Drydock does (HTTP ${status}).`);
   }
@@ -61,14 +62,14 @@ export class Client {
     this.#retryMs = retryMs;
   }
 
-  async #once(path: string, { body, driveToken }: Request): Promise<{ status: number; body: string }> {
+  async #once(path: string, { body, driveToken, signal }: Request): Promise<{ status: number; body: string }> {
     const headers = {
       authorization: this.#authorization,
       'content-type': 'application/json',
       ...(driveToken && { 'x-drive-token': driveToken }),
     };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { method: body === undefined ? 'GET' : 'POST', headers, timeout: TIMEOUT_MS };
+      const options = { method: body === undefined ? 'GET' : 'POST', headers, timeout: TIMEOUT_MS, signal };
       const sent = (this.url.startsWith('https') ? https : http).request(this.url + path, options, resolve);
       sent.on('timeout', () => sent.destroy(new Error('it timed out')));
       sent.on('error', reject).end(body);
@@ -89,7 +90,7 @@ export class Client {
           ? new DrydockError('unreachable', `Drydock at ${this.url} did not answer: ${answer}.`)
           : refusalOf(answer.status, answer.body);
       const passing = typeof answer === 'string' || answer.status >= 500 || answer.status === 429;
-      if (!passing || Date.now() + pause > deadline) throw failure;
+      if (!passing || request.signal?.aborted || Date.now() + pause > deadline) throw failure;
       await sleep(pause);
     }
   }

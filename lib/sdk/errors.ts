@@ -21,7 +21,9 @@ export type ErrorCode =
   | 'thread_finished'
   | 'thread_abandoned'
   | 'thread_never_invoked'
-  | 'bad_agent';
+  | 'bad_agent'
+  /** A workflow, a loop or a role is defined wrongly. */
+  | 'bad_definition';
 
 export interface ErrorFacts {
   run?: string;
@@ -32,6 +34,10 @@ export interface ErrorFacts {
   /** What a write returned, when the log would not take it. */
   output?: unknown;
   lapsesInSeconds?: number;
+  /** Why the server would not open the run. */
+  cause?: string;
+  /** What differs between the log and the code, without any payload. */
+  mismatch?: string;
 }
 
 const BRAND = Symbol.for('drydock.error');

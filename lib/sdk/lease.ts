@@ -1,10 +1,10 @@
 /** One attempt's hold on a run: taken, kept alive by heartbeats, and given back. Once lost it stays lost. */
 import { randomUUID } from 'node:crypto';
-import type { LeaseAnswer, LeaseBody } from '@/lib/api/sdk';
+import type { LeaseAnswer, LeaseBody, ReleaseBody } from '@/lib/api/sdk';
 import type { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 
-export type LeaseTerms = Partial<Pick<LeaseBody, 'recordPrompts' | 'leaseMs'>>;
+export type LeaseTerms = Partial<Pick<LeaseBody, 'recordPrompts' | 'leaseMs' | 'head' | 'unlessWaiting'>>;
 
 /** The server would let in a second driver from this process if the first stalled past its lease. This does not. */
 const heldHere = new Set<string>();
@@ -79,10 +79,12 @@ export class Lease {
   }
 
   /** It never fails: a lease that cannot be given back lapses. */
-  async release(answered: boolean): Promise<void> {
+  async release(how: ReleaseBody | 'ended'): Promise<void> {
     if (!this.held) return;
     this.#stopBeating();
-    const request = { body: JSON.stringify({ answered }), driveToken: this.#token, retryMs: 2000 };
+    // A run that has ended needs no driver, and anyone may open it.
+    if (how === 'ended') return;
+    const request = { body: JSON.stringify(how), driveToken: this.#token, retryMs: 2000 };
     await this.client.send(`/api/runs/${this.runId}/release`, request).catch(() => {});
   }
 }

@@ -3,6 +3,7 @@
  * request. Any other is on the server's disk before its body runs. The caller makes one step at a time.
  */
 import { randomBytes } from 'node:crypto';
+import type { ReleaseBody } from '@/lib/api/sdk';
 import { readEnvelope } from '@/lib/domain/envelope';
 import {
   type Effect,
@@ -32,12 +33,13 @@ import {
   type Step,
   type ToolCall,
 } from './calls';
+import { unlessAborted } from './abort';
 import type { Client } from './client';
 import { DrydockError, hasCode, messageOf } from './errors';
 import { Lease, type LeaseTerms } from './lease';
 import { Tape } from './tape';
 
-export interface RecorderOptions extends LeaseTerms {
+export interface RecorderOptions extends Omit<LeaseTerms, 'head'> {
   /** Recorded if the run is new. Without it, the run must exist. */
   head?: { agent_def_hash: string; input: unknown; labels?: Record<string, string>; drydock?: Extra };
   /** Lets the attempt leave the recorded path, as a conversation's next turn does. Otherwise a mismatch stops it. */
@@ -58,14 +60,15 @@ const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };
 const FOR_EVER = Number.POSITIVE_INFINITY;
 
 function describe(event: RunEvent): string {
-  if (event.kind === 'ToolCallRequested')
-    return `a call to ${event.payload.tool} with ${event.payload.input.text.slice(0, 200)}`;
-  return event.kind === 'ModelCallRequested' ? 'a different model request' : event.kind;
+  if (event.kind === 'ToolCallRequested') return `a call to ${event.payload.tool}`;
+  if (event.kind === 'NodeEntered') return `the start of ${event.payload.node}`;
+  return event.kind === 'ModelCallRequested' ? 'a model request' : event.kind;
 }
 
 export class Recorder {
   /** How far the server has been told of the replay. There is no more to tell once anything new is recorded. */
   #reported = 1;
+  #ended = false;
   /** A write of this attempt's with no recorded outcome. Whatever catches its error, the attempt goes no further. */
   #unsettled: number | undefined;
   /** This attempt's own call whose body threw. It is open in the log, and changed nothing. */
@@ -78,18 +81,13 @@ export class Recorder {
   ) {}
 
   static async open(client: Client, runId: string, options: RecorderOptions = {}): Promise<Recorder> {
-    const { head, recordPrompts, leaseMs } = options;
-    const lease = new Lease(client, runId, { recordPrompts, leaseMs });
-    const run = new Recorder(lease, new Tape(await lease.take()), options);
-    try {
-      if (run.tape.length > 0) return run;
-      if (!head) throw new DrydockError('unknown_run', `There is no run ${runId}.`, { run: runId });
-      await run.append('RunStarted', head);
-      return run;
-    } catch (error) {
-      await run.release();
-      throw error;
-    }
+    const { head, recordPrompts, leaseMs, unlessWaiting } = options;
+    const lease = new Lease(client, runId, { recordPrompts, leaseMs, unlessWaiting, head: head && printJson(head) });
+    const log = await lease.take();
+    const run = new Recorder(lease, new Tape(log, log.length === 0), options);
+    if (head || log.length > 0) return run;
+    await run.release();
+    throw new DrydockError('unknown_run', `There is no run ${runId}.`, { run: runId });
   }
 
   get id(): string {
@@ -101,9 +99,10 @@ export class Recorder {
   }
 
   /** Gives the lease back. A further step takes it again, if nobody else has touched the run. */
-  async release({ answered = false } = {}): Promise<void> {
+  async release({ answered = false, ...halt }: Partial<ReleaseBody> = {}): Promise<void> {
+    if (this.#ended) return this.lease.release('ended');
     if (answered || this.held) await this.#catchUp().catch(() => {});
-    await this.lease.release(answered);
+    await this.lease.release({ answered, ...halt });
   }
 
   /** Before anything is sent: hold the lease, and have told the server how far the replay went. */
@@ -116,13 +115,12 @@ export class Recorder {
     this.#reported = before;
   }
 
-  #mismatch(recorded: RunEvent, asked: string): DrydockError {
+  /** `asked` holds no payload, since the console is shown it. */
+  mismatch(recorded: RunEvent, asked: string): DrydockError {
     const { cursor: seq } = this.tape;
-    return new DrydockError(
-      'divergence',
-      `The run recorded ${describe(recorded)} at seq ${seq}, and is now asked for ${asked}.`,
-      { run: this.id, seq },
-    );
+    const found = describe(recorded);
+    const mismatch = `The run recorded ${found} at seq ${seq}, and is now asked for ${found === asked ? 'one that differs' : asked}.`;
+    return new DrydockError('divergence', mismatch, { run: this.id, seq, mismatch });
   }
 
   #step(seq: number, performed: boolean, value: Json, usage: Usage | undefined, extra: Json | undefined): Step {
@@ -206,11 +204,7 @@ export class Recorder {
         if (harmless) this.#thrown = { call, seq, message: messageOf(error) };
         throw error;
       });
-    return new Promise((resolve, reject) => {
-      const stop = (): void => reject(lost.reason);
-      lost.addEventListener('abort', stop);
-      finished.then(resolve, reject).finally(() => lost.removeEventListener('abort', stop));
-    });
+    return unlessAborted(finished, lost);
   }
 
   /** The application has caught a call's error and gone on, so that call is closed as failed. */
@@ -238,7 +232,7 @@ export class Recorder {
       const usage = completion.kind === 'ModelCallCompleted' ? completion.payload.usage : undefined;
       return this.#step(tape.cursor, false, resultOf(completion), usage, completion.payload.drydock);
     }
-    if (!onPath && !this.options.onFork) throw this.#mismatch(recorded, call.label);
+    if (!onPath && !this.options.onFork) throw this.mismatch(recorded, call.label);
 
     await this.#catchUp();
     await this.#closeThrown(call);
@@ -287,7 +281,7 @@ export class Recorder {
     try {
       return await this.#call({
         family: 'tool',
-        label: `a call to ${tool} with ${input.text.slice(0, 200)}`,
+        label: `a call to ${tool}`,
         intent: () => ({ tool, input, drydock: { ...extra, call_id: callId, key, declaration } }),
         matches: (event) =>
           event.kind === 'ToolCallRequested' && event.payload.tool === tool && sameJson(event.payload.input, input),
@@ -321,22 +315,21 @@ export class Recorder {
     }
   }
 
-  /** Appends an event at the log's end, wherever the cursor is. */
-  async append(kind: EventKind, payload: object): Promise<Json> {
+  /** Appends events at the log's end, wherever the cursor is, in one commit. */
+  async appendAll(events: readonly { kind: EventKind; payload: object }[]): Promise<unknown[]> {
     await this.#catchUp();
     await this.#closeThrown();
-    const seq = this.tape.length;
-    const envelope = toJson({
-      run_id: this.id,
-      seq,
-      schema_version: SCHEMA_VERSION,
-      recorded_at: timestamp(0),
-      event: { kind, payload },
-    });
-    await this.lease.drive('events', printJson({ events: [envelope] }));
+    const first = this.tape.length;
+    const envelopes = events.map((event, at) => ({ run_id: this.id, seq: first + at, schema_version: SCHEMA_VERSION, recorded_at: timestamp(0), event }));
+    await this.lease.drive('events', printJson({ events: envelopes }));
     this.#reported = this.tape.openedAt;
-    this.tape.pass(seq);
-    return envelope;
+    this.#ended = events.some(({ kind }) => kind === 'RunCompleted' || kind === 'RunFailed');
+    this.tape.pass(first + events.length - 1);
+    return envelopes;
+  }
+
+  async append(kind: EventKind, payload: object): Promise<unknown> {
+    return (await this.appendAll([{ kind, payload }]))[0];
   }
 
   /** The recorded event of this kind at the cursor or, past the log's end, a new one. `same` can refuse the recorded one. */
@@ -346,9 +339,9 @@ export class Recorder {
     same?: (recorded: EventOf<Kind>['payload']) => boolean,
   ): Promise<EventOf<Kind>['payload']> {
     const recorded = this.tape.next;
-    if (!recorded) return readEnvelope(await this.append(kind, make())).event.payload as EventOf<Kind>['payload'];
+    if (!recorded) return readEnvelope(toJson(await this.append(kind, make()))).event.payload as EventOf<Kind>['payload'];
     const payload = recorded.payload as EventOf<Kind>['payload'];
-    if (recorded.kind !== kind || same?.(payload) === false) throw this.#mismatch(recorded, kind);
+    if (recorded.kind !== kind || same?.(payload) === false) throw this.mismatch(recorded, kind);
     this.tape.pass(this.tape.cursor);
     return payload;
   }

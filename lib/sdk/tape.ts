@@ -11,8 +11,9 @@ export class Tape {
   forkedAt: number | undefined;
   #last: { seq: number; event: RunEvent } | undefined;
 
-  constructor(private readonly lines: readonly string[]) {
-    this.length = lines.length;
+  /** `started` says that the run is new, and was given its head as it was opened. */
+  constructor(private readonly lines: readonly string[], started: boolean) {
+    this.length = started ? 1 : lines.length;
   }
 
   get openedAt(): number {

@@ -15,6 +15,7 @@ import { createJobs, type Jobs } from './jobs/jobs';
 import { createLedger, type Ledger } from './ledger/ledger';
 import { createLog, type Log } from './log';
 import { createIndexer, INDEX_INTERVAL_MS } from './search/indexer';
+import { keepWakeup } from './workers/due-runs';
 import { readDeclarations } from './tools/declaration-file';
 import { openTools, type Tools } from './tools/registry';
 
@@ -64,6 +65,7 @@ export async function openServices(config: Config): Promise<Services> {
     },
   };
   jobs.every('save replay markers', 50, ledger.flush);
+  ledger.beforeCommit(keepWakeup);
   jobs.every('sweep leases', 250, () => sweepLeases(services));
   await adoptMaskedFields(services);
   startAlerts(services);

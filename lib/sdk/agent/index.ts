@@ -11,7 +11,9 @@ import { changesSince, definitionOf } from './definition';
 import { type Agent, runLoop } from './loop';
 import { connectServers } from './mcp';
 import { connectModel } from './model';
-import { Parked, Waits } from './waits';
+import { Parked, Waits } from '@/lib/sdk/waits';
+
+export { readAgentFile };
 
 /** Short, so that a run can be resumed soon after a crash. Nothing here keeps the heartbeat waiting. */
 const LEASE_MS = 5000;
@@ -28,6 +30,11 @@ export interface AgentOptions {
   client?: Client;
   /** For `runAgent`, the task. For `resumeAgent`, the answer to a suspension or a budget's extension. */
   input?: unknown;
+}
+
+/** Which worker may continue this agent's runs. */
+export function programOf({ name, model }: AgentFile): string {
+  return `agent:${name ?? model}`;
 }
 
 function termsOf({ record_prompts }: AgentFile): RecorderOptions {
@@ -67,7 +74,7 @@ export async function runAgent({
   const task = toJson(input ?? null);
   return withAgent(file, async (agent) => {
     const { hash, parts } = definitionOf(file, agent.tools.values());
-    const drydock = { kind: 'agent', name: file.name, budgets: file.budgets, pricing: file.pricing, definition: parts };
+    const drydock = { kind: 'agent', name: file.name, program: programOf(file), budgets: file.budgets, pricing: file.pricing, definition: parts };
     const run = await Recorder.open(client, randomUUID(), {
       ...termsOf(file),
       head: { agent_def_hash: hash, input: task, drydock },

@@ -11,7 +11,7 @@ import type { AgentFile } from './agent-file';
 import type { McpTool } from './mcp';
 import type { Model, ModelRequest } from './model';
 import { answerToolRequest, refusedWith, type ToolResult } from './tool-request';
-import type { Waits } from './waits';
+import type { Waits } from '@/lib/sdk/waits';
 
 /** With an output schema, the model answers by calling this. The name is Salvor's, so prompts written for it still fit. */
 const ANSWER_TOOL = 'salvor_answer';

@@ -6,7 +6,7 @@ import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/valu
 import type { CurrentCall, Report } from '@/lib/sdk/calls';
 import type { Recorder } from '@/lib/sdk/recorder';
 import type { McpTool } from './mcp';
-import type { Waits } from './waits';
+import type { Waits } from '@/lib/sdk/waits';
 
 export type ToolResult = Pick<Anthropic.ToolResultBlockParam, 'content' | 'is_error'>;
 type Block = Anthropic.TextBlockParam | Anthropic.ImageBlockParam;

@@ -4,13 +4,15 @@
  */
 import { AIMessage, type BaseMessage, ToolMessage } from '@langchain/core/messages';
 import { getConfig, isGraphBubbleUp } from '@langchain/langgraph';
-import { type AgentMiddleware, createMiddleware, type ToolCallRequest, ToolInvocationError } from 'langchain';
+import { type AgentMiddleware, createMiddleware, type ModelRequest, type ToolCallRequest, ToolInvocationError } from 'langchain';
 import { type Effect, LANGCHAIN_AGENT } from '@/lib/domain/events';
-import { type CurrentCall, currentToolCall, type Declaration, type Report, type Step } from '@/lib/sdk/calls';
+import { type CurrentCall, currentToolCall, type Declaration, type Extra, type Report, type Step } from '@/lib/sdk/calls';
 import { Client } from '@/lib/sdk/client';
-import { DrydockError, hasCode, messageOf } from '@/lib/sdk/errors';
+import { DrydockError, drydockError, hasCode, messageOf } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
 import { refuseIfClosed, runIdForThread } from '@/lib/sdk/threads';
+import type { App } from '@/lib/sdk/workflow/app';
+import { AppTools } from './app-tools';
 import { Invoke, type Rank } from './invoke';
 import { modelCallOf } from './request';
 import {
@@ -43,8 +45,37 @@ export interface MiddlewareOptions {
   recordPrompts?: boolean;
   /** The effect of each tool that the operator has not declared. */
   tools?: Record<string, Effect | Declaration>;
+  /** Offers an app's tools, subagents and workflows, and holds every tool to its roles. Set `configurable.role` on each invoke. */
+  app?: App;
+  /** With `app`, also offers `eval`, which runs a script that combines them. */
+  interpreter?: boolean;
   /** Called when an invoke leaves the thread's first path, as every later turn does. */
   onFork?: (fork: Fork) => void;
+}
+
+function givenRole(): string | undefined {
+  const role = getConfig().configurable?.role;
+  return typeof role === 'string' ? role : undefined;
+}
+
+/** The request with only what its role may use, and a record of what was withheld. */
+function offered(request: ModelRequest, own: AppTools | undefined): [ModelRequest, Extra] {
+  if (!own) return [request, {}];
+  const role = givenRole();
+  const withheld = request.tools.map(({ name }) => String(name)).filter((name) => !own.offers(name, role));
+  const briefing = own.briefing(role);
+  const systemMessage = briefing ? request.systemMessage.concat(`\n\n${briefing}`) : request.systemMessage;
+  const tools = request.tools.filter(({ name }) => !withheld.includes(String(name)));
+  return [{ ...request, tools, systemMessage }, { role: own.roleOf(role), withheld: withheld.length > 0 ? withheld : undefined }];
+}
+
+/** A denial is a step of its own, since recording the call itself would say that a write was begun. */
+async function deny(run: Recorder, { name, id }: ToolCallRequest['toolCall'], role: string | undefined, refusal: string): Promise<ToolMessage> {
+  const call = { name: 'permission_denied', input: { role, tool: name }, declaration: { effect: 'read' } } as const;
+  const step = await run.tool(call, async () => ({ failure: refusal }));
+  const message = new ToolMessage({ name, tool_call_id: id ?? '', status: 'error', content: `Error: ${refusal}` });
+  mark(message, step);
+  return message;
 }
 
 function mark(message: BaseMessage | undefined, { marker }: Step): void {
@@ -69,12 +100,15 @@ function reportError(error: unknown, { effect, signal }: CurrentCall): Report | 
   if (signal.aborted) return undefined;
   if (isGraphBubbleUp(error))
     return { failure: 'The tool paused, to be run again when the thread resumes.', retry: true };
-  if (ToolInvocationError.isInstance(error)) return { failure: error.message, extra: { told_model: true } };
+  // An inner agent or workflow has stopped, and its own run says why. The call is made again to go on with it.
+  if (drydockError(error)) return { failure: messageOf(error), retry: true };
+  if (ToolInvocationError.isInstance(error) || (error as Error)?.name === 'WorkflowInputError') return { failure: messageOf(error), extra: { told_model: true } };
   return effect === 'read' ? undefined : { failure: messageOf(error), retry: effect === 'idempotent' };
 }
 
 export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
-  const { client = new Client(), recordPrompts, tools = {}, onFork } = options;
+  const { client = options.app?.registry.client ?? new Client(), recordPrompts, tools = {}, onFork } = options;
+  const own = options.app && new AppTools(options.app, options.interpreter ?? false);
   /** By LangGraph's control object, which it makes anew for each invoke and hands down to nested agents. */
   const invokes = new WeakMap<object, Map<string, Invoke>>();
 
@@ -92,7 +126,9 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     const outer = currentToolCall();
     const thread = outer ? `${given}/${outer.tool}-${outer.key.slice(-12)}` : given;
     const run = runIdForThread(thread);
-    const drydock = { kind: 'langchain', name: options.name ?? metadata?.lc_agent_name };
+    const name = options.name ?? metadata?.lc_agent_name;
+    // Only its outer agent can continue an inner one.
+    const drydock = { kind: 'langchain', name, role: own?.roleOf(givenRole()), program: name && !outer ? `langchain:${name}` : undefined };
     const open = async (): Promise<Recorder> => {
       const head = { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: thread }, drydock };
       const recorder = await Recorder.open(client, run, {
@@ -115,14 +151,18 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     handler: (request: ToolCallRequest) => ToolResult | Promise<ToolResult>,
   ): Promise<ToolResult> {
     const { name, args: input, id: callId } = request.toolCall;
-    const declared = Object.hasOwn(tools, name) ? tools[name] : undefined;
+    const role = givenRole();
+    const refusal = own?.refusal(request.toolCall, role);
+    if (refusal) return deny(run, request.toolCall, own?.roleOf(role), refusal);
+    const runnable = own?.runnable(request.toolCall, role);
+    const declared = runnable?.declaration ?? (Object.hasOwn(tools, name) ? tools[name] : undefined);
     const declaration = typeof declared === 'string' ? { effect: declared } : declared;
     let live: { result: ToolResult } | { error: unknown } | undefined;
     let step: Step;
     try {
       step = await run.tool({ name, input, callId, declaration, signal: request.runtime.signal }, async (call) => {
         try {
-          live = { result: await handler(request) };
+          live = { result: await handler({ ...request, tool: runnable?.tool ?? request.tool }) };
           return reportOutput(live.result);
         } catch (error) {
           live = { error };
@@ -136,8 +176,8 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
       if (live || !hasCode(error, 'bad_request')) throw error;
       return new ToolMessage({ name, tool_call_id: callId ?? '', status: 'error', content: error.message });
     }
-    if (live && 'error' in live) throw live.error;
-    const result = live?.result ?? restoreOutput(step, request.toolCall);
+    const result = live && 'result' in live ? live.result : restoreOutput(step, request.toolCall);
+    if (!result && live && 'error' in live) throw live.error;
     if (!result)
       throw new DrydockError('tool_failed', `${name} is recorded as failed at seq ${step.seq}: ${step.failure}`, {
         run: run.id,
@@ -151,12 +191,15 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
   return createMiddleware({
     name: 'Drydock',
 
-    async wrapModelCall(request, handler) {
-      const call = await modelCallOf(request);
+    tools: own?.tools,
+
+    async wrapModelCall(whole, handler) {
+      const [request, grants] = offered(whole as ModelRequest, own);
+      const call = await modelCallOf(request, grants);
       return invoke().step(async (run) => {
         let live: ModelResult | undefined;
         const step = await run.model(call, async () => {
-          live = await handler(request);
+          live = await handler(request as typeof whole);
           return reportReply(live);
         });
         if (step.failure !== undefined) {

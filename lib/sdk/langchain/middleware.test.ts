@@ -22,7 +22,7 @@ test('marks messages as live, replayed and forked, and records the agent and the
   expect([chat.markers, chat.forks]).toEqual([['forked', 'forked', 'forked'], [1]]);
   const [head, intent] = await chat.log();
   expect([head.drydock, intent.drydock, intent.request_body]).toEqual([
-    { kind: 'langchain', name: 'teller' },
+    { kind: 'langchain', name: 'teller', program: 'langchain:teller' },
     { model: 'main', question: 'pay' },
     undefined,
   ]);

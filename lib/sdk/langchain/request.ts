@@ -5,7 +5,7 @@ import type { ModelRequest } from 'langchain';
 import { clip } from '@/lib/json/clip';
 import { fingerprint, sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
-import type { ModelCall } from '@/lib/sdk/calls';
+import type { Extra, ModelCall } from '@/lib/sdk/calls';
 
 /** Listed by name, so that no credential on a model can reach the log. */
 const SETTINGS =
@@ -74,7 +74,7 @@ function readable(message: BaseMessage): Record<string, unknown> {
   return value && !(value instanceof JsonError) ? { ...described, content: value } : described;
 }
 
-export async function modelCallOf(request: ModelRequest): Promise<ModelCall> {
+export async function modelCallOf(request: ModelRequest, extra: Extra): Promise<ModelCall> {
   const { messages, systemMessage, tools, toolChoice, responseFormat, modelSettings } = request;
   const model = await describeModel(request.model as unknown as AnyModel);
   const setup = JSON.stringify({
@@ -91,6 +91,7 @@ export async function modelCallOf(request: ModelRequest): Promise<ModelCall> {
     hash: `sha256:${sha256(setup + messages.map(digestOf).join(''))}`,
     body: () => ({ ...JSON.parse(setup), messages: messages.map(readable) }),
     extra: {
+      ...extra,
       model: model.model ?? model.modelName,
       question: last?.type === 'human' ? clip(last.text, LONGEST_QUESTION) : undefined,
     },

@@ -1,14 +1,19 @@
 /** A run has one driver at a time: whoever holds its lease. Opening takes it, and each open starts an attempt. */
 import { randomUUID } from 'node:crypto';
+import type { ReleaseBody } from '@/lib/api/sdk';
 import { type Attempt, beginAttempt } from '@/lib/domain/attempts';
 import { changesThings } from '@/lib/domain/calls';
-import { failureOutput } from '@/lib/domain/events';
+import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/waking';
+import { toJson } from '@/lib/json/print';
+import type { Json } from '@/lib/json/value';
+import { appendEvents } from './append-events';
+import { failureOutput, SCHEMA_VERSION, timestamp } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import { answer } from '@/lib/domain/later-turns';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import type { Lease, RunRecord } from '@/lib/domain/run-record';
-import { isOnBranch, leaseIsLive } from '@/lib/domain/run-state';
+import { CAUSE_WORDS, isOnBranch, leaseIsLive, STATE_OF } from '@/lib/domain/run-state';
 import { fingerprint } from '@/lib/json/hash';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
@@ -68,8 +73,14 @@ function closeFailedCall(run: Draft, sdk: boolean): void {
     appendResult(run, NEVER_RETURNED, { by: 'server' }, { drydock: sdk ? RETRY : undefined });
 }
 
-export function openRun(services: Services, driver: Driver, terms: Terms): Promise<Opened> {
-  const command = (run: Draft): Opened => {
+function refuseIfWaiting({ cause, record, now }: Draft): void {
+  const asleep = cause === 'sleep_or_signal' && (dueSince(record, cause) ?? Number.POSITIVE_INFINITY) > now + SHORT_SLEEP_MS;
+  if (STATE_OF[cause] === 'parked' || asleep) throw new Refusal('needs_reconciliation', CAUSE_WORDS[cause], { cause });
+}
+
+export function openRun(services: Services, driver: Driver, terms: Terms, { head, unlessWaiting }: { head?: Json; unlessWaiting?: boolean } = {}): Promise<Opened> {
+  const command = async (run: Draft): Promise<Opened> => {
+    if (unlessWaiting) refuseIfWaiting(run);
     const { lease, interrupted } = run.record;
     const known = isClientDriven(run.record);
     if (!known && run.length > 0) throw new Refusal('run_exists', `Run ${run.id} was not started by a client.`);
@@ -81,7 +92,9 @@ export function openRun(services: Services, driver: Driver, terms: Terms): Promi
     // The SDK has a new token for each attempt, so the same one means that it did not hear the first answer.
     if (!terms.sdk || lease?.token !== token) {
       run.retired = ended(run.record, { at: run.now, how: 'released' });
-      run.update({ attempt: beginAttempt(run.retired, driver.actor.name, run.length, run.now) });
+      const { progressAt } = run.record.summary;
+      const barren = run.retired && progressAt !== undefined && run.retired.openedAt > progressAt + 1 ? (run.retired.barren ?? 0) + 1 : undefined;
+      run.update({ attempt: { ...beginAttempt(run.retired, driver.actor.name, run.length, run.now), barren } });
     }
     run.update({
       lease: renewed(services, run, held ?? { token, ...terms }),
@@ -89,7 +102,12 @@ export function openRun(services: Services, driver: Driver, terms: Terms): Promi
       formerToken: undefined,
     });
     run.mustCommit();
-    return { created: !known, token, length: run.length };
+    const { length } = run;
+    if (head && length === 0) {
+      const envelope = { run_id: run.id, seq: 0, schema_version: SCHEMA_VERSION, recorded_at: timestamp(0), event: { kind: 'RunStarted', payload: head } };
+      await appendEvents(run, driver.actor, run.record.attempt as Attempt, [toJson(envelope)]);
+    }
+    return { created: !known, token, length };
   };
   return services.ledger.transact(driver.runId, command, true);
 }
@@ -146,7 +164,7 @@ export function heartbeat(services: Services, driver: Driver): Promise<void> {
 }
 
 /** False if there was no lease to give up. Unless told otherwise, stopping on a successful call ends the turn well. */
-export function release(services: Services, driver: Driver, endedWell = true): Promise<boolean> {
+export function release(services: Services, driver: Driver, { answered: endedWell, ...halt }: ReleaseBody = { answered: true }): Promise<boolean> {
   return services.ledger.transact(driver.runId, async (run) => {
     const { lease, attempt } = run.record;
     if (!lease || !attempt) return false;
@@ -158,7 +176,7 @@ export function release(services: Services, driver: Driver, endedWell = true): P
       const step = calls.at(attempt.restsOn);
       if (step) run.update({ turns: answer(threadOf(services, run, calls), step, run.length) });
     }
-    run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered } } });
+    run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered, ...halt } } });
     revokeLease(run);
     run.mustCommit();
     return true;

@@ -6,7 +6,7 @@ import type { Services } from '@/lib/server/services';
 import { deliver } from './call-result';
 
 export async function reportReplay(services: Services, run: Draft, opened: Attempt, before: number): Promise<void> {
-  if (before > opened.from)
+  if (before > Math.max(opened.from, 1))
     throw new Refusal('divergence', `The log held ${opened.from} events when this attempt opened it.`);
   const calls = await run.calls();
   const thread = run.record.summary.thread === true;

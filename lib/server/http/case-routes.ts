@@ -16,6 +16,8 @@ import {
   runParams,
 } from '@/lib/api/case-requests';
 import { type CheckResult, type FinishPreview, INBOX_GROUPS } from '@/lib/api/cases';
+import { type Forked, forkBody } from '@/lib/api/run-forks';
+import { forkRun, previewFork } from '@/lib/server/commands/fork-run';
 import type { Actor } from '@/lib/domain/roles';
 import { addNote, markReviewed, setOwner } from '@/lib/server/commands/annotate';
 import { answerRun, checkAnswer } from '@/lib/server/commands/answer';
@@ -86,6 +88,11 @@ export function caseRoutes(services: Services): Hono<AppEnv> {
   action('notes', noteBody, addNote);
   action('owner', ownerBody, setOwner);
   action('reviewed', reviewedBody, markReviewed);
+
+  routes.get(`${CASE}/fork`, allow('resolve'), async (c) => c.json(await previewFork(services, c.var.actor, placeOf(c))));
+  routes.post(`${CASE}/fork`, allow('resolve'), async (c) =>
+    c.json({ run: await forkRun(services, c.var.actor, placeOf(c), await parseBody(c, forkBody)) } satisfies Forked, 201),
+  );
 
   routes.get('/runs/:id/finish', allow('finish'), async (c) => {
     const preview = await ledger.transact(parseParams(c, runParams).id, async (run): Promise<FinishPreview> => {

@@ -1,10 +1,12 @@
 /** The routes that Drydock's own SDK uses beside `/v1`. */
 import { Hono } from 'hono';
-import { type LeaseAnswer, leaseBody, releaseBody, replayedBody } from '@/lib/api/sdk';
+import { type LeaseAnswer, leaseBody, releaseBody, replayedBody, workerBody } from '@/lib/api/sdk';
 import { continueAttempt, openRun, passGate, release } from '@/lib/server/commands/lease';
 import { reportReplay } from '@/lib/server/commands/report-replay';
 import { readLog } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
+import { readValue } from '@/lib/server/commands/decision';
+import { awaitDueRuns } from '@/lib/server/workers/due-runs';
 import { allow } from './allow';
 import { parseBody } from './body';
 import type { AppEnv } from './env';
@@ -14,19 +16,24 @@ export function sdkRoutes(services: Services): Hono<AppEnv> {
   const { ledger, database, config } = services;
   return new Hono<AppEnv>()
     .post('/runs/:id/lease', allow('drive'), async (c) => {
-      const { token, recordPrompts, continueAt, leaseMs: wanted = config.leaseTtlMs } = await parseBody(c, leaseBody);
+      const { token, recordPrompts, continueAt, head, unlessWaiting, leaseMs: wanted = config.leaseTtlMs } = await parseBody(c, leaseBody);
       const driver = { ...driverOf(c), token };
       const leaseMs = Math.min(wanted, config.leaseTtlMs);
       const terms = { recordPrompts, sdk: { leaseMs } };
       const length =
         continueAt === undefined
-          ? (await openRun(services, driver, terms)).length
+          ? (await openRun(services, driver, terms, { head: head === undefined ? undefined : readValue('head', head), unlessWaiting })).length
           : await continueAttempt(services, driver, terms, continueAt).then(() => 0);
       async function* lines(): AsyncGenerator<string> {
         yield JSON.stringify({ leaseMs } satisfies LeaseAnswer);
         for await (const page of readLog(database, driver.runId, 0, length)) yield `\n${page.join('\n')}`;
       }
+      if (length === 0) return c.json({ leaseMs } satisfies LeaseAnswer);
       return streamed(lines(), { 'content-type': 'application/jsonl' });
+    })
+    .post('/due-runs', allow('drive'), async (c) => {
+      const { waitMs, ...wanted } = await parseBody(c, workerBody);
+      return c.json(await awaitDueRuns(services, wanted, Date.now() + waitMs, c.req.raw.signal));
     })
     .post('/runs/:id/replayed', allow('drive'), async (c) => {
       const { before } = await parseBody(c, replayedBody);
@@ -37,7 +44,7 @@ export function sdkRoutes(services: Services): Hono<AppEnv> {
       return c.body(null, 204);
     })
     .post('/runs/:id/release', allow('drive'), async (c) => {
-      await release(services, driverOf(c), (await parseBody(c, releaseBody)).answered);
+      await release(services, driverOf(c), await parseBody(c, releaseBody));
       return c.body(null, 204);
     });
 }

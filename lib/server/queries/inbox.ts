@@ -17,7 +17,7 @@ const RETRY_GRACE_MS = 15 * 60_000;
 const LARGEST_EVENT = 256_000;
 
 /** The position that a stopped run is about: its open call or wait, or else its last event. */
-const CASE_SEQ = `case when cause in ('driver_died', 'resolved') then length - 1
+const CASE_SEQ = `case when cause in ('driver_died', 'resolved', 'code_changed') then length - 1
   else (record::json -> 'summary' -> 'fold' ->> 'statusSeq')::int end`;
 
 const stopped = (causes: Cause[]): string => `
@@ -32,7 +32,7 @@ const stopped = (causes: Cause[]): string => `
 const CANDIDATES: Record<InboxGroup, string> = {
   parked: stopped(['untrusted_write', 'unsafe_to_retry', 'write_on_branch']),
   stalled: stopped(['open_call', 'driver_died', 'resolved']),
-  blocked: stopped(['failed_call', 'untrusted_read']),
+  blocked: stopped(['failed_call', 'untrusted_read', 'code_changed']),
   approval: `
     select run_id as id, seq, at as since from proposals
     where status = 'pending' and (select length = seq + 1 and state <> 'in_flight' from runs where id = run_id)`,

@@ -4,7 +4,7 @@ import { badRequest } from '@/lib/domain/refusal';
 import { resumeSchema, type Wait } from '@/lib/domain/resume-input';
 import { compileSchema } from '@/lib/json/schema';
 import type { Json } from '@/lib/json/value';
-import type { Recorder } from '@/lib/sdk/recorder';
+import type { Recorder } from './recorder';
 
 /** Unwinds the loop. It is an outcome, not a failure. */
 export class Parked extends Error {
@@ -34,10 +34,13 @@ export class Waits {
     return resumed.input;
   }
 
-  async sleepUntil(wake_at: string): Promise<void> {
+  /** `pause` may wait out what is left of it. Otherwise the run parks. */
+  async sleepUntil(wake_at: string, pause?: (ms: number) => Promise<void>): Promise<void> {
     const payload = await this.run.event('SleepStarted', () => ({ wake_at }));
+    const left = (): number => Date.parse(payload.wake_at) - Date.now();
+    if (!this.run.tape.next && left() > 0) await pause?.(left());
     await this.run.event('SleepCompleted', () => {
-      if (Date.now() < Date.parse(payload.wake_at)) throw new Parked({ kind: 'SleepStarted', payload });
+      if (left() > 0) throw new Parked({ kind: 'SleepStarted', payload });
       return {};
     });
   }

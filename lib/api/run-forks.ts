@@ -1,0 +1,34 @@
+/** Forking a workflow or a loop from a step, into a new run. */
+import { z } from 'zod';
+import { writtenText } from './case-requests';
+
+export const forkBody = z.object({
+  /** The id of the new run. Sending the same one again makes no second fork. */
+  requestId: z.uuid('must be a UUID'),
+  /** JSON text. The new run takes it as the step's result, and goes on after the step. Without it, the step runs again. */
+  result: z.string().optional(),
+  /** The `id` of every write that would run again. */
+  acknowledged: z.array(z.string()).default([]),
+  reason: writtenText.optional(),
+});
+export type ForkBody = z.output<typeof forkBody>;
+
+export interface RepeatedWrite {
+  /** `RUN/SEQ`, since a write may be in a branch's own run. */
+  id: string;
+  runId: string;
+  seq: number;
+  summary: string;
+  /** It is the step itself, so it does not run again if its result is replaced. */
+  replaceable: boolean;
+}
+
+export interface ForkPreview {
+  /** The step has a result that can be replaced. */
+  canReplace: boolean;
+  writes: RepeatedWrite[];
+}
+
+export interface Forked {
+  run: string;
+}

@@ -1,0 +1,41 @@
+/** `fork`: a new run from a step of a workflow or a loop, through the console's own route. */
+import { randomUUID } from 'node:crypto';
+import { casePaths } from '@/lib/api/cases';
+import { paths } from '@/lib/api/paths';
+import type { Forked, ForkPreview } from '@/lib/api/run-forks';
+import { Refusal } from '@/lib/domain/refusal';
+import { jsonArgument, Mistyped } from './arguments';
+import { ask, findRunId, remoteFromEnvironment } from './remote';
+import { table, write } from './terminal';
+
+interface Flags {
+  seq: string;
+  result?: string;
+  acknowledge?: string[];
+  reason?: string;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+export async function fork(given: string, flags: Flags): Promise<void> {
+  if (!/^\d{1,9}$/.test(flags.seq)) throw new Mistyped('--seq must be a position in the log');
+  const result = flags.result === undefined ? undefined : jsonArgument('--result', flags.result);
+  const remote = remoteFromEnvironment();
+  const id = await findRunId(remote, given);
+  const path = casePaths.act(id, Number(flags.seq), 'fork');
+  const preview: ForkPreview = JSON.parse(await ask(remote, path));
+  const writes = preview.writes.filter(({ replaceable }) => !(result !== undefined && replaceable));
+  const acknowledged = (flags.acknowledge ?? []).map((one) => (/^\d+$/.test(one) ? `${id}/${one}` : one));
+
+  if (flags.dryRun || writes.some((one) => !acknowledged.includes(one.id))) {
+    const rows = writes.map((one) => [`--acknowledge ${one.runId === id ? one.seq : one.id}`, one.summary]);
+    const text = rows.length > 0 ? `These writes would run again:\n${table(rows)}` : 'No write would run again.\n';
+    await write(flags.json ? `${JSON.stringify({ writes }, null, 2)}\n` : text);
+    if (flags.dryRun) return;
+    throw new Refusal('write_replay_hazard', 'nothing was forked: acknowledge each of those writes');
+  }
+  const body = { requestId: randomUUID(), result, acknowledged, reason: flags.reason };
+  const { run }: Forked = JSON.parse(await ask(remote, path, JSON.stringify(body)));
+  const url = remote.url + paths.forks(run);
+  await write(flags.json ? `${JSON.stringify({ run, url }, null, 2)}\n` : `run ${run}\nA worker will continue it. Compare it with its origin at ${url}\n`);
+}

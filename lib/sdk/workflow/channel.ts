@@ -1,0 +1,82 @@
+/** A run's key-value store. What is recorded is each operation, so two branches that each add 1 leave 2. */
+import { asRecorded } from './failures';
+
+export type Operation = ['set' | 'append' | 'prepend' | 'add', key: string, value: unknown] | ['delete', key: string] | ['clear'];
+
+export class Channel {
+  #operations: Operation[] = [];
+
+  constructor(private readonly values = new Map<string, unknown>()) {}
+
+  /** A copy, so that changing it changes nothing unrecorded. */
+  get<Value = unknown>(key: string, fallback?: Value): Value {
+    return (this.values.has(key) ? structuredClone(this.values.get(key)) : fallback) as Value;
+  }
+
+  exists(key: string): boolean {
+    return this.values.has(key);
+  }
+
+  keys(): string[] {
+    return [...this.values.keys()];
+  }
+
+  set(key: string, value: unknown): void {
+    this.apply(['set', key, value]);
+  }
+
+  delete(key: string): void {
+    this.apply(['delete', key]);
+  }
+
+  clear(): void {
+    this.apply(['clear']);
+  }
+
+  /** Gives the list's new length. */
+  append(key: string, value: unknown): number {
+    return (this.apply(['append', key, value]) as unknown[]).length;
+  }
+
+  prepend(key: string, value: unknown): number {
+    return (this.apply(['prepend', key, value]) as unknown[]).length;
+  }
+
+  /** Starts from 0, and gives the new value. */
+  atomicAdd(key: string, amount = 1): number {
+    return this.apply(['add', key, amount]) as number;
+  }
+
+  apply(given: Operation): unknown {
+    const operation = asRecorded(given);
+    const [kind, key = '', value] = operation;
+    const before = this.values.get(key);
+    if (kind === 'clear') this.values.clear();
+    else if (kind === 'delete') this.values.delete(key);
+    else if (kind === 'set') this.values.set(key, value);
+    else if (kind === 'add') {
+      if (typeof (before ?? 0) !== 'number' || typeof value !== 'number') throw new TypeError(`Cannot add to channel key "${key}": both must be numbers.`);
+      this.values.set(key, ((before as number) ?? 0) + value);
+    } else {
+      const list = before ?? [];
+      if (!Array.isArray(list)) throw new TypeError(`Channel key "${key}" does not hold a list.`);
+      this.values.set(key, kind === 'append' ? [...list, value] : [value, ...list]);
+    }
+    this.#operations.push(operation);
+    return this.values.get(key);
+  }
+
+  /** For a branch or a task, whose operations count only once they are recorded. */
+  copy(): Channel {
+    return new Channel(new Map(this.values));
+  }
+
+  /** Those made since it was copied. */
+  get operations(): readonly Operation[] {
+    return this.#operations;
+  }
+
+  toJSON(): Record<string, unknown> {
+    return Object.fromEntries(this.values);
+  }
+}

@@ -1,0 +1,81 @@
+/** Takes one open run as far as it can go: to its end, or to where it must wait. It always gives the lease back. */
+import { unlessAborted } from '@/lib/sdk/abort';
+import type { RunEvent } from '@/lib/domain/events';
+import { type Json, member, stringOf } from '@/lib/json/value';
+import { drydockError } from '@/lib/sdk/errors';
+import type { Recorder } from '@/lib/sdk/recorder';
+import type { Operation } from './channel';
+import { asRecorded, type Failure, failureFrom } from './failures';
+import { BranchesWaiting, type Flow, isHalt } from './flow';
+
+/** How a run ended, as its parent records it. */
+export interface Ending {
+  output?: unknown;
+  error?: Failure;
+  steps?: number;
+  operations?: readonly Operation[];
+  /** Of a loop. */
+  state?: unknown;
+}
+
+/** After a timeout, how long a body has to notice its signal. */
+const GRACE_MS = 50;
+
+export const readExtra = <Extra>(extra: Json | undefined): Extra => JSON.parse(extra?.text ?? '{}');
+
+export function endingOf(event: RunEvent | undefined): Ending | undefined {
+  if (event?.kind === 'RunCompleted') return { ...readExtra<Ending>(event.payload.drydock), output: JSON.parse(event.payload.output.text) };
+  if (event?.kind === 'RunAbandoned') return { error: { name: 'WorkflowCanceled', message: 'An operator abandoned the run.' } };
+  if (event?.kind !== 'RunFailed') return undefined;
+  const { drydock, error: message } = event.payload;
+  return { steps: readExtra<Ending>(drydock).steps, error: { name: stringOf(member(drydock, 'name')) ?? 'Error', message } };
+}
+
+/** What earlier attempts used of the timeout. */
+export function elapsedIn({ tape }: Recorder): number {
+  for (let seq = tape.openedAt - 1; seq > 0; seq--) {
+    const elapsed = member(tape.at(seq)?.payload.drydock, 'elapsed_ms');
+    if (elapsed) return Number(elapsed.text);
+  }
+  return 0;
+}
+
+async function end(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
+  const { recorder } = flow;
+  let ending: Ending;
+  try {
+    const work = async (): Promise<Ending> => body().finally(() => flow.settle());
+    // A body that ignores a timeout is left behind. A parent waits longer than its branches, which end their own runs.
+    ending = asRecorded(await unlessAborted(work(), flow.scope.timeout, flow.place.holdsPermit ? GRACE_MS : 10 * GRACE_MS));
+    if (!flow.place.holdsPermit) flow.scope.signal.throwIfAborted();
+  } catch (error) {
+    if (flow.halt || isHalt(error)) throw flow.halt ?? error;
+    ending = { error: failureFrom(error) };
+  }
+  const { steps } = flow;
+  const { output = null, error, state } = ending;
+  const operations = flow.place.holdsPermit && flow.channel.operations.length > 0 ? flow.channel.operations : undefined;
+  // Code that now fails, or ends, where the log goes on has changed. A timeout alone can strike anywhere.
+  const recorded = recorder.tape.next;
+  if (recorded && error?.name !== 'WorkflowTimeout') throw recorder.mismatch(recorded, error ? `its end, with ${error.name}` : 'its end');
+  await (error
+    ? recorder.append('RunFailed', { error: error.message, drydock: { name: error.name, steps } })
+    : recorder.append('RunCompleted', { output, drydock: { steps, operations, state } }));
+  return error ? { error, steps } : { output, steps, operations, state };
+}
+
+/** Gives how the run ended. If it cannot end yet, this throws what it is waiting for. */
+export async function execute(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
+  const { recorder } = flow;
+  try {
+    const ending = endingOf(recorder.tape.end) ?? (await end(flow, body));
+    await recorder.release();
+    return ending;
+  } catch (error) {
+    flow.halt ??= error;
+    const { mismatch: message, seq, run } = drydockError(error)?.facts ?? {};
+    const mismatch = message && seq !== undefined && run === recorder.id ? { seq, message } : undefined;
+    await recorder.release({ forBranches: error instanceof BranchesWaiting, mismatch });
+    throw error;
+  }
+}

@@ -1,0 +1,95 @@
+/**
+ * One run's side of a body: its steps go to its recorder one at a time, in the order that they were asked for. Once
+ * the run has to stop, for a person, a timer or a mismatch, it stays stopped whatever the body catches.
+ */
+import { drydockError } from '@/lib/sdk/errors';
+import type { Recorder } from '@/lib/sdk/recorder';
+import { Parked } from '@/lib/sdk/waits';
+import type { Channel } from './channel';
+import type { Progress } from './registry';
+import type { Scope } from './scope';
+
+/** Thrown by a fan-out some of whose branches cannot go on yet. */
+export class BranchesWaiting extends Error {
+  constructor(readonly parked: boolean, cause: unknown) {
+    super('The run is waiting for its branches.', { cause });
+  }
+}
+
+/** Whether an error means "not now", as opposed to "failed". */
+export function isHalt(error: unknown): boolean {
+  return error instanceof Parked || error instanceof BranchesWaiting || drydockError(error) !== undefined;
+}
+
+export class Flow {
+  #queue: Promise<unknown> = Promise.resolve();
+  #ids = 0;
+  halt: unknown;
+  /** Counted in this run and its branches. */
+  steps = 0;
+
+  constructor(
+    readonly recorder: Recorder,
+    public scope: Scope,
+    public channel: Channel,
+    /** `holdsPermit` is true of a branch. */
+    readonly place: { prefix: string; phase: string; holdsPermit: boolean },
+  ) {}
+
+  /** Nothing is recorded at the cursor, so the next step really happens. */
+  get live(): boolean {
+    return this.recorder.tape.next === undefined;
+  }
+
+  /** What every event says of the time used, so that a resume knows how much is left. */
+  get stamp(): { elapsed_ms?: number } {
+    return { elapsed_ms: this.scope.elapsed };
+  }
+
+  /** Such as `gather#0:b1/gather#0`. It depends on the place in the code, and not on timing. */
+  nextId(): string {
+    return `${this.place.prefix}${this.place.phase}#${this.#ids++}`;
+  }
+
+  /** Ids start again, under a loop's task. */
+  restartIds(phase: string): void {
+    this.place.phase = phase;
+    this.#ids = 0;
+  }
+
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(() => (this.halt ? Promise.reject(this.halt) : work()));
+    this.#queue = result.catch((error) => {
+      if (isHalt(error)) this.halt ??= error;
+    });
+    return result;
+  }
+
+  /** Like `inTurn`, for what counts against the step budget. */
+  step<Result>(work: (id: string) => Promise<Result>): Promise<Result> {
+    const id = this.nextId();
+    return this.inTurn(() => {
+      this.scope.countStep(this.live);
+      this.steps++;
+      return work(id);
+    });
+  }
+
+  /** Waits for steps that the body began and did not await. Throws if the run has to stop. */
+  settle(): Promise<void> {
+    return this.inTurn(async () => {});
+  }
+
+  /** Records the start of a phase, a task or a script, or checks it against the one recorded. */
+  async enter(node: string, drydock: object): Promise<void> {
+    const recorded = this.recorder.tape.next;
+    if (recorded && (recorded.kind !== 'NodeEntered' || recorded.payload.node !== node)) throw this.recorder.mismatch(recorded, `the start of ${node}`);
+    await this.recorder.event('NodeEntered', () => ({ node, drydock: { ...drydock, ...this.stamp } }));
+  }
+
+  progress(kind: Progress['kind'], text: string): void {
+    if (!this.live) return;
+    const tell = async (): Promise<void> => this.scope.origin.registry.options.onProgress?.({ run: this.recorder.id, kind, text });
+    tell().catch(() => {});
+  }
+}

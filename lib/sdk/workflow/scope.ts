@@ -1,0 +1,72 @@
+/** What a workflow shares with all its branches: its permits, its step budget and its clock. */
+import { setMaxListeners } from 'node:events';
+import type { Loop, Workflow } from './definitions';
+import { failure } from './failures';
+import { Permits } from './permits';
+import type { Registry } from './registry';
+
+export type Limited = Pick<Workflow | Loop, 'name' | 'maxConcurrency' | 'maxSteps' | 'timeoutMs' | 'usesTools'>;
+
+/** Where a workflow stands in its family. */
+export interface Origin {
+  registry: Registry;
+  root: string;
+  program: string;
+  role: string | undefined;
+  /** 1 for a workflow that nothing else called. */
+  depth: number;
+  /** Aborted when the workflow that called it has run out. */
+  signal?: AbortSignal;
+  timeout?: AbortSignal;
+}
+
+export class Scope {
+  readonly permits: Permits;
+  readonly #spent = new AbortController();
+  /** Aborted, with the limit as its reason, once a limit is reached. No body can catch its way past that. */
+  readonly signal: AbortSignal;
+  readonly #expired = new AbortController();
+  /** Only a timeout cuts a call short. Running out of steps lets those under way finish. */
+  readonly timeout: AbortSignal | undefined;
+  steps = 0;
+  #startedAt: number | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  /** `elapsedMs` is what earlier attempts used of the timeout. */
+  constructor(
+    readonly origin: Origin,
+    readonly limits: Limited,
+    private readonly elapsedMs = 0,
+  ) {
+    this.permits = new Permits(Math.max(1, limits.maxConcurrency ?? 8));
+    const timeouts = [origin.timeout ?? [], limits.timeoutMs === undefined ? [] : this.#expired.signal].flat();
+    this.timeout = timeouts.length > 0 ? AbortSignal.any(timeouts) : undefined;
+    this.signal = AbortSignal.any([origin.signal ?? [], this.#spent.signal, timeouts].flat());
+    setMaxListeners(0, this.signal, this.timeout ?? this.signal);
+  }
+
+  /** Undefined for a workflow with no timeout, whose events then say nothing of time. */
+  get elapsed(): number | undefined {
+    return this.#startedAt === undefined ? undefined : Math.round(performance.now() - this.#startedAt);
+  }
+
+  startClock(): void {
+    const { timeoutMs, name } = this.limits;
+    if (timeoutMs === undefined) return;
+    this.#startedAt = performance.now() - this.elapsedMs;
+    const expire = (): void => this.#expired.abort(failure('WorkflowTimeout', `${name} ran past its timeout of ${timeoutMs} ms.`));
+    this.#timer = setTimeout(expire, Math.min(timeoutMs - this.elapsedMs, 2 ** 31 - 1));
+  }
+
+  stopClock(): void {
+    clearTimeout(this.#timer);
+  }
+
+  /** A step that is already recorded is counted, and never refused. */
+  countStep(live: boolean): void {
+    const { name, maxSteps = this.origin.registry.options.maxSteps ?? 1000 } = this.limits;
+    if (live && this.steps >= maxSteps) this.#spent.abort(failure('WorkflowBudgetExceeded', `${name} has used all ${maxSteps} steps of its maxSteps.`));
+    if (live) this.signal.throwIfAborted();
+    this.steps++;
+  }
+}
