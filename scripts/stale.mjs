@@ -57,7 +57,9 @@ export function install() {
 const SDK_ENTRIES = {
   index: 'lib/sdk/index.ts',
   langchain: 'lib/sdk/langchain/index.ts',
-  agent: 'lib/sdk/agent/index.ts', workflow: 'lib/sdk/workflow/index.ts', 'sandbox-worker': 'lib/sdk/workflow/sandbox-worker.ts',
+  agent: 'lib/sdk/agent/index.ts',
+  workflow: 'lib/sdk/workflow/index.ts',
+  'sandbox-worker': 'lib/sdk/workflow/sandbox-worker.ts',
 };
 
 /** @returns {Promise<void>} */

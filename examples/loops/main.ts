@@ -4,16 +4,22 @@ import { createApp, type Loop, type LoopState } from 'drydock/workflow';
 import { jumps, selfIteration, staticCycle } from './loops';
 
 const DEMOS: [title: string, loop: Loop, closing: (state: LoopState) => string][] = [
-  ['Agent Loop', staticCycle(console.log), ({ cycles }) => `Loop finished. Agent calls: ${cycles.agent}, Tool calls: ${cycles.tool}`],
+  [
+    'Agent Loop',
+    staticCycle(console.log),
+    ({ cycles }) => `Loop finished. Agent calls: ${cycles.agent}, Tool calls: ${cycles.tool}`,
+  ],
   [
     'Dynamic Jump Loop',
     jumps(console.log),
-    ({ cycles, channel }) => `Dynamic jump loop finished after ${cycles.agent} cycles. Final score: ${Number(channel.final_score).toFixed(1)}`,
+    ({ cycles, channel }) =>
+      `Dynamic jump loop finished after ${cycles.agent} cycles. Final score: ${Number(channel.final_score).toFixed(1)}`,
   ],
   [
     'Self-Refinement Loop',
     selfIteration(console.log),
-    ({ cycles, channel }) => `Self-refinement finished after ${cycles.refine} iterations. Published: ${channel.published}`,
+    ({ cycles, channel }) =>
+      `Self-refinement finished after ${cycles.refine} iterations. Published: ${channel.published}`,
   ],
 ];
 

@@ -10,8 +10,12 @@ if (!topic) {
   process.exit(2);
 }
 
-const model = process.env.ANTHROPIC_API_KEY ? new (await import('@langchain/anthropic')).ChatAnthropic({ model: 'claude-opus-5' }) : scriptedAuthor;
-const outcome = await createApp(researchApp(offlineSearch, model)).run(values.auto ? researchAuto : research, { topic });
+const model = process.env.ANTHROPIC_API_KEY
+  ? new (await import('@langchain/anthropic')).ChatAnthropic({ model: 'claude-opus-5' })
+  : scriptedAuthor;
+const outcome = await createApp(researchApp(offlineSearch, model)).run(values.auto ? researchAuto : research, {
+  topic,
+});
 if (outcome.status === 'completed') process.stdout.write(outcome.output);
 else {
   console.error(outcome.status === 'failed' ? outcome.error.message : outcome.reason);

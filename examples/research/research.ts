@@ -2,7 +2,10 @@
 import { type AppOptions, defineTool, defineWorkflow, type Model } from 'drydock/workflow';
 import { z } from 'zod';
 
-const input = z.object({ topic: z.string(), angles: z.array(z.string()).default(['overview', 'risks', 'recent developments']) });
+const input = z.object({
+  topic: z.string(),
+  angles: z.array(z.string()).default(['overview', 'risks', 'recent developments']),
+});
 
 const heading = (angle: string): string => angle.replace(/(^|\s)\p{L}/gu, (start) => start.toUpperCase());
 
@@ -14,9 +17,14 @@ export const research = defineWorkflow({
   maxConcurrency: 4,
   async run(context, { topic, angles }) {
     context.phase('gather');
-    const findings = await context.parallel(angles.map((angle) => (branch) => branch.tool('web_search', { query: `${topic} ${angle}` })));
+    const findings = await context.parallel(
+      angles.map((angle) => (branch) => branch.tool('web_search', { query: `${topic} ${angle}` })),
+    );
     context.phase('synthesize');
-    return [`# Research brief: ${topic}\n`, ...angles.map((angle, at) => `## ${heading(angle)}\n${findings[at]}\n`)].join('\n');
+    return [
+      `# Research brief: ${topic}\n`,
+      ...angles.map((angle, at) => `## ${heading(angle)}\n${findings[at]}\n`),
+    ].join('\n');
   },
 });
 

@@ -100,6 +100,8 @@ export const runDetail = runItem.extend({
   /** Events in the log. */
   length: z.number(),
   headHash: z.string(),
+  /** Where its code no longer asks for what it recorded. */
+  mismatch: z.object({ seq: z.number(), message: z.string() }).optional(),
   attempts: z.number(),
   modelCalls: z.number(),
   writes: z.number(),

@@ -37,5 +37,9 @@ export async function fork(given: string, flags: Flags): Promise<void> {
   const body = { requestId: randomUUID(), result, acknowledged, reason: flags.reason };
   const { run }: Forked = JSON.parse(await ask(remote, path, JSON.stringify(body)));
   const url = remote.url + paths.forks(run);
-  await write(flags.json ? `${JSON.stringify({ run, url }, null, 2)}\n` : `run ${run}\nA worker will continue it. Compare it with its origin at ${url}\n`);
+  await write(
+    flags.json
+      ? `${JSON.stringify({ run, url }, null, 2)}\n`
+      : `run ${run}\nA worker will continue it. Compare it with its origin at ${url}\n`,
+  );
 }

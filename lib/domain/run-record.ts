@@ -102,7 +102,8 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (event.kind === 'Resumed' && before.fold.status === 'budget_exceeded') {
     next.extended = addAmounts(before.extended, readAmounts(member(event.payload.input, 'extend')));
   }
-  const continuable = before.progressAt !== undefined || (event.kind === 'RunStarted' && programOf(event) !== undefined);
+  const continuable =
+    before.progressAt !== undefined || (event.kind === 'RunStarted' && programOf(event) !== undefined);
   if (continuable && !isIntent(event) && note.by !== 'server') next.progressAt = Date.parse(envelope.recorded_at);
   if (event.kind === 'SleepStarted') next.wakeAt = Date.parse(event.payload.wake_at);
   if (note.by === 'operator') next.byPerson = seq;
@@ -138,7 +139,8 @@ function programOf({ payload: { drydock } }: HeadEvent): string | undefined {
 }
 
 function familyOf({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' | 'forkedFrom'> {
-  const id = (...keys: string[]): string | undefined => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.exec(stringOf(member(drydock, ...keys)) ?? '')?.[0];
+  const id = (...keys: string[]): string | undefined =>
+    /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.exec(stringOf(member(drydock, ...keys)) ?? '')?.[0];
   const count = (...keys: string[]): number => Number(member(drydock, ...keys)?.text) || 0;
   const [run, root, origin] = [id('parent', 'run_id'), id('parent', 'root'), id('forked_from', 'run_id')];
   return {
@@ -154,5 +156,14 @@ export function readHead(runId: string, event: HeadEvent): RunHead {
   const name = stringOf(member(input, 'thread_id')) || stringOf(member(drydock, 'name')) || runId.slice(0, 8);
   const agentDefHash = event.kind === 'RunStarted' ? event.payload.agent_def_hash : undefined;
   const [budgets, pricing] = [readAmounts(member(drydock, 'budgets')), readPricing(member(drydock, 'pricing'))];
-  return { name: clip(name, LONGEST_NAME), agentDefHash, labels, caller, budgets, pricing, program: programOf(event), ...(drydock && familyOf(event)) };
+  return {
+    name: clip(name, LONGEST_NAME),
+    agentDefHash,
+    labels,
+    caller,
+    budgets,
+    pricing,
+    program: programOf(event),
+    ...(drydock && familyOf(event)),
+  };
 }

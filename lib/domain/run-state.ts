@@ -6,6 +6,8 @@ import type { RunRecord } from './run-record';
 export const RUN_STATES = ['parked', 'blocked', 'stalled', 'in_flight', 'waiting', 'idle', 'closed'] as const;
 export type RunState = (typeof RUN_STATES)[number];
 
+export const NEEDS_A_PERSON: readonly RunState[] = ['parked', 'blocked', 'stalled'];
+
 export const STATE_OF = {
   closed: 'closed',
   driven: 'in_flight',

@@ -1,5 +1,9 @@
 /** Stops waiting for `work`, though not `work` itself, `graceMs` after `signal` aborts. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined, graceMs = 0): Promise<Result> {
+export function unlessAborted<Result>(
+  work: Promise<Result>,
+  signal: AbortSignal | undefined,
+  graceMs = 0,
+): Promise<Result> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
     let timer: NodeJS.Timeout | undefined;

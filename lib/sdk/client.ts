@@ -30,7 +30,10 @@ const LONGEST_PAUSE_MS = 1000;
 function refusalOf(status: number, body: string): DrydockError {
   try {
     const { code, message, details } = (JSON.parse(body) as ErrorBody).error;
-    return new DrydockError(code, message, { lapsesInSeconds: details?.lapses_in_seconds as number | undefined, cause: details?.cause as string | undefined });
+    return new DrydockError(code, message, {
+      lapsesInSeconds: details?.lapses_in_seconds as number | undefined,
+      cause: details?.cause as string | undefined,
+    });
   } catch {
     return new DrydockError('internal', `The server did not answer as Drydock does (HTTP ${status}).`);
   }

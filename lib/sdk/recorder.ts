@@ -23,6 +23,7 @@ import { sameJson } from '@/lib/json/canonical';
 import { parseJson } from '@/lib/json/parse';
 import { printJson, toJson, verbatim } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
+import { unlessAborted } from './abort';
 import {
   type CurrentCall,
   currentCall,
@@ -33,7 +34,6 @@ import {
   type Step,
   type ToolCall,
 } from './calls';
-import { unlessAborted } from './abort';
 import type { Client } from './client';
 import { DrydockError, hasCode, messageOf } from './errors';
 import { Lease, type LeaseTerms } from './lease';
@@ -320,7 +320,13 @@ export class Recorder {
     await this.#catchUp();
     await this.#closeThrown();
     const first = this.tape.length;
-    const envelopes = events.map((event, at) => ({ run_id: this.id, seq: first + at, schema_version: SCHEMA_VERSION, recorded_at: timestamp(0), event }));
+    const envelopes = events.map((event, at) => ({
+      run_id: this.id,
+      seq: first + at,
+      schema_version: SCHEMA_VERSION,
+      recorded_at: timestamp(0),
+      event,
+    }));
     await this.lease.drive('events', printJson({ events: envelopes }));
     this.#reported = this.tape.openedAt;
     this.#ended = events.some(({ kind }) => kind === 'RunCompleted' || kind === 'RunFailed');
@@ -339,7 +345,8 @@ export class Recorder {
     same?: (recorded: EventOf<Kind>['payload']) => boolean,
   ): Promise<EventOf<Kind>['payload']> {
     const recorded = this.tape.next;
-    if (!recorded) return readEnvelope(toJson(await this.append(kind, make()))).event.payload as EventOf<Kind>['payload'];
+    if (!recorded)
+      return readEnvelope(toJson(await this.append(kind, make()))).event.payload as EventOf<Kind>['payload'];
     const payload = recorded.payload as EventOf<Kind>['payload'];
     if (recorded.kind !== kind || same?.(payload) === false) throw this.mismatch(recorded, kind);
     this.tape.pass(this.tape.cursor);

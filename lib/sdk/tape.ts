@@ -12,7 +12,10 @@ export class Tape {
   #last: { seq: number; event: RunEvent } | undefined;
 
   /** `started` says that the run is new, and was given its head as it was opened. */
-  constructor(private readonly lines: readonly string[], started: boolean) {
+  constructor(
+    private readonly lines: readonly string[],
+    started: boolean,
+  ) {
     this.length = started ? 1 : lines.length;
   }
 

@@ -15,9 +15,9 @@ import { createJobs, type Jobs } from './jobs/jobs';
 import { createLedger, type Ledger } from './ledger/ledger';
 import { createLog, type Log } from './log';
 import { createIndexer, INDEX_INTERVAL_MS } from './search/indexer';
-import { keepWakeup } from './workers/due-runs';
 import { readDeclarations } from './tools/declaration-file';
 import { openTools, type Tools } from './tools/registry';
+import { keepWakeup } from './workers/due-runs';
 
 export interface Services {
   config: Config;

@@ -6,12 +6,12 @@ import { type Json, member } from '@/lib/json/value';
 import { Client } from '@/lib/sdk/client';
 import { DrydockError } from '@/lib/sdk/errors';
 import { Recorder, type RecorderOptions } from '@/lib/sdk/recorder';
+import { Parked, Waits } from '@/lib/sdk/waits';
 import { type AgentFile, badAgent, readAgentFile } from './agent-file';
 import { changesSince, definitionOf } from './definition';
 import { type Agent, runLoop } from './loop';
 import { connectServers } from './mcp';
 import { connectModel } from './model';
-import { Parked, Waits } from '@/lib/sdk/waits';
 
 export { readAgentFile };
 
@@ -74,7 +74,14 @@ export async function runAgent({
   const task = toJson(input ?? null);
   return withAgent(file, async (agent) => {
     const { hash, parts } = definitionOf(file, agent.tools.values());
-    const drydock = { kind: 'agent', name: file.name, program: programOf(file), budgets: file.budgets, pricing: file.pricing, definition: parts };
+    const drydock = {
+      kind: 'agent',
+      name: file.name,
+      program: programOf(file),
+      budgets: file.budgets,
+      pricing: file.pricing,
+      definition: parts,
+    };
     const run = await Recorder.open(client, randomUUID(), {
       ...termsOf(file),
       head: { agent_def_hash: hash, input: task, drydock },

@@ -7,11 +7,11 @@ import { toJson } from '@/lib/json/print';
 import { compileSchema } from '@/lib/json/schema';
 import { type Json, member, plainText } from '@/lib/json/value';
 import type { Recorder } from '@/lib/sdk/recorder';
+import type { Waits } from '@/lib/sdk/waits';
 import type { AgentFile } from './agent-file';
 import type { McpTool } from './mcp';
 import type { Model, ModelRequest } from './model';
 import { answerToolRequest, refusedWith, type ToolResult } from './tool-request';
-import type { Waits } from '@/lib/sdk/waits';
 
 /** With an output schema, the model answers by calling this. The name is Salvor's, so prompts written for it still fit. */
 const ANSWER_TOOL = 'salvor_answer';

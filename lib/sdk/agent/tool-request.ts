@@ -5,8 +5,8 @@ import { toJson } from '@/lib/json/print';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import type { CurrentCall, Report } from '@/lib/sdk/calls';
 import type { Recorder } from '@/lib/sdk/recorder';
-import type { McpTool } from './mcp';
 import type { Waits } from '@/lib/sdk/waits';
+import type { McpTool } from './mcp';
 
 export type ToolResult = Pick<Anthropic.ToolResultBlockParam, 'content' | 'is_error'>;
 type Block = Anthropic.TextBlockParam | Anthropic.ImageBlockParam;

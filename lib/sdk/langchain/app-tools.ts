@@ -29,7 +29,8 @@ interface Entry extends Omit<ToolDefinition, 'run'> {
 async function told(what: string, outcome: Promise<Outcome>): Promise<string> {
   try {
     const ended = await outcome;
-    if (ended.status === 'completed') return typeof ended.output === 'string' ? ended.output : JSON.stringify(ended.output);
+    if (ended.status === 'completed')
+      return typeof ended.output === 'string' ? ended.output : JSON.stringify(ended.output);
     if (ended.status === 'failed') throw ended.error;
     return `The ${what} has not finished. ${ended.reason} It goes on by itself, as run ${ended.run}: do not start it again.`;
   } catch (error) {
@@ -43,24 +44,32 @@ function entriesOf(app: App, interpreter: boolean): Entry[] {
   const { registry } = app;
   const entries: Entry[] = Array.from(registry.tools.values(), (definition) => ({
     ...definition,
-    run: (args, call) => definition.run(checked(definition.input, args, 'WorkflowInputError', 'The input is not valid'), call),
+    run: (args, call) =>
+      definition.run(checked(definition.input, args, 'WorkflowInputError', 'The input is not valid'), call),
   }));
   for (const workflow of registry.workflows.values()) {
     // A tool takes an object, so any other input is the value of one field.
-    const bare = workflow.input && (jsonSchemaOf(workflow.input) as { type?: string }).type !== 'object' ? workflow.input : undefined;
+    const bare =
+      workflow.input && (jsonSchemaOf(workflow.input) as { type?: string }).type !== 'object'
+        ? workflow.input
+        : undefined;
     entries.push({
       name: WORKFLOW + workflow.name,
       description: workflow.description,
       effect: 'idempotent',
       input: bare ? z.object({ input: bare }) : workflow.input,
-      run: (args, { key: id }, role) => told(`workflow '${workflow.name}'`, app.run(workflow as Workflow, bare ? args.input : args, { id, role })),
+      run: (args, { key: id }, role) =>
+        told(`workflow '${workflow.name}'`, app.run(workflow as Workflow, bare ? args.input : args, { id, role })),
     });
   }
   const subagents = Object.entries(registry.options.subagents ?? {});
   if (subagents.length > 0) {
     entries.push({
       name: 'task',
-      description: ['Hand a task to a subagent.', ...subagents.map(([type, { description = '' }]) => `${type}: ${description}`)].join('\n'),
+      description: [
+        'Hand a task to a subagent.',
+        ...subagents.map(([type, { description = '' }]) => `${type}: ${description}`),
+      ].join('\n'),
       input: z.object({ subagent_type: z.string(), prompt: z.string() }),
       effectOf: (args) => registry.subagent(args.subagent_type)?.effect,
       run: (args, call) => subagentTool(registry, args.subagent_type).run(args, call),
@@ -72,7 +81,8 @@ function entriesOf(app: App, interpreter: boolean): Entry[] {
       description: `Run a JavaScript program that combines tools and workflows. ${SCRIPT_RULES}`,
       effect: 'idempotent',
       input: z.object({ code: z.string() }),
-      run: async ({ code }, { key: id }, role) => clip(await told('script', app.runScript(String(code), { id, role })), LONGEST_SCRIPT_RESULT),
+      run: async ({ code }, { key: id }, role) =>
+        clip(await told('script', app.runScript(String(code), { id, role })), LONGEST_SCRIPT_RESULT),
     });
   }
   return entries;
@@ -91,16 +101,26 @@ export class AppTools {
   /** As offered to the model. Calls go through `runnable`, which checks input in the app's own words. */
   get tools(): StructuredToolInterface[] {
     return Array.from(this.#entries.values(), ({ name, description = name, input }) =>
-      tool(() => '', { name, description, schema: input ? { ...jsonSchemaOf(input), $schema: undefined } : { type: 'object' } }),
+      tool(() => '', {
+        name,
+        description,
+        schema: (input ? jsonSchemaOf(input) : { type: 'object' }) as { type: 'object' },
+      }),
     );
   }
 
-  runnable({ name, args }: ToolCall, role: string | undefined): { tool: StructuredToolInterface; declaration: Declaration } | undefined {
+  runnable(
+    { name, args }: ToolCall,
+    role: string | undefined,
+  ): { tool: StructuredToolInterface; declaration: Declaration } | undefined {
     const entry = this.#entries.get(name);
     if (!entry) return undefined;
     return {
       tool: tool(() => entry.run(args, currentToolCall() as CurrentCall, role), { name, schema: { type: 'object' } }),
-      declaration: { effect: entry.effectOf?.(args) ?? entry.effect ?? 'write', output_schema: entry.output && jsonSchemaOf(entry.output) },
+      declaration: {
+        effect: entry.effectOf?.(args) ?? entry.effect ?? 'write',
+        output_schema: entry.output && jsonSchemaOf(entry.output),
+      },
     };
   }
 
@@ -132,7 +152,11 @@ export class AppTools {
     const lines = workflows.map(({ name, description = '' }) => `- ${WORKFLOW}${name}: ${description}`);
     const parts = lines.length > 0 ? ['These workflows are tools:', ...lines] : [];
     if (this.#entries.has('eval') && this.offers('eval', role)) {
-      parts.push('A script for eval can call:', ...tools.map((one) => signatureOf(one.name, one)), ...workflows.map((one) => signatureOf(WORKFLOW + one.name, one)));
+      parts.push(
+        'A script for eval can call:',
+        ...tools.map((one) => signatureOf(one.name, one)),
+        ...workflows.map((one) => signatureOf(WORKFLOW + one.name, one)),
+      );
     }
     return parts.join('\n');
   }

@@ -4,9 +4,22 @@
  */
 import { AIMessage, type BaseMessage, ToolMessage } from '@langchain/core/messages';
 import { getConfig, isGraphBubbleUp } from '@langchain/langgraph';
-import { type AgentMiddleware, createMiddleware, type ModelRequest, type ToolCallRequest, ToolInvocationError } from 'langchain';
+import {
+  type AgentMiddleware,
+  createMiddleware,
+  type ModelRequest,
+  type ToolCallRequest,
+  ToolInvocationError,
+} from 'langchain';
 import { type Effect, LANGCHAIN_AGENT } from '@/lib/domain/events';
-import { type CurrentCall, currentToolCall, type Declaration, type Extra, type Report, type Step } from '@/lib/sdk/calls';
+import {
+  type CurrentCall,
+  currentToolCall,
+  type Declaration,
+  type Extra,
+  type Report,
+  type Step,
+} from '@/lib/sdk/calls';
 import { Client } from '@/lib/sdk/client';
 import { DrydockError, drydockError, hasCode, messageOf } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
@@ -66,11 +79,19 @@ function offered(request: ModelRequest, own: AppTools | undefined): [ModelReques
   const briefing = own.briefing(role);
   const systemMessage = briefing ? request.systemMessage.concat(`\n\n${briefing}`) : request.systemMessage;
   const tools = request.tools.filter(({ name }) => !withheld.includes(String(name)));
-  return [{ ...request, tools, systemMessage }, { role: own.roleOf(role), withheld: withheld.length > 0 ? withheld : undefined }];
+  return [
+    { ...request, tools, systemMessage },
+    { role: own.roleOf(role), withheld: withheld.length > 0 ? withheld : undefined },
+  ];
 }
 
 /** A denial is a step of its own, since recording the call itself would say that a write was begun. */
-async function deny(run: Recorder, { name, id }: ToolCallRequest['toolCall'], role: string | undefined, refusal: string): Promise<ToolMessage> {
+async function deny(
+  run: Recorder,
+  { name, id }: ToolCallRequest['toolCall'],
+  role: string | undefined,
+  refusal: string,
+): Promise<ToolMessage> {
   const call = { name: 'permission_denied', input: { role, tool: name }, declaration: { effect: 'read' } } as const;
   const step = await run.tool(call, async () => ({ failure: refusal }));
   const message = new ToolMessage({ name, tool_call_id: id ?? '', status: 'error', content: `Error: ${refusal}` });
@@ -102,7 +123,8 @@ function reportError(error: unknown, { effect, signal }: CurrentCall): Report | 
     return { failure: 'The tool paused, to be run again when the thread resumes.', retry: true };
   // An inner agent or workflow has stopped, and its own run says why. The call is made again to go on with it.
   if (drydockError(error)) return { failure: messageOf(error), retry: true };
-  if (ToolInvocationError.isInstance(error) || (error as Error)?.name === 'WorkflowInputError') return { failure: messageOf(error), extra: { told_model: true } };
+  if (ToolInvocationError.isInstance(error) || (error as Error)?.name === 'WorkflowInputError')
+    return { failure: messageOf(error), extra: { told_model: true } };
   return effect === 'read' ? undefined : { failure: messageOf(error), retry: effect === 'idempotent' };
 }
 
@@ -128,7 +150,12 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     const run = runIdForThread(thread);
     const name = options.name ?? metadata?.lc_agent_name;
     // Only its outer agent can continue an inner one.
-    const drydock = { kind: 'langchain', name, role: own?.roleOf(givenRole()), program: name && !outer ? `langchain:${name}` : undefined };
+    const drydock = {
+      kind: 'langchain',
+      name,
+      role: own?.roleOf(givenRole()),
+      program: name && !outer ? `langchain:${name}` : undefined,
+    };
     const open = async (): Promise<Recorder> => {
       const head = { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: thread }, drydock };
       const recorder = await Recorder.open(client, run, {

@@ -19,7 +19,7 @@ import { Permits } from './permits';
 import { type AppOptions, denial, Registry } from './registry';
 
 export type Outcome<Output = unknown> = { run: string } & (
-  | { status: 'completed'; output: Output; /** Of a loop. */ state?: LoopState }
+  | { status: 'completed'; output: Output /** Of a loop. */; state?: LoopState }
   | { status: 'failed'; error: Error }
   /** `waiting` is for a timer or an answer, and `parked` for a write that a person must resolve. A worker goes on from either. */
   | { status: 'waiting' | 'parked'; reason: string }
@@ -39,7 +39,11 @@ function halted(run: string, halt: unknown): Outcome<never> {
   if (halt instanceof BranchesWaiting) return halted(run, halt.cause);
   if (halt instanceof Parked) {
     const { kind, payload } = halt.at;
-    return { run, status: 'waiting', reason: kind === 'SleepStarted' ? `It sleeps until ${payload.wake_at}.` : 'It waits for a person’s answer.' };
+    return {
+      run,
+      status: 'waiting',
+      reason: kind === 'SleepStarted' ? `It sleeps until ${payload.wake_at}.` : 'It waits for a person’s answer.',
+    };
   }
   const refusal = drydockError(halt);
   if (!hasCode(refusal, 'open_intent', 'tool_needs_resolution', 'needs_reconciliation')) throw halt;
@@ -61,16 +65,29 @@ export class App {
     const name = program.slice(program.indexOf(':') + 1);
     const definition = registry.workflows.get(name);
     if (program !== SCRIPT && `${definition?.kind}:${name}` !== program) {
-      return recorder.release().then(() => Promise.reject(new DrydockError('bad_definition', `Run ${recorder.id} is of ${program || 'no workflow'}, which this app does not have.`)));
+      return recorder
+        .release()
+        .then(() =>
+          Promise.reject(
+            new DrydockError(
+              'bad_definition',
+              `Run ${recorder.id} is of ${program || 'no workflow'}, which this app does not have.`,
+            ),
+          ),
+        );
     }
     const axis = program === SCRIPT ? 'tools' : 'workflows';
     // A run that has begun was granted its steps. Taking the role away must not strand it between two writes.
     if (!recorder.tape.next && !registry.allows(role, axis, name)) {
-      return runScoped(recorder, { name }, origin, () => Promise.reject(failure('WorkflowDenied', denial(role, axis, name))));
+      return runScoped(recorder, { name }, origin, () =>
+        Promise.reject(failure('WorkflowDenied', denial(role, axis, name))),
+      );
     }
     if (definition && program !== SCRIPT) return runDefinition(recorder, definition, input, origin);
     const limits = { name, maxSteps: Number.POSITIVE_INFINITY };
-    return runScoped(recorder, limits, { ...origin, depth: 0 }, async (flow, context) => ({ output: await runEval(flow, context, (input as { code: string }).code) }));
+    return runScoped(recorder, limits, { ...origin, depth: 0 }, async (flow, context) => ({
+      output: await runEval(flow, context, (input as { code: string }).code),
+    }));
   }
 
   #drive(run: string, head?: RecorderOptions['head']): Promise<Outcome> {
@@ -78,14 +95,19 @@ export class App {
       try {
         const recorder = await Recorder.open(this.registry.client, run, { head, unlessWaiting: true });
         const recorded = recorder.tape.at(0);
-        const [input, extra] = recorded?.kind === 'RunStarted' ? [JSON.parse(recorded.payload.input.text), recorded.payload.drydock] : [head?.input, toJson(head?.drydock)];
+        const [input, extra] =
+          recorded?.kind === 'RunStarted'
+            ? [JSON.parse(recorded.payload.input.text), recorded.payload.drydock]
+            : [head?.input, toJson(head?.drydock)];
         const program = stringOf(member(extra, 'program')) ?? '';
         if (member(extra, 'parent') || (head && program !== head.agent_def_hash)) {
           await recorder.release();
           throw new DrydockError('run_exists', `Run ${run} is a branch, or a run of something else.`);
         }
         const { error, output, state } = await this.#body(recorder, program, input, stringOf(member(extra, 'role')));
-        return error ? { run, status: 'failed', error: errorFrom(error) } : { run, status: 'completed', output, state: state as LoopState | undefined };
+        return error
+          ? { run, status: 'failed', error: errorFrom(error) }
+          : { run, status: 'completed', output, state: state as LoopState | undefined };
       } catch (halt) {
         return halted(run, halt);
       }
@@ -95,13 +117,22 @@ export class App {
   #start(program: string, input: unknown, { id, role }: RunOptions): Promise<Outcome> {
     const [kind, name] = program.split(':');
     const drydock = { kind, name, program, role: this.registry.roleOf(role) };
-    return this.#drive(id === undefined ? randomUUID() : runIdForThread(id), { agent_def_hash: program, input: asRecorded(input), drydock });
+    return this.#drive(id === undefined ? randomUUID() : runIdForThread(id), {
+      agent_def_hash: program,
+      input: asRecorded(input),
+      drydock,
+    });
   }
 
   /** Runs until it ends or must wait. Input that is not valid is thrown, and records nothing. */
-  async run<Input extends z.ZodType, Output>(workflow: Workflow<Input, Output> | Loop<Input>, input?: z.input<Input>, options: RunOptions = {}): Promise<Outcome<Output>> {
+  async run<Input extends z.ZodType, Output>(
+    workflow: Workflow<Input, Output> | Loop<Input>,
+    input?: z.input<Input>,
+    options: RunOptions = {},
+  ): Promise<Outcome<Output>> {
     const { kind, name } = workflow;
-    if (this.registry.workflows.get(name) !== workflow) throw new DrydockError('bad_definition', `${name} is not among this app's workflows.`);
+    if (this.registry.workflows.get(name) !== workflow)
+      throw new DrydockError('bad_definition', `${name} is not among this app's workflows.`);
     checked(workflow.input, asRecorded(input) ?? undefined, 'WorkflowInputError', `The input for ${name} is not valid`);
     return this.#start(`${kind}:${name}`, input, options) as Promise<Outcome<Output>>;
   }

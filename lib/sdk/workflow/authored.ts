@@ -10,9 +10,13 @@ import { jsonSchemaOf, unfenced } from './steps';
 const AUTHORED_COMPUTE_MS = 10_000;
 const EVAL_COMPUTE_MS = 5000;
 
-const shapeOf = (schema: z.ZodType | undefined): string => (schema ? JSON.stringify({ ...jsonSchemaOf(schema), $schema: undefined }) : 'any');
+const shapeOf = (schema: z.ZodType | undefined): string =>
+  schema ? JSON.stringify({ ...jsonSchemaOf(schema), $schema: undefined }) : 'any';
 
-export function signatureOf(name: string, { input, output, description = '' }: Pick<ToolDefinition, 'input' | 'output' | 'description'>): string {
+export function signatureOf(
+  name: string,
+  { input, output, description = '' }: Pick<ToolDefinition, 'input' | 'output' | 'description'>,
+): string {
   return `tools.${camelCase(name)}(${shapeOf(input)}) gives ${shapeOf(output)}. ${description}`.trim();
 }
 
@@ -38,18 +42,32 @@ export async function runAuthored(flow: Flow, context: Context, workflow: Workfl
 }
 
 /** What a script from an agent's `eval` tool may call: reads, `scriptTools` and workflows, all cut down to the role. */
-export function reachOf(registry: Registry, role: string | undefined): { tools: ToolDefinition[]; workflows: Workflow[] } {
+export function reachOf(
+  registry: Registry,
+  role: string | undefined,
+): { tools: ToolDefinition[]; workflows: Workflow[] } {
   const { scriptTools = [] } = registry.options;
-  const tools = [...registry.tools.values()].filter(({ name, effect }) => effect === 'read' || scriptTools.includes(name));
+  const tools = [...registry.tools.values()].filter(
+    ({ name, effect }) => effect === 'read' || scriptTools.includes(name),
+  );
   return {
     tools: tools.filter(({ name }) => registry.allows(role, 'tools', name)),
-    workflows: [...registry.workflows.values()].filter(({ name }) => registry.allows(role, 'workflows', name)) as Workflow[],
+    workflows: [...registry.workflows.values()].filter(({ name }) =>
+      registry.allows(role, 'workflows', name),
+    ) as Workflow[],
   };
 }
 
 export function runEval(flow: Flow, context: Context, source: string): Promise<unknown> {
   const { registry, role } = flow.scope.origin;
   const { tools, workflows } = reachOf(registry, role);
-  const composed = workflows.map((workflow) => [camelCase(`workflow_${workflow.name}`), (input: unknown) => context.workflow(workflow, input)]);
-  return runScript(flow, context, { source, tools: { ...callable(context, tools), ...Object.fromEntries(composed) }, computeMs: EVAL_COMPUTE_MS });
+  const composed = workflows.map((workflow) => [
+    camelCase(`workflow_${workflow.name}`),
+    (input: unknown) => context.workflow(workflow, input),
+  ]);
+  return runScript(flow, context, {
+    source,
+    tools: { ...callable(context, tools), ...Object.fromEntries(composed) },
+    computeMs: EVAL_COMPUTE_MS,
+  });
 }

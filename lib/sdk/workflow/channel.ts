@@ -1,7 +1,8 @@
 /** A run's key-value store. What is recorded is each operation, so two branches that each add 1 leave 2. */
 import { asRecorded } from './failures';
 
-export type Operation = ['set' | 'append' | 'prepend' | 'add', key: string, value: unknown] | ['delete', key: string] | ['clear'];
+export type Operation =
+  ['set' | 'append' | 'prepend' | 'add', key: string, value: unknown] | ['delete', key: string] | ['clear'];
 
 export class Channel {
   #operations: Operation[] = [];
@@ -55,7 +56,8 @@ export class Channel {
     else if (kind === 'delete') this.values.delete(key);
     else if (kind === 'set') this.values.set(key, value);
     else if (kind === 'add') {
-      if (typeof (before ?? 0) !== 'number' || typeof value !== 'number') throw new TypeError(`Cannot add to channel key "${key}": both must be numbers.`);
+      if (typeof (before ?? 0) !== 'number' || typeof value !== 'number')
+        throw new TypeError(`Cannot add to channel key "${key}": both must be numbers.`);
       this.values.set(key, ((before as number) ?? 0) + value);
     } else {
       const list = before ?? [];

@@ -1,7 +1,7 @@
 /** A body's `Context`, and the running of a workflow's or a loop's body in a run, at any depth. */
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { z } from 'zod';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
 import { timestamp } from '@/lib/domain/events';
 import { SHORT_SLEEP_MS } from '@/lib/domain/waking';
 import { unlessAborted } from '@/lib/sdk/abort';
@@ -28,7 +28,11 @@ function parallel(flow: Flow, branches: readonly Branch[], returnExceptions: boo
     kind: 'branch',
     input: null,
     run(recorder: Recorder): Promise<Ending> {
-      const child = new Flow(recorder, flow.scope, flow.channel.copy(), { prefix: `${node}:b${index}/`, phase, holdsPermit: true });
+      const child = new Flow(recorder, flow.scope, flow.channel.copy(), {
+        prefix: `${node}:b${index}/`,
+        phase,
+        holdsPermit: true,
+      });
       return execute(child, async () => ({ output: await insideBranch.run(child, branch, contextOf(child)) }));
     },
   }));
@@ -45,12 +49,21 @@ function nested(flow: Flow, workflow: Workflow | Loop, given: unknown): Promise<
   return flow.step(async (node) => {
     const { origin, signal } = flow.scope;
     const { maxDepth = 2 } = origin.registry.options;
-    if (origin.depth >= maxDepth) throw failure('WorkflowStepError', `${workflow.name} would be nested deeper than maxDepth, which is ${maxDepth}.`);
+    if (origin.depth >= maxDepth)
+      throw failure(
+        'WorkflowStepError',
+        `${workflow.name} would be nested deeper than maxDepth, which is ${maxDepth}.`,
+      );
     checked(workflow.input, given, 'WorkflowInputError', `The input for ${workflow.name} is not valid`);
     const input = asRecorded(given);
     // It has a step budget of its own, so its steps are not added to this one's.
     const run = async (recorder: Recorder): Promise<Ending> => ({
-      ...(await runDefinition(recorder, workflow, input, { ...origin, depth: origin.depth + 1, signal, timeout: flow.scope.timeout })),
+      ...(await runDefinition(recorder, workflow, input, {
+        ...origin,
+        depth: origin.depth + 1,
+        signal,
+        timeout: flow.scope.timeout,
+      })),
       steps: undefined,
     });
     const [ending] = await fanOut(flow, node, [{ name: workflow.name, kind: workflow.kind, input, run }], true);
@@ -65,7 +78,8 @@ const insideBranch = new AsyncLocalStorage<Flow>();
 export function contextOf(own: Flow): Context {
   const flow = (): Flow => {
     const inner = insideBranch.getStore();
-    if (inner && inner !== own && inner.scope === own.scope) throw failure('WorkflowStepError', 'A branch must use the context that it is given, and not its parent’s.');
+    if (inner && inner !== own && inner.scope === own.scope)
+      throw failure('WorkflowStepError', 'A branch must use the context that it is given, and not its parent’s.');
     return own;
   };
   const waits = new Waits(own.recorder, undefined);
@@ -77,15 +91,19 @@ export function contextOf(own: Flow): Context {
     },
     tool: async (tool: ToolDefinition | string, input: unknown) => callNamedTool(flow(), tool, input),
     llm: async (prompt: string, options?: LlmOptions) => callModel(flow(), prompt, options),
-    subagent: async (type: string, prompt: string) => callTool(flow(), subagentTool(own.scope.origin.registry, type), { subagent_type: type, prompt }),
+    subagent: async (type: string, prompt: string) =>
+      callTool(flow(), subagentTool(own.scope.origin.registry, type), { subagent_type: type, prompt }),
     workflow: async (workflow: Workflow, input: unknown) => nested(flow(), workflow, input),
-    parallel: async (branches: Branch[], options?: { returnExceptions?: boolean }) => parallel(flow(), branches, options?.returnExceptions ?? false),
+    parallel: async (branches: Branch[], options?: { returnExceptions?: boolean }) =>
+      parallel(flow(), branches, options?.returnExceptions ?? false),
     phase(name: string) {
       flow().place.phase = name;
-      void own.inTurn(() => {
-        own.progress('phase', name);
-        return own.enter(name, { kind: 'phase' });
-      }).catch(() => {});
+      void own
+        .inTurn(() => {
+          own.progress('phase', name);
+          return own.enter(name, { kind: 'phase' });
+        })
+        .catch(() => {});
     },
     log: (text: string) => flow().progress('log', text),
     sleep: async (ms: number) =>
@@ -106,23 +124,56 @@ export function contextOf(own: Flow): Context {
 }
 
 /** Runs `body` as the whole of a run, under limits of its own. */
-export async function runScoped(recorder: Recorder, limits: Limited, origin: Origin, body: (flow: Flow, context: Context) => Promise<Ending>): Promise<Ending> {
+export async function runScoped(
+  recorder: Recorder,
+  limits: Limited,
+  origin: Origin,
+  body: (flow: Flow, context: Context) => Promise<Ending>,
+): Promise<Ending> {
   const scope = new Scope(origin, limits, limits.timeoutMs === undefined ? 0 : elapsedIn(recorder));
   const flow = new Flow(recorder, scope, new Channel(), { prefix: '', phase: 'default', holdsPermit: false });
   return execute(flow, () => body(flow, contextOf(flow))).finally(() => scope.stopClock());
 }
 
-export function runDefinition(recorder: Recorder, definition: Workflow | Loop, given: unknown, origin: Origin): Promise<Ending> {
+export function runDefinition(
+  recorder: Recorder,
+  definition: Workflow | Loop,
+  given: unknown,
+  origin: Origin,
+): Promise<Ending> {
   const { name, kind } = definition;
   // A loop's budget counts its tasks, and a script has a limit of its own.
   const counted = kind === 'workflow' && definition.mode !== 'llm_authored';
-  return runScoped(recorder, counted ? definition : { ...definition, maxSteps: Number.POSITIVE_INFINITY }, origin, async (flow, context) => {
-    const input = checked(definition.input, given ?? undefined, 'WorkflowInputError', `The input for ${name} is not valid`);
-    if (definition.kind === 'workflow' && definition.mode === 'llm_authored') {
-      return { output: checked(definition.output, await runAuthored(flow, context, definition, input), 'WorkflowOutputError', `The output of ${name} is not valid`) };
-    }
-    flow.scope.startClock();
-    const ending = definition.kind === 'loop' ? await runLoop(flow, context, definition, input) : { output: await definition.run(context, input) };
-    return { ...ending, output: checked(definition.output, ending.output, 'WorkflowOutputError', `The output of ${name} is not valid`) };
-  });
+  return runScoped(
+    recorder,
+    counted ? definition : { ...definition, maxSteps: Number.POSITIVE_INFINITY },
+    origin,
+    async (flow, context) => {
+      const input = checked(
+        definition.input,
+        given ?? undefined,
+        'WorkflowInputError',
+        `The input for ${name} is not valid`,
+      );
+      if (definition.kind === 'workflow' && definition.mode === 'llm_authored') {
+        return {
+          output: checked(
+            definition.output,
+            await runAuthored(flow, context, definition, input),
+            'WorkflowOutputError',
+            `The output of ${name} is not valid`,
+          ),
+        };
+      }
+      flow.scope.startClock();
+      const ending =
+        definition.kind === 'loop'
+          ? await runLoop(flow, context, definition, input)
+          : { output: await definition.run(context, input) };
+      return {
+        ...ending,
+        output: checked(definition.output, ending.output, 'WorkflowOutputError', `The output of ${name} is not valid`),
+      };
+    },
+  );
 }

@@ -38,8 +38,14 @@ export interface Context {
   subagent(type: string, prompt: string): Promise<string>;
   workflow<Input extends z.ZodType, Output>(workflow: Workflow<Input, Output>, input: z.input<Input>): Promise<Output>;
   /** Results come in list order. Each branch is a run of its own, and must use the context that it is given. */
-  parallel<Result>(branches: readonly Branch<Result>[], options: { returnExceptions: true }): Promise<(Result | Error)[]>;
-  parallel<const Branches extends readonly Branch<unknown>[]>(branches: Branches, options?: { returnExceptions?: false }): Promise<{ -readonly [At in keyof Branches]: Awaited<ReturnType<Branches[At]>> }>;
+  parallel<Result>(
+    branches: readonly Branch<Result>[],
+    options: { returnExceptions: true },
+  ): Promise<(Result | Error)[]>;
+  parallel<const Branches extends readonly Branch<unknown>[]>(
+    branches: Branches,
+    options?: { returnExceptions?: false },
+  ): Promise<{ -readonly [At in keyof Branches]: Awaited<ReturnType<Branches[At]>> }>;
   /** Labels the steps that follow. */
   phase(name: string): void;
   log(text: string): void;
@@ -75,7 +81,9 @@ export type WorkflowOptions<Input extends z.ZodType, Output> = Contract<Input, O
     | { mode: 'llm_authored'; description: string }
   );
 
-export type Workflow<Input extends z.ZodType = z.ZodType, Output = unknown> = WorkflowOptions<Input, Output> & { kind: 'workflow' };
+export type Workflow<Input extends z.ZodType = z.ZodType, Output = unknown> = WorkflowOptions<Input, Output> & {
+  kind: 'workflow';
+};
 
 /** Control calls only set what happens next: the rest of the task still runs. */
 export interface TaskContext<Task extends string = string> extends Context {
@@ -120,21 +128,35 @@ export interface ModelRequest extends LlmOptions {
 /** A function, or a LangChain chat model. */
 export type Model =
   | ((request: ModelRequest) => string | Promise<string>)
-  | { invoke(messages: [role: string, text: string][], options: { signal: AbortSignal }): Promise<{ text: string; usage_metadata?: Usage }> };
+  | {
+      invoke(
+        messages: [role: string, text: string][],
+        options: { signal: AbortSignal },
+      ): Promise<{ text: string; usage_metadata?: Usage }>;
+    };
 
 /** A LangChain agent, or anything invoked like one. */
 export interface Subagent {
-  agent: { invoke(state: { messages: { role: 'user'; content: string }[] }, config: { configurable: { thread_id: string }; signal: AbortSignal }): Promise<{ messages: { text: string; type: string }[] }> };
+  agent: {
+    invoke(
+      state: { messages: { role: 'user'; content: string }[] },
+      config: { configurable: { thread_id: string }; signal: AbortSignal },
+    ): Promise<{ messages: { text: string; type: string }[] }>;
+  };
   description?: string;
   /** A `write` by default. An agent that has the Drydock middleware is `idempotent`, since it replays. */
   effect?: Effect;
 }
 
-export function defineTool<Input extends z.ZodType, Output>(tool: ToolDefinition<Input, Output>): ToolDefinition<Input, Output> {
+export function defineTool<Input extends z.ZodType, Output>(
+  tool: ToolDefinition<Input, Output>,
+): ToolDefinition<Input, Output> {
   return tool;
 }
 
-export function defineWorkflow<Input extends z.ZodType, Output>(workflow: WorkflowOptions<Input, Output>): Workflow<Input, Output> {
+export function defineWorkflow<Input extends z.ZodType, Output>(
+  workflow: WorkflowOptions<Input, Output>,
+): Workflow<Input, Output> {
   return { ...workflow, kind: 'workflow' };
 }
 

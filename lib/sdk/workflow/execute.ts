@@ -1,7 +1,8 @@
 /** Takes one open run as far as it can go: to its end, or to where it must wait. It always gives the lease back. */
-import { unlessAborted } from '@/lib/sdk/abort';
+
 import type { RunEvent } from '@/lib/domain/events';
 import { type Json, member, stringOf } from '@/lib/json/value';
+import { unlessAborted } from '@/lib/sdk/abort';
 import { drydockError } from '@/lib/sdk/errors';
 import type { Recorder } from '@/lib/sdk/recorder';
 import type { Operation } from './channel';
@@ -24,11 +25,16 @@ const GRACE_MS = 50;
 export const readExtra = <Extra>(extra: Json | undefined): Extra => JSON.parse(extra?.text ?? '{}');
 
 export function endingOf(event: RunEvent | undefined): Ending | undefined {
-  if (event?.kind === 'RunCompleted') return { ...readExtra<Ending>(event.payload.drydock), output: JSON.parse(event.payload.output.text) };
-  if (event?.kind === 'RunAbandoned') return { error: { name: 'WorkflowCanceled', message: 'An operator abandoned the run.' } };
+  if (event?.kind === 'RunCompleted')
+    return { ...readExtra<Ending>(event.payload.drydock), output: JSON.parse(event.payload.output.text) };
+  if (event?.kind === 'RunAbandoned')
+    return { error: { name: 'WorkflowCanceled', message: 'An operator abandoned the run.' } };
   if (event?.kind !== 'RunFailed') return undefined;
   const { drydock, error: message } = event.payload;
-  return { steps: readExtra<Ending>(drydock).steps, error: { name: stringOf(member(drydock, 'name')) ?? 'Error', message } };
+  return {
+    steps: readExtra<Ending>(drydock).steps,
+    error: { name: stringOf(member(drydock, 'name')) ?? 'Error', message },
+  };
 }
 
 /** What earlier attempts used of the timeout. */
@@ -46,7 +52,9 @@ async function end(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
   try {
     const work = async (): Promise<Ending> => body().finally(() => flow.settle());
     // A body that ignores a timeout is left behind. A parent waits longer than its branches, which end their own runs.
-    ending = asRecorded(await unlessAborted(work(), flow.scope.timeout, flow.place.holdsPermit ? GRACE_MS : 10 * GRACE_MS));
+    ending = asRecorded(
+      await unlessAborted(work(), flow.scope.timeout, flow.place.holdsPermit ? GRACE_MS : 10 * GRACE_MS),
+    );
     if (!flow.place.holdsPermit) flow.scope.signal.throwIfAborted();
   } catch (error) {
     if (flow.halt || isHalt(error)) throw flow.halt ?? error;
@@ -57,7 +65,8 @@ async function end(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
   const operations = flow.place.holdsPermit && flow.channel.operations.length > 0 ? flow.channel.operations : undefined;
   // Code that now fails, or ends, where the log goes on has changed. A timeout alone can strike anywhere.
   const recorded = recorder.tape.next;
-  if (recorded && error?.name !== 'WorkflowTimeout') throw recorder.mismatch(recorded, error ? `its end, with ${error.name}` : 'its end');
+  if (recorded && error?.name !== 'WorkflowTimeout')
+    throw recorder.mismatch(recorded, error ? `its end, with ${error.name}` : 'its end');
   await (error
     ? recorder.append('RunFailed', { error: error.message, drydock: { name: error.name, steps } })
     : recorder.append('RunCompleted', { output, drydock: { steps, operations, state } }));

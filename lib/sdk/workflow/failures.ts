@@ -31,10 +31,18 @@ export function failureFrom(error: unknown): Failure {
 }
 
 /** `value` as the schema reads it, or a failure that names the field. Without a schema it passes unchecked. */
-export function checked<Value>(schema: z.ZodType<Value> | undefined, value: unknown, name: FailureName, subject: string): Value {
+export function checked<Value>(
+  schema: z.ZodType<Value> | undefined,
+  value: unknown,
+  name: FailureName,
+  subject: string,
+): Value {
   const result = schema?.safeParse(value);
   if (!result || result.success) return (result ? result.data : value) as Value;
-  throw failure(name, `${subject}: ${result.error.issues.map(({ path, message }) => `${printPath(path)}: ${message}`).join('; ')}`);
+  throw failure(
+    name,
+    `${subject}: ${result.error.issues.map(({ path, message }) => `${printPath(path)}: ${message}`).join('; ')}`,
+  );
 }
 
 /** What a value will be once it has been through the log, so that a body sees the same live and replayed. */

@@ -45,10 +45,15 @@ class Journal {
 }
 
 /** Reads the branches that earlier attempts started and joined. They are in the order that they happened to. */
-function replayBranches({ recorder: { tape } }: Flow, node: string, endings: (Ending | undefined)[]): Map<number, string> {
+function replayBranches(
+  { recorder: { tape } }: Flow,
+  node: string,
+  endings: (Ending | undefined)[],
+): Map<number, string> {
   const started = new Map<number, string>();
   for (let event = tape.next; event; tape.pass(tape.cursor), event = tape.next) {
-    if ((event.kind !== 'MapIterationStarted' && event.kind !== 'MapIterationJoined') || event.payload.node !== node) break;
+    if ((event.kind !== 'MapIterationStarted' && event.kind !== 'MapIterationJoined') || event.payload.node !== node)
+      break;
     if (event.kind === 'MapIterationStarted') started.set(event.payload.index, event.payload.child_run);
     else endings[event.payload.index] = readExtra<Ending>(event.payload.drydock);
   }
@@ -56,12 +61,21 @@ function replayBranches({ recorder: { tape } }: Flow, node: string, endings: (En
 }
 
 /** Each child's ending, in list order. With `stopOnError`, those after a failure may have none: they never started. */
-export async function fanOut(flow: Flow, node: string, children: readonly Child[], stopOnError: boolean): Promise<(Ending | undefined)[]> {
+export async function fanOut(
+  flow: Flow,
+  node: string,
+  children: readonly Child[],
+  stopOnError: boolean,
+): Promise<(Ending | undefined)[]> {
   const { recorder, scope } = flow;
   const { registry, root, program, role } = scope.origin;
   const seq = recorder.tape.cursor;
   const items = children.map(({ name }) => name);
-  await recorder.event('MapFannedOut', () => ({ node, items }), (recorded) => recorded.node === node && recorded.items.text === JSON.stringify(items));
+  await recorder.event(
+    'MapFannedOut',
+    () => ({ node, items }),
+    (recorded) => recorded.node === node && recorded.items.text === JSON.stringify(items),
+  );
 
   const endings = children.map((): Ending | undefined => undefined);
   const started = replayBranches(flow, node, endings);
@@ -69,20 +83,35 @@ export async function fanOut(flow: Flow, node: string, children: readonly Child[
   const journal = new Journal(recorder);
   const halts: unknown[] = [];
   // A branch that waits for a timer or an answer holds nothing up. After any other stop, no further branch begins.
-  const blocks = (halt: unknown): boolean => !(halt instanceof Parked || (halt instanceof BranchesWaiting && !halt.parked) || isWait(halt));
-  const closed = (): boolean => scope.signal.aborted || halts.some(blocks) || (stopOnError && endings.some((ending) => ending?.error));
+  const blocks = (halt: unknown): boolean =>
+    !(halt instanceof Parked || (halt instanceof BranchesWaiting && !halt.parked) || isWait(halt));
+  const closed = (): boolean =>
+    scope.signal.aborted || halts.some(blocks) || (stopOnError && endings.some((ending) => ending?.error));
 
   async function runChild(child: Child, index: number): Promise<void> {
     if (!started.has(index) && closed()) return;
     const id = runIdForThread(`${recorder.id}/${seq}/${index}`);
-    if (started.get(index) !== id) journal.add({ kind: 'MapIterationStarted', payload: { node, index, child_run: id } });
-    const drydock: Extra = { kind: child.kind, name: child.name, program, role, parent: { run_id: recorder.id, seq, index, root } };
+    if (started.get(index) !== id)
+      journal.add({ kind: 'MapIterationStarted', payload: { node, index, child_run: id } });
+    const drydock: Extra = {
+      kind: child.kind,
+      name: child.name,
+      program,
+      role,
+      parent: { run_id: recorder.id, seq, index, root },
+    };
     try {
       // The parent names a child before the child exists, so no write can be made in a run that nothing points to.
       await journal.written;
-      const opened = await Recorder.open(registry.client, id, { head: { agent_def_hash: program, input: child.input, drydock }, unlessWaiting: true });
+      const opened = await Recorder.open(registry.client, id, {
+        head: { agent_def_hash: program, input: child.input, drydock },
+        unlessWaiting: true,
+      });
       endings[index] = await child.run(opened);
-      journal.add({ kind: 'MapIterationJoined', payload: { node, index, drydock: { ...endings[index], ...flow.stamp } } });
+      journal.add({
+        kind: 'MapIterationJoined',
+        payload: { node, index, drydock: { ...endings[index], ...flow.stamp } },
+      });
     } catch (error) {
       if (!isHalt(error)) throw error;
       halts.push(error);
@@ -90,10 +119,13 @@ export async function fanOut(flow: Flow, node: string, children: readonly Child[
   }
 
   const unfinished = children.flatMap((child, index) => (endings[index] ? [] : { child, index }));
-  if (!flow.live && unfinished.some(({ index }) => started.has(index) || !closed())) throw recorder.mismatch(recorder.tape.next as RunEvent, `more branches of ${node}`);
+  if (!flow.live && unfinished.some(({ index }) => started.has(index) || !closed()))
+    throw recorder.mismatch(recorder.tape.next as RunEvent, `more branches of ${node}`);
   // A branch that waits for its own branches holds no permit, so nesting cannot deadlock.
   if (flow.place.holdsPermit) scope.permits.give();
-  const results = await Promise.allSettled(unfinished.map(({ child, index }) => scope.permits.during(() => runChild(child, index))));
+  const results = await Promise.allSettled(
+    unfinished.map(({ child, index }) => scope.permits.during(() => runChild(child, index))),
+  );
   if (flow.place.holdsPermit) await scope.permits.take();
   await journal.written;
   for (const result of results) if (result.status === 'rejected') throw result.reason;

@@ -11,7 +11,10 @@ import type { Scope } from './scope';
 
 /** Thrown by a fan-out some of whose branches cannot go on yet. */
 export class BranchesWaiting extends Error {
-  constructor(readonly parked: boolean, cause: unknown) {
+  constructor(
+    readonly parked: boolean,
+    cause: unknown,
+  ) {
     super('The run is waiting for its branches.', { cause });
   }
 }
@@ -83,13 +86,15 @@ export class Flow {
   /** Records the start of a phase, a task or a script, or checks it against the one recorded. */
   async enter(node: string, drydock: object): Promise<void> {
     const recorded = this.recorder.tape.next;
-    if (recorded && (recorded.kind !== 'NodeEntered' || recorded.payload.node !== node)) throw this.recorder.mismatch(recorded, `the start of ${node}`);
+    if (recorded && (recorded.kind !== 'NodeEntered' || recorded.payload.node !== node))
+      throw this.recorder.mismatch(recorded, `the start of ${node}`);
     await this.recorder.event('NodeEntered', () => ({ node, drydock: { ...drydock, ...this.stamp } }));
   }
 
   progress(kind: Progress['kind'], text: string): void {
     if (!this.live) return;
-    const tell = async (): Promise<void> => this.scope.origin.registry.options.onProgress?.({ run: this.recorder.id, kind, text });
+    const tell = async (): Promise<void> =>
+      this.scope.origin.registry.options.onProgress?.({ run: this.recorder.id, kind, text });
     tell().catch(() => {});
   }
 }

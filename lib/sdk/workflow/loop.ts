@@ -68,7 +68,8 @@ async function runTask(flow: Flow, context: Context, loop: Loop, { task, data }:
       jump({ task, data: next });
     },
     goto(target, next) {
-      if (!Object.hasOwn(loop.tasks, target)) throw failure('WorkflowStepError', `Loop ${loop.name} has no task named "${target}".`);
+      if (!Object.hasOwn(loop.tasks, target))
+        throw failure('WorkflowStepError', `Loop ${loop.name} has no task named "${target}".`);
       jump({ task: target, data: next });
     },
     terminate(message = '') {
@@ -101,19 +102,27 @@ export async function runLoop(flow: Flow, context: Context, loop: Loop, input: u
     const { task, data, retry } = next;
     const definition = tasks[task];
     if (!definition) throw failure('WorkflowStepError', `Loop ${name} has no task named "${task}".`);
-    if (steps >= maxSteps) throw failure('WorkflowBudgetExceeded', `${name} has used all ${maxSteps} steps of its maxSteps, with work still queued.`);
+    if (steps >= maxSteps)
+      throw failure(
+        'WorkflowBudgetExceeded',
+        `${name} has used all ${maxSteps} steps of its maxSteps, with work still queued.`,
+      );
     const cycle = retry?.cycle ?? (cycles.get(task) ?? 0) + 1;
     if (cycle > (definition.maxCycles ?? Number.POSITIVE_INFINITY)) throw cycleLimit(task, cycle - 1);
     if (!retry) cycles.set(task, cycle);
     if (flow.live) flow.scope.signal.throwIfAborted();
 
-    await flow.inTurn(() => flow.enter(task, { kind: 'task', cycle, max_cycles: definition.maxCycles, retry: retry?.tries, input: data }));
+    await flow.inTurn(() =>
+      flow.enter(task, { kind: 'task', cycle, max_cycles: definition.maxCycles, retry: retry?.tries, input: data }),
+    );
     flow.restartIds(`${task}@${cycle}`);
     flow.channel = channel.copy();
     let pass = recordedPass(flow);
     if (!pass) {
       const done = await runTask(flow, context, loop, next, cycle);
-      await flow.inTurn(() => flow.recorder.event('NodeExited', () => ({ node: task, drydock: { ...done, ...flow.stamp } })));
+      await flow.inTurn(() =>
+        flow.recorder.event('NodeExited', () => ({ node: task, drydock: { ...done, ...flow.stamp } })),
+      );
       pass = done;
     }
 
@@ -123,13 +132,19 @@ export async function runLoop(flow: Flow, context: Context, loop: Loop, input: u
       queue.push({ task, data, retry: { cycle, tries } });
       continue;
     }
-    if (pass.canceled !== undefined) throw failure('WorkflowCanceled', pass.canceled || `Task ${task} canceled the loop.`);
+    if (pass.canceled !== undefined)
+      throw failure('WorkflowCanceled', pass.canceled || `Task ${task} canceled the loop.`);
     for (const operation of pass.operations ?? []) channel.apply(operation);
     channel.set(`${task}.__result__`, pass.output ?? null);
     steps++;
     last = pass;
     queue.push(...(pass.jumps ?? (definition.next ?? []).map((successor) => ({ task: successor }))));
   }
-  const state: LoopState = { steps, cycles: Object.fromEntries(cycles), channel: channel.toJSON(), terminated: last.terminated };
+  const state: LoopState = {
+    steps,
+    cycles: Object.fromEntries(cycles),
+    channel: channel.toJSON(),
+    terminated: last.terminated,
+  };
   return { output: last.output, state };
 }

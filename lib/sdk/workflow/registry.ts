@@ -40,7 +40,8 @@ export interface AppOptions {
 /** A tool's name inside a script. */
 export const camelCase = (name: string): string => name.replace(/[_-]+(.?)/g, (_, next: string) => next.toUpperCase());
 
-const own = <Value>(table: Record<string, Value> | undefined, key: string): Value | undefined => (table && Object.hasOwn(table, key) ? table[key] : undefined);
+const own = <Value>(table: Record<string, Value> | undefined, key: string): Value | undefined =>
+  table && Object.hasOwn(table, key) ? table[key] : undefined;
 
 function refuse(message: string): never {
   throw new DrydockError('bad_definition', message);
@@ -64,11 +65,13 @@ export class Registry {
       const twin = names.slice(0, at).find((other) => camelCase(other) === camelCase(name));
       if (twin !== undefined) refuse(`The name "${name}" is already taken, by "${twin}".`);
     }
-    for (const { name } of tools) if (name.startsWith('workflow_')) refuse(`A tool's name may not begin with workflow_, as "${name}" does.`);
+    for (const { name } of tools)
+      if (name.startsWith('workflow_')) refuse(`A tool's name may not begin with workflow_, as "${name}" does.`);
     for (const workflow of workflows) {
       if (workflow.kind === 'loop') checkLoop(workflow);
       else if (workflow.mode === 'llm_authored') {
-        if (!workflow.description?.trim()) refuse(`Workflow ${workflow.name} needs a description for a model to write it from.`);
+        if (!workflow.description?.trim())
+          refuse(`Workflow ${workflow.name} needs a description for a model to write it from.`);
       } else if ((workflow.mode ?? 'code') !== 'code' || typeof workflow.run !== 'function') {
         refuse(`Workflow ${workflow.name} needs a run function, or the mode llm_authored.`);
       }
@@ -94,8 +97,12 @@ export class Registry {
 
   allows(given: string | undefined, axis: Axis, name: string): boolean {
     const role = this.roleOf(given);
-    return role === undefined || (own(this.options.roles, role)?.[axis] ?? []).some((granted) => granted === '*' || granted === name);
+    return (
+      role === undefined ||
+      (own(this.options.roles, role)?.[axis] ?? []).some((granted) => granted === '*' || granted === name)
+    );
   }
 }
 
-export const denial = (role: string | undefined, axis: Axis, name: string): string => `The role "${role}" may not use the ${axis.slice(0, -1)} "${name}".`;
+export const denial = (role: string | undefined, axis: Axis, name: string): string =>
+  `The role "${role}" may not use the ${axis.slice(0, -1)} "${name}".`;

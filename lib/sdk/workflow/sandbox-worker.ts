@@ -75,7 +75,9 @@ const send = vm.newFunction('send', (name, argument) => {
   if (calls.length >= MOST_CALLS || sentBytes > memoryBytes) throw new Error('out of memory');
   calls.push([vm.getString(name as QuickJSHandle), text]);
 });
-const hooks = vm.unwrapResult(vm.callFunction(vm.unwrapResult(vm.evalCode(PRELUDE)), vm.undefined, send, vm.newString(setup)));
+const hooks = vm.unwrapResult(
+  vm.callFunction(vm.unwrapResult(vm.evalCode(PRELUDE)), vm.undefined, send, vm.newString(setup)),
+);
 
 function describe(error: QuickJSHandle): { error: string } {
   const thrown = vm.dump(error);

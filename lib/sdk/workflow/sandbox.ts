@@ -26,11 +26,17 @@ export interface Script {
 const scriptError = (message: string): Error => failure('WorkflowStepError', message);
 
 function explain(error: string): Error {
-  return scriptError(/out of memory/i.test(error) ? `The script ran past its memory limit of ${MEMORY_MIB} MiB.` : error);
+  return scriptError(
+    /out of memory/i.test(error) ? `The script ran past its memory limit of ${MEMORY_MIB} MiB.` : error,
+  );
 }
 
 /** Gives the last value handed to `tools.output`, or else the script's final expression. */
-export async function runScript(flow: Flow, context: Context, { source, input, computeMs, ...script }: Script): Promise<unknown> {
+export async function runScript(
+  flow: Flow,
+  context: Context,
+  { source, input, computeMs, ...script }: Script,
+): Promise<unknown> {
   let output: { result: unknown } | undefined;
   const tools: Script['tools'] = {
     ...script.tools,
@@ -42,9 +48,18 @@ export async function runScript(flow: Flow, context: Context, { source, input, c
     llm: ({ prompt, system, model }: Record<string, string>) => context.llm(String(prompt), { system, model }),
   };
   await flow.inTurn(() => flow.enter('script', { kind: 'script', source, digest: `sha256:${sha256(source)}` }));
-  const setup = JSON.stringify({ input, tools: Object.keys(tools), now: (await context.now()).getTime(), seed: await context.random() });
+  const setup = JSON.stringify({
+    input,
+    tools: Object.keys(tools),
+    now: (await context.now()).getTime(),
+    seed: await context.random(),
+  });
   const workerData: SandboxJob = { source, setup, memoryBytes: MEMORY_MIB * 2 ** 20 };
-  const worker = new Worker(createRequire(import.meta.url).resolve('drydock/sandbox-worker'), { workerData, env: {}, execArgv: [] });
+  const worker = new Worker(createRequire(import.meta.url).resolve('drydock/sandbox-worker'), {
+    workerData,
+    env: {},
+    execArgv: [],
+  });
   const overrun = new AbortController();
   const reports = on(worker, 'message', { signal: overrun.signal });
 
@@ -55,7 +70,9 @@ export async function runScript(flow: Flow, context: Context, { source, input, c
     try {
       return (await reports.next()).value[0];
     } catch (error) {
-      throw overrun.signal.aborted ? scriptError(`The script ran past its limit of ${computeMs / 1000} s of computing.`) : explain(messageOf(error));
+      throw overrun.signal.aborted
+        ? scriptError(`The script ran past its limit of ${computeMs / 1000} s of computing.`)
+        : explain(messageOf(error));
     } finally {
       clearTimeout(timer);
       left -= performance.now() - began;

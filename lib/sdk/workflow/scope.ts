@@ -54,7 +54,8 @@ export class Scope {
     const { timeoutMs, name } = this.limits;
     if (timeoutMs === undefined) return;
     this.#startedAt = performance.now() - this.elapsedMs;
-    const expire = (): void => this.#expired.abort(failure('WorkflowTimeout', `${name} ran past its timeout of ${timeoutMs} ms.`));
+    const expire = (): void =>
+      this.#expired.abort(failure('WorkflowTimeout', `${name} ran past its timeout of ${timeoutMs} ms.`));
     this.#timer = setTimeout(expire, Math.min(timeoutMs - this.elapsedMs, 2 ** 31 - 1));
   }
 
@@ -65,7 +66,8 @@ export class Scope {
   /** A step that is already recorded is counted, and never refused. */
   countStep(live: boolean): void {
     const { name, maxSteps = this.origin.registry.options.maxSteps ?? 1000 } = this.limits;
-    if (live && this.steps >= maxSteps) this.#spent.abort(failure('WorkflowBudgetExceeded', `${name} has used all ${maxSteps} steps of its maxSteps.`));
+    if (live && this.steps >= maxSteps)
+      this.#spent.abort(failure('WorkflowBudgetExceeded', `${name} has used all ${maxSteps} steps of its maxSteps.`));
     if (live) this.signal.throwIfAborted();
     this.steps++;
   }

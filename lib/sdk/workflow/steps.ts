@@ -1,15 +1,15 @@
 /** The three kinds of step. A failure is recorded like any result, and no step is retried by itself. */
 import { z } from 'zod';
 import { readReply } from '@/lib/domain/model-reply';
-import { unlessAborted } from '@/lib/sdk/abort';
 import { sha256 } from '@/lib/json/hash';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
+import { unlessAborted } from '@/lib/sdk/abort';
 import type { CurrentCall, Report, Step } from '@/lib/sdk/calls';
 import { messageOf } from '@/lib/sdk/errors';
 import type { LlmOptions, Model, ModelRequest, ToolDefinition } from './definitions';
 import { asRecorded, checked, failure } from './failures';
 import { type Flow, isHalt } from './flow';
 import { camelCase, type Registry } from './registry';
-import { JsonError, tryParseJson } from '@/lib/json/parse';
 
 const stepError = (message: string): Error => failure('WorkflowStepError', message);
 
@@ -43,10 +43,28 @@ export function callTool(flow: Flow, tool: ToolDefinition, given: unknown): Prom
   return flow.step(async (step) => {
     const input = checked(tool.input, given, 'WorkflowStepError', `The input for ${name} is not valid`);
     const declaration = { effect, output_schema: output && jsonSchemaOf(output) };
-    const call = { name, input: asRecorded(input), declaration, extra: { step, ...flow.stamp }, signal: flow.scope.timeout };
+    const call = {
+      name,
+      input: asRecorded(input),
+      declaration,
+      extra: { step, ...flow.stamp },
+      signal: flow.scope.timeout,
+    };
     const perform = (current: CurrentCall): Promise<Report> =>
-      report(async () => ({ value: asRecorded(await tool.run(input, current)), extra: flow.scope.elapsed === undefined ? undefined : flow.stamp }), current.signal, current.effect === 'read');
-    return checked(output, resultOf(await flow.recorder.tool(call, perform), name), 'WorkflowStepError', `The output of ${name} is not valid`);
+      report(
+        async () => ({
+          value: asRecorded(await tool.run(input, current)),
+          extra: flow.scope.elapsed === undefined ? undefined : flow.stamp,
+        }),
+        current.signal,
+        current.effect === 'read',
+      );
+    return checked(
+      output,
+      resultOf(await flow.recorder.tool(call, perform), name),
+      'WorkflowStepError',
+      `The output of ${name} is not valid`,
+    );
   });
 }
 
@@ -64,7 +82,10 @@ export async function callNamedTool(flow: Flow, wanted: ToolDefinition | string,
 async function askModel(model: Model, request: ModelRequest): Promise<Report> {
   if (typeof model === 'function') return { value: await model(request) };
   const { system, prompt, signal } = request;
-  const { text, usage_metadata: used } = await model.invoke([...(system ? [['system', system] as [string, string]] : []), ['human', prompt]], { signal });
+  const { text, usage_metadata: used } = await model.invoke(
+    [...(system ? [['system', system] as [string, string]] : []), ['human', prompt]],
+    { signal },
+  );
   return { value: text, usage: used && { input_tokens: used.input_tokens, output_tokens: used.output_tokens } };
 }
 
@@ -73,14 +94,29 @@ export function unfenced(reply: string): string {
   return (/```[^\n]*\n([\s\S]*?)```/.exec(reply)?.[1] ?? reply).trim();
 }
 
-export function callModel(flow: Flow, prompt: string, { schema, ...options }: LlmOptions & { schema?: z.ZodType } = {}): Promise<unknown> {
+export function callModel(
+  flow: Flow,
+  prompt: string,
+  { schema, ...options }: LlmOptions & { schema?: z.ZodType } = {},
+): Promise<unknown> {
   return flow.step(async (step) => {
     const model = flow.scope.origin.registry.model(options.model);
-    if (!model) throw stepError(options.model ? `There is no model named "${options.model}".` : 'The app has no model.');
+    if (!model)
+      throw stepError(options.model ? `There is no model named "${options.model}".` : 'The app has no model.');
     const shape = schema && `Reply with JSON alone, matching this JSON Schema: ${JSON.stringify(jsonSchemaOf(schema))}`;
-    const request = { model: options.model, system: [options.system, shape].filter(Boolean).join('\n\n') || undefined, prompt };
-    const call = { hash: `sha256:${sha256(JSON.stringify(request))}`, extra: { step, model: options.model, ...flow.stamp }, signal: flow.scope.timeout };
-    const result = await flow.recorder.model(call, (signal) => report(() => askModel(model, { ...request, signal }), signal, true));
+    const request = {
+      model: options.model,
+      system: [options.system, shape].filter(Boolean).join('\n\n') || undefined,
+      prompt,
+    };
+    const call = {
+      hash: `sha256:${sha256(JSON.stringify(request))}`,
+      extra: { step, model: options.model, ...flow.stamp },
+      signal: flow.scope.timeout,
+    };
+    const result = await flow.recorder.model(call, (signal) =>
+      report(() => askModel(model, { ...request, signal }), signal, true),
+    );
     resultOf(result, 'The model call');
     const { text } = readReply(result.value);
     if (!schema) return text;
@@ -100,7 +136,10 @@ export function subagentTool(registry: Registry, type: string): ToolDefinition {
     output: z.string(),
     async run(input, { run, signal }) {
       const content = (input as { prompt: string }).prompt;
-      const { messages } = await subagent.agent.invoke({ messages: [{ role: 'user', content }] }, { configurable: { thread_id: run }, signal });
+      const { messages } = await subagent.agent.invoke(
+        { messages: [{ role: 'user', content }] },
+        { configurable: { thread_id: run }, signal },
+      );
       return messages.findLast(({ type: from, text }) => from === 'ai' && text.trim())?.text ?? '';
     },
   };

@@ -45,7 +45,10 @@ async function programsOf(app: App, { agentFiles = [], agents = {} }: WorkerOpti
 }
 
 export async function startWorker(app: App, options: WorkerOptions = {}): Promise<Worker> {
-  const { concurrency = 16, onError = (error, run) => console.error(`drydock worker: ${run ?? 'waiting for runs'}: ${messageOf(error)}`) } = options;
+  const {
+    concurrency = 16,
+    onError = (error, run) => console.error(`drydock worker: ${run ?? 'waiting for runs'}: ${messageOf(error)}`),
+  } = options;
   const programs = await programsOf(app, options);
   const busy = new Map<string, Promise<unknown>>();
   const stopping = new AbortController();
@@ -69,12 +72,18 @@ export async function startWorker(app: App, options: WorkerOptions = {}): Promis
     while (!signal.aborted) {
       if (busy.size >= concurrency) await Promise.race(busy.values());
       asking = new AbortController();
-      const request = { body: JSON.stringify({ programs: [...programs.keys()], busy: [...busy.keys()], waitMs: WAIT_MS }), signal: asking.signal };
+      const request = {
+        body: JSON.stringify({ programs: [...programs.keys()], busy: [...busy.keys()], waitMs: WAIT_MS }),
+        signal: asking.signal,
+      };
       try {
-        const due: DueRun[] = signal.aborted ? [] : JSON.parse(await app.registry.client.send('/api/due-runs', request));
+        const due: DueRun[] = signal.aborted
+          ? []
+          : JSON.parse(await app.registry.client.send('/api/due-runs', request));
         // Each worker starts somewhere else in the list, so that they seldom reach for the same run.
         const from = Math.floor(Math.random() * due.length);
-        for (const one of [...due.slice(from), ...due.slice(0, from)].slice(0, concurrency - busy.size)) busy.set(one.run, take(one));
+        for (const one of [...due.slice(from), ...due.slice(0, from)].slice(0, concurrency - busy.size))
+          busy.set(one.run, take(one));
       } catch (error) {
         if (request.signal.aborted) continue;
         onError(error);

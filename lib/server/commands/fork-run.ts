@@ -5,11 +5,11 @@
 import type { ForkBody, ForkPreview, RepeatedWrite } from '@/lib/api/run-forks';
 import type { EventNote } from '@/lib/domain/event-note';
 import { runId as runIdSchema } from '@/lib/domain/event-schema';
-import { isTerminal } from '@/lib/domain/fold';
-import { leaseIsLive } from '@/lib/domain/run-state';
 import { isCompletion, isIntent, type RunEvent } from '@/lib/domain/events';
+import { isTerminal } from '@/lib/domain/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
+import { leaseIsLive } from '@/lib/domain/run-state';
 import { fingerprint } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
@@ -17,6 +17,7 @@ import { recordAction } from '@/lib/server/audit/record-action';
 import { type Place, placeKey, type Recorded, readPage, toRecorded } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
 import { caseWords } from '@/lib/server/queries/case-words';
+import { maskFor } from '@/lib/server/queries/payloads';
 import { existingRun } from '@/lib/server/queries/protocol-views';
 import type { Services } from '@/lib/server/services';
 import { idempotencyKey } from '@/lib/server/tools/tool';
@@ -40,7 +41,8 @@ class Family {
         this.bytes += envelope.length;
         log.push(toRecorded(envelope, note));
       }
-      if (this.bytes > LARGEST_BYTES) throw new Refusal('payload_too_large', 'A run of over 32 MB, with its branches, cannot be forked.');
+      if (this.bytes > LARGEST_BYTES)
+        throw new Refusal('payload_too_large', 'A run of over 32 MB, with its branches, cannot be forked.');
     }
     return log;
   }
@@ -76,15 +78,20 @@ interface Plan extends ForkPreview {
 async function plan(services: Services, actor: Actor, { runId, seq }: Place): Promise<Plan> {
   const { head, record } = await existingRun(services.database, runId);
   if (!/^(workflow|loop):/.test(head?.program ?? '') || head?.parent) {
-    throw new Refusal('not_a_graph_run', 'Only a workflow or a loop can be forked, and a branch only through its parent.');
+    throw new Refusal(
+      'not_a_graph_run',
+      'Only a workflow or a loop can be forked, and a branch only through its parent.',
+    );
   }
+  if (record.erasedAt !== undefined) throw new Refusal('wrong_state', 'The run’s payloads have been erased.');
   if (leaseIsLive(record, Date.now()) && !isTerminal(record.summary.fold.status)) {
     throw new Refusal('wrong_state', 'The run is still going, and may make more writes. Fork it once it has stopped.');
   }
   const family = new Family(services);
   const log = await family.log(runId);
   const event = log[seq]?.envelope.event;
-  if (!event || seq === 0 || isCompletion(event)) throw new Refusal('invalid_fork_node', `No step starts at seq ${seq}.`);
+  if (!event || seq === 0 || isCompletion(event))
+    throw new Refusal('invalid_fork_node', `No step starts at seq ${seq}.`);
 
   // A replaced result makes its step, or its whole branch, part of what is inherited.
   const [all, after] = [await family.writes(log, seq), await new Family(services).writes(log, seq + 1)];
@@ -92,7 +99,13 @@ async function plan(services: Services, actor: Actor, { runId, seq }: Place): Pr
   const later = new Set(after.map((write) => placeKey(placeOf(write))));
   const writes = all.map(async (write): Promise<RepeatedWrite> => {
     const id = placeKey(placeOf(write));
-    return { id, ...placeOf(write), summary: (await caseWords(services.tools, actor, write)).summary, replaceable: !later.has(id) };
+    return {
+      id,
+      ...placeOf(write),
+      summary: (await caseWords(services.tools, await maskFor({ ...services, actor }, write.envelope.run_id), write))
+        .summary,
+      replaceable: !later.has(id),
+    };
   });
   return { log, canReplace: isIntent(event) || event.kind === 'MapIterationJoined', writes: await Promise.all(writes) };
 }
@@ -116,13 +129,22 @@ async function inherit({ tools }: Services, id: string, { envelope, note }: Reco
   }
   if (!isIntent(event)) return [event, kept];
   // A declared key holds the run's id, so the new run must know the write under its own.
-  const tool = event.kind === 'ToolCallRequested' && note.claim ? await tools.ofIntent(event.payload.tool, note) : undefined;
-  const claim = tool && event.kind === 'ToolCallRequested' ? fingerprint(idempotencyKey(tool, id, seq, event.payload.input)) : undefined;
+  const tool =
+    event.kind === 'ToolCallRequested' && note.claim ? await tools.ofIntent(event.payload.tool, note) : undefined;
+  const claim =
+    tool && event.kind === 'ToolCallRequested'
+      ? fingerprint(idempotencyKey(tool, id, seq, event.payload.input))
+      : undefined;
   return [event, { ...kept, claim, copyOf: seq, copyRun: run_id }];
 }
 
 /** The events that give `step` the operator's result. */
-async function replacement(services: Services, id: string, step: Recorded, result: Json): Promise<[RunEvent, EventNote][]> {
+async function replacement(
+  services: Services,
+  id: string,
+  step: Recorded,
+  result: Json,
+): Promise<[RunEvent, EventNote][]> {
   const { event, seq } = step.envelope;
   if (event.kind === 'MapIterationJoined') {
     const drydock = withExtra(event.payload.drydock, { output: result, error: undefined, replaced: true });
@@ -134,18 +156,26 @@ async function replacement(services: Services, id: string, step: Recorded, resul
   const completion: RunEvent = model
     ? { kind: 'ModelCallCompleted', payload: { seq, response: result, usage: NO_USAGE, drydock } }
     : { kind: 'ToolCallCompleted', payload: { seq, output: result, drydock } };
-  return [await inherit(services, id, step), [completion, { closes: seq, outcome: outcomeOf(result, model), at: Date.now() }]];
+  return [
+    await inherit(services, id, step),
+    [completion, { closes: seq, outcome: outcomeOf(result, model), at: Date.now() }],
+  ];
 }
 
 export async function forkRun(services: Services, actor: Actor, place: Place, body: ForkBody): Promise<string> {
   const { requestId: id, acknowledged, reason } = body;
   const result = body.result === undefined ? undefined : readValue('result', body.result);
   const { log, canReplace, writes: all } = await plan(services, actor, place);
-  if (result && !canReplace) throw new Refusal('invalid_fork_node', `The step at seq ${place.seq} has no result to replace.`);
+  if (result && !canReplace)
+    throw new Refusal('invalid_fork_node', `The step at seq ${place.seq} has no result to replace.`);
   const writes = all.filter(({ replaceable }) => !(result && replaceable));
   const unacknowledged = writes.filter((write) => !acknowledged.includes(write.id));
   if (unacknowledged.length > 0) {
-    throw new Refusal('write_replay_hazard', `${unacknowledged.length} of the writes that would run again are not acknowledged.`, { writes: unacknowledged });
+    throw new Refusal(
+      'write_replay_hazard',
+      `${unacknowledged.length} of the writes that would run again are not acknowledged.`,
+      { writes: unacknowledged },
+    );
   }
 
   const events = await Promise.all(log.slice(0, place.seq).map((recorded) => inherit(services, id, recorded)));
@@ -167,7 +197,13 @@ export async function forkRun(services: Services, actor: Actor, place: Place, bo
         run.append({ ...event, payload: { ...event.payload, caller: actor.name, drydock } }, { by, ref: place.runId });
       }
     }
-    const detail = { route: routeOf(actor), reason, fork: id, replaced: result !== undefined, acknowledged: writes.map((write) => write.id) };
+    const detail = {
+      route: routeOf(actor),
+      reason,
+      fork: id,
+      replaced: result !== undefined,
+      acknowledged: writes.map((write) => write.id),
+    };
     run.also((tx) => recordAction(tx, actor, { action: 'run.fork', ...place, detail }));
   });
   return id;

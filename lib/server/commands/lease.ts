@@ -3,10 +3,6 @@ import { randomUUID } from 'node:crypto';
 import type { ReleaseBody } from '@/lib/api/sdk';
 import { type Attempt, beginAttempt } from '@/lib/domain/attempts';
 import { changesThings } from '@/lib/domain/calls';
-import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/waking';
-import { toJson } from '@/lib/json/print';
-import type { Json } from '@/lib/json/value';
-import { appendEvents } from './append-events';
 import { failureOutput, SCHEMA_VERSION, timestamp } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import { answer } from '@/lib/domain/later-turns';
@@ -14,9 +10,13 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import type { Lease, RunRecord } from '@/lib/domain/run-record';
 import { CAUSE_WORDS, isOnBranch, leaseIsLive, STATE_OF } from '@/lib/domain/run-state';
+import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/waking';
 import { fingerprint } from '@/lib/json/hash';
+import { toJson } from '@/lib/json/print';
+import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
+import { appendEvents } from './append-events';
 import { appendResult, RETRY, threadOf } from './call-result';
 
 /** A request from a driver. */
@@ -74,11 +74,17 @@ function closeFailedCall(run: Draft, sdk: boolean): void {
 }
 
 function refuseIfWaiting({ cause, record, now }: Draft): void {
-  const asleep = cause === 'sleep_or_signal' && (dueSince(record, cause) ?? Number.POSITIVE_INFINITY) > now + SHORT_SLEEP_MS;
+  const asleep =
+    cause === 'sleep_or_signal' && (dueSince(record, cause) ?? Number.POSITIVE_INFINITY) > now + SHORT_SLEEP_MS;
   if (STATE_OF[cause] === 'parked' || asleep) throw new Refusal('needs_reconciliation', CAUSE_WORDS[cause], { cause });
 }
 
-export function openRun(services: Services, driver: Driver, terms: Terms, { head, unlessWaiting }: { head?: Json; unlessWaiting?: boolean } = {}): Promise<Opened> {
+export function openRun(
+  services: Services,
+  driver: Driver,
+  terms: Terms,
+  { head, unlessWaiting }: { head?: Json; unlessWaiting?: boolean } = {},
+): Promise<Opened> {
   const command = async (run: Draft): Promise<Opened> => {
     if (unlessWaiting) refuseIfWaiting(run);
     const { lease, interrupted } = run.record;
@@ -93,7 +99,10 @@ export function openRun(services: Services, driver: Driver, terms: Terms, { head
     if (!terms.sdk || lease?.token !== token) {
       run.retired = ended(run.record, { at: run.now, how: 'released' });
       const { progressAt } = run.record.summary;
-      const barren = run.retired && progressAt !== undefined && run.retired.openedAt > progressAt + 1 ? (run.retired.barren ?? 0) + 1 : undefined;
+      const barren =
+        run.retired && progressAt !== undefined && run.retired.openedAt > progressAt + 1
+          ? (run.retired.barren ?? 0) + 1
+          : undefined;
       run.update({ attempt: { ...beginAttempt(run.retired, driver.actor.name, run.length, run.now), barren } });
     }
     run.update({
@@ -104,7 +113,13 @@ export function openRun(services: Services, driver: Driver, terms: Terms, { head
     run.mustCommit();
     const { length } = run;
     if (head && length === 0) {
-      const envelope = { run_id: run.id, seq: 0, schema_version: SCHEMA_VERSION, recorded_at: timestamp(0), event: { kind: 'RunStarted', payload: head } };
+      const envelope = {
+        run_id: run.id,
+        seq: 0,
+        schema_version: SCHEMA_VERSION,
+        recorded_at: timestamp(0),
+        event: { kind: 'RunStarted', payload: head },
+      };
       await appendEvents(run, driver.actor, run.record.attempt as Attempt, [toJson(envelope)]);
     }
     return { created: !known, token, length };
@@ -164,7 +179,11 @@ export function heartbeat(services: Services, driver: Driver): Promise<void> {
 }
 
 /** False if there was no lease to give up. Unless told otherwise, stopping on a successful call ends the turn well. */
-export function release(services: Services, driver: Driver, { answered: endedWell, ...halt }: ReleaseBody = { answered: true }): Promise<boolean> {
+export function release(
+  services: Services,
+  driver: Driver,
+  { answered: endedWell, ...halt }: ReleaseBody = { answered: true },
+): Promise<boolean> {
   return services.ledger.transact(driver.runId, async (run) => {
     const { lease, attempt } = run.record;
     if (!lease || !attempt) return false;

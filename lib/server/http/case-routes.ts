@@ -17,12 +17,12 @@ import {
 } from '@/lib/api/case-requests';
 import { type CheckResult, type FinishPreview, INBOX_GROUPS } from '@/lib/api/cases';
 import { type Forked, forkBody } from '@/lib/api/run-forks';
-import { forkRun, previewFork } from '@/lib/server/commands/fork-run';
 import type { Actor } from '@/lib/domain/roles';
 import { addNote, markReviewed, setOwner } from '@/lib/server/commands/annotate';
 import { answerRun, checkAnswer } from '@/lib/server/commands/answer';
 import { abandon, finalOutput, finish, requireFinishable } from '@/lib/server/commands/close-run';
 import { readValue, requireHead, routeOf } from '@/lib/server/commands/decision';
+import { forkRun, previewFork } from '@/lib/server/commands/fork-run';
 import { checkOutput, unmasked } from '@/lib/server/commands/resolve';
 import { approve, reject, resolveCase } from '@/lib/server/commands/resolve-case';
 import type { Place } from '@/lib/server/ledger/read-log';
@@ -89,9 +89,14 @@ export function caseRoutes(services: Services): Hono<AppEnv> {
   action('owner', ownerBody, setOwner);
   action('reviewed', reviewedBody, markReviewed);
 
-  routes.get(`${CASE}/fork`, allow('resolve'), async (c) => c.json(await previewFork(services, c.var.actor, placeOf(c))));
+  routes.get(`${CASE}/fork`, allow('resolve'), async (c) =>
+    c.json(await previewFork(services, c.var.actor, placeOf(c))),
+  );
   routes.post(`${CASE}/fork`, allow('resolve'), async (c) =>
-    c.json({ run: await forkRun(services, c.var.actor, placeOf(c), await parseBody(c, forkBody)) } satisfies Forked, 201),
+    c.json(
+      { run: await forkRun(services, c.var.actor, placeOf(c), await parseBody(c, forkBody)) } satisfies Forked,
+      201,
+    ),
   );
 
   routes.get('/runs/:id/finish', allow('finish'), async (c) => {

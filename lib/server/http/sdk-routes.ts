@@ -1,11 +1,11 @@
 /** The routes that Drydock's own SDK uses beside `/v1`. */
 import { Hono } from 'hono';
 import { type LeaseAnswer, leaseBody, releaseBody, replayedBody, workerBody } from '@/lib/api/sdk';
+import { readValue } from '@/lib/server/commands/decision';
 import { continueAttempt, openRun, passGate, release } from '@/lib/server/commands/lease';
 import { reportReplay } from '@/lib/server/commands/report-replay';
 import { readLog } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
-import { readValue } from '@/lib/server/commands/decision';
 import { awaitDueRuns } from '@/lib/server/workers/due-runs';
 import { allow } from './allow';
 import { parseBody } from './body';
@@ -16,13 +16,25 @@ export function sdkRoutes(services: Services): Hono<AppEnv> {
   const { ledger, database, config } = services;
   return new Hono<AppEnv>()
     .post('/runs/:id/lease', allow('drive'), async (c) => {
-      const { token, recordPrompts, continueAt, head, unlessWaiting, leaseMs: wanted = config.leaseTtlMs } = await parseBody(c, leaseBody);
+      const {
+        token,
+        recordPrompts,
+        continueAt,
+        head,
+        unlessWaiting,
+        leaseMs: wanted = config.leaseTtlMs,
+      } = await parseBody(c, leaseBody);
       const driver = { ...driverOf(c), token };
       const leaseMs = Math.min(wanted, config.leaseTtlMs);
       const terms = { recordPrompts, sdk: { leaseMs } };
       const length =
         continueAt === undefined
-          ? (await openRun(services, driver, terms, { head: head === undefined ? undefined : readValue('head', head), unlessWaiting })).length
+          ? (
+              await openRun(services, driver, terms, {
+                head: head === undefined ? undefined : readValue('head', head),
+                unlessWaiting,
+              })
+            ).length
           : await continueAttempt(services, driver, terms, continueAt).then(() => 0);
       async function* lines(): AsyncGenerator<string> {
         yield JSON.stringify({ leaseMs } satisfies LeaseAnswer);

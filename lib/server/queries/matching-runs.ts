@@ -3,9 +3,10 @@
  * A rare term gives its few runs, which are then sorted. A common one is looked for in the newest runs, a slice at a time.
  */
 import type { RunFilter } from '@/lib/api/runs';
-import type { RunState } from '@/lib/domain/run-state';
+import { NEEDS_A_PERSON, type RunState } from '@/lib/domain/run-state';
 import { readQuery, tagCode } from '@/lib/domain/search-text';
 import type { Database } from '@/lib/server/db/database';
+import { IS_ROOT } from '@/lib/server/db/schema/ledger';
 import { activitySlot } from '@/lib/server/ledger/run-row';
 import { storableName } from '@/lib/server/search/run-indexer';
 import { runsByIdPrefix } from './find-run';
@@ -105,11 +106,13 @@ async function walkNewest(
   const [slot, size, wanted] = [5, 6, 7].map((nth) => `$${params.length + nth}`);
   // `<=` leaves the planner only the state index. With `=` it may scan every run in search of a state that few are in.
   const [bound, order] = state ? [`(state, slot) <= ($4, ${slot})`, 'state desc,'] : [`slot <= ${slot}`, ''];
+  // A branch is listed when it needs a person or is searched for. Otherwise its parent stands for it.
+  const roots = params.length === 0 && !(state && NEEDS_A_PERSON.includes(state)) ? `and ${IS_ROOT}` : '';
   const text = `
     select * from (
       select id, last_at, state, (row_number() over ())::int as nth, ${where} as matches from (
         select id, last_at, state from runs
-        where ${bound} and ((last_at, id) < ($1, $2) or state <> $4) and length > 0
+        where ${bound} and ((last_at, id) < ($1, $2) or state <> $4) and length > 0 ${roots}
         order by ${order} slot desc, last_at desc, id desc limit ${size}::int
       ) as run
     ) as slice where matches or nth = ${size}::int limit ${wanted}`;

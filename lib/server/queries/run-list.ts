@@ -5,7 +5,8 @@ import { budgetUse, costOf } from '@/lib/domain/budgets';
 import { changesThings } from '@/lib/domain/calls';
 import { isWaiting, statusHasDetail } from '@/lib/domain/fold';
 import type { RunSummary } from '@/lib/domain/run-record';
-import { causeOf, RUN_STATES, type RunState, STATE_OF } from '@/lib/domain/run-state';
+import { causeOf, NEEDS_A_PERSON, RUN_STATES, type RunState, STATE_OF } from '@/lib/domain/run-state';
+import { IS_ROOT } from '@/lib/server/db/schema/ledger';
 import { placeKey } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { runPage } from './run-page';
@@ -81,10 +82,10 @@ async function stateCounts({ database }: Reader): Promise<RunList['counts']> {
   const counts = await database.query<[RunState, number]>(
     `select wanted, (
        select count(*)::int from (
-         select state from runs where state >= wanted and length > 0 order by state, slot limit ${COUNT_LIMIT}
+         select state from runs where state >= wanted and length > 0 and (state = any ($2::text[]) or ${IS_ROOT}) order by state, slot limit ${COUNT_LIMIT}
        ) as few where state = wanted
      ) from unnest($1::text[]) as wanted`,
-    [RUN_STATES],
+    [RUN_STATES, NEEDS_A_PERSON],
   );
   return Object.fromEntries(counts) as RunList['counts'];
 }
@@ -107,6 +108,7 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
     ...(item as RunItem),
     length: lengthOf(run),
     headHash: run.headHash,
+    mismatch: item?.cause === 'code_changed' ? run.record.attempt?.end?.mismatch : undefined,
     attempts: run.record.attempt?.number ?? 0,
     modelCalls,
     writes,

@@ -18,7 +18,10 @@ export function keepWakeup(run: Draft): void {
   run.also((tx) =>
     since === undefined
       ? tx.delete(wakeups).where(eq(wakeups.runId, run.id))
-      : tx.insert(wakeups).values({ ...row, since }).onConflictDoUpdate({ target: wakeups.runId, set: { since } }),
+      : tx
+          .insert(wakeups)
+          .values({ ...row, since })
+          .onConflictDoUpdate({ target: wakeups.runId, set: { since } }),
   );
 }
 
@@ -45,7 +48,12 @@ async function dueRuns({ database }: Services, programs: string[]): Promise<DueR
 }
 
 /** Answers as soon as any run is due, or with none at `until`. */
-export async function awaitDueRuns(services: Services, { programs, busy }: { programs: string[]; busy: string[] }, until: number, signal: AbortSignal): Promise<DueRun[]> {
+export async function awaitDueRuns(
+  services: Services,
+  { programs, busy }: { programs: string[]; busy: string[] },
+  until: number,
+  signal: AbortSignal,
+): Promise<DueRun[]> {
   let wake = (): void => {};
   const unsubscribe = services.ledger.changes.subscribe(({ state }) => {
     if (state === 'stalled' || state === 'waiting') wake();

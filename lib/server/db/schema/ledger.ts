@@ -6,6 +6,9 @@ import { sql } from 'drizzle-orm';
 import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import type { Cause, RunState } from '@/lib/domain/run-state';
 
+/** True of a run that is not a branch of another. Text in a head is escaped, so only `RunHead.parent` can match. */
+export const IS_ROOT = `strpos(head, '"parent":{') = 0`;
+
 /** One row per run, rewritten by every commit. Indexed columns change rarely, so most updates touch no index. */
 export const runs = pgTable(
   'runs',
@@ -31,6 +34,7 @@ export const runs = pgTable(
   },
   (table) => [
     index('runs_by_activity').on(table.slot),
+    index('root_runs_by_activity').on(table.slot).where(sql.raw(IS_ROOT)),
     index('runs_by_state').on(table.state, table.slot),
     index('runs_needing_people')
       .on(table.cause, table.slot)
