@@ -40,7 +40,8 @@ export function crashingApp(journal: string, client?, hangs = (_n: number) => fa
   const dice = defineWorkflow({ name: 'dice', mode: 'llm_authored', description: 'Roll.', usesTools: ['web_search'] });
   const model = (request) =>
     request.prompt.includes('Roll.')
-      ? 'const roll = Math.random() + " " + new Date().getTime() + Date.now(); for (const n of "12") await tools.webSearch({ query: roll + n }); roll'
+      ? (did('author') ??
+        'const roll = Math.random() + " " + new Date().getTime() + Date.now(); for (const n of "12") await tools.webSearch({ query: roll + n }); roll')
       : base.model(request);
   const loops = [staticCycle, jumps, selfIteration].map((loop) => loop(() => {}));
   return createApp({ ...base, client, model, roles: {}, workflows: [...base.workflows, ...loops, six, five, dice] });
