@@ -8,6 +8,7 @@ import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
 import { Age, RelativeTime } from '@/components/ui/time';
+import { PendingBranches } from '@/components/workflow/pending-branches';
 import { type CaseView, casePaths } from '@/lib/api/cases';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/me';
@@ -72,6 +73,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
           {view.proposal && <Approval view={view} proposal={view.proposal} acts={acts} />}
           {view.open && !view.proposal && acts && <DecisionForm view={view} draft={draft} onDraft={setDraft} />}
           {view.open && !acts && <Notice>Only an operator or an admin can settle this.</Notice>}
+          {view.root && <PendingBranches root={view.root} except={view.runId} />}
         </div>
         <aside className="flex min-w-0 flex-col gap-6">
           <Evidence view={view} />

@@ -1,5 +1,6 @@
 'use client';
 /** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
+import Link from 'next/link';
 import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
@@ -12,6 +13,7 @@ import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
 import { Tabs } from '@/components/ui/tabs';
 import { RelativeTime } from '@/components/ui/time';
+import { PendingBranches } from '@/components/workflow/pending-branches';
 import { paths } from '@/lib/api/paths';
 import { runPaths } from '@/lib/api/run-paths';
 import type { RunDetail } from '@/lib/api/runs';
@@ -35,7 +37,7 @@ function RunActions({ run }: { run: RunDetail }): ReactNode {
   const openWrite = headline?.outcome === 'open' && headline.changesThings ? headline.text : undefined;
   return (
     <>
-      {may(role, 'finish') && status === 'running' && state !== 'in_flight' && <FinishButton id={id} />}
+      {may(role, 'finish') && !run.program && status === 'running' && state !== 'in_flight' && <FinishButton id={id} />}
       {may(role, 'resolve') && (
         <AbandonButton id={id} headHash={headHash} driverAlive={state === 'in_flight'} openWrite={openWrite} />
       )}
@@ -65,6 +67,11 @@ function WhyStuck({ run }: { run: RunDetail }): ReactNode {
       action={action}
     >
       {CAUSE_WORDS[run.cause]}
+      {run.mismatch && (
+        <Link href={paths.run(run.id, { seq: run.mismatch.seq })} className="link block">
+          <VisibleText text={run.mismatch.message} />
+        </Link>
+      )}
     </Notice>
   );
 }
@@ -92,7 +99,11 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
           <>
             <PageHeader
               title={<VisibleText text={run.name} />}
-              back={{ href: paths.runs(), label: 'Runs' }}
+              back={
+                run.parent
+                  ? { href: paths.run(run.parent.run, { seq: run.parent.seq }), label: run.parent.name }
+                  : { href: paths.runs(), label: 'Runs' }
+              }
               badge={<StateBadge state={run.state} status={run.status} />}
               actions={
                 <>
@@ -111,11 +122,12 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
             </PageHeader>
             <StandingNotices id={id} />
             {isStuck(run.state) && <WhyStuck run={run} />}
+            {run.program && !run.parent && run.state !== 'closed' && <PendingBranches root={id} />}
             <div className="-mt-2">
               <Tabs
                 label="Views of this run"
                 tabs={[
-                  { href: paths.story(id), label: 'Story', current: tab === 'story' },
+                  ...(run.program ? [] : [{ href: paths.story(id), label: 'Story', current: tab === 'story' }]),
                   { href: paths.run(id), label: 'Timeline', count: run.rows, current: tab === 'timeline' },
                   { href: paths.attempts(id), label: 'Attempts', count: run.attempts, current: tab === 'attempts' },
                   { href: paths.forks(id), label: 'Forks', count: run.branches, current: tab === 'forks' },

@@ -86,7 +86,7 @@ function OpenFlag({ step, state }: { step: Step; state: RunState }): ReactNode {
 
 export interface StepProps {
   step: Step;
-  run: Pick<RunDetail, 'id' | 'state'>;
+  run: Pick<RunDetail, 'id' | 'state'> & { program?: boolean };
 }
 
 /** Whatever is out of the ordinary about a step. */
@@ -120,7 +120,7 @@ export function StepTitle({ step, muted }: { step: Step; muted?: boolean }): Rea
     <span
       className={classes(
         muted ? 'text-muted' : 'text-ink',
-        isWrite(step) ? 'font-semibold' : step.call !== 'model' && 'font-medium',
+        isWrite(step) || step.group ? 'font-semibold' : step.call !== 'model' && 'font-medium',
       )}
     >
       <VisibleText text={step.title} />

@@ -6,9 +6,12 @@ import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
 import { isWrite, StepFlags, type StepProps } from '@/components/run/step-summary';
 import { Button, ButtonLink } from '@/components/ui/button';
+import { classes } from '@/components/ui/classes';
 import { CopyableFact, Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
 import { ExactTime } from '@/components/ui/time';
+import { ForkButton } from '@/components/workflow/fork-button';
+import { Lanes } from '@/components/workflow/lanes';
 import { paths } from '@/lib/api/paths';
 import type { RunDetail } from '@/lib/api/runs';
 import type { StepDetail } from '@/lib/api/timeline';
@@ -71,6 +74,8 @@ function WriteLink({ step, run }: StepProps): ReactNode {
 
 export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail }): ReactNode {
   const { step, passages, payloads, tool, idempotencyKey, requestHash } = detail;
+  const { role } = useMe();
+  const forkable = run.program && !run.parent && step.seq > 0 && run.state !== 'in_flight' && may(role, 'resolve');
   return (
     <>
       {(step.call !== 'model' || step.outcome === 'open') && (
@@ -85,18 +90,24 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
       <StepNotes step={step} run={run} actor={detail.actor} />
       {isWrite(step) && <WriteLink step={step} run={run} />}
       {step.outcome === 'failed' && (
-        <Notice tone="danger" title="The call failed">
+        <Notice tone="danger" title={step.call ? 'The call failed' : 'It failed'}>
           <LongText text={detail.failure ?? ''} />
         </Notice>
       )}
-      {passages.map(({ label, text }) => (
+      {passages.map(({ label, text, code }) => (
         <div key={`${step.seq} ${label}`}>
           <h3 className="caption">{label}</h3>
-          <p className="whitespace-pre-wrap wrap-anywhere">
+          <p
+            className={classes(
+              'whitespace-pre-wrap wrap-anywhere',
+              code && 'mt-1 rounded-md bg-sunken p-3 font-mono text-xs',
+            )}
+          >
             <LongText text={text} />
           </p>
         </div>
       ))}
+      {run.program && step.kind.startsWith('Map') && <Lanes id={run.id} seq={step.seq} />}
       {payloads.map(({ label, payload }) => (
         <PayloadView key={`${step.seq} ${label}`} label={label} payload={payload} />
       ))}
@@ -120,6 +131,7 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
         {idempotencyKey && <CopyableFact label="Idempotency key" text={idempotencyKey} />}
         {requestHash && <CopyableFact label="Request hash" text={requestHash} />}
       </Facts>
+      {forkable && <ForkButton key={step.seq} id={run.id} seq={step.seq} />}
       <RawEvents events={detail.events} />
     </>
   );

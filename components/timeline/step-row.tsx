@@ -100,6 +100,7 @@ export const StepRow = memo(function StepRow({
   const outside = attempt !== null && marker?.attempt !== attempt;
   // A replay did not spend what the recorded call did.
   const cost = classes(FIGURE, marker?.how === 'replayed' && 'line-through');
+  const inGroup = run.program && !step.group && !step.kind.startsWith('Run');
   const tokenCount = tokens ? tokens.input + tokens.output : 0;
 
   function select(event: MouseEvent): void {
@@ -125,7 +126,7 @@ export const StepRow = memo(function StepRow({
         )}
       >
         <span className={classes(CELL.seq, FIGURE)}>{step.seq}</span>
-        <span className={classes(outside && 'opacity-40')}>
+        <span className={classes(outside && 'opacity-40', inGroup && 'ml-4 @max-md:ml-2')}>
           <StepIcon step={step} />
         </span>
         <span className="flex min-w-0 flex-1 items-center gap-x-2 @max-md:flex-col @max-md:items-start">

@@ -152,7 +152,7 @@ export interface Standing {
   kin: Kin[];
 }
 
-/** A graph run and one that was forked from it at `node`. */
+/** A run and one that was forked from it at `node`. */
 export interface Kin {
   origin: string;
   fork: string;

@@ -104,6 +104,8 @@ export interface RelatedWrite {
 export interface CaseView {
   runId: string;
   runName: string;
+  /** The workflow that the run is a branch of. */
+  root?: string;
   seq: number;
   headHash: string;
   /** `write` covers idempotent calls, and `call` model calls and reads. `step` is any other event. */

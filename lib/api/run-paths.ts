@@ -31,6 +31,8 @@ export const runPaths = {
     withQuery(`${RUNS}/${id}/compare`, { left, right, from }),
   diff: (id: string, left: number, other: string, right: number): string =>
     withQuery(`${RUNS}/${id}/diff`, { left, other, right }),
+  lanes: (id: string, seq: number): string => `${RUNS}/${id}/lanes/${seq}`,
+  pending: (id: string): string => `${RUNS}/${id}/pending-branches`,
   outline: (id: string): string => `${RUNS}/${id}/outline`,
   state: (id: string, seq: number): string => `${RUNS}/${id}/state/${seq}`,
   find: (id: string, what: Record<string, Optional<string | number>>): string => withQuery(`${RUNS}/${id}/find`, what),

@@ -102,6 +102,10 @@ export const runDetail = runItem.extend({
   headHash: z.string(),
   /** Where its code no longer asks for what it recorded. */
   mismatch: z.object({ seq: z.number(), message: z.string() }).optional(),
+  /** It is a workflow or a loop, or a branch of one. */
+  program: z.boolean(),
+  /** For a branch: the run and the step that it came from. */
+  parent: z.object({ run: z.string(), seq: z.number(), name: z.string() }).optional(),
   attempts: z.number(),
   modelCalls: z.number(),
   writes: z.number(),

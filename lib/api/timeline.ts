@@ -33,6 +33,8 @@ export const step = z.object({
   /** What came of it, in a line. */
   text: z.string(),
   at: z.number(),
+  /** It opens a workflow's phase or a loop's pass. */
+  group: z.boolean().optional(),
   outcome: z.enum(['open', 'ok', 'answer', 'failed']).optional(),
   /** Only where the agent made the call and reported it. */
   durationMs: z.number().optional(),
@@ -67,8 +69,8 @@ export type StepWindow = z.infer<typeof stepWindow>;
 export const stepDetail = z.object({
   step,
   failure: z.string().optional(),
-  /** A model call's last human message, and its reply. */
-  passages: z.array(z.object({ label: z.string(), text: z.string() })),
+  /** Such as a model call's last human message and its reply, or a script. */
+  passages: z.array(z.object({ label: z.string(), text: z.string(), code: z.boolean().optional() })),
   tool: z.string().optional(),
   idempotencyKey: z.string().optional(),
   requestHash: z.string().optional(),

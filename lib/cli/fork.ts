@@ -36,7 +36,7 @@ export async function fork(given: string, flags: Flags): Promise<void> {
   }
   const body = { requestId: randomUUID(), result, acknowledged, reason: flags.reason };
   const { run }: Forked = JSON.parse(await ask(remote, path, JSON.stringify(body)));
-  const url = remote.url + paths.forks(run);
+  const url = remote.url + paths.forks(run, { left: id, right: run });
   await write(
     flags.json
       ? `${JSON.stringify({ run, url }, null, 2)}\n`

@@ -133,6 +133,9 @@ export interface RunHead {
   forkedFrom?: { run: string; throughSeq: number };
 }
 
+/** A workflow or a loop, as opposed to an agent. */
+export const isProgram = (head: RunHead | undefined): boolean => /^(workflow|loop):/.test(head?.program ?? '');
+
 function programOf({ payload: { drydock } }: HeadEvent): string | undefined {
   const program = stringOf(member(drydock, 'program'));
   return program && clip(program, LONGEST_NAME).toWellFormed();
@@ -156,14 +159,15 @@ export function readHead(runId: string, event: HeadEvent): RunHead {
   const name = stringOf(member(input, 'thread_id')) || stringOf(member(drydock, 'name')) || runId.slice(0, 8);
   const agentDefHash = event.kind === 'RunStarted' ? event.payload.agent_def_hash : undefined;
   const [budgets, pricing] = [readAmounts(member(drydock, 'budgets')), readPricing(member(drydock, 'pricing'))];
+  const family = drydock && familyOf(event);
   return {
-    name: clip(name, LONGEST_NAME),
+    name: clip(family?.forkedFrom ? `${name} (fork)` : name, LONGEST_NAME),
     agentDefHash,
     labels,
     caller,
     budgets,
     pricing,
     program: programOf(event),
-    ...(drydock && familyOf(event)),
+    ...family,
   };
 }

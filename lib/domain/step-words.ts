@@ -4,6 +4,7 @@ import { toJson } from '@/lib/json/print';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import { callWords } from './call-words';
 import { type EventOf, failureOf, isCompletion, type RunEvent, resultOf } from './events';
+import { flowWords } from './flow-words';
 import { contentText, readReply } from './model-reply';
 import { humanize } from './text';
 import type { ConsoleTable } from './tool';
@@ -14,6 +15,10 @@ export interface EventWords {
   facts: string[];
   /** What the person had last said, if the prompt was recorded. */
   question?: string;
+  /** It opens a workflow's phase or a loop's pass. */
+  group?: true;
+  /** A pass or a branch ended with an error. */
+  failed?: true;
 }
 
 const LINE = 160;
@@ -63,6 +68,11 @@ const fact = (text: string | undefined): string[] => (text ? [short(text)] : [])
 export function eventWords(event: RunEvent, table: ConsoleTable | undefined): EventWords {
   const failure = isCompletion(event) ? failureOf(resultOf(event)) : undefined;
   if (failure !== undefined) return { facts: fact(failure) };
+  const flow = flowWords(event);
+  if (flow) {
+    const { title, facts, value, ...marks } = flow;
+    return { ...marks, title: short(title), facts: [...facts.flatMap(fact), ...(value ? factsOf(value) : [])] };
+  }
   switch (event.kind) {
     case 'RunStarted':
     case 'GraphRunStarted':

@@ -32,6 +32,8 @@ test('has a replay, a next turn, a divergence, a crash, a copied write and a par
     'blanket-asked-twice': { copies: 1 },
     'satchel-never-came': { state: 'stalled' },
     'Expense clerk': { state: 'closed', status: 'completed' },
+    research: { status: 'completed' },
+    research_auto: { status: 'completed' },
     'sheets-status': { state: 'closed' },
     'cracked-table': { state: 'parked', headline: { text: '$2,400.00 refund for ORD-4400' } },
   });
@@ -42,7 +44,7 @@ test('`list` shows its runs, by state', async () => {
   const list = (...args) => runCli(['list', ...args], { DRYDOCK_URL: remote.url, DRYDOCK_TOKEN: remote.token });
   const [, ...rows] = (await list('--state', 'parked')).stdout.trimEnd().split('\n');
   expect(rows).toEqual([expect.stringMatching(/ parked .* cracked-table +\$2,400\.00 refund for ORD-4400 \(open\)$/)]);
-  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(9);
+  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(14);
   expect(await list('--state', 'waiting')).toEqual({ code: 0, stdout: '', stderr: 'No run is waiting.\n' });
   expect(await list('--state', 'lost')).toMatchObject({ code: 2, stderr: expect.stringContaining('parked') });
 });

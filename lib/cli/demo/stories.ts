@@ -5,9 +5,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type BaseMessage, createAgent, createMiddleware, ToolMessage } from 'langchain';
 import { ScriptedModel } from '@/examples/desk/model';
 import { deskTools } from '@/examples/desk/tools';
+import { jumps, selfIteration, staticCycle } from '@/examples/loops/loops';
+import { offlineSearch, research, researchApp, researchAuto, scriptedAuthor } from '@/examples/research/research';
 import { ask, type Remote } from '@/lib/cli/remote';
 import { Client } from '@/lib/sdk/client';
 import { drydockError, drydockMiddleware, finishThread, runIdForThread } from '@/lib/sdk/langchain';
+import { createApp, startWorker } from '@/lib/sdk/workflow';
 import { PACKAGE_ROOT } from '@/lib/server/package-root';
 
 const THINKING_MS = 180;
@@ -109,6 +112,23 @@ const STORIES: ((stage: Stage) => Promise<unknown>)[] = [
   async function finished(stage) {
     await invoke(stage, ['sheets-status', 'What is happening with ORD-9002?'], { recordPrompts: false });
     await finishThread('sheets-status', { client: new Client(stage) });
+  },
+  async function workflowsAndLoops(stage) {
+    const loops = [staticCycle, jumps, selfIteration].map((loop) => loop(() => {}));
+    const options = researchApp((query) => sleep(THINKING_MS).then(() => offlineSearch(query)), scriptedAuthor);
+    const app = createApp({
+      ...options,
+      client: new Client(stage),
+      workflows: [research, researchAuto, ...loops],
+      roles: undefined,
+      defaultRole: undefined,
+    });
+    await Promise.all([
+      ...[research, researchAuto].map((workflow) => app.run(workflow, { topic: 'heat pumps' })),
+      ...loops.map((loop) => app.run(loop, undefined)),
+    ]);
+    // It continues whatever is forked from these.
+    await startWorker(app);
   },
   (stage) => crash(stage, LAMP),
   (stage) => crash(stage, ['satchel-never-came', 'ORD-3808 never came. Please refund me.']),

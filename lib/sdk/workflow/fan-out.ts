@@ -73,7 +73,7 @@ export async function fanOut(
   const items = children.map(({ name }) => name);
   await recorder.event(
     'MapFannedOut',
-    () => ({ node, items }),
+    () => ({ node, items, drydock: flow.stamp }),
     (recorded) => recorded.node === node && recorded.items.text === JSON.stringify(items),
   );
 
@@ -92,7 +92,7 @@ export async function fanOut(
     if (!started.has(index) && closed()) return;
     const id = runIdForThread(`${recorder.id}/${seq}/${index}`);
     if (started.get(index) !== id)
-      journal.add({ kind: 'MapIterationStarted', payload: { node, index, child_run: id } });
+      journal.add({ kind: 'MapIterationStarted', payload: { node, index, child_run: id, drydock: flow.stamp } });
     const drydock: Extra = {
       kind: child.kind,
       name: child.name,

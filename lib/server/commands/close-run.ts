@@ -5,6 +5,7 @@ import { isTerminal } from '@/lib/domain/fold';
 import { readReply } from '@/lib/domain/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
+import { isProgram } from '@/lib/domain/run-record';
 import { leaseIsLive } from '@/lib/domain/run-state';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
@@ -37,6 +38,11 @@ export async function finalOutput(run: Draft): Promise<Json> {
 
 export function requireFinishable(run: Draft): void {
   requireOpenRun(run);
+  if (isProgram(run.head))
+    throw new Refusal(
+      'wrong_state',
+      'Only its own code can finish a workflow or a loop. Start a worker, or abandon it.',
+    );
   if (run.fold.open) {
     throw new Refusal(
       'wrong_state',

@@ -9,6 +9,7 @@ import { isCompletion, isIntent, type RunEvent } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
+import { isProgram } from '@/lib/domain/run-record';
 import { leaseIsLive } from '@/lib/domain/run-state';
 import { fingerprint } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
@@ -77,7 +78,7 @@ interface Plan extends ForkPreview {
 
 async function plan(services: Services, actor: Actor, { runId, seq }: Place): Promise<Plan> {
   const { head, record } = await existingRun(services.database, runId);
-  if (!/^(workflow|loop):/.test(head?.program ?? '') || head?.parent) {
+  if (!isProgram(head) || head?.parent) {
     throw new Refusal(
       'not_a_graph_run',
       'Only a workflow or a loop can be forked, and a branch only through its parent.',

@@ -8,6 +8,7 @@ import type { Place } from '@/lib/server/ledger/read-log';
 import { attemptPage } from '@/lib/server/queries/attempts';
 import { findSteps } from '@/lib/server/queries/find-steps';
 import { compareFork, comparePaths, listBranches } from '@/lib/server/queries/forks';
+import { lanesAt, pendingBranches } from '@/lib/server/queries/lanes';
 import { runOutline, stateAt } from '@/lib/server/queries/outline';
 import { listRuns, runDetail } from '@/lib/server/queries/run-list';
 import { runStats } from '@/lib/server/queries/run-stats';
@@ -65,6 +66,8 @@ export function runRoutes({ database, tools }: Services): Hono<AppEnv> {
       const { left, right, other = runId } = parseQuery(c, diffQuery);
       return c.json(await stepDiff(reader(c), { runId, seq: left }, { runId: other, seq: right }));
     })
+    .get('/runs/:id/lanes/:seq', read, async (c) => c.json(await lanesAt(reader(c), placeOf(c))))
+    .get('/runs/:id/pending-branches', read, async (c) => c.json(await pendingBranches(reader(c), idOf(c))))
     .get('/runs/:id/outline', read, async (c) => c.json(await runOutline(reader(c), idOf(c))))
     .get('/runs/:id/state/:seq', read, async (c) => c.json(await stateAt(reader(c), idOf(c), placeOf(c).seq)))
     .get('/runs/:id/find', read, async (c) => c.json(await findSteps(reader(c), idOf(c), parseQuery(c, findQuery))))

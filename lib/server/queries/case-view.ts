@@ -214,6 +214,7 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
   return {
     ...place,
     runName: run.head?.name ?? run.id,
+    root: run.head?.parent?.root,
     headHash: run.headHash,
     kind,
     summary: (await caseWords(tools, mask, subject)).summary,

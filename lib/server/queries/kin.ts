@@ -1,5 +1,6 @@
-/** A graph's fork is a run of its own, whose head names its origin. */
+/** A fork of a graph, a workflow or a loop is a run of its own, whose head names its origin. */
 import type { Kin } from '@/lib/api/audit';
+import { isProgram, readHead } from '@/lib/domain/run-record';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Reader, shownEvents } from './shown-events';
 
@@ -7,7 +8,7 @@ const LISTED = 5;
 
 /** The run's origin, if that is here too, and then its first few forks. */
 export async function kinOf(reader: Reader, { id, head }: RunRow): Promise<Kin[]> {
-  if (head?.agentDefHash !== undefined) return [];
+  if (head?.agentDefHash !== undefined && !isProgram(head)) return [];
   const forks = await reader.database.query<[string]>(
     `select run_id from events where run_id = $1::uuid and seq = 0 and exists (select from runs where id = ref::uuid offset 0)
      union all (select run_id from events where ref = $1::text and seq = 0 limit ${LISTED})`,
@@ -18,6 +19,8 @@ export async function kinOf(reader: Reader, { id, head }: RunRow): Promise<Kin[]
     forks.map(([runId]) => ({ runId, seq: 0 })),
   );
   return heads.flatMap(({ envelope: { run_id, event } }) => {
+    const step = event.kind === 'RunStarted' ? readHead(run_id, event).forkedFrom : undefined;
+    if (step) return { origin: step.run, fork: run_id, node: `step ${step.throughSeq + 1}` };
     const from = event.kind === 'GraphRunStarted' ? event.payload.forked_from : undefined;
     return from ? { origin: from.run_id, fork: run_id, node: from.from_node } : [];
   });

@@ -4,12 +4,12 @@ import type { Step } from '@/lib/api/timeline';
 import { budgetUse, costOf } from '@/lib/domain/budgets';
 import { changesThings } from '@/lib/domain/calls';
 import { isWaiting, statusHasDetail } from '@/lib/domain/fold';
-import type { RunSummary } from '@/lib/domain/run-record';
+import { isProgram, type RunSummary } from '@/lib/domain/run-record';
 import { causeOf, NEEDS_A_PERSON, RUN_STATES, type RunState, STATE_OF } from '@/lib/domain/run-state';
 import { IS_ROOT } from '@/lib/server/db/schema/ledger';
 import { placeKey } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
-import { runPage } from './run-page';
+import { readRuns, runPage } from './run-page';
 import { existingRun, lengthOf, type Reader } from './shown-events';
 import { readStepsAt } from './steps';
 
@@ -102,13 +102,16 @@ export async function listRuns(reader: Reader, filter: RunFilter & { cursor?: st
 export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {
   const run = await existingRun(reader, id);
   const { fold, modelCalls, writes, extended } = run.record.summary;
-  const { budgets, pricing } = run.head ?? {};
+  const { budgets, pricing, parent } = run.head ?? {};
+  const [above] = parent ? await readRuns(reader.database, [parent.run]) : [];
   const [item] = await runItems(reader, [run]);
   return {
     ...(item as RunItem),
     length: lengthOf(run),
     headHash: run.headHash,
     mismatch: item?.cause === 'code_changed' ? run.record.attempt?.end?.mismatch : undefined,
+    program: isProgram(run.head),
+    parent: parent && above?.head && { run: parent.run, seq: parent.seq, name: above.head.name },
     attempts: run.record.attempt?.number ?? 0,
     modelCalls,
     writes,

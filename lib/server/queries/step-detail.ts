@@ -2,12 +2,13 @@
 import { and, eq } from 'drizzle-orm';
 import type { StepDetail } from '@/lib/api/timeline';
 import { failureOf, isCompletion, resultOf } from '@/lib/domain/events';
+import { flowWords } from '@/lib/domain/flow-words';
 import { readReply } from '@/lib/domain/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { askedIn } from '@/lib/domain/step-words';
 import { clip } from '@/lib/json/clip';
-import { type Json, member } from '@/lib/json/value';
+import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import { actions } from '@/lib/server/db/schema/actions';
 import { isAt, notes, resolutions } from '@/lib/server/db/schema/casework';
 import type { Place } from '@/lib/server/ledger/read-log';
@@ -25,9 +26,17 @@ const PAYLOAD_LABELS = {
   input_schema: 'Answer’s schema',
   items: 'Items',
 };
+const SCRIPT = 'Script, frozen for this run';
 const LONGEST_PASSAGE = 20_000;
 
 const fieldOf = ({ json }: ShownEvent, field: string): Json | undefined => member(json, 'event', 'payload', field);
+
+/** A pass or a branch of a workflow keeps its result in the SDK's note. A fan-out's items are shown as its lanes. */
+function labelsFor(event: ShownEvent): Record<string, string> {
+  const words = flowWords(event.envelope.event);
+  if (!words) return PAYLOAD_LABELS;
+  return words.value || member(fieldOf(event, 'drydock'), 'operations') ? { drydock: 'Recorded' } : {};
+}
 
 /** The step that holds an event, with its first event and its completion in full. */
 export async function stepInFull(
@@ -76,8 +85,13 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
   const [asked, done] = [intent.envelope.event, completion?.envelope.event];
   const prompt = fieldOf(intent, 'request_body');
   const result = done && isCompletion(done) ? resultOf(done) : undefined;
-  const failure = result && failureOf(result);
+  const noted = fieldOf(intent, 'drydock');
+  const failure = result ? failureOf(result) : stringOf(member(noted, 'error', 'message'));
+  const withheld = itemsOf(member(noted, 'withheld')).map(plainText).join(', ');
   const passages = {
+    [SCRIPT]: stringOf(member(noted, 'source')),
+    Role: stringOf(member(noted, 'role')),
+    'Not offered to this role': withheld,
     'Last asked': asked.kind === 'ModelCallRequested' && askedIn(asked),
     [step.outcome === 'answer' ? 'Answer' : 'Reply']: step.call === 'model' && result && readReply(result).text,
   };
@@ -85,7 +99,7 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     step,
     failure: failure && clip(failure, LONGEST_PASSAGE),
     passages: Object.entries(passages).flatMap(([label, text]) =>
-      text ? { label, text: clip(text, LONGEST_PASSAGE) } : [],
+      text ? { label, text: clip(text, LONGEST_PASSAGE), code: label === SCRIPT || undefined } : [],
     ),
     ...(asked.kind === 'ToolCallRequested' && {
       tool: asked.payload.tool,
@@ -96,7 +110,7 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     actor: step.by === 'operator' ? await actorOf(reader, first) : undefined,
     corrections: await correctionsOf(reader, first),
     payloads: events.flatMap((event) =>
-      Object.entries(PAYLOAD_LABELS).flatMap(([field, label]) => {
+      Object.entries(labelsFor(event)).flatMap(([field, label]) => {
         const value = fieldOf(event, field);
         return value ? { label, payload: showPayload(value, { runId, seq: event.envelope.seq, field }) } : [];
       }),
