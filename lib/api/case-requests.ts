@@ -1,10 +1,9 @@
 /** What a person sends about one position of a run. Who they are comes from their session or token, never from here. */
 import { z } from 'zod';
 import { NOTE_KINDS } from '@/lib/domain/casework';
-import { runId } from '@/lib/domain/event-schema';
 import { LIMITS } from '@/lib/domain/limits';
+import { runParams } from './runs';
 
-export const runParams = z.object({ id: runId });
 export const caseParams = runParams.extend({
   seq: z
     .string()

@@ -69,3 +69,5 @@ export function failureOf(result: Json): string | undefined {
   if (result.type !== 'object' || result.members.size !== 1) return undefined;
   return stringOf(member(result, '__salvor_error', 'message'));
 }
+
+export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };

@@ -13,6 +13,7 @@ import {
   failureOutput,
   isCompletion,
   isIntent,
+  NO_USAGE,
   type RunEvent,
   resultOf,
   SCHEMA_VERSION,
@@ -56,7 +57,6 @@ interface Prepared {
   signal: AbortSignal | undefined;
 }
 
-const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };
 const FOR_EVER = Number.POSITIVE_INFINITY;
 
 function describe(event: RunEvent): string {

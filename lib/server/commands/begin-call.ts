@@ -7,7 +7,7 @@ import { type Attempt, arriveAt, revisit } from '@/lib/domain/attempts';
 import { nameBranch, type PromptShape } from '@/lib/domain/branches';
 import type { Call, CallIndex } from '@/lib/domain/calls';
 import type { EventNote } from '@/lib/domain/event-note';
-import { type Completion, type Intent, isCompletion, resultOf, type Usage } from '@/lib/domain/events';
+import { type Completion, type Intent, isCompletion, NO_USAGE, resultOf, type Usage } from '@/lib/domain/events';
 import { joinTurn, type Ruling, ruleOn } from '@/lib/domain/later-turns';
 import { Refusal } from '@/lib/domain/refusal';
 import { valueForm } from '@/lib/json/canonical';
@@ -16,7 +16,7 @@ import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
-import { appendResult, deliver, NO_USAGE, threadOf } from './call-result';
+import { appendResult, deliver, threadOf } from './call-result';
 import { promptShape } from './prompt-shape';
 import { raiseReview } from './reviews';
 

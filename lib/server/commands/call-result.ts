@@ -2,15 +2,13 @@
 import type { Attempt } from '@/lib/domain/attempts';
 import { type CallIndex, succeeded } from '@/lib/domain/calls';
 import type { EventNote, Outcome } from '@/lib/domain/event-note';
-import { type EventOf, failureOf, type Usage } from '@/lib/domain/events';
+import { type EventOf, failureOf, NO_USAGE, type Usage } from '@/lib/domain/events';
 import { advance, answer, receive, type Thread } from '@/lib/domain/later-turns';
 import { readReply } from '@/lib/domain/model-reply';
 import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
-
-export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };
 
 /** Under `drydock` on a failure that had no effect: the SDK makes the call again. */
 export const RETRY: Json = toJson({ retry: true });

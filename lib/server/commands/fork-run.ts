@@ -5,7 +5,7 @@
 import type { ForkBody, ForkPreview, RepeatedWrite } from '@/lib/api/run-forks';
 import type { EventNote } from '@/lib/domain/event-note';
 import { runId as runIdSchema } from '@/lib/domain/event-schema';
-import { isCompletion, isIntent, type RunEvent } from '@/lib/domain/events';
+import { isCompletion, isIntent, NO_USAGE, type RunEvent } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
@@ -19,10 +19,10 @@ import { type Place, placeKey, type Recorded, readPage, toRecorded } from '@/lib
 import { readRun } from '@/lib/server/ledger/run-row';
 import { caseWords } from '@/lib/server/queries/case-words';
 import { maskFor } from '@/lib/server/queries/payloads';
-import { existingRun } from '@/lib/server/queries/protocol-views';
+import { existingRun } from '@/lib/server/queries/shown-events';
 import type { Services } from '@/lib/server/services';
 import { idempotencyKey } from '@/lib/server/tools/tool';
-import { NO_USAGE, outcomeOf } from './call-result';
+import { outcomeOf } from './call-result';
 import { readValue, routeOf } from './decision';
 import { checkOutput } from './resolve';
 
@@ -77,7 +77,7 @@ interface Plan extends ForkPreview {
 }
 
 async function plan(services: Services, actor: Actor, { runId, seq }: Place): Promise<Plan> {
-  const { head, record } = await existingRun(services.database, runId);
+  const { head, record } = await existingRun(services, runId);
   if (!isProgram(head) || head?.parent) {
     throw new Refusal(
       'not_a_graph_run',

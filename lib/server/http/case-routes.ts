@@ -13,10 +13,10 @@ import {
   rejectBody,
   resolveBody,
   reviewedBody,
-  runParams,
 } from '@/lib/api/case-requests';
 import { type CheckResult, type FinishPreview, INBOX_GROUPS } from '@/lib/api/cases';
 import { type Forked, forkBody } from '@/lib/api/run-forks';
+import { runParams } from '@/lib/api/runs';
 import type { Actor } from '@/lib/domain/roles';
 import { addNote, markReviewed, setOwner } from '@/lib/server/commands/annotate';
 import { answerRun, checkAnswer } from '@/lib/server/commands/answer';

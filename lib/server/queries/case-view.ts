@@ -24,8 +24,7 @@ import type { Services } from '@/lib/server/services';
 import { refOf } from '@/lib/server/tools/tool';
 import { caseWords } from './case-words';
 import { maskFor, showPayload } from './payloads';
-import { existingRun } from './protocol-views';
-import { readableEvent } from './shown-events';
+import { existingRun, readableEvent } from './shown-events';
 
 const HOUR_MS = 3_600_000;
 /** What several payment providers keep a key for. */
@@ -181,7 +180,7 @@ function sequel({ record }: RunRow, intent: number, seq: number): Receipt['seque
 export async function caseView(services: Services, actor: Actor, place: Place): Promise<CaseView> {
   const { database, tools } = services;
   const { db } = database;
-  const run = await existingRun(database, place.runId);
+  const run = await existingRun({ database }, place.runId);
   const subject = await caseEvent(services, place);
   const { event, recorded_at } = subject.envelope;
   const kind = kindOf(event);

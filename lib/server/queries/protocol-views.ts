@@ -1,17 +1,10 @@
 /** Runs as `/v1` describes them, in Salvor's states and words. */
+
 import { type RunEvent, timestamp } from '@/lib/domain/events';
 import { describePending, describeStatus, isTerminal, type Pending, statusHasDetail } from '@/lib/domain/fold';
-import { Refusal } from '@/lib/domain/refusal';
 import { leaseIsLive } from '@/lib/domain/run-state';
-import type { Database } from '@/lib/server/db/database';
-import { RUN_COLUMNS, type RunColumns, type RunRow, readRun, toRunRow } from '@/lib/server/ledger/run-row';
+import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { type Reader, shownEvent, shownEvents } from './shown-events';
-
-export async function existingRun(database: Database, id: string): Promise<RunRow> {
-  const run = await readRun(database, id);
-  if (run.record.summary.fold.nextSeq === 0) throw new Refusal('unknown_run', `There is no run ${id}.`);
-  return run;
-}
 
 function overview(
   { id, record, startedAt, lastAt, head }: RunRow,

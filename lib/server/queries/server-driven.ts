@@ -11,8 +11,7 @@ import { isClientDriven } from '@/lib/server/commands/lease';
 import type { Database } from '@/lib/server/db/database';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
-import { existingRun } from './protocol-views';
-import { type Reader, shownEvent } from './shown-events';
+import { existingRun, type Reader, shownEvent } from './shown-events';
 
 async function refuseOpenWrite(
   reader: Reader,
@@ -35,7 +34,7 @@ export async function refuseResume(reader: Reader, id: string, readInput: () => 
   );
   if ((await readRun(database, id)).record.lease) throw clientDriven;
   const input = readInput();
-  const run = await existingRun(database, id);
+  const run = await existingRun({ database }, id);
   if (isClientDriven(run.record)) throw clientDriven;
   await refuseOpenWrite(reader, run, 'needs_reconciliation');
 

@@ -21,7 +21,7 @@ export interface ShownEvent {
 
 export const lengthOf = (run: RunRow): number => run.record.summary.fold.nextSeq;
 
-export async function existingRun({ database }: Reader, id: string): Promise<RunRow> {
+export async function existingRun({ database }: Pick<Reader, 'database'>, id: string): Promise<RunRow> {
   const run = await readRun(database, id);
   if (lengthOf(run) === 0) throw new Refusal('unknown_run', `There is no run ${id}.`);
   return run;

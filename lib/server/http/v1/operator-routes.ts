@@ -12,10 +12,10 @@ import { parseQuery, readBody } from '@/lib/server/http/body';
 import type { AppEnv } from '@/lib/server/http/env';
 import { readLog } from '@/lib/server/ledger/read-log';
 import { maskFor } from '@/lib/server/queries/payloads';
-import { allListEntries, existingRun, listEntries, runView } from '@/lib/server/queries/protocol-views';
+import { allListEntries, listEntries, runView } from '@/lib/server/queries/protocol-views';
 import { runPage } from '@/lib/server/queries/run-page';
 import { forksOf, refuseFork, refuseResume } from '@/lib/server/queries/server-driven';
-import { maskedLog } from '@/lib/server/queries/shown-events';
+import { existingRun, maskedLog } from '@/lib/server/queries/shown-events';
 import { INDEX_READER } from '@/lib/server/search/indexer';
 import type { Services } from '@/lib/server/services';
 import { version } from '@/package.json';
@@ -54,11 +54,14 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
   });
 
   routes.get('/runs/:id', allow('readLogs'), async (c) =>
-    answer(await runView(readerOf(c), await existingRun(database, runIdOf(c)))),
+    answer(await runView(readerOf(c), await existingRun({ database }, runIdOf(c)))),
   );
 
   routes.get('/runs/:id/replay', allow('readLogs'), async (c) => {
-    const { status, usage, event_count, pending } = await runView(readerOf(c), await existingRun(database, runIdOf(c)));
+    const { status, usage, event_count, pending } = await runView(
+      readerOf(c),
+      await existingRun({ database }, runIdOf(c)),
+    );
     return answer({ status, usage, next_seq: event_count, pending });
   });
 
@@ -67,7 +70,7 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const { from_seq } = parseQuery(c, logQuery);
     const lastSeen = c.req.header('last-event-id') ?? '';
     const from = /^\d+$/.test(lastSeen) ? Number(lastSeen) + 1 : from_seq;
-    const run = await existingRun(database, runIdOf(c));
+    const run = await existingRun({ database }, runIdOf(c));
     const { status: state, nextSeq } = run.record.summary.fold;
     const { status } = await runView(readerOf(c), run);
     const detached = !(statusHasDetail(state) || state === 'needs_reconciliation') || undefined;
@@ -100,7 +103,7 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const id = runIdOf(c);
     const { reason } = readRequest(abandonRequest, body || '{}');
     await ledger.transact(id, (run) => abandon(run, { actor: c.get('actor'), route: 'v1', reason }, true));
-    const run = await existingRun(database, id);
+    const run = await existingRun({ database }, id);
     const { status } = await runView(readerOf(c), run);
     return answer({ run: id, abandoned: true, appended_seq: run.record.summary.fold.statusSeq, status });
   });
@@ -119,11 +122,11 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const body = await readBody(c);
     const id = runIdOf(c);
     const { from_node } = readRequest(forkRequest, body);
-    return refuseFork(readerOf(c), await existingRun(database, id), from_node);
+    return refuseFork(readerOf(c), await existingRun({ database }, id), from_node);
   });
 
   routes.get('/runs/:id/forks', allow('readLogs'), async (c) => {
-    const { id } = await existingRun(database, runIdOf(c));
+    const { id } = await existingRun({ database }, runIdOf(c));
     return answer({ run: id, derived: true, forks: await forksOf(database, id) });
   });
 
