@@ -1,0 +1,59 @@
+/** Workflows beside Temporal's and DBOS's, and how soon a worker goes on. It checks results, and judges no figure. */
+import { expect, test } from '@playwright/test';
+import { startServer } from '@/test/server';
+import { ENGINES } from '@/test/store';
+import { type Contender, startDbos, startDrydock, startTemporal, WIDTH } from './contenders';
+import { median, rounded } from './measure';
+import { timeResolves } from './resolve-to-step';
+
+const WORKLOADS = { chain: 1000, fanOut: WIDTH };
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
+const STARTS = {
+  'Drydock, embedded': () => startDrydock('embedded'),
+  'Drydock, Postgres': () => startDrydock('postgres'),
+  Temporal: startTemporal,
+  DBOS: startDbos,
+};
+
+for (const [workload, size] of Object.entries(WORKLOADS)) {
+  test(`${workload} of ${size}`, async () => {
+    const running: { name: string; contender: Contender; times: number[] }[] = [];
+    try {
+      for (const [name, start] of Object.entries(STARTS)) {
+        const contender = await start();
+        if (typeof contender === 'string') console.log(`${name} is skipped: ${contender}.`);
+        else running.push({ name, contender, times: [] });
+      }
+      const expected = { calls: size, results: Array.from({ length: size }, (_, at) => 2 * at) };
+      // Round 0 warms up.
+      for (let round = 0; round <= ROUNDS; round++) {
+        for (const { name, contender, times } of running) {
+          const { ms, ...done } = await contender.run(workload, size);
+          expect(done, name).toEqual(expected);
+          if (round > 0) times.push(ms);
+        }
+      }
+    } finally {
+      await Promise.all(running.map(({ contender }) => contender.stop()));
+    }
+    const temporal = running.find(({ name }) => name === 'Temporal');
+    const rows = running.map(({ name, times }) => [
+      name,
+      {
+        'median, ms': rounded(median(times)),
+        fastest: rounded(Math.min(...times)),
+        slowest: rounded(Math.max(...times)),
+        ...(temporal && { 'times as fast as Temporal': rounded(median(temporal.times) / median(times)) }),
+      },
+    ]);
+    console.table(Object.fromEntries(rows));
+  });
+}
+
+for (const engine of ENGINES) {
+  test(`resolved to next step on ${engine}`, async () => {
+    const server = await startServer(engine);
+    const times = await timeResolves(server, 21).finally(server.kill);
+    console.table({ [engine]: { 'median, ms': rounded(median(times)), slowest: rounded(Math.max(...times)) } });
+  });
+}
