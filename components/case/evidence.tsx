@@ -6,6 +6,7 @@ import { Fact, Facts } from '@/components/ui/facts';
 import { ExactTime, RelativeTime } from '@/components/ui/time';
 import type { CaseView } from '@/lib/api/cases';
 import type { ReportKind } from '@/lib/domain/casework';
+import { RestsOn } from './rests-on';
 import { Section } from './section';
 
 const REPORTS: Record<ReportKind, string> = {
@@ -14,7 +15,7 @@ const REPORTS: Record<ReportKind, string> = {
   late: 'reported this after the write was closed',
 };
 
-export function Evidence({ view: { write, reports, since, open } }: { view: CaseView }): ReactNode {
+export function Evidence({ view: { write, reports, since, open, runId, seq } }: { view: CaseView }): ReactNode {
   if (!write) return null;
   return (
     <>
@@ -53,6 +54,7 @@ export function Evidence({ view: { write, reports, since, open } }: { view: Case
           )}
         </Facts>
       </Section>
+      <RestsOn runId={runId} seq={seq} />
     </>
   );
 }

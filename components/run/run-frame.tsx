@@ -78,7 +78,7 @@ function WhyStuck({ run }: { run: RunDetail }): ReactNode {
 
 interface RunFrameProps {
   id: string;
-  tab: 'story' | 'timeline' | 'attempts' | 'forks';
+  tab: 'story' | 'timeline' | 'attempts' | 'forks' | 'graph';
   className?: string;
   children: (run: RunDetail) => ReactNode;
 }
@@ -89,7 +89,10 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
   useLive(runPaths.run(id), id);
   useHotkeys(
     Object.fromEntries(
-      [paths.story, paths.run, paths.attempts, paths.forks].map((path, at) => [at + 1, () => router.push(path(id))]),
+      [paths.story, paths.run, paths.attempts, paths.forks, paths.graph].map((path, at) => [
+        at + 1,
+        () => router.push(path(id)),
+      ]),
     ),
   );
   return (
@@ -131,6 +134,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
                   { href: paths.run(id), label: 'Timeline', count: run.rows, current: tab === 'timeline' },
                   { href: paths.attempts(id), label: 'Attempts', count: run.attempts, current: tab === 'attempts' },
                   { href: paths.forks(id), label: 'Forks', count: run.branches, current: tab === 'forks' },
+                  { href: paths.graph(id), label: 'Graph', current: tab === 'graph' },
                 ]}
               />
             </div>

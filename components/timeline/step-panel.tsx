@@ -1,4 +1,4 @@
-import { ArrowRight, ChevronRight } from 'lucide-react';
+import { ArrowRight, ChevronRight, Waypoints } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Corrections } from '@/components/case/notes';
 import { LongText } from '@/components/payload/long-text';
@@ -131,6 +131,12 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
         {idempotencyKey && <CopyableFact label="Idempotency key" text={idempotencyKey} />}
         {requestHash && <CopyableFact label="Request hash" text={requestHash} />}
       </Facts>
+      {(step.call || step.kind === 'NodeEntered') && (
+        <ButtonLink href={paths.graph(run.id, { seq: step.seq })} size="sm" className="self-start">
+          <Waypoints />
+          Show in the graph
+        </ButtonLink>
+      )}
       {forkable && <ForkButton key={step.seq} id={run.id} seq={step.seq} />}
       <RawEvents events={detail.events} />
     </>

@@ -16,6 +16,7 @@ export const paths = {
   attempts: (id: string): string => `/runs/${id}/attempts`,
   forks: (id: string, at?: { branch?: number; left?: string; right?: string }): string =>
     withQuery(`/runs/${id}/forks`, at),
+  graph: (id: string, at?: { seq?: number }): string => withQuery(`/runs/${id}/graph`, at),
   batches: (): string => '/runs/batches',
   batch: (id: string): string => `/runs/batches/${id}`,
   resolve: (id: string, seq: number): string => `/runs/${id}/resolve/${seq}`,

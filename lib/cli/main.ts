@@ -73,6 +73,9 @@ readCommand('history <id>', 'print a run’s events; <id> is a run id, the start
 readCommand('replay <id>', 'print the state that a run’s events add up to')
   .option('--dry-run', 'changes nothing: a replay never runs a call')
   .action(async (id, flags) => (await import('./inspect')).replay(id, flags));
+readCommand('analyze <id>', 'rank a run’s steps by how many others rest on them').action(async (id, flags) =>
+  (await import('./analyze')).analyze(id, flags),
+);
 
 const TAKE_OVER = ['--take-over', 'go ahead although an agent holds the run, and take its lease away'] as const;
 const REASON = ['--reason <text>', 'why, for the audit log'] as const;

@@ -12,9 +12,9 @@ const MASKED_TEXT = JSON.stringify(MASKED);
 
 /** A shorter value would be found all over. It is still masked under its own name. */
 const SHORTEST = 4;
-/** These have a vocabulary of their own, where `name` or `email` is no field of the data, except in a call's arguments. */
+/** These have their own vocabulary, where `name` is no field of the data, except in what a call or a span takes and gives. */
 const NOT_DATA = ['request_body', 'response', 'input_schema', 'drydock'];
-const ARGUMENTS = ['args', 'input'];
+const ARGUMENTS = ['args', 'input', 'output', 'operations', 'jumps'];
 
 /** A field inside a string that holds JSON, as a tool message or an MCP result does. */
 const QUOTED_FIELD = /"([^"\\]{1,200})"(\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.]*)/g;

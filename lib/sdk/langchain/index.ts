@@ -39,9 +39,11 @@ import {
   toolMessageOf,
 } from './results';
 
+export { reportLines } from '@/lib/domain/graph/report-text';
 export { currentToolCall } from '@/lib/sdk/calls';
 export { drydockError } from '@/lib/sdk/errors';
 export { finishThread, runIdForThread } from '@/lib/sdk/threads';
+export { analyzeRun, DrydockCallbackHandler } from './callback-handler';
 
 export interface Fork {
   at: number;

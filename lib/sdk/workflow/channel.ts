@@ -6,15 +6,25 @@ export type Operation =
 
 export class Channel {
   #operations: Operation[] = [];
+  /** The keys whose earlier values were looked at, for the decision graph. */
+  readonly reads = new Set<string>();
+  readonly #replaced = new Set<string>();
 
   constructor(private readonly values = new Map<string, unknown>()) {}
 
   /** A copy, so that changing it changes nothing unrecorded. */
   get<Value = unknown>(key: string, fallback?: Value): Value {
+    this.#read(key);
     return (this.values.has(key) ? structuredClone(this.values.get(key)) : fallback) as Value;
   }
 
+  /** A value that this copy has itself replaced is not an earlier one. */
+  #read(key: string): void {
+    if (this.values.has(key) && !this.#replaced.has(key)) this.reads.add(key);
+  }
+
   exists(key: string): boolean {
+    this.#read(key);
     return this.values.has(key);
   }
 
@@ -52,6 +62,8 @@ export class Channel {
     const operation = asRecorded(given);
     const [kind, key = '', value] = operation;
     const before = this.values.get(key);
+    if (kind === 'set' || kind === 'delete') this.#replaced.add(key);
+    else if (kind !== 'clear') this.#read(key);
     if (kind === 'clear') this.values.clear();
     else if (kind === 'delete') this.values.delete(key);
     else if (kind === 'set') this.values.set(key, value);

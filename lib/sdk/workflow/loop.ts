@@ -23,6 +23,8 @@ interface Pass {
   output?: unknown;
   error?: Failure;
   operations?: readonly Operation[];
+  /** The channel keys that it read. */
+  reads?: string[];
   /** Queued instead of the task's successors. */
   jumps?: Queued[];
   terminated?: string;
@@ -82,7 +84,8 @@ async function runTask(flow: Flow, context: Context, loop: Loop, { task, data }:
   try {
     const output = await definition.run(Object.assign(Object.create(context), controls), data);
     await flow.settle();
-    return asRecorded({ ...pass, output, operations: flow.channel.operations });
+    const { operations, reads } = flow.channel;
+    return asRecorded({ ...pass, output, operations, reads: reads.size > 0 ? [...reads] : undefined });
   } catch (error) {
     await flow.settle();
     if (isHalt(error) || flow.scope.signal.aborted) throw error;

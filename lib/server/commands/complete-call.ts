@@ -6,6 +6,7 @@ import { FAILURE_KINDS, failureOutput, type Intent, isIntent, resultOf } from '@
 import { isTerminal } from '@/lib/domain/fold';
 import { LIMITS } from '@/lib/domain/limits';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { replyDigest } from '@/lib/domain/reply-digest';
 import { sameJson } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
@@ -18,7 +19,6 @@ import type { Services } from '@/lib/server/services';
 import { mismatches, refOf } from '@/lib/server/tools/tool';
 import { completionOf } from './begin-call';
 import { appendResult, deliver } from './call-result';
-import { replyDigest } from './prompt-shape';
 import { raiseReview } from './reviews';
 
 async function openIntent(run: Draft, seq: number, kind: Intent['kind']): Promise<Recorded> {

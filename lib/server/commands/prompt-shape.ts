@@ -1,15 +1,8 @@
 /** Digests of a recorded prompt and reply, by which a branch is later told to be a next turn or a divergence. */
 import type { PromptShape } from '@/lib/domain/branches';
-import { readReply } from '@/lib/domain/model-reply';
-import { valueForm } from '@/lib/json/canonical';
+import { replyDigest } from '@/lib/domain/reply-digest';
 import { fingerprint } from '@/lib/json/hash';
 import { itemsOf, type Json, member, stringOf } from '@/lib/json/value';
-
-/** Equal for a stored response and for the same message inside a later prompt. */
-export function replyDigest(message: Json): string {
-  const { text, toolCalls } = readReply(message);
-  return fingerprint(JSON.stringify([text, toolCalls.map(({ name, args }) => [name, args && valueForm(args)])]));
-}
 
 export function promptShape(body: Json | undefined): PromptShape | undefined {
   const messages = itemsOf(member(body, 'messages'));

@@ -11,6 +11,7 @@ import { batchRoutes } from './batch-routes';
 import { caseRoutes } from './case-routes';
 import type { AppEnv } from './env';
 import { exportRoutes } from './export-routes';
+import { graphRoutes } from './graph-routes';
 import { importRoutes } from './import-routes';
 import { liveRoutes } from './live-routes';
 import { lookupRoutes } from './lookup-routes';
@@ -49,6 +50,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', sessionRoutes(services));
   app.route('/api', accessRoutes(services));
   app.route('/api', runRoutes(services));
+  app.route('/api', graphRoutes(services));
   app.route('/api', batchRoutes(services));
   app.route('/api', liveRoutes(services));
   app.route('/api', lookupRoutes(services));

@@ -25,11 +25,12 @@ import {
   type TurnCursor,
 } from '@/lib/domain/later-turns';
 import { readReply } from '@/lib/domain/model-reply';
+import { replyDigest } from '@/lib/domain/reply-digest';
 import { EMPTY_RECORD, type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/run-record';
 import { fingerprint } from '@/lib/json/hash';
 import { modelDigest, toolDigest } from '@/lib/server/commands/begin-call';
 import { asksRetry, outcomeOf } from '@/lib/server/commands/call-result';
-import { promptShape, replyDigest } from '@/lib/server/commands/prompt-shape';
+import { promptShape } from '@/lib/server/commands/prompt-shape';
 import type { Services } from '@/lib/server/services';
 import { openPolicyOf, refOf } from '@/lib/server/tools/tool';
 
