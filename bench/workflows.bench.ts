@@ -6,8 +6,10 @@ import { type Contender, startDbos, startDrydock, startTemporal, WIDTH } from '.
 import { median, rounded } from './measure';
 import { timeResolves } from './resolve-to-step';
 
-const WORKLOADS = { chain: 1000, fanOut: WIDTH };
-const ROUNDS = Number(process.env.ROUNDS ?? 5);
+const WORKLOADS = {
+  chain: { size: 1000, warmUps: 1, rounds: 5 },
+  fanOut: { size: WIDTH, warmUps: 10, rounds: 11 },
+};
 const STARTS = {
   'Drydock, embedded': () => startDrydock('embedded'),
   'Drydock, Postgres': () => startDrydock('postgres'),
@@ -15,7 +17,7 @@ const STARTS = {
   DBOS: startDbos,
 };
 
-for (const [workload, size] of Object.entries(WORKLOADS)) {
+for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
   test(`${workload} of ${size}`, async () => {
     const running: { name: string; contender: Contender; times: number[] }[] = [];
     try {
@@ -25,27 +27,28 @@ for (const [workload, size] of Object.entries(WORKLOADS)) {
         else running.push({ name, contender, times: [] });
       }
       const expected = { calls: size, results: Array.from({ length: size }, (_, at) => 2 * at) };
-      // Round 0 warms up.
-      for (let round = 0; round <= ROUNDS; round++) {
+      for (let round = 0; round < warmUps + rounds; round++) {
         for (const { name, contender, times } of running) {
           const { ms, ...done } = await contender.run(workload, size);
           expect(done, name).toEqual(expected);
-          if (round > 0) times.push(ms);
+          times.push(ms);
         }
       }
     } finally {
       await Promise.all(running.map(({ contender }) => contender.stop()));
     }
-    const temporal = running.find(({ name }) => name === 'Temporal');
-    const rows = running.map(({ name, times }) => [
-      name,
-      {
-        'median, ms': rounded(median(times)),
-        fastest: rounded(Math.min(...times)),
-        slowest: rounded(Math.max(...times)),
-        ...(temporal && { 'times as fast as Temporal': rounded(median(temporal.times) / median(times)) }),
-      },
-    ]);
+    const temporal = running.find(({ name }) => name === 'Temporal')?.times.slice(warmUps);
+    const rows = running.map(({ name, times }) => {
+      const warm = times.slice(warmUps);
+      const row = {
+        'median, ms': rounded(median(warm)),
+        fastest: rounded(Math.min(...warm)),
+        slowest: rounded(Math.max(...warm)),
+        'first, cold': rounded(times[0]),
+        ...(temporal && { 'times as fast as Temporal': rounded(median(temporal) / median(warm)) }),
+      };
+      return [name, row];
+    });
     console.table(Object.fromEntries(rows));
   });
 }
