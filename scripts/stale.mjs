@@ -47,10 +47,10 @@ function npm(...args) {
   });
 }
 
-/** @returns {Promise<void>} */
+/** Without scripts, since `prepare` would come back here. @returns {Promise<void>} */
 export function install() {
   return refresh('node_modules', ['package-lock.json'], () =>
-    npm('install', '--include=dev', '--no-save', '--no-audit', '--no-fund'),
+    npm('install', '--include=dev', '--no-save', '--ignore-scripts', '--no-audit', '--no-fund'),
   );
 }
 

@@ -1,0 +1,66 @@
+/** The main job, with nothing but the packed tarball: its command, its pages, its SDK and its types. */
+import { execFile, spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, test } from '@playwright/test';
+import { freePort } from '@/test/postgres';
+import { endProcess } from '@/test/server';
+import { scratchDir } from '@/test/store';
+import { confirmRefund } from './confirm-refund';
+
+const APP = `
+import { createApp, defineTool, defineWorkflow } from 'drydock/workflow';
+import { z } from 'zod';
+
+const refund = defineTool({
+  name: 'refund',
+  input: z.object({ order: z.string() }),
+  output: z.object({ refund_id: z.string() }),
+  run: ({ order }) => {
+    console.log('paid', order.toUpperCase());
+    return new Promise<never>(() => {});
+  },
+});
+const job = defineWorkflow({
+  name: 'job',
+  timeoutMs: 2000,
+  async run(context) {
+    const result = await context.tool(refund, { order: 'ord-1' });
+    // @ts-expect-error The tool's output has no such field, which shows that its type came through.
+    result.amount;
+    return result.refund_id;
+  },
+});
+console.log(JSON.stringify(await createApp({ tools: [refund], workflows: [job] }).run(job, undefined, { id: 'one' })));
+`;
+
+test('an installed tarball serves the console, and its SDK parks a refund and goes on', async ({ page }) => {
+  test.setTimeout(300_000);
+  const cwd = scratchDir();
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const token = 'a-token-for-the-packed-server';
+  const env = { ...process.env, DATABASE_URL: '', DRYDOCK_URL: url, DRYDOCK_TOKEN: token, DRYDOCK_ADMIN_TOKEN: token };
+  const run = async (command, args, at = cwd) => (await promisify(execFile)(command, args, { cwd: at, env })).stdout;
+
+  const tarball = (await run('npm', ['pack', '--silent', '--pack-destination', cwd], '.')).trim().split('\n').at(-1);
+  writeFileSync(join(cwd, 'package.json'), '{"type":"module"}');
+  writeFileSync(join(cwd, 'app.ts'), APP);
+  await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', `./${tarball}`]);
+  await run(resolve('node_modules/.bin/tsc'), ['app.ts', '--strict', '--skipLibCheck', '--module', 'nodenext']);
+
+  const server = spawn(join(cwd, 'node_modules/.bin/drydock'), ['serve', '--port', new URL(url).port], { cwd, env });
+  try {
+    await expect(() => fetch(`${url}/healthz`)).toPass({ timeout: 30_000 });
+    expect(await run('node', ['app.js'])).toMatch(/^paid ORD-1\n.*"status":"parked"/);
+
+    await page.setExtraHTTPHeaders({ authorization: `Bearer ${token}` });
+    await page.goto(`${url}/inbox`);
+    await page.getByRole('link', { name: /Refund: ord-1/ }).click();
+    await confirmRefund(page, 're_packed');
+
+    expect(JSON.parse(await run('node', ['app.js']))).toMatchObject({ status: 'completed', output: 're_packed' });
+  } finally {
+    await endProcess(server, 'SIGTERM');
+  }
+});
