@@ -83,8 +83,8 @@ function EdgeDetail({ id, view, step, edge }: SelectionProps & { edge: Edge }): 
 
 function StepDetail({ view, step, onSelect }: SelectionProps): ReactNode {
   const sides = [
-    { title: 'It rests on', total: view.selected?.sources, own: 'consumer', other: 'source' },
-    { title: 'Resting on it', total: view.selected?.dependants, own: 'source', other: 'consumer' },
+    { title: 'Steps that it rests on', total: view.selected?.sources, own: 'consumer', other: 'source' },
+    { title: 'Steps that rest on it', total: view.selected?.dependants, own: 'source', other: 'consumer' },
   ] as const;
   return (
     <>
@@ -97,7 +97,7 @@ function StepDetail({ view, step, onSelect }: SelectionProps): ReactNode {
       {sides.map(({ title, total = 0, own, other }) => (
         <div key={title}>
           <h3 className="caption">
-            {title}: {total === 0 ? 'no step that the log shows' : `${formatCount(total)} in all, and directly`}
+            {title}: {total === 0 ? 'none that the log shows' : `${formatCount(total)}. Directly:`}
           </h3>
           {view.edges
             .filter((edge) => edge[own] === step.idx)

@@ -14,7 +14,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode
   return (
     <nav
       aria-label={label}
-      className="flex shrink-0 gap-3.5 sm:gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
+      className="flex shrink-0 gap-3 sm:gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]"
     >
       {tabs.map((tab) => (
         <Link
@@ -22,11 +22,13 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode
           href={tab.href}
           prefetch={false}
           aria-current={tab.current ? 'page' : undefined}
-          className="flex h-11 shrink-0 items-center gap-1.5 border-b-2 border-transparent font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-ink aria-[current]:text-ink sm:h-10"
+          className="flex h-11 shrink-0 items-center gap-1 max-sm:text-sm sm:gap-1.5 border-b-2 border-transparent font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-ink aria-[current]:text-ink sm:h-10"
         >
           {tab.label}
           {tab.count !== undefined && (
-            <span className="rounded bg-sunken px-1.5 text-xs text-muted tabular-nums">{formatCount(tab.count)}</span>
+            <span className="rounded bg-sunken px-1.5 text-xs text-muted tabular-nums max-sm:px-1">
+              {formatCount(tab.count)}
+            </span>
           )}
         </Link>
       ))}
