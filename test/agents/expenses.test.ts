@@ -48,7 +48,8 @@ const environment = () => ({
   EXPENSES_MODEL_URL: model.url,
   EXPENSES_LEDGER: ledger,
 });
-const isAppend = (path) => /events|intent|completion/.test(path);
+/** Taking the lease appends the head. */
+const isAppend = (path) => /\/lease$|events|intent|completion/.test(path);
 const isWrite = (_path, body) => body.includes('"name":"add_expense"');
 
 /** Runs the agent, and kills it at the nth request that `counts`. Gives the run's id once its lease has lapsed. */

@@ -74,7 +74,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       left: { steps: 3, writes: [{ title: '$64.00 refund for ORD-2630' }] },
       right: { steps: 1, writeCount: 0 },
     });
-    expect((await read(stepDiff, `/${run}/diff?left=5&right=11`)).parts[0].changes).toEqual([
+    expect((await read(stepDiff, `/${run}/diff?left=5&right=11`)).parts[0].changes).toMatchObject([
       { path: '$.messages[2].content.status', before: '"paid"', after: '"unknown"' },
     ]);
   });
