@@ -24,6 +24,8 @@ const MOST = { runs: 32, scanned: 256, events: 512, bytes: 500_000, terms: 3000 
 /** Above this many commits a second, indexing takes only `BUSY_SHARE` of the time, and catches up afterwards. */
 const BUSY_COMMITS = 600;
 const BUSY_SHARE = 0.04;
+/** A page starts once nothing has been committed for `quietMs`, so that it seldom lands among an agent's steps. */
+const LULL = { quietMs: 5, longestWaitMs: 40 };
 /** Of one turn of the job, which a shutdown waits for. */
 const TURN_MS = 500;
 const NO_ID = '00000000-0000-0000-0000-000000000000';
@@ -107,7 +109,16 @@ export function createIndexer({
   let turns = 0;
   /** Set once another server has written first. This one then waits until that one pauses, or each could undo the other for ever. */
   let rivalVersion: number | undefined;
-  ledger.changes.subscribe(() => commits++);
+  let lastCommit = 0;
+  ledger.changes.subscribe(() => {
+    commits++;
+    lastCommit = performance.now();
+  });
+
+  async function lull(): Promise<void> {
+    const until = performance.now() + LULL.longestWaitMs;
+    while (performance.now() < Math.min(until, lastCommit + LULL.quietMs)) await sleep(LULL.quietMs);
+  }
 
   function isBusy(): boolean {
     const elapsed = performance.now() - countedFrom;
@@ -120,6 +131,7 @@ export function createIndexer({
   /** False if it stopped early. */
   async function index(due: readonly Due[]): Promise<boolean> {
     for (let at = 0; at < due.length; at += MOST.runs) {
+      if (!busy) await lull();
       if (!(await indexPage(reader, due.slice(at, at + MOST.runs)))) rivalVersion = 0;
       if (rivalVersion !== undefined || isBusy()) return false;
     }
