@@ -2,14 +2,16 @@
 import { test } from '@/e2e/fixtures';
 import { SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { ENGINES } from '@/test/store';
+import { median } from './measure';
 
 const REPEATS = 7;
-const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1] * 10) / 10;
 
 async function medians(measure) {
   const samples = [];
   for (let repeat = 0; repeat < REPEATS; repeat++) samples.push(await measure(repeat));
-  return Object.fromEntries(Object.keys(samples[0]).map((key) => [key, median(samples.map((sample) => sample[key]))]));
+  return Object.fromEntries(
+    Object.keys(samples[0]).map((key) => [key, Math.round(median(samples.map((sample) => sample[key])) * 10) / 10]),
+  );
 }
 
 async function addCalls(run, count, side) {

@@ -50,7 +50,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', sessionRoutes(services));
   app.route('/api', accessRoutes(services));
   app.route('/api', runRoutes(services));
-  app.route('/api', graphRoutes(services));
+  app.route('/api', graphRoutes());
   app.route('/api', batchRoutes(services));
   app.route('/api', liveRoutes(services));
   app.route('/api', lookupRoutes(services));

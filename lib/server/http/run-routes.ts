@@ -12,13 +12,12 @@ import { lanesAt, pendingBranches } from '@/lib/server/queries/lanes';
 import { runOutline, stateAt } from '@/lib/server/queries/outline';
 import { listRuns, runDetail } from '@/lib/server/queries/run-list';
 import { runStats } from '@/lib/server/queries/run-stats';
-import type { Reader } from '@/lib/server/queries/shown-events';
 import { payloadText, stepDetail } from '@/lib/server/queries/step-detail';
 import { stepDiff } from '@/lib/server/queries/step-diff';
 import { runStory } from '@/lib/server/queries/story';
 import { attemptGrid, stepWindow } from '@/lib/server/queries/timeline';
 import type { Services } from '@/lib/server/services';
-import { allow } from './allow';
+import { allow, readerOf } from './allow';
 import { parseParams, parseQuery } from './body';
 import type { AppEnv } from './env';
 
@@ -29,52 +28,51 @@ function placeOf(c: Context<AppEnv>): Place {
   return { runId: id, seq };
 }
 
-export function runRoutes({ database, tools }: Services): Hono<AppEnv> {
+export function runRoutes({ database }: Services): Hono<AppEnv> {
   const read = allow('read');
-  const reader = (c: Context<AppEnv>): Reader => ({ database, tools, actor: c.var.actor });
 
   return new Hono<AppEnv>()
-    .get('/runs', read, async (c) => c.json(await listRuns(reader(c), parseQuery(c, runListQuery))))
-    .get('/runs/:id', read, async (c) => c.json(await runDetail(reader(c), idOf(c))))
+    .get('/runs', read, async (c) => c.json(await listRuns(readerOf(c), parseQuery(c, runListQuery))))
+    .get('/runs/:id', read, async (c) => c.json(await runDetail(readerOf(c), idOf(c))))
     .get('/runs/:id/attempts', read, async (c) =>
-      c.json(await attemptPage(reader(c), idOf(c), parseQuery(c, attemptsQuery).from)),
+      c.json(await attemptPage(readerOf(c), idOf(c), parseQuery(c, attemptsQuery).from)),
     )
     .get('/runs/:id/steps', read, async (c) => {
       const { from, attempt } = parseQuery(c, windowQuery);
-      return c.json(await stepWindow(reader(c), idOf(c), from, attempt));
+      return c.json(await stepWindow(readerOf(c), idOf(c), from, attempt));
     })
-    .get('/runs/:id/steps/:seq', read, async (c) => c.json(await stepDetail(reader(c), placeOf(c))))
+    .get('/runs/:id/steps/:seq', read, async (c) => c.json(await stepDetail(readerOf(c), placeOf(c))))
     .get('/runs/:id/events/:seq/download', read, async (c) => {
       const place = placeOf(c);
-      return c.body(await payloadText(reader(c), place, parseQuery(c, downloadQuery).field), 200, {
+      return c.body(await payloadText(readerOf(c), place, parseQuery(c, downloadQuery).field), 200, {
         'content-type': 'application/json',
         'content-disposition': `attachment; filename="${place.runId}-${place.seq}.json"`,
       });
     })
     .get('/runs/:id/branches', read, async (c) =>
-      c.json(await listBranches(reader(c), idOf(c), parseQuery(c, branchesQuery).after)),
+      c.json(await listBranches(readerOf(c), idOf(c), parseQuery(c, branchesQuery).after)),
     )
     .get('/runs/:id/branches/:seq', read, async (c) => {
       const { runId, seq } = placeOf(c);
-      return c.json(await compareFork(reader(c), runId, seq, parseQuery(c, forkQuery).from));
+      return c.json(await compareFork(readerOf(c), runId, seq, parseQuery(c, forkQuery).from));
     })
     .get('/runs/:id/compare', read, async (c) =>
-      c.json(await comparePaths(reader(c), idOf(c), parseQuery(c, compareQuery))),
+      c.json(await comparePaths(readerOf(c), idOf(c), parseQuery(c, compareQuery))),
     )
     .get('/runs/:id/diff', read, async (c) => {
       const runId = idOf(c);
       const { left, right, other = runId } = parseQuery(c, diffQuery);
-      return c.json(await stepDiff(reader(c), { runId, seq: left }, { runId: other, seq: right }));
+      return c.json(await stepDiff(readerOf(c), { runId, seq: left }, { runId: other, seq: right }));
     })
-    .get('/runs/:id/lanes/:seq', read, async (c) => c.json(await lanesAt(reader(c), placeOf(c))))
-    .get('/runs/:id/pending-branches', read, async (c) => c.json(await pendingBranches(reader(c), idOf(c))))
-    .get('/runs/:id/outline', read, async (c) => c.json(await runOutline(reader(c), idOf(c))))
-    .get('/runs/:id/state/:seq', read, async (c) => c.json(await stateAt(reader(c), idOf(c), placeOf(c).seq)))
-    .get('/runs/:id/find', read, async (c) => c.json(await findSteps(reader(c), idOf(c), parseQuery(c, findQuery))))
-    .get('/runs/:id/story', read, async (c) => c.json(await runStory(reader(c), idOf(c), parseQuery(c, storyQuery))))
+    .get('/runs/:id/lanes/:seq', read, async (c) => c.json(await lanesAt(readerOf(c), placeOf(c))))
+    .get('/runs/:id/pending-branches', read, async (c) => c.json(await pendingBranches(readerOf(c), idOf(c))))
+    .get('/runs/:id/outline', read, async (c) => c.json(await runOutline(readerOf(c), idOf(c))))
+    .get('/runs/:id/state/:seq', read, async (c) => c.json(await stateAt(readerOf(c), idOf(c), placeOf(c).seq)))
+    .get('/runs/:id/find', read, async (c) => c.json(await findSteps(readerOf(c), idOf(c), parseQuery(c, findQuery))))
+    .get('/runs/:id/story', read, async (c) => c.json(await runStory(readerOf(c), idOf(c), parseQuery(c, storyQuery))))
     .get('/runs/:id/grid', read, async (c) => {
       const { from, attempt } = parseQuery(c, gridQuery);
-      return c.json(await attemptGrid(reader(c), idOf(c), from, attempt));
+      return c.json(await attemptGrid(readerOf(c), idOf(c), from, attempt));
     })
     .get('/run-stats', read, async (c) => c.json(await runStats(database, parseQuery(c, runFilter))));
 }
