@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 /** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
 import { Command, Option } from 'commander';
+import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal } from '@/lib/domain/refusal';
 import { ROLES, USER_ROLES } from '@/lib/domain/roles';
 import { RUN_STATES } from '@/lib/domain/run-state';
@@ -28,7 +29,16 @@ program
   .option('--overdue-after <seconds>', 'how long a case may wait before an overdue alert (default: 900)')
   .option('--audit-dir <dir>', 'folder of the signing key and the checkpoints (default: in the data folder)')
   .option('--checkpoint-every <seconds>', 'how often to sign a checkpoint, or 0 for never (default: 86400)')
-  .option('--public-url <url>', 'the address people open, when the server is behind a proxy')
+  .option('--public-url <url>', 'the address people open, when the server is behind a proxy; it may have a path')
+  .option('--trust-proxy <address>', 'believe X-Forwarded-For from this address or range; may be repeated', collect)
+  .option('--rate-limit <requests>', `requests a second for one token or person (default: ${LIMITS.requestsPerSecond})`)
+  .option('--oidc-issuer <url>', 'single sign-on: the provider; the secret goes in DRYDOCK_OIDC_CLIENT_SECRET')
+  .option('--oidc-client-id <id>', 'the client that is registered there')
+  .option('--oidc-role <role=group>', 'give this role to the members of a group; may be repeated', collect)
+  .option('--oidc-name <name>', 'what the sign-in page calls the provider')
+  .option('--oidc-groups-claim <claim>', 'the claim that lists a person’s groups (default: groups)')
+  .option('--oidc-scopes <scopes>', 'default: openid email profile, and groups if the provider offers it')
+  .option('--oidc-allow-unverified-email', 'let an address that the provider has not verified name a new account')
   .action(async (flags) => (await import('./serve')).serve(flags));
 
 program

@@ -1,6 +1,9 @@
 /** Everything a server is told from outside. Flags and the environment are read here and nowhere else. */
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { LIMITS } from '@/lib/domain/limits';
+import { type SsoConfig, ssoConfig, ssoFlags } from './auth/sso-settings';
+import { isNetwork } from './http/address';
 
 export interface Config {
   host: string;
@@ -18,8 +21,15 @@ export interface Config {
   auditDir: string;
   /** 0 for never. */
   checkpointEveryMs: number;
-  /** The origin people reach the console at, when that is not the address it listens on. */
+  /** Where people reach the console, when that is not the address it listens on. It has no final slash. */
   publicUrl: string | undefined;
+  /** The path of `publicUrl`, such as `/drydock`, or else empty. */
+  basePath: string;
+  /** Addresses and ranges whose `X-Forwarded-For` is believed. */
+  trustedProxies: string[];
+  /** Requests a second for one token or person. */
+  rateLimit: number;
+  sso: SsoConfig | undefined;
   adminToken: string | undefined;
   /** Signs session cookies. Without it, one is made and kept in the database. */
   sessionSecret: string | undefined;
@@ -34,7 +44,22 @@ const seconds = z
   .transform((text) => Math.round(Number(text) * 1000));
 const PORT = 'must be a whole number from 0 to 65535';
 
-const settings = z.object({
+const pathOf = (url: string): string => new URL(url).pathname.replace(/\/+$/, '');
+/** Under one of these, a request with the path taken off could not be told from one that still has it. */
+const OWN_PATHS =
+  /^\/(v1|api|healthz|readyz|metrics|_next|icon\.svg|inbox|runs|audit|settings|join|reset|sign-in)(\/|$)/;
+
+const publicUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
+  .refine((url) => !/[?#@]/.test(url), 'must have no query, fragment or credentials')
+  .refine((url) => /^(\/[\w.~-]+)*$/.test(pathOf(url)), 'must have a path of letters, digits and . _ ~ -')
+  .refine(
+    (url) => !OWN_PATHS.test(pathOf(url)) && !pathOf(url).includes('/_next'),
+    'must not have a path that Drydock itself uses, such as /api or /runs',
+  )
+  .transform((url) => new URL(url).origin + pathOf(url));
+
+const settings = ssoFlags.extend({
   host: z.string().min(1, 'must not be empty').default('127.0.0.1'),
   port: z.string().regex(/^\d+$/, PORT).transform(Number).pipe(z.number().max(65535, PORT)).default(8080),
   data: z.string().min(1, 'must not be empty').default('.drydock'),
@@ -44,11 +69,13 @@ const settings = z.object({
   overdueAfter: seconds.pipe(z.number().positive('must be above 0 seconds')).default(900_000),
   auditDir: z.string().min(1, 'must not be empty').optional(),
   checkpointEvery: seconds.default(86_400_000),
-  publicUrl: z
-    .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
-    .refine((url) => new URL(url).href === `${new URL(url).origin}/`, 'must be an origin, with no path')
-    .transform((url) => new URL(url).origin)
-    .optional(),
+  publicUrl: publicUrl.optional(),
+  trustProxy: z.array(z.string().refine(isNetwork, 'must be an IP address, or a range such as 10.0.0.0/8')).default([]),
+  rateLimit: z
+    .string()
+    .regex(/^[1-9]\d{0,8}$/, 'must be a whole number above 0')
+    .transform(Number)
+    .default(LIMITS.requestsPerSecond),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must start with postgres://')
@@ -77,6 +104,7 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     DATABASE_URL: env.DATABASE_URL || undefined,
     DRYDOCK_ADMIN_TOKEN: env.DRYDOCK_ADMIN_TOKEN || undefined,
     DRYDOCK_SESSION_SECRET: env.DRYDOCK_SESSION_SECRET || undefined,
+    DRYDOCK_OIDC_CLIENT_SECRET: env.DRYDOCK_OIDC_CLIENT_SECRET || undefined,
     DRYDOCK_LOG_LEVEL: env.DRYDOCK_LOG_LEVEL || undefined,
   });
   if (!parsed.success) {
@@ -97,6 +125,10 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     auditDir: resolve(data.auditDir ?? join(data.data, auditFolder(data.DATABASE_URL))),
     checkpointEveryMs: data.checkpointEvery,
     publicUrl: data.publicUrl,
+    basePath: data.publicUrl ? pathOf(data.publicUrl) : '',
+    trustedProxies: data.trustProxy,
+    rateLimit: data.rateLimit,
+    sso: ssoConfig(data, data.publicUrl),
     adminToken: data.DRYDOCK_ADMIN_TOKEN,
     sessionSecret: data.DRYDOCK_SESSION_SECRET,
     logLevel: data.DRYDOCK_LOG_LEVEL,

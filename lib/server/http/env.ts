@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Actor } from '@/lib/domain/roles';
 import type { Services } from '@/lib/server/services';
 
@@ -7,6 +7,7 @@ export interface AppEnv {
     services: Services;
     /** Absent when a page calls `/api` in process. */
     incoming?: IncomingMessage;
+    outgoing?: ServerResponse;
   };
   Variables: {
     /** Set by `allow`. */
