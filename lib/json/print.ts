@@ -7,13 +7,18 @@ export function verbatim(text: string): object {
   return { [JSON_TYPE]: true, text };
 }
 
+/** Most keys and values need no escape, and a test is quicker than a call of `JSON.stringify`. */
+const quote = (text: string): string => (/^[\w.:-]*$/.test(text) ? `"${text}"` : JSON.stringify(text));
+
 export function printJson(value: unknown): string {
+  if (typeof value === 'string') return quote(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
   if (isJson(value)) return value.text;
   if (Array.isArray(value)) return `[${value.map(printJson).join(',')}]`;
   let text = '';
-  for (const [key, item] of value instanceof Map ? value : Object.entries(value)) {
-    if (item !== undefined) text += `${text && ','}${JSON.stringify(key)}:${printJson(item)}`;
+  for (const key of value instanceof Map ? value.keys() : Object.keys(value)) {
+    const item = value instanceof Map ? value.get(key) : (value as Record<string, unknown>)[key];
+    if (item !== undefined) text += `${text && ','}${quote(key)}:${printJson(item)}`;
   }
   return `{${text}}`;
 }

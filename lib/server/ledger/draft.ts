@@ -12,9 +12,9 @@ import { printJson } from '@/lib/json/print';
 import type { Transaction } from '@/lib/server/db/database';
 import type { CachedRun } from './cached-run';
 import { chainHash } from './chain';
-import type { Change, NewEvent } from './commit';
 import type { Recorded } from './read-log';
 import type { RunRow } from './run-row';
+import type { Change, NewEvent } from './statement';
 
 /** Something a person did that others may need to hear of. `seq` is the event that it is about. */
 export interface Announcement {
