@@ -12,8 +12,8 @@ export default async function setup() {
   const dir = mkdtempSync(join(tmpdir(), 'drydock-test-'));
   process.env.TEST_DIR = dir;
   const stopCluster = await startCluster();
-  return () => {
-    stopCluster();
+  return async () => {
+    await stopCluster();
     rmSync(dir, { recursive: true, force: true });
   };
 }

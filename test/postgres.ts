@@ -1,11 +1,12 @@
 /** One real Postgres cluster for a whole test run. Each server under test gets its own database in it. */
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import postgres from 'postgres';
 
 const output = (command, ...args) => execFileSync(command, args, { encoding: 'utf8' }).trim();
@@ -18,24 +19,47 @@ export async function freePort() {
   return port;
 }
 
-/** Sets TEST_POSTGRES_URL for the test processes, and returns the function that removes the cluster. */
-export async function startCluster() {
+/** A running cluster in the empty folder `dir`. */
+export async function createCluster(dir: string, ...initdbFlags: string[]) {
   const bin = output('pg_config', '--bindir');
-  const dir = mkdtempSync(join(tmpdir(), 'drydock-postgres-'));
   // Postgres refuses to run as root.
   const owner =
     process.getuid?.() === 0
       ? { uid: Number(output('id', '-u', 'postgres')), gid: Number(output('id', '-g', 'postgres')) }
       : undefined;
   if (owner) chownSync(dir, owner.uid, owner.gid);
-  const run = (program, ...args) => execFileSync(join(bin, program), ['-D', 'data', ...args], { cwd: dir, ...owner });
+  const run = (program, ...args) =>
+    promisify(execFile)(join(bin, program), ['-D', 'data', ...args], { cwd: dir, ...owner });
 
   const port = await freePort();
-  run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync');
-  run('pg_ctl', 'start', '-w', '-l', 'log', '-o', `-p ${port} -h 127.0.0.1 -k ${dir} -N 300`);
-  process.env.TEST_POSTGRES_URL = `postgres://postgres@127.0.0.1:${port}`;
-  return () => {
-    run('pg_ctl', 'stop', '-m', 'immediate');
+  const cluster = {
+    url: `postgres://postgres@127.0.0.1:${port}`,
+    port,
+    log: join(dir, 'log'),
+    start: () => run('pg_ctl', 'start', '-w', '-l', 'log', '-o', `-p ${port} -h 127.0.0.1 -k ${dir} -N 300`),
+    stop: (mode: 'fast' | 'immediate') => run('pg_ctl', 'stop', '-m', mode),
+    isRunning: () => run('pg_ctl', 'status').then(Boolean, () => false),
+  };
+  await run(
+    'initdb',
+    '--username=postgres',
+    '--auth=trust',
+    '--encoding=UTF8',
+    '--no-locale',
+    '--no-sync',
+    ...initdbFlags,
+  );
+  await cluster.start();
+  return cluster;
+}
+
+/** Sets TEST_POSTGRES_URL for the test processes, and returns the function that removes the cluster. */
+export async function startCluster() {
+  const dir = mkdtempSync(join(tmpdir(), 'drydock-postgres-'));
+  const cluster = await createCluster(dir);
+  process.env.TEST_POSTGRES_URL = cluster.url;
+  return async () => {
+    await cluster.stop('immediate');
     rmSync(dir, { recursive: true });
   };
 }

@@ -8,24 +8,31 @@ import { buffer } from 'node:stream/consumers';
  */
 export async function startProxy(
   target: string,
-  hooks: { before?(path: string, body: string): unknown; after?(path: string, body: string): unknown } = {},
+  hooks: {
+    before?(path: string, body: string): unknown;
+    after?(path: string, body: string, answer: { status: number; text: string }): unknown;
+  } = {},
 ) {
   const server = createServer(async (request, response) => {
     try {
       const { url: path, method, headers } = request;
       const body = await buffer(request);
       if (await hooks.before?.(path, `${body}`)) return void response.destroy();
-      const [answer] = await once(
-        send(target + path, { method, headers: { ...headers, host: new URL(target).host } }).end(body),
-        'response',
-      );
+      const sent = send(target + path, { method, headers: { ...headers, host: new URL(target).host } });
+      const [answer] = await once(sent.on('error', () => {}).end(body), 'response');
       const bytes = await buffer(answer);
-      if (await hooks.after?.(path, `${body}`)) return void response.destroy();
+      if (await hooks.after?.(path, `${body}`, { status: answer.statusCode, text: `${bytes}` }))
+        return void response.destroy();
       response.writeHead(answer.statusCode, answer.headers).end(bytes);
     } catch {
       response.destroy();
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { url: `http://127.0.0.1:${server.address().port}`, hooks, close: () => server.close().closeAllConnections() };
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    hooks,
+    cut: () => server.closeAllConnections(),
+    close: () => server.close().closeAllConnections(),
+  };
 }

@@ -26,6 +26,10 @@ export interface ServerOptions {
   retryWindow?: number;
   args?: string[];
   env?: Record<string, string>;
+  /** Keeps the errors that it logs out of the test's output. */
+  expectErrors?: boolean;
+  /** The `dist/cli.js` of another release. */
+  cli?: string;
   /** Another server's store, or a folder that does not exist yet. */
   store?: { dataDir: string; databaseUrl?: string };
 }
@@ -56,15 +60,17 @@ export function runCli(args: string[], env: Record<string, string | undefined> =
 }
 
 /** Starts `drydock serve` or `drydock demo`, and waits until it listens. */
-export function launch(args: string[], env = {}, onOutput = (_text: string) => {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: environment(env), stdio: ['ignore', 'pipe', 'pipe'] });
+export function launch(args: string[], env = {}, onOutput = (_text: string) => {}, cli = CLI) {
+  const child = spawn(process.execPath, [cli, ...args], { env: environment(env), stdio: ['ignore', 'pipe', 'pipe'] });
   return new Promise<{ child: ChildProcess; url: string }>((resolve, reject) => {
     let output = '';
+    let url: string | undefined;
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding('utf8').on('data', (text) => {
-        output += text;
         onOutput(text);
-        const url = /listening on (\S+)\n/.exec(output)?.[1];
+        if (url) return;
+        output += text;
+        url = /listening on (\S+)\n/.exec(output)?.[1];
         if (url) resolve({ child, url });
       });
     }
@@ -99,8 +105,9 @@ export async function startServer(engine: Engine, initial: ServerOptions = {}) {
       { DRYDOCK_ADMIN_TOKEN: ADMIN_TOKEN, DATABASE_URL: store.databaseUrl, ...env },
       (text) => {
         server.output += text;
-        if (text.includes('"level":"error"')) console.error(text);
+        if (!options.expectErrors && text.includes('"level":"error"')) console.error(text);
       },
+      options.cli,
     );
     server.url = started.url;
     server.process = started.child;

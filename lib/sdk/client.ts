@@ -23,6 +23,13 @@ export interface Request {
   signal?: AbortSignal;
 }
 
+interface Answer {
+  status: number;
+  body: string;
+  /** How long the server asks to be left alone. */
+  waitMs: number;
+}
+
 /** Of silence on a connection. */
 const TIMEOUT_MS = 30_000;
 const LONGEST_PAUSE_MS = 1000;
@@ -65,7 +72,7 @@ export class Client {
     this.#retryMs = retryMs;
   }
 
-  async #once(path: string, { body, driveToken, signal }: Request): Promise<{ status: number; body: string }> {
+  async #once(path: string, { body, driveToken, signal }: Request): Promise<Answer> {
     const headers = {
       authorization: this.#authorization,
       'content-type': 'application/json',
@@ -77,7 +84,8 @@ export class Client {
       sent.on('timeout', () => sent.destroy(new Error('it timed out')));
       sent.on('error', reject).end(body);
     });
-    return { status: response.statusCode ?? 0, body: await text(response) };
+    const waitMs = 1000 * Number(response.headers['retry-after']) || 0;
+    return { status: response.statusCode ?? 0, body: await text(response), waitMs };
   }
 
   /** The answer's text. A refusal is thrown as a `DrydockError` with the server's code. */
@@ -93,8 +101,9 @@ export class Client {
           ? new DrydockError('unreachable', `Drydock at ${this.url} did not answer: ${answer}.`)
           : refusalOf(answer.status, answer.body);
       const passing = typeof answer === 'string' || answer.status >= 500 || answer.status === 429;
-      if (!passing || request.signal?.aborted || Date.now() + pause > deadline) throw failure;
-      await sleep(pause);
+      const wait = typeof answer === 'string' ? pause : Math.max(pause, Math.min(answer.waitMs, TIMEOUT_MS));
+      if (!passing || request.signal?.aborted || Date.now() + wait > deadline) throw failure;
+      await sleep(wait);
     }
   }
 }

@@ -13,6 +13,8 @@ export class Lease {
   readonly #token = `dt_${randomUUID().replaceAll('-', '')}`;
   readonly #lost = new AbortController();
   #beats: NodeJS.Timeout | undefined;
+  /** How long the server keeps it after each request. */
+  ms = 0;
 
   constructor(
     private readonly client: Client,
@@ -43,6 +45,7 @@ export class Lease {
       const body = JSON.stringify({ ...this.terms, token: this.#token, continueAt });
       const [terms = '', ...log] = (await this.post(`/api/runs/${this.runId}/lease`, body)).split('\n');
       const { leaseMs }: LeaseAnswer = JSON.parse(terms);
+      this.ms = leaseMs;
       // A beat that fails is not retried, since the next is soon due. One that is refused aborts `signal`.
       this.#beats = setInterval(() => this.drive('heartbeat', '', 0).catch(() => {}), leaseMs / 3).unref();
       return log;

@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { caseOf, PAYMENT_TOOLS, paid } from '@/test/payments';
+import { caseOf, inboxOf, PAYMENT_TOOLS, paid } from '@/test/payments';
 import { startProxy } from '@/test/proxy';
 import { ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
@@ -103,6 +104,36 @@ describe.each(ENGINES)('the recorder on %s', (engine) => {
     await expect(invoke()).rejects.toMatchObject({ code: 'open_intent' });
     expect(keys).toEqual([keys[0], keys[0]]);
   });
+
+  test.each(['lost', 'held up'])(
+    'a go-ahead that is %s until people have been paged does not start the write',
+    async (fate) => {
+      const id = randomUUID();
+      let cutOff = false;
+      let first = true;
+      const proxy = await startProxy(server.url, {
+        before: () => cutOff,
+        async after(path) {
+          if (!path.endsWith('intent') || !first) return false;
+          [first, cutOff] = [false, true];
+          await Promise.all([
+            expect.poll(() => inboxOf(server, id), { timeout: 20_000 }).toEqual(['parked:1']),
+            sleep(1100),
+          ]);
+          cutOff = false;
+          return fate === 'lost';
+        },
+      });
+      const run = await open(id, proxy.url);
+      let payments = 0;
+      const pay = () =>
+        run.tool({ name: 'pay_cash', input: order }, async () => ({ value: paid(order, `re_${++payments}`) }));
+      await expect(pay()).rejects.toMatchObject({ code: 'open_intent', facts: { seq: 1 } });
+      await run.release();
+      expect([payments, await inboxOf(server, id)]).toEqual([0, ['parked:1']]);
+      proxy.close();
+    },
+  );
 
   test('a write whose result is refused parks, and the operator’s declaration beats the agent’s', async () => {
     const run = await open();

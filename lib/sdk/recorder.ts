@@ -9,35 +9,28 @@ import {
   type Effect,
   type EventKind,
   type EventOf,
-  failureOf,
-  failureOutput,
   isCompletion,
-  isIntent,
-  NO_USAGE,
   type RunEvent,
   resultOf,
   SCHEMA_VERSION,
   timestamp,
-  type Usage,
 } from '@/lib/domain/events';
 import { sameJson } from '@/lib/json/canonical';
-import { parseJson } from '@/lib/json/parse';
 import { printJson, toJson, verbatim } from '@/lib/json/print';
-import { type Json, member, stringOf } from '@/lib/json/value';
-import { unlessAborted } from './abort';
+import { member, stringOf } from '@/lib/json/value';
 import {
   type CurrentCall,
   currentCall,
   type Extra,
-  type Marker,
   type ModelCall,
   type Report,
   type Step,
   type ToolCall,
 } from './calls';
 import type { Client } from './client';
-import { DrydockError, hasCode, messageOf } from './errors';
+import { DrydockError, hasCode } from './errors';
 import { Lease, type LeaseTerms } from './lease';
+import { LiveCalls, nameOf, type Prepared } from './live-calls';
 import { Tape } from './tape';
 
 export interface RecorderOptions extends Omit<LeaseTerms, 'head'> {
@@ -47,38 +40,19 @@ export interface RecorderOptions extends Omit<LeaseTerms, 'head'> {
   onFork?: (at: number) => void;
 }
 
-/** A call of either family, ready to send. */
-interface Prepared {
-  family: 'model' | 'tool';
-  label: string;
-  intent(): Record<string, unknown>;
-  matches(event: RunEvent): boolean;
-  perform(answer: Json, seq: number, signal: AbortSignal): Promise<Report>;
-  signal: AbortSignal | undefined;
-}
-
-const FOR_EVER = Number.POSITIVE_INFINITY;
-
-function describe(event: RunEvent): string {
-  if (event.kind === 'ToolCallRequested') return `a call to ${event.payload.tool}`;
-  if (event.kind === 'NodeEntered') return `the start of ${event.payload.node}`;
-  return event.kind === 'ModelCallRequested' ? 'a model request' : event.kind;
-}
-
 export class Recorder {
   /** How far the server has been told of the replay. There is no more to tell once anything new is recorded. */
   #reported = 1;
   #ended = false;
-  /** A write of this attempt's with no recorded outcome. Whatever catches its error, the attempt goes no further. */
-  #unsettled: number | undefined;
-  /** This attempt's own call whose body threw. It is open in the log, and changed nothing. */
-  #thrown: { call: Prepared; seq: number; message: string } | undefined;
+  readonly #calls: LiveCalls;
 
   private constructor(
     private readonly lease: Lease,
     readonly tape: Tape,
     private readonly options: RecorderOptions,
-  ) {}
+  ) {
+    this.#calls = new LiveCalls(lease, tape);
+  }
 
   static async open(client: Client, runId: string, options: RecorderOptions = {}): Promise<Recorder> {
     const { head, recordPrompts, leaseMs, unlessWaiting } = options;
@@ -118,109 +92,9 @@ export class Recorder {
   /** `asked` holds no payload, since the console is shown it. */
   mismatch(recorded: RunEvent, asked: string): DrydockError {
     const { cursor: seq } = this.tape;
-    const found = describe(recorded);
+    const found = nameOf(recorded);
     const mismatch = `The run recorded ${found} at seq ${seq}, and is now asked for ${found === asked ? 'one that differs' : asked}.`;
     return new DrydockError('divergence', mismatch, { run: this.id, seq, mismatch });
-  }
-
-  #step(seq: number, performed: boolean, value: Json, usage: Usage | undefined, extra: Json | undefined): Step {
-    const { forkedAt: at } = this.tape;
-    const place = { seq, run: this.id };
-    const marker: Marker = !performed
-      ? { replayed: true, ...place }
-      : at
-        ? { forked: { at, run: this.id } }
-        : { live: true, ...place };
-    this.tape.pass(seq + 1);
-    return { seq, marker, performed, value, failure: failureOf(value), usage, extra };
-  }
-
-  #settled(seq: number, answer: Json): Step | undefined {
-    const value = member(answer, 'output') ?? member(answer, 'response');
-    const usage = member(answer, 'usage');
-    return value && this.#step(seq, false, value, usage && JSON.parse(usage.text), member(answer, 'drydock'));
-  }
-
-  async #postIntent(call: Prepared, seq: number, retryMs?: number): Promise<Json> {
-    try {
-      return parseJson(
-        await this.lease.drive(`client-${call.family}-intent`, printJson({ seq, ...call.intent() }), retryMs),
-      );
-    } catch (error) {
-      if (hasCode(error, 'unknown_tool')) throw new DrydockError('tool_undeclared', error.message, { run: this.id });
-      const { end, openedAt, length } = this.tape;
-      const barred =
-        end && isIntent(end) && length === openedAt && hasCode(error, 'needs_reconciliation', 'divergence');
-      if (!barred) throw error;
-      const write = end.kind === 'ToolCallRequested' ? end.payload : undefined;
-      const facts = {
-        run: this.id,
-        seq: end.payload.seq,
-        tool: write?.tool,
-        key: write?.idempotency_key ?? undefined,
-        input: write?.input.text,
-      };
-      throw new DrydockError(
-        'open_intent',
-        `The run needs reconciliation: ${describe(end)}, at seq ${facts.seq}, has no recorded outcome.`,
-        facts,
-      );
-    }
-  }
-
-  /** A finished call's result is sent until the server has it, or says why it will not. */
-  async #complete(call: Prepared, seq: number, report: Report): Promise<Step> {
-    const failed = 'failure' in report;
-    const value = failed ? failureOutput(report.failure) : toJson(report.value ?? null);
-    const drydock = failed && report.retry ? { ...report.extra, retry: true } : report.extra;
-    const usage = call.family === 'model' ? (!failed && report.usage) || NO_USAGE : undefined;
-    const result = usage
-      ? { response: value, usage }
-      : failed
-        ? { error: { message: report.failure } }
-        : { output: value };
-    try {
-      await this.lease.drive(`client-${call.family}-completion`, printJson({ seq, ...result, drydock }), FOR_EVER);
-    } catch (error) {
-      // If an earlier try landed and only its answer was lost, the log now holds the result.
-      const landed =
-        hasCode(error, 'divergence') && member(await this.#postIntent(call, seq, FOR_EVER), 'settled')?.text === 'true';
-      if (!landed) throw error;
-    }
-    this.#unsettled = undefined;
-    return this.#step(seq, true, value, usage, drydock && toJson(drydock));
-  }
-
-  /** Runs the body. If the lease is lost meanwhile the caller hears at once, and a result that still comes is sent as evidence. */
-  #perform(call: Prepared, seq: number, answer: Json): Promise<Step> {
-    const { signal: lost } = this.lease;
-    const signal = call.signal ? AbortSignal.any([call.signal, lost]) : lost;
-    const harmless = call.family === 'model' || stringOf(member(answer, 'effect')) === 'read';
-    if (!harmless) this.#unsettled = seq;
-    const finished = call
-      .perform(answer, seq, signal)
-      .then((report) => this.#complete(call, seq, report))
-      .catch((error) => {
-        if (harmless) this.#thrown = { call, seq, message: messageOf(error) };
-        throw error;
-      });
-    return unlessAborted(finished, lost);
-  }
-
-  /** The application has caught a call's error and gone on, so that call is closed as failed. */
-  async #closeThrown(next?: Prepared): Promise<void> {
-    const seq = this.#unsettled;
-    if (seq !== undefined) {
-      throw new DrydockError(
-        'open_intent',
-        `The run needs reconciliation: the write at seq ${seq} has no recorded outcome.`,
-        { run: this.id, seq },
-      );
-    }
-    const thrown = this.#thrown;
-    this.#thrown = undefined;
-    if (!thrown || (next && printJson(next.intent()) === printJson(thrown.call.intent()))) return;
-    await this.#complete(thrown.call, thrown.seq, { failure: thrown.message });
   }
 
   async #callOnce(call: Prepared): Promise<Step> {
@@ -230,15 +104,15 @@ export class Recorder {
     const completion = recorded && onPath ? tape.at(tape.cursor + 1) : undefined;
     if (completion && isCompletion(completion)) {
       const usage = completion.kind === 'ModelCallCompleted' ? completion.payload.usage : undefined;
-      return this.#step(tape.cursor, false, resultOf(completion), usage, completion.payload.drydock);
+      return this.#calls.step(tape.cursor, false, resultOf(completion), usage, completion.payload.drydock);
     }
     if (!onPath && !this.options.onFork) throw this.mismatch(recorded, call.label);
 
     await this.#catchUp();
-    await this.#closeThrown(call);
+    await this.#calls.closeThrown(call);
     call.signal?.throwIfAborted();
     const seq = onPath ? tape.cursor : tape.length;
-    const answer = await this.#postIntent(call, seq);
+    const answer = await this.#calls.begin(call, seq);
     const at = tape.cursor;
     this.#reported = tape.openedAt;
     tape.pass(seq);
@@ -247,7 +121,7 @@ export class Recorder {
       tape.forkedAt = at;
       this.options.onFork?.(at);
     }
-    return this.#settled(seq, answer) ?? this.#perform(call, seq, answer);
+    return this.#calls.settled(seq, answer) ?? this.#calls.perform(call, seq, answer);
   }
 
   async #call(call: Prepared): Promise<Step> {
@@ -318,7 +192,7 @@ export class Recorder {
   /** Appends events at the log's end, wherever the cursor is, in one commit. */
   async appendAll(events: readonly { kind: EventKind; payload: object }[]): Promise<unknown[]> {
     await this.#catchUp();
-    await this.#closeThrown();
+    await this.#calls.closeThrown();
     const first = this.tape.length;
     const envelopes = events.map((event, at) => ({
       run_id: this.id,

@@ -1,4 +1,5 @@
 /** The long-lived parts of one server. Routes, commands and queries take what they need from here. */
+import { setMaxListeners } from 'node:events';
 import { startAlerts } from './alerts/sender';
 import { scheduleCheckpoints } from './audit/checkpoints';
 import { adoptMaskedFields } from './audit/run-masks';
@@ -14,6 +15,7 @@ import { UPKEEP_INTERVAL_MS, upkeep } from './db/embedded/upkeep';
 import { createJobs, type Jobs } from './jobs/jobs';
 import { createLedger, type Ledger } from './ledger/ledger';
 import { createLog, type Log } from './log';
+import { relayChanges } from './peers/change-relay';
 import { createIndexer, INDEX_INTERVAL_MS } from './search/indexer';
 import { readDeclarations } from './tools/declaration-file';
 import { openTools, type Tools } from './tools/registry';
@@ -30,6 +32,8 @@ export interface Services {
   ledger: Ledger;
   tools: Tools;
   jobs: Jobs;
+  /** Aborted when the server is asked to stop. Whatever waits for news then answers at once. */
+  draining: AbortController;
   close(): Promise<void>;
 }
 
@@ -44,6 +48,8 @@ export async function openServices(config: Config): Promise<Services> {
   const jobs = createJobs(log);
   if (database.engine === 'embedded') jobs.every('database upkeep', UPKEEP_INTERVAL_MS, () => upkeep(database));
   const ledger = createLedger(database);
+  const draining = new AbortController();
+  setMaxListeners(0, draining.signal);
 
   const services: Services = {
     config,
@@ -58,15 +64,17 @@ export async function openServices(config: Config): Promise<Services> {
     ledger,
     tools: await openTools(database, declared),
     jobs,
+    draining,
     async close() {
       await jobs.stop();
-      await ledger.flush();
+      await ledger.flush().catch((error: unknown) => log.error({ error }, 'replay markers could not be saved'));
       await database.close();
     },
   };
   jobs.every('save replay markers', 50, ledger.flush);
   ledger.beforeCommit(keepWakeup);
   jobs.every('sweep leases', 250, () => sweepLeases(services));
+  if (database.engine === 'postgres') await relayChanges(services);
   await adoptMaskedFields(services);
   startAlerts(services);
   scheduleCheckpoints(services);

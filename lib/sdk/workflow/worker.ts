@@ -22,6 +22,8 @@ export interface Worker {
 
 const WAIT_MS = 20_000;
 const PAUSE_MS = 1000;
+/** A server that is stopping answers with nothing at once, and must not be asked in a tight loop. */
+const EMPTY_PAUSE_MS = 100;
 /** These say that another worker has the run, or that it has stopped where it should. */
 const EXPECTED = ['lease_held', 'lease_lost', 'tool_needs_resolution', 'open_intent'];
 
@@ -80,6 +82,7 @@ export async function startWorker(app: App, options: WorkerOptions = {}): Promis
         const due: DueRun[] = signal.aborted
           ? []
           : JSON.parse(await app.registry.client.send('/api/due-runs', request));
+        if (due.length === 0) await sleep(EMPTY_PAUSE_MS, undefined, { signal }).catch(() => {});
         // Each worker starts somewhere else in the list, so that they seldom reach for the same run.
         const from = Math.floor(Math.random() * due.length);
         for (const one of [...due.slice(from), ...due.slice(0, from)].slice(0, concurrency - busy.size))

@@ -14,7 +14,9 @@ import { queueAlerts } from './outbox';
 export type Endpoint = typeof endpoints.$inferSelect;
 
 const TIMEOUT_MS = 10_000;
-const CLAIM_MS = 3 * TIMEOUT_MS;
+/** Short, and renewed while its request lasts, so that a page whose sender died is soon sent by another. */
+const CLAIM_MS = 5000;
+const RENEW_MS = 1000;
 const LONGEST_PAUSE_MS = 5 * 60_000;
 const AT_ONCE = 8;
 const KEPT_MS = 30 * 86_400_000;
@@ -30,6 +32,8 @@ const CLAIM = `
       select from deliveries where run_id = this.run_id and endpoint_id = $1 and status = 'pending' and at < this.at)
     order by next_at limit ${AT_ONCE} for update skip locked)
   update deliveries set tries = tries + 1, next_at = $2::float8 + ${CLAIM_MS} where id in (select id from due) returning id`;
+
+const RENEW = `update deliveries set next_at = $2::float8 + ${CLAIM_MS} where id = $1 and tries = $3 and status = 'pending'`;
 
 async function post(url: string, { body, headers }: Post, stopping: AbortSignal): Promise<SendResult> {
   const giveUp = new AbortController();
@@ -77,10 +81,17 @@ async function deliver(
   endpoint: Endpoint,
   delivery: typeof deliveries.$inferSelect,
 ): Promise<void> {
+  let renewal: Promise<unknown> = Promise.resolve();
+  const renewing = setInterval(() => {
+    // If it fails the claim lapses, and the worst that follows is a repeat.
+    renewal = services.database.query(RENEW, [delivery.id, Date.now(), delivery.tries]).catch(() => {});
+  }, RENEW_MS);
   const { delivered, result } = await send(services, endpoint, delivery).catch((error: unknown): SendResult => {
     services.log.error({ error, delivery: delivery.id }, 'an alert could not be worded');
     return { delivered: false, result: 'Not worded: see the server’s log' };
   });
+  clearInterval(renewing);
+  await renewal;
   const pause = delivered ? 0 : Math.min(LONGEST_PAUSE_MS, 500 * 2 ** delivery.tries) * (1 - Math.random() / 4);
   await services.database.db
     .update(deliveries)

@@ -32,13 +32,21 @@ function answerOf({ seq, idempotency_key, effect }: ToolIntent, completion: Comp
   return { seq, idempotency_key, effect, settled: output !== undefined, output, drydock: completion?.payload.drydock };
 }
 
-/** A stock client declines by itself to run an untrusted call again. The SDK, and a call that parks, are refused. */
+/**
+ * A stock client declines by itself to run an untrusted call again. The SDK, and a call that parks, are refused. So is
+ * the attempt that began the call, if it never heard the go-ahead and people have been paged since: one of them may
+ * have just found that it did not happen.
+ */
 function refuseSecondRun(run: Draft, attempt: Attempt, { seq, event, recorded_at }: Envelope): void {
-  const { openPolicy, lease } = run.record;
-  if (run.fold.open?.seq !== seq || seq >= attempt.from || !openPolicy) return;
+  const { openPolicy, lease, paged } = run.record;
+  const own = seq >= attempt.from;
+  if (run.fold.open?.seq !== seq || (own && paged !== seq) || !openPolicy) return;
   if (openPolicy === 'untrusted' && !lease?.sdk) return;
   const message = `The call at seq ${seq} may have happened, and is not safe to make again. A person must resolve it.`;
-  throw new Refusal('needs_reconciliation', message, { intent: { ...describePending(event), recorded_at } });
+  throw new Refusal('needs_reconciliation', message, {
+    intent: { ...describePending(event), recorded_at },
+    cause: own ? 'asked' : undefined,
+  });
 }
 
 async function declarationFor(

@@ -59,6 +59,15 @@ test('several servers can migrate one Postgres at the same moment', async () => 
   await Promise.all(databases.map((database) => database.close()));
 });
 
+test('a database that is set not to sync commits still syncs ours', async () => {
+  const store = await createStore('postgres');
+  const first = await openDatabase(store);
+  await first.query(`alter database ${new URL(store.databaseUrl).pathname.slice(1)} set synchronous_commit = off`);
+  const second = await openDatabase(store);
+  expect((await second.query('show synchronous_commit')).flat()).toEqual(['on']);
+  await Promise.all([first.close(), second.close()]);
+});
+
 test('a wrong DATABASE_URL is named, without its password', async () => {
   const databaseUrl = `${process.env.TEST_POSTGRES_URL.replace('@', ':secret@')}/absent`;
   await expect(openDatabase({ dataDir: '', databaseUrl })).rejects.toThrow(

@@ -23,6 +23,8 @@ export interface Database {
   db: Db;
   /** One prepared statement in its own commit, with rows as arrays. `int8` and `count(*)` arrive as strings. */
   query<Row extends unknown[] = unknown[]>(text: string, params?: readonly unknown[]): Promise<Row[]>;
+  /** Calls `hear` with each notification on `channel`, on a connection of its own that is made again if lost. Postgres only. */
+  listen(channel: string, hear: (payload: string) => void): Promise<unknown>;
   /** Resolves, with the cause, if the engine stops for good. The process must then exit. */
   failure: Promise<Error>;
   close(): Promise<void>;
@@ -41,17 +43,27 @@ async function migrateAlone(client: Sql): Promise<void> {
   await client`select pg_advisory_unlock(${ADVISORY_LOCKS.migrations})`;
 }
 
+/**
+ * A server that freezes or loses its network inside a transaction keeps its locks, and the other servers' commits wait
+ * behind them. No transaction of ours waits for anything but the database, so Postgres may end one that goes quiet.
+ */
+const SESSION = { idle_in_transaction_session_timeout: 10_000 };
+
 async function connectPostgres(url: string): Promise<Connection> {
-  const migrator = postgres(url, { max: 1, onnotice: false, connect_timeout: 10 });
+  const migrator = postgres(url, { max: 1, onnotice: false, connect_timeout: 10, connection: SESSION });
+  let unsynced: boolean;
   try {
     await migrateAlone(migrator);
+    unsynced = (await migrator`show synchronous_commit`)[0]?.synchronous_commit === 'off';
   } catch (error) {
     throw new Error(`cannot use the database at DATABASE_URL: ${summariseError(error).message}`);
   } finally {
     await migrator.end();
   }
+  // With it off, a crash loses commits that were answered. Any other setting is at least as safe, and is kept.
+  const connection = { ...SESSION, ...(unsynced && { synchronous_commit: 'on' }) };
   // The default pause between reconnections grows, and would outlast a restart of Postgres by many seconds.
-  const client = postgres(url, { onnotice: false, backoff: 0.25 });
+  const client = postgres(url, { onnotice: false, backoff: 0.25, connection });
   return { client, failure: new Promise(() => {}), close: () => client.end({ timeout: 5 }) };
 }
 
@@ -73,6 +85,7 @@ export async function openDatabase(config: Pick<Config, 'databaseUrl' | 'dataDir
     engine: databaseUrl ? 'postgres' : 'embedded',
     db: drizzle(client),
     query: (text, params = []) => client.unsafe(text, params as never[], { prepare: true }).values() as never,
+    listen: (channel, hear) => client.listen(channel, hear),
     failure,
     close,
   };

@@ -9,7 +9,11 @@ const NOTES_PER_READ = 5000;
 export class CachedRun {
   /** `row.record` holds a lease touch or a replay marker that is not written yet. */
   unsaved = false;
+  /** Another server has committed to the run, and may again. */
+  contended = false;
   private index: CallIndex | undefined;
+  /** How many events `index` has taken. */
+  private indexed = 0;
   /** The open intent, which its completion is checked against. */
   private open: { event: Recorded; size: number } | undefined;
   /** A replay asks for positions in order, so one read serves many steps. */
@@ -33,8 +37,20 @@ export class CachedRun {
 
   /** Takes an event before it is committed. If the commit then fails, this whole object must be dropped. */
   add(event: Recorded, size: number): void {
-    this.index?.add(event.envelope.seq, event.note);
+    const { seq } = event.envelope;
+    if (this.index && this.indexed === seq) this.index.add(this.indexed++, event.note);
     this.open = event.note.call && { event, size };
+  }
+
+  /** Moves to a newer row of the run. Events never change, so the index is kept, and reads only what it has missed. */
+  catchUp(row: RunRow): void {
+    if (row.version === this.row.version) return;
+    const rewritten = row.record.erasedAt !== this.row.record.erasedAt || row.version < this.row.version;
+    if (rewritten) [this.index, this.indexed, this.page] = [undefined, 0, undefined];
+    if (rewritten || row.headHash !== this.row.headHash) this.open = undefined;
+    this.row = row;
+    this.unsaved = false;
+    this.contended = true;
   }
 
   async event(seq: number): Promise<Recorded | undefined> {
@@ -50,9 +66,9 @@ export class CachedRun {
 
   /** Ask before appending: it is read from what is committed. */
   async calls(): Promise<CallIndex> {
-    if (this.index) return this.index;
-    const index = new CallIndex();
-    for (let from = 0; from < this.length; from += NOTES_PER_READ) {
+    if (this.index && this.indexed >= this.length) return this.index;
+    const index = this.index ?? new CallIndex();
+    for (let from = this.indexed; from < this.length; from += NOTES_PER_READ) {
       const [page] = await this.database.query<[string]>(
         `select '[' || string_agg(note, ',' order by seq) || ']' from events where run_id = $1 and seq >= $2 and seq < $3`,
         [this.row.id, from, Math.min(from + NOTES_PER_READ, this.length)],
@@ -60,6 +76,7 @@ export class CachedRun {
       for (const [at, note] of JSON.parse(page?.[0] ?? '[]').entries()) index.add(from + at, note);
     }
     this.index = index;
+    this.indexed = this.length;
     return index;
   }
 }

@@ -15,6 +15,8 @@ export interface RunChange {
   runId: string;
   length: number;
   state: RunState;
+  /** Another server committed it. */
+  elsewhere?: true;
 }
 
 type Command<Result> = (run: Draft) => Result | Promise<Result>;
@@ -26,13 +28,19 @@ export interface Ledger {
   transact<Result>(runId: string, command: Command<Result>, likelyNew?: boolean): Promise<Result>;
   /** Lets `observer` add rows to any commit, such as an alert when a run becomes parked. It runs on every commit. */
   beforeCommit(observer: Observer): void;
-  /** This server's commits, once they are on disk. */
+  /** Commits, once they are on disk: each of this server's, and a moment later the latest of another's to each run. */
   changes: { subscribe(listener: (change: RunChange) => void): () => void };
+  /** Takes word from another server on this database, with what it has committed lately, if anything. */
+  hearPeer(changes: readonly RunChange[]): void;
+  /** Whether another server has been heard from lately. */
+  hasPeers(): boolean;
   /** Writes the lease touches and replay markers that were answered without a commit. */
   flush(): Promise<void>;
 }
 
 const CACHE_BYTES = 48_000_000;
+/** After this long without a word, the other servers are taken to be gone. */
+const PEER_SILENCE_MS = 30_000;
 
 let lastReading = 0;
 
@@ -41,6 +49,11 @@ function clock(): number {
   const now = Date.now();
   lastReading = now > lastReading || now < lastReading - 1000 ? now : lastReading + 0.001;
   return lastReading;
+}
+
+/** The SDK does not give back the lease of a run that has ended, and sends nothing more. */
+function isDriven({ row: { record, cause } }: CachedRun): boolean {
+  return record.lease !== undefined && !(record.lease.sdk && cause === 'closed');
 }
 
 export function createLedger(database: Database): Ledger {
@@ -54,6 +67,12 @@ export function createLedger(database: Database): Ledger {
   const unsaved = new Set<string>();
   const observers: Observer[] = [];
   const listeners = new Set<(change: RunChange) => void>();
+  let peerHeardAt = Number.NEGATIVE_INFINITY;
+  const hasPeers = (): boolean => performance.now() - peerHeardAt < PEER_SILENCE_MS;
+
+  function tell(change: RunChange): void {
+    for (const listener of listeners) listener(change);
+  }
 
   /** False if the run had moved on. */
   async function save(cached: CachedRun, draft: Draft): Promise<boolean> {
@@ -62,8 +81,7 @@ export function createLedger(database: Database): Ledger {
     if (!(await commit(change))) return false;
     cached.row = change.run;
     cached.unsaved = false;
-    const news = { runId: draft.id, length: draft.length, state: STATE_OF[change.run.cause] };
-    for (const listener of listeners) listener(news);
+    tell({ runId: draft.id, length: draft.length, state: STATE_OF[change.run.cause] });
     return true;
   }
 
@@ -73,10 +91,15 @@ export function createLedger(database: Database): Ledger {
     cache.delete(runId);
     let checked = database.engine === 'embedded';
     if (!cached && likelyNew) cached = new CachedRun(database, absentRun(runId));
+    else if (!cached || cached.contended) {
+      // For a contended run, looking first is cheaper than a lost commit, after which its calls are all read again.
+      const row = await readRun(database, runId);
+      cached ??= new CachedRun(database, row);
+      cached.catchUp(row);
+      checked = true;
+    }
 
-    for (; ; cached = undefined) {
-      checked ||= !cached;
-      cached ??= new CachedRun(database, await readRun(database, runId));
+    for (; ; checked = true) {
       const draft = new Draft(cached, clock());
       let result: Result | undefined;
       let refusal: Error | undefined;
@@ -87,18 +110,29 @@ export function createLedger(database: Database): Ledger {
         refusal = error;
       }
 
-      if (draft.needsCommit) {
-        if (!(await save(cached, draft))) continue;
+      const touched = draft.record !== cached.row.record;
+      // The driver's next request may go to another server, which cannot see a replay marker that is held back here.
+      if (draft.needsCommit || (touched && !refusal && hasPeers())) {
+        if (!(await save(cached, draft))) {
+          const row = await readRun(database, runId);
+          if (draft.events.length === 0) cached.catchUp(row);
+          else cached = Object.assign(new CachedRun(database, row), { contended: true });
+          continue;
+        }
       } else {
-        // Another server may have moved the run, and a refusal must not rest on an old view of it.
-        if (refusal && !checked && (await readRun(database, runId)).version !== cached.row.version) continue;
-        if (draft.record !== cached.row.record) {
+        // Another server may have moved the run, and an answer must not rest on an old view of it.
+        const row = !checked && (refusal || hasPeers()) ? await readRun(database, runId) : cached.row;
+        if (row.version !== cached.row.version) {
+          cached.catchUp(row);
+          continue;
+        }
+        if (touched) {
           cached.row = { ...cached.row, record: draft.record };
           cached.unsaved = true;
           unsaved.add(runId);
         }
       }
-      if (cached.unsaved || cached.row.record.lease) cache.set(runId, cached);
+      if (cached.unsaved || isDriven(cached)) cache.set(runId, cached);
       if (refusal) throw refusal;
       return result as Result;
     }
@@ -122,6 +156,16 @@ export function createLedger(database: Database): Ledger {
         return () => void listeners.delete(listener);
       },
     },
+    hearPeer(changes) {
+      peerHeardAt = performance.now();
+      for (const change of changes) {
+        const cached = cache.peek(change.runId);
+        if (cached) cached.contended = true;
+        if (cached && !cached.unsaved && change.state !== 'in_flight') cache.delete(change.runId);
+        tell(change);
+      }
+    },
+    hasPeers,
     async flush() {
       const ids = [...unsaved].filter((id) => turns.has(id) || cache.peek(id)?.unsaved);
       unsaved.clear();

@@ -26,7 +26,7 @@ export function keepWakeup(run: Draft): void {
 }
 
 const MOST_CANDIDATES = 2000;
-/** For timers, and for changes made through another server. */
+/** For timers, and for news of another server's commit that was lost. */
 const POLL_MS = 250;
 
 async function dueRuns({ database }: Services, programs: string[]): Promise<DueRun[]> {
@@ -47,7 +47,7 @@ async function dueRuns({ database }: Services, programs: string[]): Promise<DueR
   });
 }
 
-/** Answers as soon as any run is due, or with none at `until`. */
+/** Answers as soon as any run is due, or with none at `until` or when the server is stopping. */
 export async function awaitDueRuns(
   services: Services,
   { programs, busy }: { programs: string[]; busy: string[] },
@@ -58,8 +58,11 @@ export async function awaitDueRuns(
   const unsubscribe = services.ledger.changes.subscribe(({ state }) => {
     if (state === 'stalled' || state === 'waiting') wake();
   });
+  const { signal: draining } = services.draining;
+  const stop = (): void => wake();
+  draining.addEventListener('abort', stop);
   try {
-    while (!signal.aborted) {
+    while (!signal.aborted && !draining.aborted) {
       const changed = new Promise<void>((resolve) => {
         wake = resolve;
         setTimeout(resolve, POLL_MS);
@@ -71,5 +74,6 @@ export async function awaitDueRuns(
     return [];
   } finally {
     unsubscribe();
+    draining.removeEventListener('abort', stop);
   }
 }

@@ -1,0 +1,165 @@
+/** The calls that an attempt really makes: the intent, then the body, then the result. At most one is open. */
+import { failureOf, failureOutput, isIntent, NO_USAGE, type RunEvent, type Usage } from '@/lib/domain/events';
+import { parseJson } from '@/lib/json/parse';
+import { printJson, toJson } from '@/lib/json/print';
+import { type Json, member, stringOf } from '@/lib/json/value';
+import { unlessAborted } from './abort';
+import type { Marker, Report, Step } from './calls';
+import { DrydockError, hasCode, messageOf } from './errors';
+import type { Lease } from './lease';
+import type { Tape } from './tape';
+
+/** A call of either family, ready to send. */
+export interface Prepared {
+  family: 'model' | 'tool';
+  label: string;
+  intent(): Record<string, unknown>;
+  matches(event: RunEvent): boolean;
+  perform(answer: Json, seq: number, signal: AbortSignal): Promise<Report>;
+  signal: AbortSignal | undefined;
+}
+
+const FOR_EVER = Number.POSITIVE_INFINITY;
+/** Under a very short lease, a loaded server could otherwise never answer in time. */
+const ALWAYS_FRESH_MS = 1000;
+
+function isHarmless({ family }: Prepared, answer: Json): boolean {
+  return family === 'model' || stringOf(member(answer, 'effect')) === 'read';
+}
+
+export function nameOf(event: RunEvent): string {
+  if (event.kind === 'ToolCallRequested') return `a call to ${event.payload.tool}`;
+  if (event.kind === 'NodeEntered') return `the start of ${event.payload.node}`;
+  return event.kind === 'ModelCallRequested' ? 'a model request' : event.kind;
+}
+
+export class LiveCalls {
+  /** A write of this attempt's with no recorded outcome. Whatever catches its error, the attempt goes no further. */
+  #unsettled: number | undefined;
+  /** This attempt's own call whose body threw. It is open in the log, and changed nothing. */
+  #thrown: { call: Prepared; seq: number; message: string } | undefined;
+
+  constructor(
+    private readonly lease: Lease,
+    private readonly tape: Tape,
+  ) {}
+
+  step(seq: number, performed: boolean, value: Json, usage: Usage | undefined, extra: Json | undefined): Step {
+    const { forkedAt: at } = this.tape;
+    const place = { seq, run: this.lease.runId };
+    const marker: Marker = !performed
+      ? { replayed: true, ...place }
+      : at
+        ? { forked: { at, run: this.lease.runId } }
+        : { live: true, ...place };
+    this.tape.pass(seq + 1);
+    return { seq, marker, performed, value, failure: failureOf(value), usage, extra };
+  }
+
+  settled(seq: number, answer: Json): Step | undefined {
+    const value = member(answer, 'output') ?? member(answer, 'response');
+    const usage = member(answer, 'usage');
+    return value && this.step(seq, false, value, usage && JSON.parse(usage.text), member(answer, 'drydock'));
+  }
+
+  async #postIntent(call: Prepared, seq: number, retryMs?: number): Promise<Json> {
+    try {
+      return parseJson(
+        await this.lease.drive(`client-${call.family}-intent`, printJson({ seq, ...call.intent() }), retryMs),
+      );
+    } catch (error) {
+      if (hasCode(error, 'unknown_tool'))
+        throw new DrydockError('tool_undeclared', error.message, { run: this.lease.runId });
+      const { end, openedAt, length } = this.tape;
+      if (hasCode(error, 'needs_reconciliation') && error.facts.cause === 'asked') {
+        this.#unsettled = seq;
+        const message = `The run needs reconciliation: ${call.label}, at seq ${seq}, was not made, and a person has been asked about it.`;
+        throw new DrydockError('open_intent', message, { run: this.lease.runId, seq });
+      }
+      const barred =
+        end && isIntent(end) && length === openedAt && hasCode(error, 'needs_reconciliation', 'divergence');
+      if (!barred) throw error;
+      const write = end.kind === 'ToolCallRequested' ? end.payload : undefined;
+      const facts = {
+        run: this.lease.runId,
+        seq: end.payload.seq,
+        tool: write?.tool,
+        key: write?.idempotency_key ?? undefined,
+        input: write?.input.text,
+      };
+      throw new DrydockError(
+        'open_intent',
+        `The run needs reconciliation: ${nameOf(end)}, at seq ${facts.seq}, has no recorded outcome.`,
+        facts,
+      );
+    }
+  }
+
+  /**
+   * Records the intent, and gives the answer. A go-ahead for a write is good only while the lease is: one that was held
+   * up on its way may be for a write that a person has since been asked about, so the server is asked again.
+   */
+  async begin(call: Prepared, seq: number): Promise<Json> {
+    for (;;) {
+      const askedAt = performance.now();
+      const answer = await this.#postIntent(call, seq);
+      const fresh = performance.now() - askedAt < Math.max(this.lease.ms / 2, ALWAYS_FRESH_MS);
+      if (fresh || isHarmless(call, answer) || member(answer, 'settled')?.text === 'true') return answer;
+    }
+  }
+
+  /** A finished call's result is sent until the server has it, or says why it will not. */
+  async #complete(call: Prepared, seq: number, report: Report): Promise<Step> {
+    const failed = 'failure' in report;
+    const value = failed ? failureOutput(report.failure) : toJson(report.value ?? null);
+    const drydock = failed && report.retry ? { ...report.extra, retry: true } : report.extra;
+    const usage = call.family === 'model' ? (!failed && report.usage) || NO_USAGE : undefined;
+    const result = usage
+      ? { response: value, usage }
+      : failed
+        ? { error: { message: report.failure } }
+        : { output: value };
+    try {
+      await this.lease.drive(`client-${call.family}-completion`, printJson({ seq, ...result, drydock }), FOR_EVER);
+    } catch (error) {
+      // If an earlier try landed and only its answer was lost, the log now holds the result.
+      const landed =
+        hasCode(error, 'divergence') && member(await this.#postIntent(call, seq, FOR_EVER), 'settled')?.text === 'true';
+      if (!landed) throw error;
+    }
+    this.#unsettled = undefined;
+    return this.step(seq, true, value, usage, drydock && toJson(drydock));
+  }
+
+  /** Runs the body. If the lease is lost meanwhile the caller hears at once, and a result that still comes is sent as evidence. */
+  perform(call: Prepared, seq: number, answer: Json): Promise<Step> {
+    const { signal: lost } = this.lease;
+    const signal = call.signal ? AbortSignal.any([call.signal, lost]) : lost;
+    const harmless = isHarmless(call, answer);
+    if (!harmless) this.#unsettled = seq;
+    const finished = call
+      .perform(answer, seq, signal)
+      .then((report) => this.#complete(call, seq, report))
+      .catch((error) => {
+        if (harmless) this.#thrown = { call, seq, message: messageOf(error) };
+        throw error;
+      });
+    return unlessAborted(finished, lost);
+  }
+
+  /** The application has caught a call's error and gone on, so that call is closed as failed. */
+  async closeThrown(next?: Prepared): Promise<void> {
+    const seq = this.#unsettled;
+    if (seq !== undefined) {
+      throw new DrydockError(
+        'open_intent',
+        `The run needs reconciliation: the write at seq ${seq} has no recorded outcome.`,
+        { run: this.lease.runId, seq },
+      );
+    }
+    const thrown = this.#thrown;
+    this.#thrown = undefined;
+    if (!thrown || (next && printJson(next.intent()) === printJson(thrown.call.intent()))) return;
+    await this.#complete(thrown.call, thrown.seq, { failure: thrown.message });
+  }
+}
