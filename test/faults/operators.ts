@@ -1,0 +1,71 @@
+/** Two people on call, who race for every parked write. Each looks at the provider's books, and says what is there. */
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { paid } from '@/test/payments';
+
+/** Between seeing that nothing is running a write, and looking for it at the provider. */
+const LOOKING_MS = 300;
+
+export function startOperators(url: string, people, shop, witness) {
+  let working = true;
+
+  /** Sends the same request until it is answered, as a person does who sees "Not sent". */
+  async function ask({ headers }, path, body?) {
+    while (working) {
+      try {
+        const response = await fetch(url + path, {
+          method: body ? 'POST' : 'GET',
+          headers,
+          body: JSON.stringify(body),
+        });
+        if (response.status < 500 && response.status !== 429) return response.ok ? await response.json() : undefined;
+        await response.text();
+      } catch {}
+      await sleep(200);
+    }
+  }
+
+  async function settle(person, { runId, seq }) {
+    const path = `/api/runs/${runId}/cases/${seq}`;
+    const view = await ask(person, path);
+    if (!view?.open || view.driverAlive) return;
+    await sleep(LOOKING_MS);
+    const input = JSON.parse(view.write.input.text);
+    const payment = shop.payments.find(({ tool, order }) => tool === view.write.tool && order === input.order);
+    const found = payment ? { output: JSON.stringify(paid(input, payment.receipt)) } : { verdict: 'try_again' };
+    const requestId = randomUUID();
+    const after = await ask(person, `${path}/resolve`, {
+      ...found,
+      requestId,
+      expectedHead: view.headHash,
+      evidence: 'the provider',
+    });
+    const { by, approver } = after?.receipt?.decision ?? {};
+    if ((approver ?? by)?.person === person.id) witness.resolves.push({ run: runId, seq, requestId });
+    if (after?.proposal) witness.alertsOwed.add(`run.approval_needed ${runId} ${seq}`);
+  }
+
+  async function work(person) {
+    const inHand = new Map();
+    for (; working; await sleep(250)) {
+      for (const { group, items } of (await ask(person, '/api/inbox'))?.groups ?? []) {
+        for (const item of ['parked', 'approval'].includes(group) ? items : []) {
+          const place = `${item.runId} ${item.seq}`;
+          if (group === 'parked') witness.alertsOwed.add(`run.parked ${place}`);
+          if (inHand.has(place) || item.proposedBy?.person === person.id) continue;
+          inHand.set(
+            place,
+            settle(person, item).finally(() => inHand.delete(place)),
+          );
+        }
+      }
+    }
+    await Promise.all(inHand.values());
+  }
+
+  const done = Promise.all(people.map(work));
+  return () => {
+    working = false;
+    return done;
+  };
+}
