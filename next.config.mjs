@@ -3,7 +3,8 @@ export default {
   turbopack: { root: import.meta.dirname },
   images: { unoptimized: true },
   poweredByHeader: false,
-  redirects: () => [{ source: '/', destination: '/inbox', permanent: false }],
+  // Set by the server, and never during a build: see lib/server/http/next-server.ts.
+  assetPrefix: globalThis.DRYDOCK_BASE_PATH,
   // `npm run typecheck` checks types, so a build need not do it again.
   typescript: { ignoreBuildErrors: true },
 };

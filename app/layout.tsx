@@ -1,3 +1,4 @@
+import { withBase } from '@/lib/api/base-path';
 import '@fontsource-variable/geist';
 import '@fontsource-variable/geist-mono';
 import './globals.css';
@@ -7,7 +8,9 @@ import type { ReactNode } from 'react';
 import { Providers } from '@/components/shell/providers';
 import { readPreferences } from '@/lib/client/preferences';
 
-export const metadata: Metadata = { title: { default: 'Drydock', template: '%s · Drydock' } };
+export function generateMetadata(): Metadata {
+  return { title: { default: 'Drydock', template: '%s · Drydock' }, icons: { icon: withBase('/icon.svg') } };
+}
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const jar = await cookies();

@@ -139,3 +139,42 @@ test.describe('with tools declared', () => {
     expect(server.output).not.toMatch(/error/i);
   });
 });
+
+test('a page runs no script that the server did not put there, and reaches no other origin', async ({
+  signIn,
+  server,
+  violations,
+}) => {
+  const page = await signIn('auditor');
+  const policyOf = async () => (await page.goto('/inbox')).headers()['content-security-policy'];
+  expect(await policyOf()).not.toBe(await policyOf());
+  await page.evaluate(
+    (elsewhere) => {
+      document.body.insertAdjacentHTML('beforeend', `<img src="/icon.svg" onload="document.title = 'ran'">`);
+      fetch(elsewhere).catch(() => {});
+    },
+    `${server.url.replace('127.0.0.1', 'localhost')}/healthz`,
+  );
+  await expect
+    .poll(() => violations.map((text) => text.split(':')[0]).sort())
+    .toEqual(['connect-src', 'script-src-attr']);
+  await expect(page).toHaveTitle(/Inbox/);
+  violations.length = 0;
+});
+
+test('an open page goes to sign-in when an admin signs its person out everywhere', async ({
+  signIn,
+  server,
+  browser,
+}) => {
+  const operator = await server.createUser('operator');
+  const theirs = await browser.newPage({ extraHTTPHeaders: operator.headers });
+  await Promise.all([theirs.waitForResponse(/\/api\/live/), theirs.goto(`${server.url}/inbox`)]);
+  const page = await signIn('admin');
+  await page.goto('/settings');
+  await click(page, `Manage ${operator.name}`);
+  await click(page, 'Sign out everywhere');
+  await page.getByRole('dialog').getByRole('button', { name: 'Sign out' }).click();
+  await expect(theirs).toHaveURL(/\/sign-in\?next=%2Finbox/);
+  await theirs.close();
+});

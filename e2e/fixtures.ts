@@ -1,4 +1,4 @@
-import { test as base, type Page } from '@playwright/test';
+import { test as base, expect, type Page } from '@playwright/test';
 import type { UserRole } from '@/lib/domain/roles';
 import { type ServerOptions, startServer, type TestServer } from '@/test/server';
 import type { Engine } from '@/test/store';
@@ -11,6 +11,8 @@ interface Fixtures {
   server: TestServer;
   /** Signs the test's page in as a new user with this role, and returns it. */
   signIn(role: UserRole, name?: string): Promise<Page>;
+  /** What the content security policy blocked. The test fails unless this is empty at its end. */
+  violations: string[];
 }
 
 export const test = base.extend<Fixtures>({
@@ -20,6 +22,18 @@ export const test = base.extend<Fixtures>({
     const server = await startServer(engine, serverOptions);
     await use(server);
     await server.kill();
+  },
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  violations: ({}, use) => use([]),
+  context: async ({ context, violations }, use) => {
+    await context.exposeFunction('reportViolation', (text: string) => violations.push(text));
+    await context.addInitScript(() =>
+      addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI, sourceFile }) =>
+        window.reportViolation(`${violatedDirective}: ${blockedURI} in ${sourceFile}`),
+      ),
+    );
+    await use(context);
+    expect(violations, 'violations of the content security policy').toEqual([]);
   },
   baseURL: ({ server }, use) => use(server.url),
   signIn: ({ page, server }, use) =>

@@ -4,12 +4,13 @@ import { prefetch } from '@/app/prefetch';
 import { Account } from '@/components/access/account';
 import { Shell } from '@/components/shell/shell';
 import type { Me } from '@/lib/api/access';
+import { withBase } from '@/lib/api/base-path';
 import { paths } from '@/lib/api/paths';
 import { MeProvider } from '@/lib/client/me';
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const me = await prefetch<Me>('/api/me');
-  if (!me) redirect(paths.signIn());
+  if (!me) redirect(withBase(paths.signIn()));
   return (
     <MeProvider me={me}>
       <Shell userName={me.name} account={<Account />}>

@@ -1,10 +1,11 @@
 'use client';
-/** A form whose fields are a request's body. The server checks them, and its problems appear beside their fields. */
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
+/** A form whose fields are a request's body. The server checks them, and its problems appear beside their fields. */
+import { withBase } from '@/lib/api/base-path';
 import { type RequestOptions, request } from '@/lib/client/request';
 
 type Field = (name: string) => { name: string; error?: string };
@@ -36,7 +37,7 @@ export function useHydrated(): boolean {
 
 /** A full page load, because everything on screen belonged to someone else. It never resolves, so a form stays busy. */
 export function enter(path: string): Promise<never> {
-  location.replace(path);
+  location.replace(withBase(path));
   return new Promise(() => {});
 }
 

@@ -11,6 +11,7 @@ import { request } from '@/lib/client/request';
 import type { UserRole } from '@/lib/domain/roles';
 import { ApiForm, enter, useHydrated } from './api-form';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
+import { SingleSignOn } from './single-sign-on';
 
 function DemoRoles({ next }: { next: string }): ReactNode {
   const hydrated = useHydrated();
@@ -56,18 +57,32 @@ function PasswordForm({ next }: { next: string }): ReactNode {
   );
 }
 
-export function SignIn({ options, next }: { options?: SignInOptions; next: string }): ReactNode {
+function FoldedPasswordForm({ label, next }: { label: string; next: string }): ReactNode {
+  return (
+    <details className="-mb-2 border-t pt-2">
+      <summary className="py-3 text-sm text-muted hover:text-ink sm:py-2">{label}</summary>
+      <div className="my-2">
+        <PasswordForm next={next} />
+      </div>
+    </details>
+  );
+}
+
+export function SignIn({
+  options,
+  next,
+  failure,
+}: {
+  options?: SignInOptions;
+  next: string;
+  failure?: string;
+}): ReactNode {
   if (options?.demo) {
     return (
       <>
         <PageHeader title="Try the demo">A $2,400.00 refund needs a person. Choose who you are.</PageHeader>
         <DemoRoles next={next} />
-        <details>
-          <summary className="text-sm text-muted hover:text-ink">Use an account you created</summary>
-          <div className="mt-4">
-            <PasswordForm next={next} />
-          </div>
-        </details>
+        <FoldedPasswordForm label="Use an account you created" next={next} />
       </>
     );
   }
@@ -79,10 +94,19 @@ export function SignIn({ options, next }: { options?: SignInOptions; next: strin
           Open the one-time link that the server printed when it started.
         </Notice>
       )}
-      <PasswordForm next={next} />
-      <p className="text-center text-sm text-balance text-muted">
-        Forgot your password? Ask an admin for a reset link.
-      </p>
+      {options?.sso ? (
+        <>
+          <SingleSignOn name={options.sso.name} next={next} failure={failure} />
+          <FoldedPasswordForm label="Use a password instead" next={next} />
+        </>
+      ) : (
+        <>
+          <PasswordForm next={next} />
+          <p className="text-center text-sm text-balance text-muted">
+            Forgot your password? Ask an admin for a reset link.
+          </p>
+        </>
+      )}
     </>
   );
 }

@@ -1,12 +1,12 @@
 'use client';
 /** Every invoke's markers at once: a row for each step, a column for each attempt. */
 import { History } from 'lucide-react';
-import Link from 'next/link';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { RunFrame } from '@/components/run/run-frame';
 import { StepIcon, StepTitle } from '@/components/run/step-summary';
 import { Marker, MarkerLegend } from '@/components/timeline/marker';
+import { Link } from '@/components/ui/link';
 import { Pager } from '@/components/ui/pager';
 import { Empty, Loaded } from '@/components/ui/states';
 import type { AttemptGrid } from '@/lib/api/inspect';

@@ -1,12 +1,12 @@
 'use client';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { ScrollText } from 'lucide-react';
-import Link from 'next/link';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Button } from '@/components/ui/button';
 import { Download } from '@/components/ui/download';
+import { Link } from '@/components/ui/link';
 import { SearchBox } from '@/components/ui/search-box';
 import { Empty, Loaded } from '@/components/ui/states';
 import { ExactTime } from '@/components/ui/time';

@@ -1,5 +1,5 @@
-import Link from 'next/link';
 import type { ReactNode } from 'react';
+import { Link } from '@/components/ui/link';
 import type { Finding } from '@/lib/api/audit';
 import { findingWords } from '@/lib/api/audit-words';
 import { paths } from '@/lib/api/paths';

@@ -1,9 +1,9 @@
 'use client';
 import { useQuery } from '@tanstack/react-query';
 import { ListChecks } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
+import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';

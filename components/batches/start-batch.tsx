@@ -1,6 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
 import { ListChecks } from 'lucide-react';
-import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { ActionError } from '@/components/case/action-error';
 import { Button } from '@/components/ui/button';
@@ -10,14 +9,15 @@ import { batchPaths } from '@/lib/api/run-paths';
 import type { FilterText } from '@/lib/api/runs';
 import { useMe } from '@/lib/client/me';
 import { request } from '@/lib/client/request';
+import { useNavigate } from '@/lib/client/use-navigate';
 import { may } from '@/lib/domain/roles';
 
 /** Leads to a preview of every match, on every page of the list. */
 export function StartBatch({ filter }: { filter: FilterText }): ReactNode {
-  const router = useRouter();
+  const navigate = useNavigate();
   const { mutate, error, isPending } = useMutation({
     mutationFn: () => request<Batch>(batchPaths.preview(filter), { method: 'POST' }),
-    onSuccess: ({ id }) => router.push(paths.batch(id)),
+    onSuccess: ({ id }) => navigate(paths.batch(id)),
   });
   if (!may(useMe().role, 'finish')) return null;
   return (

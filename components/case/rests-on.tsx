@@ -1,8 +1,8 @@
 /** Where each input of a write first appears. It is asked for after the first screen, which a long log must not delay. */
 import { useQuery } from '@tanstack/react-query';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
+import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
 import type { WriteSourcesView } from '@/lib/api/graph';
 import { graphPaths } from '@/lib/api/graph-paths';

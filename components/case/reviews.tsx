@@ -1,6 +1,7 @@
 /** Why a write is in the inbox although no run waits for it. */
-import Link from 'next/link';
+
 import type { ReactNode } from 'react';
+import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import type { CaseView } from '@/lib/api/cases';
 import { paths } from '@/lib/api/paths';

@@ -1,7 +1,7 @@
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { StepFlags, StepIcon, type StepProps, StepTitle } from '@/components/run/step-summary';
+import { Link } from '@/components/ui/link';
 import { paths } from '@/lib/api/paths';
 
 /** A step in a comparison. It opens on the timeline. */

@@ -1,11 +1,11 @@
 /** The selected step with its edges, or the selected edge with the value at each end. */
 import { useQuery } from '@tanstack/react-query';
 import { ArrowLeft, X } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Button } from '@/components/ui/button';
+import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
 import type { EdgeValues, GraphNode, GraphView } from '@/lib/api/graph';
 import { graphPaths } from '@/lib/api/graph-paths';

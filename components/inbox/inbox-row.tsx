@@ -1,8 +1,8 @@
 import { UserRound } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
+import { Link } from '@/components/ui/link';
 import { Age } from '@/components/ui/time';
 import type { InboxGroup, InboxItem } from '@/lib/api/cases';
 import { paths } from '@/lib/api/paths';

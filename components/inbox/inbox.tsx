@@ -2,9 +2,9 @@
 /** What needs a person, most urgent first. "All clear" is said only on a fresh, successful answer. */
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
-import Link from 'next/link';
 import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/button';
+import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
 import { casePaths, type InboxGroup, type Inbox as InboxView } from '@/lib/api/cases';

@@ -1,11 +1,12 @@
 'use client';
-/** A run's exports, and for an admin its erasure. */
 import { Ellipsis } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/settings/form-dialog';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { auditPaths } from '@/lib/api/audit';
+/** A run's exports, and for an admin its erasure. */
+import { withBase } from '@/lib/api/base-path';
 import { useMe } from '@/lib/client/me';
 import { may } from '@/lib/domain/roles';
 import { ErasureWarning } from './erase';
@@ -30,7 +31,7 @@ export function MoreButton({ id, closed }: { id: string; closed: boolean }): Rea
         {exports.map(({ href, name, about }) => (
           <a
             key={name}
-            href={href}
+            href={withBase(href)}
             target="_blank"
             rel="noreferrer"
             className="block px-3 py-2.5 font-medium -outline-offset-2 hover:bg-page"

@@ -1,10 +1,10 @@
 import { CircleX, Copy, GitFork, type LucideIcon } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { FoundText } from '@/components/run/found-text';
 import { Headline } from '@/components/run/headline';
 import { isStuck, StateBadge } from '@/components/run/state-badge';
+import { Link } from '@/components/ui/link';
 import { RelativeTime } from '@/components/ui/time';
 import { TONE_TEXT, type Tone } from '@/components/ui/tone';
 import type { RunItem } from '@/lib/api/runs';

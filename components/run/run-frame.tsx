@@ -1,13 +1,12 @@
 'use client';
-/** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
-import Link from 'next/link';
-import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { AbandonButton } from '@/components/run-actions/abandon';
 import { FinishButton } from '@/components/run-actions/finish';
 import { MoreButton } from '@/components/run-actions/more';
 import { ButtonLink } from '@/components/ui/button';
+/** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
+import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
@@ -21,6 +20,7 @@ import { useMe } from '@/lib/client/me';
 import { useRun } from '@/lib/client/runs';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { useLive } from '@/lib/client/use-live';
+import { useNavigate } from '@/lib/client/use-navigate';
 import { may } from '@/lib/domain/roles';
 import { CAUSE_WORDS, type Cause } from '@/lib/domain/run-state';
 import { Headline } from './headline';
@@ -85,13 +85,13 @@ interface RunFrameProps {
 
 export function RunFrame({ id, tab, className, children }: RunFrameProps): ReactNode {
   const query = useRun(id);
-  const router = useRouter();
+  const navigate = useNavigate();
   useLive(runPaths.run(id), id);
   useHotkeys(
     Object.fromEntries(
       [paths.story, paths.run, paths.attempts, paths.forks, paths.graph].map((path, at) => [
         at + 1,
-        () => router.push(path(id)),
+        () => navigate(path(id)),
       ]),
     ),
   );

@@ -10,17 +10,17 @@ import { FormDialog } from './form-dialog';
 import { RoleChoice } from './role-choice';
 import { LinkShownOnce } from './shown-once';
 
-const CHOICES = { role: 'Change role', reset: 'Reset password', disable: 'Disable' };
+const CHOICES = { role: 'Change role', reset: 'Reset password', signOut: 'Sign out everywhere', disable: 'Disable' };
 
 export function ManagePerson({ user, onClose }: { user: UserView; onClose: () => void }): ReactNode {
   const [choice, choose] = useState<string>();
-  const { id, name, email, role, tokens } = user;
+  const { id, name, email, role, sso, tokens } = user;
   const change = { path: `/api/people/${id}`, method: 'PATCH', onClose } as const;
 
   if (user.disabled) {
     return (
       <FormDialog {...change} title={`Enable ${name}?`} fixed={{ disabled: false }} submit="Enable">
-        {() => <p>They can sign in again with their password. Their tokens stay revoked.</p>}
+        {() => <p>They can sign in again. Their tokens stay revoked.</p>}
       </FormDialog>
     );
   }
@@ -31,6 +31,7 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
           {() => (
             <>
               <RoleChoice roles={PEOPLE_ROLES} chosen={role} />
+              {sso && <Notice tone="info">Their groups set their role again at their next single sign-on.</Notice>}
               {tokens > 0 && (
                 <Notice>Tokens that they created for other roles are revoked. Agents’ tokens are kept.</Notice>
               )}
@@ -48,7 +49,26 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
           onClose={onClose}
           receipt={(link) => <LinkShownOnce link={link} onClose={onClose} />}
         >
-          {() => <p>You get a one-time link to send them. Their password keeps working until they use it.</p>}
+          {() => (
+            <p>
+              You get a one-time link to send them.{' '}
+              {sso
+                ? 'The password lets them in whatever their groups are, until their next single sign-on.'
+                : 'Their password keeps working until they use it.'}
+            </p>
+          )}
+        </FormDialog>
+      );
+    case 'signOut':
+      return (
+        <FormDialog
+          title={`Sign ${name} out everywhere?`}
+          path={`/api/people/${id}/sessions`}
+          method="DELETE"
+          submit="Sign out"
+          onClose={onClose}
+        >
+          {() => <p>Use this for a lost phone or laptop. They can sign in again, and their tokens keep working.</p>}
         </FormDialog>
       );
     case 'disable':

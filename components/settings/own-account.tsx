@@ -1,4 +1,5 @@
 'use client';
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { NewPasswordField } from '@/components/access/link-form';
 import { ROLE_WORDS } from '@/components/access/roles';
@@ -6,12 +7,15 @@ import { Button } from '@/components/ui/button';
 import { Fact, Facts } from '@/components/ui/facts';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
+import type { OwnAccount as Account } from '@/lib/api/access';
 import { useMe } from '@/lib/client/me';
+import { apiQuery } from '@/lib/client/query';
 import { FormDialog, useDialogSlot } from './form-dialog';
 import { Section } from './section';
 
 export function OwnAccount(): ReactNode {
   const me = useMe();
+  const { data: account } = useQuery(apiQuery<Account>('/api/me/account'));
   const { dialog, show, close } = useDialogSlot();
   const changePassword = (
     <FormDialog
@@ -42,7 +46,7 @@ export function OwnAccount(): ReactNode {
   return (
     <Section
       lead="What you do is recorded under this name."
-      action={me.kind === 'user' && <Button onClick={() => show(changePassword)}>Change password</Button>}
+      action={account?.hasPassword && <Button onClick={() => show(changePassword)}>Change password</Button>}
     >
       <div className="card p-4">
         <Facts>
@@ -50,6 +54,9 @@ export function OwnAccount(): ReactNode {
           <Fact label="Role">
             {ROLE_WORDS[me.role].name} <span className="text-muted">· {ROLE_WORDS[me.role].may}</span>
           </Fact>
+          {me.kind === 'user' && account && (
+            <Fact label="Sign-in">{account.hasPassword ? 'Password' : 'Single sign-on'}</Fact>
+          )}
         </Facts>
       </div>
       {dialog}

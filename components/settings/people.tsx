@@ -50,7 +50,7 @@ function UserRow({ user, slot }: { user: UserView; slot: DialogSlot }): ReactNod
     <Row
       title={user.name}
       badge={user.disabled ? <Badge>Disabled</Badge> : user.id === me.id && <Badge>You</Badge>}
-      detail={user.email}
+      detail={user.sso ? `${user.email} · Single sign-on` : user.email}
       role={ROLE_WORDS[user.role].name}
       when={
         user.lastSignInAt && (

@@ -1,7 +1,8 @@
 'use client';
-import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { Link } from '@/components/ui/link';
+import { withoutBase } from '@/lib/api/base-path';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/me';
 import { may } from '@/lib/domain/roles';
@@ -14,7 +15,7 @@ const SECTIONS = [
 ];
 
 export function Nav(): ReactNode {
-  const pathname = usePathname();
+  const pathname = withoutBase(usePathname());
   const { role } = useMe();
   return (
     <nav aria-label="Main" className="flex min-w-0 sm:overflow-x-auto max-sm:pl-1 sm:gap-0.5">

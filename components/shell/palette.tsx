@@ -1,15 +1,15 @@
-import { useRouter } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { RunSearch } from '@/components/run/run-search';
 import { Dialog } from '@/components/ui/dialog';
 import { paths } from '@/lib/api/paths';
 import { runHref } from '@/lib/client/run-href';
+import { useNavigate } from '@/lib/client/use-navigate';
 
 export function Palette({ onClose }: { onClose: () => void }): ReactNode {
-  const router = useRouter();
+  const navigate = useNavigate();
   function go(href: string): void {
     onClose();
-    router.push(href);
+    navigate(href);
   }
   return (
     <Dialog open onClose={onClose} title="Find a run">

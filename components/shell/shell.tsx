@@ -1,5 +1,5 @@
-import Link from 'next/link';
 import type { ReactNode } from 'react';
+import { Link } from '@/components/ui/link';
 import { paths } from '@/lib/api/paths';
 import { DisplayMenu } from './display-menu';
 import { Logo } from './logo';

@@ -1,11 +1,11 @@
 'use client';
 /** The keys that work on every page. What they open is loaded when it is first asked for. */
 import { Keyboard, Search } from 'lucide-react';
-import { useRouter } from 'next/navigation';
 import { type ComponentType, type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/button';
 import { paths } from '@/lib/api/paths';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
+import { useNavigate } from '@/lib/client/use-navigate';
 
 type Sheet = ComponentType<{ onClose: () => void }>;
 
@@ -14,7 +14,7 @@ const loadPalette = async (): Promise<Sheet> => (await import('./palette')).Pale
 const loadHelp = async (): Promise<Sheet> => (await import('./key-help')).KeyHelp;
 
 export function Shortcuts(): ReactNode {
-  const router = useRouter();
+  const navigate = useNavigate();
   const [Open, setOpen] = useState<Sheet>();
   const show = (load: () => Promise<Sheet>): Promise<void> => load().then((sheet) => setOpen(() => sheet));
   useHotkeys({
@@ -22,8 +22,8 @@ export function Shortcuts(): ReactNode {
     'mod+Meta': loadPalette,
     'mod+k': () => show(loadPalette),
     '?': () => show(loadHelp),
-    'g i': () => router.push(paths.inbox()),
-    'g r': () => router.push(paths.runs()),
+    'g i': () => navigate(paths.inbox()),
+    'g r': () => navigate(paths.runs()),
   });
   return (
     <>

@@ -1,11 +1,11 @@
 'use client';
 /** A run as a conversation: for each turn, what was asked, looked up, changed and answered. */
 import { GitFork } from 'lucide-react';
-import Link from 'next/link';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { RunFrame } from '@/components/run/run-frame';
+import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { Pager } from '@/components/ui/pager';
 import { Loaded } from '@/components/ui/states';

@@ -1,10 +1,10 @@
 import { Braces, CircleUser, type LucideIcon } from 'lucide-react';
-import Link from 'next/link';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { LongText } from '@/components/payload/long-text';
 import { VisibleText } from '@/components/payload/visible-text';
 import { isWrite, StepFlags, StepIcon, StepTitle } from '@/components/run/step-summary';
 import { classes } from '@/components/ui/classes';
+import { Link } from '@/components/ui/link';
 import { RelativeTime } from '@/components/ui/time';
 import type { StoryEntry } from '@/lib/api/inspect';
 import { paths } from '@/lib/api/paths';

@@ -1,8 +1,8 @@
 /** In plain words, whatever is out of the ordinary about a step. */
 import { Copy, Repeat2, RotateCw, UserCheck } from 'lucide-react';
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { isWrite, type StepProps } from '@/components/run/step-summary';
+import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
 import { paths } from '@/lib/api/paths';

@@ -1,11 +1,12 @@
 import { GitFork, MessageCircle } from 'lucide-react';
-import Link from 'next/link';
 import { type MouseEvent, memo, type ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { FoundText } from '@/components/run/found-text';
 import { isWrite, kindOf, StepFlags, StepIcon, type StepProps, StepTitle } from '@/components/run/step-summary';
 import { classes } from '@/components/ui/classes';
 import { useTimedText, useTimeZone } from '@/components/ui/display';
+import { Link } from '@/components/ui/link';
+import { withBase } from '@/lib/api/base-path';
 import { paths } from '@/lib/api/paths';
 import { formatClock, formatCount, formatDuration, formatExact, zoneLabel } from '@/lib/client/format';
 import { Marker } from './marker';
@@ -113,7 +114,7 @@ export const StepRow = memo(function StepRow({
     <>
       <Heading step={step} run={run} />
       <a
-        href={paths.run(run.id, { attempt: attempt ?? undefined, seq: step.seq })}
+        href={withBase(paths.run(run.id, { attempt: attempt ?? undefined, seq: step.seq }))}
         data-seq={step.seq}
         aria-current={selected || undefined}
         tabIndex={tabStop ? 0 : -1}

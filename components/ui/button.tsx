@@ -1,7 +1,7 @@
 import { LoaderCircle } from 'lucide-react';
-import Link from 'next/link';
 import type { ComponentProps, ReactNode } from 'react';
 import { classes } from './classes';
+import { Link } from './link';
 
 const VARIANTS = {
   primary: 'bg-ink text-surface hover:opacity-85',

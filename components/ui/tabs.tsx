@@ -1,7 +1,8 @@
 /** Tabs are links, because what is selected lives in the URL. */
-import Link from 'next/link';
+
 import type { ReactNode } from 'react';
 import { formatCount } from '@/lib/client/format';
+import { Link } from './link';
 
 export interface Tab {
   href: string;

@@ -1,7 +1,6 @@
 /** Forks a workflow or a loop from a step. Each write that would run again has to be ticked. */
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { GitFork } from 'lucide-react';
-import { useRouter } from 'next/navigation';
 import { type ReactNode, useState } from 'react';
 import { ActionError } from '@/components/case/action-error';
 import { VisibleText } from '@/components/payload/visible-text';
@@ -14,6 +13,7 @@ import { paths } from '@/lib/api/paths';
 import type { Forked, ForkPreview } from '@/lib/api/run-forks';
 import { newRequestId } from '@/lib/client/cases';
 import { request } from '@/lib/client/request';
+import { useNavigate } from '@/lib/client/use-navigate';
 
 interface ForkProps {
   id: string;
@@ -22,7 +22,7 @@ interface ForkProps {
 }
 
 function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPreview }): ReactNode {
-  const router = useRouter();
+  const navigate = useNavigate();
   const [requestId] = useState(newRequestId);
   const [replacing, setReplacing] = useState(false);
   const [result, setResult] = useState('');
@@ -34,7 +34,7 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
       request<Forked>(casePaths.act(id, seq, 'fork'), {
         body: { requestId, acknowledged, result: replacing ? result : undefined, reason: reason.trim() || undefined },
       }),
-    onSuccess: ({ run }) => router.push(paths.forks(run, { left: id, right: run })),
+    onSuccess: ({ run }) => navigate(paths.forks(run, { left: id, right: run })),
   });
   return (
     <>

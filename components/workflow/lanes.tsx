@@ -1,11 +1,12 @@
 /** A fan-out's branches on one time axis. */
-import Link from 'next/link';
+
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Headline } from '@/components/run/headline';
 import { isStuck, StateBadge } from '@/components/run/state-badge';
 import { ButtonLink } from '@/components/ui/button';
 import { classes } from '@/components/ui/classes';
+import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
 import { paths } from '@/lib/api/paths';
 import type { RunItem } from '@/lib/api/runs';

@@ -3,20 +3,21 @@ import { z } from 'zod';
 import { LIMITS } from '@/lib/domain/limits';
 import { type Actor, ROLES, type Role, USER_ROLES, type UserRole } from '@/lib/domain/roles';
 
-const name = z
+export const personName = z
   .string('must be text')
   .trim()
   .min(1, 'must not be empty')
   .max(100, 'must be at most 100 characters')
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not hold control characters');
 
-const email = z
+export const emailAddress = z
   .string('must be text')
   .trim()
   .toLowerCase()
   .max(254, 'must be at most 254 characters')
   .regex(z.regexes.html5Email, 'must be an email address');
 
+const [name, email] = [personName, emailAddress];
 const password = z.string('must be text').max(128, 'must be at most 128 characters');
 const newPassword = password.min(LIMITS.shortestPassword, `must be at least ${LIMITS.shortestPassword} characters`);
 const userRole = z.enum(USER_ROLES, `must be one of ${USER_ROLES.join(', ')}`);
@@ -41,6 +42,15 @@ export interface SignInOptions {
   /** No admin exists yet. */
   needsSetup: boolean;
   demo: boolean;
+  /** Present if single sign-on is set up. */
+  sso?: { name?: string };
+}
+
+export type SsoFailure =
+  'no_group' | 'disabled' | 'no_email' | 'unverified_email' | 'email_taken' | 'denied' | 'expired' | 'provider';
+
+export interface OwnAccount {
+  hasPassword: boolean;
 }
 
 export type LinkKind = 'setup' | 'invitation' | 'reset';
@@ -64,6 +74,8 @@ export interface UserView {
   role: UserRole;
   disabled: boolean;
   lastSignInAt: number | null;
+  /** They have signed in through the provider, whose groups then set their role. */
+  sso: boolean;
   /** Live tokens that this person issued. */
   tokens: number;
 }

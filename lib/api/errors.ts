@@ -21,6 +21,7 @@ export const STATUS_OF = {
   unknown_tool: 404,
   unknown_agent: 404,
   unknown_graph: 404,
+  request_timeout: 408,
   lease_held: 409,
   run_exists: 409,
   divergence: 409,

@@ -1,4 +1,5 @@
 /** The one builder of page addresses. Alerts and tickets link to these, so they are part of the interface. */
+import type { SsoFailure } from './access';
 import type { FilterText } from './runs';
 
 /** `path` with the parameters that have a value. */
@@ -25,5 +26,5 @@ export const paths = {
     withQuery('/settings', { tab }),
   join: (secret: string): string => `/join/${secret}`,
   reset: (secret: string): string => `/reset/${secret}`,
-  signIn: (next?: string): string => withQuery('/sign-in', { next }),
+  signIn: (next?: string, error?: SsoFailure): string => withQuery('/sign-in', { next, error }),
 };

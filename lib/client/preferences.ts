@@ -1,4 +1,6 @@
 /** Display preferences live in cookies, so the server paints the first frame in the right theme. */
+import { withBase } from '@/lib/api/base-path';
+
 export const THEMES = ['system', 'light', 'dark'] as const;
 export const ZONES = ['local', 'utc'] as const;
 
@@ -19,7 +21,7 @@ export function readPreferences(cookie: (name: string) => string | undefined): P
 export function savePreferences(preferences: Preferences): void {
   for (const [name, value] of Object.entries(preferences)) {
     // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS, and a console may run without it
-    document.cookie = `drydock_${name}=${value}; path=/; max-age=${A_YEAR}; samesite=lax`;
+    document.cookie = `drydock_${name}=${value}; path=${withBase('/')}; max-age=${A_YEAR}; samesite=lax`;
   }
   document.documentElement.dataset.theme = preferences.theme;
 }

@@ -1,5 +1,7 @@
 /** Server data is cached under its own address, so a page's prefetch and the browser's hook cannot disagree on a key. */
+
 import { QueryCache, QueryClient } from '@tanstack/react-query';
+import { withBase, withoutBase } from '@/lib/api/base-path';
 import { paths } from '@/lib/api/paths';
 import { type ApiError, request } from './request';
 
@@ -25,8 +27,9 @@ export function apiQuery<Answer>(path: string): ApiQuery<Answer> {
 }
 
 function signInAgain({ code }: ApiError): void {
-  if (code !== 'unauthorized' || location.pathname === paths.signIn()) return;
-  location.assign(paths.signIn(location.pathname + location.search));
+  if (code !== 'unauthorized') return;
+  const here = withoutBase(location.pathname);
+  if (here !== paths.signIn()) location.assign(withBase(paths.signIn(here + location.search)));
 }
 
 export function createQueryClient(): QueryClient {

@@ -2,6 +2,7 @@
  * The browser's one way to `/api`. A request is sent once, at once, and every failure is an `ApiError` with a message
  * fit to show. Payloads travel as JSON text inside strings, so parsing an answer rounds nothing.
  */
+import { withBase } from '@/lib/api/base-path';
 import type { ErrorBody } from '@/lib/api/errors';
 import type { Problem } from '@/lib/domain/refusal';
 
@@ -49,7 +50,7 @@ export async function request<Answer>(path: string, { method, body, signal }: Re
     const content =
       body === undefined ? {} : { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
     const limit = verb === 'GET' ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
-    const response = await fetch(path, { method: verb, signal: signal ?? limit, ...content });
+    const response = await fetch(withBase(path), { method: verb, signal: signal ?? limit, ...content });
     if (!response.ok) throw await errorOf(response);
     return (response.status === 204 ? undefined : await response.json()) as Answer;
   } catch (error) {

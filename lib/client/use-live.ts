@@ -1,5 +1,6 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useSyncExternalStore } from 'react';
+import { withBase } from '@/lib/api/base-path';
 import { livePath } from '@/lib/api/live';
 import { follow } from './live-feed';
 import { keyOf } from './query';
@@ -26,6 +27,6 @@ export function useLive(path: string | null, run?: string): void {
   useEffect(() => {
     if (!visible || path === null) return;
     const refresh = (): Promise<void> => queryClient.invalidateQueries({ queryKey: keyOf(path) });
-    return follow({ url: livePath(run), refresh, pauseMs: run ? PAUSE_MS.run : PAUSE_MS.all });
+    return follow({ url: withBase(livePath(run)), refresh, pauseMs: run ? PAUSE_MS.run : PAUSE_MS.all });
   }, [queryClient, path, run, visible]);
 }

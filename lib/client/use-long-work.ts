@@ -1,6 +1,7 @@
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
 import { useState } from 'react';
 import type { Progress } from '@/lib/api/audit';
+import { withBase } from '@/lib/api/base-path';
 import { followProgress } from '@/lib/api/progress';
 import { ApiError, errorOf } from './request';
 
@@ -16,7 +17,7 @@ export function useLongWork<Result>(): UseMutationResult<Result, Error, Work> & 
   const mutation = useMutation<Result, Error, Work>({
     async mutationFn({ path, body }) {
       setProgress(undefined);
-      const response = await fetch(path, { method: 'POST', body }).catch(() => {
+      const response = await fetch(withBase(path), { method: 'POST', body }).catch(() => {
         throw new ApiError('unreachable', 'Drydock could not be reached.');
       });
       if (!response.ok) throw await errorOf(response);

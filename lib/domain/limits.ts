@@ -1,11 +1,32 @@
+import { MOST_VALUES } from '@/lib/json/value';
+
 /** Every stated limit on what comes in. Past one, the request is refused and nothing is written. */
 export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
+  /** All that a stranger may send. A body within it never waits for room. */
+  smallBodyBytes: 64 * 1024,
+  /** Of all larger bodies together. */
+  bufferedBytes: 64 * 1024 * 1024,
+  /** For a larger body to arrive, once there is room for it. */
+  bodySeconds: 60,
   /** For one token or person, unless `--rate-limit` says otherwise. */
   requestsPerSecond: 50_000,
+  /** For one network address. */
+  signInRequestsPerSecond: 100,
+  /** From one network address. */
+  wrongPasswords: { perEmail: 10, perAddress: 100, minutes: 15 },
+  passwordsWaiting: 32,
+  /** At once, for one token or person. */
+  open: { feeds: 500, downloads: 16 },
   shortestPassword: 10,
   /** Levels of nesting in a request body, its own braces included. */
   jsonDepth: 120,
+  jsonValues: MOST_VALUES,
+  /** Twice a body's, since an event holds more than the body that made it. */
+  importedEvent: { bytes: 16 * 1024 * 1024, values: 2 * MOST_VALUES },
+  /** A bundle's line holds an event as an escaped string. */
+  bundleLineBytes: 40 * 1024 * 1024,
+  anchorBytes: 32 * 1024 * 1024,
   eventsPerBatch: 1024,
   labels: 16,
   labelKeyBytes: 64,

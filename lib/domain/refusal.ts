@@ -11,6 +11,7 @@ export type RefusalCode =
   | 'unknown_tool'
   | 'unknown_agent'
   | 'unknown_graph'
+  | 'request_timeout'
   | 'lease_held'
   | 'run_exists'
   | 'divergence'
@@ -53,7 +54,14 @@ export function isRefusal(error: unknown): error is Refusal {
   return error instanceof Error && error.name === 'Refusal';
 }
 
+/** `seconds` is also sent as `Retry-After`. */
+export function tooMany(message: string, seconds = 1): Refusal {
+  return new Refusal('too_many_requests', message, { retry_after_seconds: seconds });
+}
+
+const MOST_PROBLEMS = 100;
+
 export function badRequest(subject: string, problems: Problem[]): Refusal {
   const listed = problems.slice(0, 5).map(({ path, message }) => `${path} ${message}`);
-  return new Refusal('bad_request', `${subject}: ${listed.join('; ')}`, { problems });
+  return new Refusal('bad_request', `${subject}: ${listed.join('; ')}`, { problems: problems.slice(0, MOST_PROBLEMS) });
 }

@@ -53,3 +53,6 @@ export function itemsOf(value: Json | undefined): readonly Json[] {
 export function plainText(value: Json): string {
   return value.type === 'string' ? value.value : value.text;
 }
+
+/** In one text from outside. A parsed value takes up to a hundred times the memory of its text. */
+export const MOST_VALUES = 500_000;

@@ -3,15 +3,16 @@ import type { ReactNode } from 'react';
 import { prefetch } from '@/app/prefetch';
 import { SignIn } from '@/components/access/sign-in';
 import type { SignInOptions } from '@/lib/api/access';
-import { returnPath } from '@/lib/client/return-path';
+import { returnPath } from '@/lib/api/return-path';
 
 export const metadata: Metadata = { title: 'Sign in' };
 
 export default async function SignInPage({
   searchParams,
 }: {
-  searchParams: Promise<{ next?: unknown }>;
+  searchParams: Promise<{ next?: unknown; error?: unknown }>;
 }): Promise<ReactNode> {
   const options = await prefetch<SignInOptions>('/api/sign-in');
-  return <SignIn options={options} next={returnPath((await searchParams).next)} />;
+  const { next, error } = await searchParams;
+  return <SignIn options={options} next={returnPath(next)} failure={typeof error === 'string' ? error : undefined} />;
 }

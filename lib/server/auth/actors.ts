@@ -13,6 +13,9 @@ export const MACHINE_ACTOR: Actor = {
 
 export const ADMIN_TOKEN_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'environment', name: 'DRYDOCK_ADMIN_TOKEN' };
 
+/** Whatever follows from the provider's groups. */
+export const SSO_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'sso', name: 'Single sign-on' };
+
 export function userActor({ id, name, role }: { id: string; name: string; role: UserRole }): Actor {
   return { kind: 'user', id, name, role, person: id };
 }

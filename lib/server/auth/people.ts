@@ -1,16 +1,23 @@
-/** The people who can sign in. Once there is an active admin, there always is one. */
-import { and, count, eq, gt, isNull, notInArray, or, sql } from 'drizzle-orm';
+/** The people who can sign in. No admin can take away the last active admin. */
+import { and, count, eq, exists, gt, isNull, ne, notInArray, or, sql } from 'drizzle-orm';
 import type { InvitationView, People } from '@/lib/api/access';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor, UserRole } from '@/lib/domain/roles';
 import { recordAction } from '@/lib/server/audit/record-action';
-import type { Db } from '@/lib/server/db/database';
-import { links, sessions, tokens, users } from '@/lib/server/db/schema/access';
+import type { Db, Transaction } from '@/lib/server/db/database';
+import { accounts, links, sessions, tokens, users } from '@/lib/server/db/schema/access';
 import { administer, hasAdmin } from './change-access';
+import type { User } from './sessions';
 import { revokeWhere } from './tokens';
 
 export async function listPeople(db: Db): Promise<People> {
   const { id, name, email, role, disabled, lastSignInAt } = users;
+  const sso = sql<boolean>`${exists(
+    db
+      .select()
+      .from(accounts)
+      .where(and(eq(accounts.userId, id), ne(accounts.providerId, 'credential'))),
+  )}`;
   const invitations = await db
     .select({ id: links.id, email: links.email, role: links.role, expiresAt: links.expiresAt })
     .from(links)
@@ -18,13 +25,31 @@ export async function listPeople(db: Db): Promise<People> {
     .orderBy(links.email);
   return {
     users: await db
-      .select({ id, name, email, role, disabled, lastSignInAt, tokens: count(tokens.id) })
+      .select({ id, name, email, role, disabled, lastSignInAt, sso, tokens: count(tokens.id) })
       .from(users)
       .leftJoin(tokens, and(eq(tokens.person, sql`${id}::text`), isNull(tokens.revokedAt)))
       .groupBy(id)
       .orderBy(disabled, sql`lower(${name})`),
     invitations: invitations as InvitationView[],
   };
+}
+
+async function existingUser(tx: Transaction, id: string): Promise<User> {
+  const [user] = await tx.select().from(users).where(eq(users.id, id));
+  if (!user) throw new Refusal('not_found', 'No user has this id.');
+  return user;
+}
+
+/** Withdraws the links and tokens that a person issued and that would give them more than `role`. Agents keep theirs. */
+export async function takeBackGrants(
+  tx: Transaction,
+  actor: Actor,
+  id: string,
+  role: UserRole | undefined,
+): Promise<void> {
+  if (role === 'admin') return;
+  await tx.delete(links).where(eq(links.person, id));
+  await revokeWhere(tx, actor, and(eq(tokens.person, id), notInArray(tokens.role, ['agent', role ?? 'agent'])));
 }
 
 /** Whatever the person could use to keep what they are losing goes in the same commit. */
@@ -35,12 +60,9 @@ export function changeUser(
   change: { role?: UserRole; disabled?: boolean },
 ): Promise<void> {
   return administer(db, actor, async (tx) => {
-    const [before] = await tx.select().from(users).where(eq(users.id, id));
-    if (!before) throw new Refusal('not_found', 'No user has this id.');
+    const before = await existingUser(tx, id);
     const { role = before.role, disabled = before.disabled } = change;
     const about = { user: before.id, email: before.email };
-    const theirTokens = eq(tokens.person, before.id);
-    const issuedByThem = eq(links.person, before.id);
 
     await tx.update(users).set({ role, disabled, updatedAt: new Date() }).where(eq(users.id, id));
     if (before.role === 'admin' && !(await hasAdmin(tx))) {
@@ -55,11 +77,16 @@ export function changeUser(
 
     if (disabled) {
       await tx.delete(sessions).where(eq(sessions.userId, id));
-      await tx.delete(links).where(or(issuedByThem, eq(links.email, before.email)));
-      await revokeWhere(tx, actor, theirTokens);
-    } else if (role !== 'admin') {
-      await tx.delete(links).where(issuedByThem);
-      await revokeWhere(tx, actor, and(theirTokens, notInArray(tokens.role, ['agent', role])));
-    }
+      await tx.delete(links).where(or(eq(links.person, before.id), eq(links.email, before.email)));
+      await revokeWhere(tx, actor, eq(tokens.person, before.id));
+    } else await takeBackGrants(tx, actor, before.id, role);
+  });
+}
+
+export function signOutEverywhere(db: Db, actor: Actor, id: string): Promise<void> {
+  return administer(db, actor, async (tx) => {
+    const { email } = await existingUser(tx, id);
+    await tx.delete(sessions).where(eq(sessions.userId, id));
+    await recordAction(tx, actor, { action: 'user.sign_out', detail: { user: id, email } });
   });
 }

@@ -20,8 +20,8 @@ export type Cookies = string[];
 
 export interface Sessions {
   actorOf(cookie: string): Promise<Actor | undefined>;
-  /** `detail` says how and from where the person signed in. */
-  start(tx: Transaction, user: User, detail: { method: string; address: string }): Promise<Cookies>;
+  /** `detail` says how and from where the person signed in. The session lasts `seconds`, or else 14 days. */
+  start(tx: Transaction, user: User, detail: { method: string; address: string }, seconds?: number): Promise<Cookies>;
   end(tx: Transaction, actor: Actor, cookie: string): Promise<Cookies>;
 }
 
@@ -51,7 +51,7 @@ export async function openSessions(db: Db, config: Config): Promise<Sessions> {
   const secret = config.sessionSecret ?? (await storedSecret(db));
   const options = {
     secret,
-    baseURL: config.publicUrl ?? 'http://localhost',
+    baseURL: new URL(config.publicUrl ?? 'http://localhost').origin,
     telemetry: { enabled: false },
     // Its messages would hold a failed query's parameters.
     logger: { disabled: true },
@@ -60,6 +60,7 @@ export async function openSessions(db: Db, config: Config): Promise<Sessions> {
     // Cookies ignore ports, so two stores on one host need two names.
     advanced: {
       cookiePrefix: `drydock-${hashSecret(secret).slice(0, 6)}`,
+      defaultCookieAttributes: { path: config.basePath || '/' },
       database: { generateId: false, validateSchema: false },
     },
   } as const;
@@ -74,8 +75,9 @@ export async function openSessions(db: Db, config: Config): Promise<Sessions> {
       return user && !user.disabled ? userActor({ ...user, role: user.role as UserRole }) : undefined;
     },
 
-    async start(tx, user, detail) {
-      const { api } = betterAuth({ ...options, plugins, database: adapter(tx) });
+    async start(tx, user, detail, expiresIn = LIFETIME_SECONDS) {
+      const session = { ...options.session, expiresIn };
+      const { api } = betterAuth({ ...options, session, plugins, database: adapter(tx) });
       const { headers } = await api.startSession({ body: { user }, returnHeaders: true });
       await tx.delete(sessions).where(lt(sessions.expiresAt, new Date()));
       await tx.update(users).set({ lastSignInAt: Date.now() }).where(eq(users.id, user.id));

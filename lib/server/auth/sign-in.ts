@@ -25,12 +25,12 @@ export async function signIn({ database, sessions }: Services, given: PasswordTr
 export async function changePassword(
   { database: { db }, sessions }: Services,
   actor: Actor,
-  { current, password, address }: { current: string; password: string; address: string },
+  { current, password, address, shared }: { current: string } & Omit<PasswordTry, 'email'>,
 ): Promise<Cookies> {
   const [me] = actor.kind === 'user' ? await db.select().from(users).where(eq(users.id, actor.id)) : [];
   if (!me) throw new Refusal('forbidden', 'A token has no password.');
   const hash = await hashNewPassword(password);
-  const cookies = await withPassword(db, { email: me.email, password: current, address }, async (tx, user) => {
+  const cookies = await withPassword(db, { email: me.email, password: current, address, shared }, async (tx, user) => {
     await setPassword(tx, user, hash);
     await recordAction(tx, actor, { action: 'user.change_password', detail: {} });
     return sessions.start(tx, user, { method: 'password', address });

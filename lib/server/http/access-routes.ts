@@ -2,7 +2,7 @@
 import { type Context, Hono } from 'hono';
 import { idParams, invitationBody, resetLinkBody, tokenBody, userChangeBody } from '@/lib/api/access';
 import { invite, issueResetLink, withdrawInvitation } from '@/lib/server/auth/links';
-import { changeUser, listPeople } from '@/lib/server/auth/people';
+import { changeUser, listPeople, signOutEverywhere } from '@/lib/server/auth/people';
 import { issueToken, listTokens, revokeToken } from '@/lib/server/auth/tokens';
 import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
@@ -22,6 +22,10 @@ export function accessRoutes({ database: { db }, tokens }: Services): Hono<AppEn
     .patch('/people/:id', admin, async (c) => {
       await changeUser(db, c.var.actor, parseParams(c, idParams).id, await parseBody(c, userChangeBody));
       tokens.forget();
+      return c.body(null, 204);
+    })
+    .delete('/people/:id/sessions', admin, async (c) => {
+      await signOutEverywhere(db, c.var.actor, parseParams(c, idParams).id);
       return c.body(null, 204);
     })
     .post('/invitations', admin, async (c) =>

@@ -3,28 +3,57 @@ import type { Context, MiddlewareHandler } from 'hono';
 import { Refusal } from '@/lib/domain/refusal';
 import { type Actor, may, type Permission, ROLES } from '@/lib/domain/roles';
 import type { Reader } from '@/lib/server/queries/payloads';
+import { clientAddress, networkList, subscriberOf } from './address';
 import type { AppEnv } from './env';
+import { throttle, throttleStranger } from './throttle';
 
 /**
  * A browser sends cookies with a request that another site makes, and says that it did so in one of these headers.
  * A request with neither did not come from a browser.
  */
 export function refuseCrossSite(c: Context<AppEnv>): void {
-  if (c.req.method === 'GET' || c.req.method === 'HEAD') return;
   const site = c.req.header('sec-fetch-site');
   const origin = c.req.header('origin');
   const ours = site
-    ? site === 'same-origin'
-    : !origin || origin === c.env.services.config.publicUrl || URL.parse(origin)?.host === c.req.header('host');
+    ? site === 'same-origin' || site === 'none'
+    : !origin ||
+      origin === URL.parse(c.env.services.config.publicUrl ?? '')?.origin ||
+      URL.parse(origin)?.host === c.req.header('host');
   if (!ours) throw new Refusal('forbidden', 'This request came from another site.');
 }
+
+const changesSomething = ({ req }: Context<AppEnv>): boolean => req.method !== 'GET' && req.method !== 'HEAD';
 
 async function sessionActor(c: Context<AppEnv>): Promise<Actor | undefined> {
   const cookie = c.req.header('cookie');
   if (!cookie) return undefined;
-  refuseCrossSite(c);
+  if (changesSomething(c)) refuseCrossSite(c);
   return c.env.services.sessions.actorOf(cookie);
 }
+
+function tokenHeader(c: Context<AppEnv>): string | undefined {
+  const header = c.req.header('authorization');
+  // Elsewhere a Basic header is not ours: it may be meant for a proxy in front, beside a session cookie.
+  return header !== undefined && (c.req.path.startsWith('/v1/') || /^bearer /i.test(header)) ? header : undefined;
+}
+
+/** Who holds this request's token or session now. */
+export function identify(c: Context<AppEnv>): Promise<Actor | undefined> {
+  const header = tokenHeader(c);
+  return header === undefined ? sessionActor(c) : c.env.services.tokens.actorOf(header);
+}
+
+export function addressOf(c: Context<AppEnv>): string {
+  const proxies = networkList(c.env.services.config.trustedProxies);
+  return clientAddress(proxies, c.env.incoming?.socket.remoteAddress, c.req.header('x-forwarded-for'));
+}
+
+/** For the routes that sign a stranger in. */
+export const allowAnyone: MiddlewareHandler<AppEnv> = (c, next) => {
+  if (changesSomething(c)) refuseCrossSite(c);
+  if (c.env.incoming) throttleStranger(subscriberOf(addressOf(c)));
+  return next();
+};
 
 /** Whoever `allow` let in, as a reader of payloads. */
 export function readerOf(c: Context<AppEnv>): Reader {
@@ -36,16 +65,15 @@ export function readerOf(c: Context<AppEnv>): Reader {
 export function allow(permission: Permission): MiddlewareHandler<AppEnv> {
   const holders = ROLES.filter((role) => may(role, permission)).join(' or ');
   return async (c, next) => {
-    const header = c.req.header('authorization');
-    // Elsewhere a Basic header is not ours: it may be meant for a proxy in front, beside a session cookie.
-    const byToken = header !== undefined && (c.req.path.startsWith('/v1/') || /^bearer /i.test(header));
-    const actor = await (byToken ? c.env.services.tokens.actorOf(header) : sessionActor(c));
+    const actor = await identify(c);
     if (!actor) {
+      const byToken = tokenHeader(c) !== undefined;
       throw new Refusal('unauthorized', byToken ? 'The token is unknown or revoked.' : 'Sign in, or send a token.');
     }
     if (!may(actor.role, permission)) {
       throw new Refusal('forbidden', `This needs the ${holders} role, and yours is ${actor.role}.`);
     }
+    throttle(c.env.services, actor, c.req.path);
     c.set('actor', actor);
     await next();
   };

@@ -1,5 +1,6 @@
 /** Everything but the pages: the list of routes, and the one place where a refusal becomes an HTTP answer. */
 import { type Context, Hono } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { type ErrorBody, STATUS_OF } from '@/lib/api/errors';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
@@ -13,26 +14,38 @@ import type { AppEnv } from './env';
 import { exportRoutes } from './export-routes';
 import { graphRoutes } from './graph-routes';
 import { importRoutes } from './import-routes';
+import { whileDraining } from './large-body';
 import { liveRoutes } from './live-routes';
 import { lookupRoutes } from './lookup-routes';
 import { runRoutes } from './run-routes';
 import { sdkRoutes } from './sdk-routes';
 import { sessionRoutes } from './session-routes';
+import { ssoRoutes } from './sso-routes';
+import { sayWhenToRetry } from './throttle';
 import { clientRunRoutes } from './v1/client-run-routes';
 import { operatorRoutes } from './v1/operator-routes';
 
 /** Requests for these paths are answered here, and all others by Next. */
 export const APP_PATHS = /^\/(?:v1|api|healthz)(?:[/?]|$)/;
 
+function errorResponse(c: Context<AppEnv>, error: ErrorBody['error'], status: ContentfulStatusCode): Response {
+  const { incoming } = c.env;
+  const text = printJson({ error } satisfies ErrorBody);
+  c.header('content-type', 'application/json');
+  if (!incoming || incoming.complete || incoming.destroyed || incoming.method === 'HEAD') return c.body(text, status);
+  const bytes = Buffer.from(text);
+  return c.body(whileDraining(incoming, bytes), status, { 'content-length': `${bytes.length}` });
+}
+
 function answerError(error: Error, c: Context<AppEnv>): Response {
-  const headers = { 'content-type': 'application/json' };
   if (isRefusal(error)) {
     const { code, message, details } = error;
-    return c.body(printJson({ error: { code, message, details } } satisfies ErrorBody), STATUS_OF[code], headers);
+    sayWhenToRetry(c, error);
+    return errorResponse(c, { code, message, details }, STATUS_OF[code]);
   }
   c.env.services.log.error({ error, method: c.req.method, path: c.req.path }, 'a request failed');
   const message = 'The server failed to answer. Its log has the cause.';
-  return c.body(printJson({ error: { code: 'internal', message } } satisfies ErrorBody), 500, headers);
+  return errorResponse(c, { code: 'internal', message }, 500);
 }
 
 export function createApp(services: Services): Hono<AppEnv> {
@@ -45,9 +58,11 @@ export function createApp(services: Services): Hono<AppEnv> {
 
   app.use('/api/*', (c, next) => {
     c.header('cache-control', 'no-store');
+    c.header('x-content-type-options', 'nosniff');
     return next();
   });
   app.route('/api', sessionRoutes(services));
+  app.route('/api', ssoRoutes(services));
   app.route('/api', accessRoutes(services));
   app.route('/api', runRoutes(services));
   app.route('/api', graphRoutes());

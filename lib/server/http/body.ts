@@ -6,10 +6,9 @@ import type { Context } from 'hono';
 import type { z } from 'zod';
 import { LIMITS } from '@/lib/domain/limits';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
 import type { AppEnv } from './env';
-
-/** A client that is still sending sees a broken pipe instead of the 413, so this much is read and thrown away. */
-const DRAINED_BYTES = 8 * LIMITS.bodyBytes;
+import { cutShort, readLargeBody } from './large-body';
 
 /** The body as text. It can be read once. */
 export function readBody(c: Context<AppEnv>): Promise<string> {
@@ -17,23 +16,20 @@ export function readBody(c: Context<AppEnv>): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
-    const refuseSize = (): void =>
-      reject(new Refusal('payload_too_large', `The body is over the limit of ${LIMITS.bodyBytes} bytes.`));
-    const refuseCut = (): void => reject(new Refusal('bad_request', 'The connection closed before the body ended.'));
-    if (source.destroyed) return refuseCut();
+    if (source.destroyed) return reject(cutShort());
 
-    source.on('error', refuseCut);
-    source.on('data', (chunk: Buffer) => {
+    const decode = (bytes: Buffer): void =>
+      isUtf8(bytes) ? resolve(bytes.toString()) : reject(new Refusal('bad_request', 'The body is not valid UTF-8.'));
+    const end = (): void => decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+    const collect = (chunk: Buffer): void => {
+      chunks.push(chunk);
       size += chunk.length;
-      if (size <= LIMITS.bodyBytes) chunks.push(chunk);
-      else if (size > DRAINED_BYTES) refuseSize();
-    });
-    source.on('end', () => {
-      if (size > LIMITS.bodyBytes) return refuseSize();
-      const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
-      if (isUtf8(bytes)) resolve(bytes.toString());
-      else reject(new Refusal('bad_request', 'The body is not valid UTF-8.'));
-    });
+      if (size <= LIMITS.smallBodyBytes) return;
+      source.off('data', collect).off('end', end);
+      readLargeBody(c, source, chunks).then(decode, reject);
+    };
+    source.on('error', () => reject(cutShort()));
+    source.on('data', collect).on('end', end);
   });
 }
 
@@ -55,6 +51,9 @@ export async function parseBody<Schema extends z.ZodType>(
   schema: Schema,
 ): Promise<z.output<Schema>> {
   const text = await readBody(c);
+  // `JSON.parse` has no bounds of its own.
+  const bounded = text.length > LIMITS.smallBodyBytes && tryParseJson(text, LIMITS.jsonDepth);
+  if (bounded instanceof JsonError) throw new Refusal('bad_request', `The body is not JSON: ${bounded.message}.`);
   let value: unknown;
   try {
     value = JSON.parse(text);

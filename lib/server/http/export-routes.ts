@@ -16,9 +16,10 @@ import { findBreak } from '@/lib/server/audit/verify-store';
 import { maskFor } from '@/lib/server/queries/payloads';
 import { existingRun } from '@/lib/server/queries/shown-events';
 import type { Services } from '@/lib/server/services';
-import { allow, readerOf } from './allow';
+import { allow, readerOf, refuseCrossSite } from './allow';
 import { parseParams, parseQuery } from './body';
 import type { AppEnv } from './env';
+import { watchOpenAnswers } from './revocation';
 import { streamed } from './v1/wire';
 
 const attachment = (type: string, name: string): Record<string, string> => ({
@@ -27,7 +28,9 @@ const attachment = (type: string, name: string): Record<string, string> => ({
   'cache-control': 'no-store',
 });
 
-export function exportRoutes({ config, database }: Services): Hono<AppEnv> {
+export function exportRoutes(services: Services): Hono<AppEnv> {
+  const { config, database } = services;
+  const watch = watchOpenAnswers(services, 'downloads');
   const audit = allow('audit');
 
   async function record(
@@ -38,6 +41,9 @@ export function exportRoutes({ config, database }: Services): Hono<AppEnv> {
     const { actor } = c.var;
     if (reveal && !may(actor.role, 'resolve'))
       throw new Refusal('forbidden', 'Revealing masked values needs the operator or admin role.');
+    // A link on another site must not put a reveal on record in the name of whoever follows it.
+    if (reveal && actor.kind === 'user') refuseCrossSite(c);
+    watch(c);
     const detail = { filter: new URL(c.req.url).search.slice(1, 2000) || undefined, revealed: reveal };
     await logAction(database.db, actor, { action: `export.${what}`, runId, detail });
   }
@@ -84,7 +90,7 @@ export function exportRoutes({ config, database }: Services): Hono<AppEnv> {
         {
           'content-type': 'text/html; charset=utf-8',
           'content-disposition': 'inline',
-          'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'",
+          'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
           'cache-control': 'no-store',
         },
       );

@@ -10,10 +10,11 @@ import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
 import { parseQuery } from './body';
 import type { AppEnv } from './env';
+import { watchOpenAnswers } from './revocation';
 
 /** The least time between two messages. */
 const GAP_MS = 20;
-/** Then the browser connects again, and its session is checked again. */
+/** Then the browser connects again, so a connection that died unnoticed does not stay for ever. */
 const LIFETIME_MS = 300_000;
 const MESSAGE = new TextEncoder().encode('data: changed\n\n');
 
@@ -72,8 +73,10 @@ export function changeFeed(changes: Ledger['changes'], run: string | undefined):
   );
 }
 
-export function liveRoutes({ ledger }: Services): Hono<AppEnv> {
-  return new Hono<AppEnv>().get('/live', allow('read'), (c) =>
-    c.body(changeFeed(ledger.changes, parseQuery(c, liveQuery).run), 200, HEADERS),
-  );
+export function liveRoutes(services: Services): Hono<AppEnv> {
+  const watch = watchOpenAnswers(services, 'feeds');
+  return new Hono<AppEnv>().get('/live', allow('read'), (c) => {
+    watch(c);
+    return c.body(changeFeed(services.ledger.changes, parseQuery(c, liveQuery).run), 200, HEADERS);
+  });
 }

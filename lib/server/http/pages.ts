@@ -2,7 +2,6 @@
  * Page requests: a stranger is sent to sign in, and the rest go to Next. Next is loaded by the first of them, so
  * `/v1` and `/api` never wait for it or need its build.
  */
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
@@ -10,28 +9,14 @@ import { except } from 'hono/combine';
 import { STATUS_OF } from '@/lib/api/errors';
 import { paths } from '@/lib/api/paths';
 import { isRefusal } from '@/lib/domain/refusal';
-import { PACKAGE_ROOT } from '@/lib/server/package-root';
 import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
 import type { AppEnv } from './env';
-
-type Listener = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+import { type Listener, loadNext } from './next-server';
+import { protectPage } from './page-headers';
+import { sayWhenToRetry } from './throttle';
 
 const PUBLIC = [paths.signIn(), paths.join(':secret'), paths.reset(':secret'), '/icon.svg', '/_next/static/*'];
-
-/** No other site may frame a confirm button, or learn a one-time link from `Referer`. */
-const HEADERS = new Map([
-  ['x-frame-options', 'DENY'],
-  ['x-content-type-options', 'nosniff'],
-  ['referrer-policy', 'same-origin'],
-]);
-
-async function loadNext(): Promise<Listener> {
-  const { default: next } = await import('next');
-  const app = next({ dev: false, dir: PACKAGE_ROOT });
-  await app.prepare();
-  return app.getRequestHandler();
-}
 
 function answerFailure({ log }: Services, error: unknown): Response {
   log.error({ error }, 'a page failed');
@@ -41,19 +26,28 @@ function answerFailure({ log }: Services, error: unknown): Response {
 function answerError(error: Error, c: Context<AppEnv>): Response {
   if (!isRefusal(error)) return answerFailure(c.env.services, error);
   if (error.code !== 'unauthorized' || /^bearer /i.test(c.req.header('authorization') ?? '')) {
+    sayWhenToRetry(c, error);
     return c.text(error.message, STATUS_OF[error.code]);
   }
   const asked = new URL(c.req.url);
   asked.searchParams.delete('_rsc');
   const next = asked.pathname + asked.search;
-  return c.redirect(paths.signIn(next === '/' ? undefined : next));
+  return c.redirect(c.env.services.config.basePath + paths.signIn(next === '/' ? undefined : next));
 }
 
 const ADMITTED = 204;
 
 export function pageListener(services: Services): Listener {
+  const { basePath } = services.config;
   const gate = new Hono<AppEnv>()
     .onError(answerError)
+    // Next would tidy these too, with a redirect that leaves the base path out.
+    .use(async (c, next) => {
+      const { pathname, search } = new URL(c.req.url);
+      const tidy = `/${pathname.split('/').filter(Boolean).join('/')}`;
+      return tidy === pathname ? next() : c.redirect(basePath + tidy + search, 308);
+    })
+    .get('/', allow('read'), (c) => c.redirect(basePath + paths.inbox(), 307))
     .all('*', except(PUBLIC, allow('read')), (c) => c.body(null, ADMITTED));
   let loading: Promise<Listener> | undefined;
   return getRequestListener(
@@ -61,8 +55,9 @@ export function pageListener(services: Services): Listener {
       const verdict = await gate.fetch(request, { services });
       if (verdict.status !== ADMITTED) return verdict;
       const { incoming, outgoing } = node as HttpBindings;
-      loading ??= loadNext();
-      await (await loading)(incoming, outgoing.setHeaders(HEADERS));
+      loading ??= loadNext(basePath);
+      protectPage(incoming, outgoing);
+      await (await loading)(incoming, outgoing);
       return RESPONSE_ALREADY_SENT;
     },
     { errorHandler: (error) => answerFailure(services, error) },

@@ -1,9 +1,10 @@
-/** Signing in and out. These are the only routes of `/api` that answer a stranger. */
-import { type Context, Hono, type MiddlewareHandler } from 'hono';
+/** Signing in and out. With single sign-on's, these are the only routes of `/api` that answer a stranger. */
+import { type Context, Hono } from 'hono';
 import {
   demoSignInBody,
   linkQuery,
   type Me,
+  type OwnAccount,
   passwordBody,
   type SignInOptions,
   signInBody,
@@ -12,30 +13,34 @@ import {
 import { Refusal } from '@/lib/domain/refusal';
 import { changeAccess, hasAdmin } from '@/lib/server/auth/change-access';
 import { readLink } from '@/lib/server/auth/links';
+import { hasPassword } from '@/lib/server/auth/passwords';
 import type { Cookies } from '@/lib/server/auth/sessions';
 import { changePassword, signIn, signInByLink, signInToDemo } from '@/lib/server/auth/sign-in';
 import type { Services } from '@/lib/server/services';
-import { allow, refuseCrossSite } from './allow';
+import { addressOf, allow, allowAnyone } from './allow';
 import { parseBody, parseQuery } from './body';
 import type { AppEnv } from './env';
 
-const allowAnyone: MiddlewareHandler<AppEnv> = (c, next) => {
-  refuseCrossSite(c);
-  return next();
-};
-
-const addressOf = (c: Context<AppEnv>): string => c.env.incoming?.socket.remoteAddress ?? 'unknown';
+function callerOf(c: Context<AppEnv>): { address: string; shared: boolean } {
+  const { publicUrl, trustedProxies } = c.env.services.config;
+  const proxied = publicUrl !== undefined;
+  return { address: addressOf(c), shared: proxied && trustedProxies.length === 0 };
+}
 
 const setCookies = (c: Context<AppEnv>, cookies: Cookies): Response => c.body(null, 204, { 'set-cookie': cookies });
 
 export function sessionRoutes(services: Services): Hono<AppEnv> {
   const { db } = services.database;
-  const { demo } = services.config;
+  const { demo, sso } = services.config;
+  const adminsBySso = sso?.groups.some(({ role }) => role === 'admin');
   return new Hono<AppEnv>()
     .get('/me', allow('read'), (c) => c.json<Me>(c.var.actor))
+    .get('/me/account', allow('read'), async (c) =>
+      c.json<OwnAccount>({ hasPassword: c.var.actor.kind === 'user' && (await hasPassword(db, c.var.actor)) }),
+    )
     .post('/me/password', allow('read'), async (c) => {
       const body = await parseBody(c, passwordBody);
-      return setCookies(c, await changePassword(services, c.var.actor, { ...body, address: addressOf(c) }));
+      return setCookies(c, await changePassword(services, c.var.actor, { ...body, ...callerOf(c) }));
     })
     .post('/sign-out', allow('read'), async (c) => {
       const { actor } = c.var;
@@ -46,10 +51,14 @@ export function sessionRoutes(services: Services): Hono<AppEnv> {
       );
     })
     .get('/sign-in', allowAnyone, async (c) =>
-      c.json<SignInOptions>({ demo, needsSetup: !demo && !(await hasAdmin(db)) }),
+      c.json<SignInOptions>({
+        demo,
+        sso: sso && { name: sso.name },
+        needsSetup: !demo && !adminsBySso && !(await hasAdmin(db)),
+      }),
     )
     .post('/sign-in', allowAnyone, async (c) =>
-      setCookies(c, await signIn(services, { ...(await parseBody(c, signInBody)), address: addressOf(c) })),
+      setCookies(c, await signIn(services, { ...(await parseBody(c, signInBody)), ...callerOf(c) })),
     )
     .get('/sign-in/link', allowAnyone, async (c) => c.json(await readLink(db, parseQuery(c, linkQuery).secret)))
     .post('/sign-in/link', allowAnyone, async (c) =>

@@ -18,12 +18,17 @@ export function withProgress<Result>(
   return stream(c, async (out) => {
     const send = (line: ProgressLine<Result>): Promise<unknown> => out.writeln(JSON.stringify(line));
     let reportedAt = 0;
+    let unread = false;
     try {
       const result = await work((progress) => {
         jobs.stopping.throwIfAborted();
-        if (Date.now() - reportedAt < PROGRESS_MS) return;
+        // A slow reader misses reports, which would otherwise pile up here.
+        if (unread || Date.now() - reportedAt < PROGRESS_MS) return;
         reportedAt = Date.now();
-        void send({ progress });
+        unread = true;
+        void send({ progress }).then(() => {
+          unread = false;
+        });
       });
       await send({ result });
     } catch (error) {

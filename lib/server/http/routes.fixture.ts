@@ -1,0 +1,12 @@
+import { createApp } from './app';
+
+/** Stands in for the services while routes are only being listed. */
+const anything = new Proxy(() => {}, {
+  get: (_target, key) => (key === Symbol.toPrimitive ? () => '' : anything),
+  apply: () => anything,
+});
+
+/** Every route that the server has, as `METHOD /path/:parameter`. */
+export const ROUTES: string[] = [
+  ...new Set(createApp(anything).routes.map(({ method, path }) => `${method} ${path}`)),
+].filter((route) => route !== 'ALL /api/*');
