@@ -89,6 +89,22 @@ function toolPaths(tools: ServerOptions['tools'] = []) {
   return [dir];
 }
 
+/** Makes requests to `target`. `json` is for assertions only: it rounds big numbers, and `text` does not. */
+export function requester(target: { url: string }) {
+  return async (method: string, path: string, { body, token = ADMIN_TOKEN, headers }: Call = {}) => {
+    const raw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
+    const response = await fetch(target.url + path, {
+      method,
+      redirect: 'manual',
+      headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+      body: raw ? (body as BodyInit) : JSON.stringify(body),
+    });
+    const text = await response.text();
+    const json = response.headers.get('content-type')?.includes('/json') ? JSON.parse(text) : undefined;
+    return { status: response.status, headers: response.headers, text, json };
+  };
+}
+
 export async function startServer(engine: Engine, initial: ServerOptions = {}) {
   const store = initial.store ?? (await createStore(engine));
   let options = initial;
@@ -122,19 +138,7 @@ export async function startServer(engine: Engine, initial: ServerOptions = {}) {
     /** All that the server has printed, across restarts. */
     output: '',
 
-    /** One request. `json` is for assertions only: it rounds big numbers, and `text` does not. */
-    async request(method: string, path: string, { body, token = ADMIN_TOKEN, headers }: Call = {}) {
-      const raw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
-      const response = await fetch(server.url + path, {
-        method,
-        redirect: 'manual',
-        headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
-        body: raw ? (body as BodyInit) : JSON.stringify(body),
-      });
-      const text = await response.text();
-      const json = response.headers.get('content-type')?.includes('/json') ? JSON.parse(text) : undefined;
-      return { status: response.status, headers: response.headers, text, json };
-    },
+    request: (...call: Parameters<ReturnType<typeof requester>>) => requester(server)(...call),
 
     async createToken(role: Role, name = `${role} token`): Promise<string> {
       return (await server.request('POST', '/api/tokens', { body: { role, name } })).json.token;

@@ -53,6 +53,17 @@ async function strike(world, count: number | undefined) {
   return struck;
 }
 
+/** For a failure's message: a run's state and events, and its branches'. */
+async function storyOf(get, id) {
+  const { log = [] } = await get(`/v1/client-runs/${id}/log`);
+  const { cause, attempts } = await get(`/api/runs/${id}`);
+  const events = log.map(({ event: { kind, payload } }) => payload.tool ?? kind).join(' ');
+  const branches = await Promise.all(
+    log.flatMap(({ event }) => event.payload.child_run ?? []).map((one) => storyOf(get, one)),
+  );
+  return { id, cause, attempts, events, branches };
+}
+
 async function run(engine, seed, count, cleanUp) {
   const random = seeded(`${seed} faults`);
   // An odd seed takes the hash out of nginx, so that servers contend for every run.
@@ -86,6 +97,7 @@ async function run(engine, seed, count, cleanUp) {
   shop.stopTakingOrders();
   await within(PATIENCE_MS, () => shop.open().length === 0);
   await within(PATIENCE_MS, async () => (await get('/api/alerts')).endpoints.every(({ waiting }) => waiting === 0));
+  const stuck = await Promise.all(shop.open().map(({ id }) => storyOf(get, id)));
   await Promise.all([agents.stop(), stopOperators(), ...deployment.servers.map((one) => one.kill())]);
 
   const database = await openDatabase(server.store);
@@ -97,6 +109,7 @@ async function run(engine, seed, count, cleanUp) {
     struck,
     disk: deployment.disk.kind,
     jobs: [...shop.jobs.values()],
+    stuck,
     errors: agents.errors,
     unplannedExits: deployment.countInLogs(/^Node\.js v/m),
     evidence: { ...tables, ...witness, payments: shop.payments, alerts },

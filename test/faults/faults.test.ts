@@ -81,9 +81,9 @@ describe.each(ENGINES)('under faults on %s', (engine) => {
   });
 
   test('every job ends with all of its payments made, and no process crashes by itself', () => {
-    const { jobs, evidence, errors, unplannedExits } = campaigns[engine];
+    const { jobs, stuck, evidence, errors, unplannedExits } = campaigns[engine];
     expect(errors.filter((error) => !EXPECTED_ERRORS.test(error))).toEqual([]);
-    expect(jobs.filter(({ done }) => !done)).toEqual([]);
+    expect(stuck).toEqual([]);
     const owed = jobs.flatMap(({ orders }) =>
       orders.flatMap(({ order, tools }) => tools.map((tool) => `${tool} ${order}`)),
     );

@@ -84,7 +84,7 @@ export async function execute(flow: Flow, body: () => Promise<Ending>): Promise<
     flow.halt ??= error;
     const { mismatch: message, seq, run } = drydockError(error)?.facts ?? {};
     const mismatch = message && seq !== undefined && run === recorder.id ? { seq, message } : undefined;
-    await recorder.release({ forBranches: error instanceof BranchesWaiting, mismatch });
+    await recorder.release({ forBranches: error instanceof BranchesWaiting && error.willWake, mismatch });
     throw error;
   }
 }

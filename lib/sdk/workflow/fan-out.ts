@@ -5,7 +5,7 @@
 import type { RunEvent } from '@/lib/domain/events';
 import { LIMITS } from '@/lib/domain/limits';
 import type { Extra } from '@/lib/sdk/calls';
-import { drydockError } from '@/lib/sdk/errors';
+import { drydockError, hasCode } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
 import { runIdForThread } from '@/lib/sdk/threads';
 import { Parked } from '@/lib/sdk/waits';
@@ -131,9 +131,20 @@ export async function fanOut(
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 
   flow.steps += endings.reduce((sum, ending) => sum + (ending?.steps ?? 0), 0);
-  if (halts.length > 0) throw new BranchesWaiting(halts.some(blocks), halts.find(blocks) ?? halts[0]);
+  if (halts.length > 0)
+    throw new BranchesWaiting(halts.some(blocks), halts.find(blocks) ?? halts[0], halts.every(willWake));
   if (flow.live) scope.signal.throwIfAborted();
   return endings;
+}
+
+/**
+ * Whether the branch's own run shows why it stopped. After a lost server or lease it may instead have ended, or never
+ * have begun, and then nothing would tell a worker that its parent can go on.
+ */
+function willWake(halt: unknown): boolean {
+  const error = drydockError(halt);
+  if (!error || error.facts.mismatch) return true;
+  return hasCode(error, 'open_intent', 'tool_needs_resolution', 'needs_reconciliation');
 }
 
 /** The server would not open a branch, because it is asleep or waits for an answer. */

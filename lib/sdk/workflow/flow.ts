@@ -14,6 +14,8 @@ export class BranchesWaiting extends Error {
   constructor(
     readonly parked: boolean,
     cause: unknown,
+    /** Each stopped branch will wake the run when it can go on. Otherwise the run is left stalled, for a worker. */
+    readonly willWake: boolean,
   ) {
     super('The run is waiting for its branches.', { cause });
   }

@@ -1,5 +1,5 @@
 /** Telling workers which runs to continue. It only points: the lease decides which worker gets a run. */
-import { eq } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import type { DueRun } from '@/lib/api/sdk';
 import { dueSince, shouldWake } from '@/lib/domain/waking';
 import { fingerprint } from '@/lib/json/hash';
@@ -8,11 +8,23 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import { RUN_COLUMNS, type RunColumns, toRunRow } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
 
+function forgetClosedBranches(root: Draft): void {
+  const program = fingerprint(root.head?.program ?? '');
+  root.also((tx) =>
+    tx.execute(sql`
+      delete from wakeups where program = ${program} and root_id = ${root.id}
+        and (select state from runs where id = run_id) = 'closed'`),
+  );
+}
+
 /** A ledger observer. A run that starts and ends in one go never has a row. */
 export function keepWakeup(run: Draft): void {
   const { program, parent } = run.head ?? {};
   if (program === undefined) return;
-  const since = dueSince(run.record, run.cause);
+  if (!parent && run.before.cause === 'branches' && run.cause !== 'branches') forgetClosedBranches(run);
+  // A branch that a person closes has no driver to tell its parent, so it stays due until the root is opened again.
+  const closedByPerson = parent && run.cause === 'closed' && run.events.at(-1)?.note.by === 'operator';
+  const since = closedByPerson ? Math.floor(run.now) : dueSince(run.record, run.cause);
   if (since === dueSince(run.before.record, run.before.cause)) return;
   const row = { runId: run.id, rootId: parent?.root ?? run.id, program: fingerprint(program) };
   run.also((tx) =>

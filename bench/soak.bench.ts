@@ -1,0 +1,123 @@
+/** Agents and open pages for a quarter of an hour, on both engines at once, with the server's memory by the minute. */
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from '@playwright/test';
+import { Client, Recorder } from '@/lib/sdk';
+import { caseOf, PAYMENT_TOOLS, paid } from '@/test/payments';
+import { addReceiver } from '@/test/receiver';
+import { startServer } from '@/test/server';
+import { ENGINES } from '@/test/store';
+import { median } from './measure';
+
+const MINUTES = Number(process.env.SOAK_MINUTES ?? 15);
+const AGENTS = 200;
+/** Each follows one agent from run to run. */
+const RUN_PAGES = 46;
+const LIST_PAGES = ['/runs', '/runs', '/inbox', '/inbox'];
+const THINK_MS = { least: 3000, most: 9000 };
+const SAMPLE_MS = 5000;
+
+const between = (least, most) => least + Math.random() * (most - least);
+const think = () => sleep(between(THINK_MS.least, THINK_MS.most));
+const megabytes = (bytes) => Math.round(bytes / 2 ** 20);
+
+/** One run of model calls, reads and payments. One in ten then stops at a write, which a person confirms. */
+async function work(server, client, steps, going, watch) {
+  const id = randomUUID();
+  const head = { agent_def_hash: 'soak', input: { thread_id: `soak-${id.slice(0, 8)}` } };
+  let run = await Recorder.open(client, id, { head, recordPrompts: true });
+  await watch?.(id);
+  const input = { order: `ORD-${Math.floor(between(0, 1e7))}`, cents: 1999 };
+  for (let step = 0; step < steps && going(); step++) {
+    const text = `Step ${step} of ${input.order}. ${'The kettle arrived cracked. '.repeat(40)}`;
+    if (step % 2 === 0) {
+      const call = { hash: randomUUID(), body: () => ({ messages: [{ role: 'user', content: text }] }) };
+      await run.model(call, () => think().then(() => ({ value: { content: [{ type: 'text', text }] } })));
+    } else {
+      const call = { name: step % 4 === 1 ? 'balance' : 'pay', input };
+      await run.tool(call, () => think().then(() => ({ value: paid(input, `re_${randomUUID()}`) })));
+    }
+  }
+  if (Math.random() < 0.1) {
+    const { facts } = await run
+      .tool({ name: 'pay_large', input }, async () => ({ value: paid(input) }))
+      .catch((error) => error);
+    await run.release();
+    await think();
+    expect((await caseOf(server, id, facts.seq).confirm(paid(input, `re_${id}`))).status).toBe(200);
+    run = await Recorder.open(client, id);
+  }
+  await run.append('RunCompleted', { output: 'Done.' });
+  await run.release();
+  return run.tape.length;
+}
+
+async function soak(engine, browser) {
+  const env = { NODE_OPTIONS: `--require ${join(import.meta.dirname, 'soak-probe.cjs')}` };
+  const server = await startServer(engine, { tools: PAYMENT_TOOLS, env });
+  await addReceiver(server);
+  const client = new Client({ url: server.url, token: await server.createToken('agent') });
+  const totals = { runs: 0, events: 0, 'runs seen to close on a page': 0, 'requests from pages': 0, 'page errors': 0 };
+
+  // A person and a context each, because a browser allows a host only six connections.
+  async function openPage(path) {
+    const [name, value] = (await server.createUser('operator')).headers.cookie.split('=');
+    const context = await browser.newContext({ baseURL: server.url, reducedMotion: 'reduce' });
+    await context.addCookies([{ name, value, url: server.url }]);
+    const page = await context.newPage();
+    page.on('request', () => totals['requests from pages']++).on('pageerror', () => totals['page errors']++);
+    page.setDefaultTimeout(120_000);
+    if (path) await page.goto(path);
+    return page;
+  }
+  const pages = [];
+  for (const path of [...Array(RUN_PAGES).fill(undefined), ...LIST_PAGES]) pages.push(await openPage(path));
+
+  const began = Date.now();
+  const going = () => Date.now() - began < MINUTES * 60_000;
+  async function agent(page) {
+    await sleep(between(0, 30_000));
+    while (going()) {
+      const steps = page ? between(30, 60) : between(4, 12);
+      const events = await work(server, client, steps, going, page && ((id) => page.goto(`/runs/${id}`)));
+      totals.events += events;
+      totals.runs++;
+      if (!page) continue;
+      await page.getByText('Closed · completed').waitFor();
+      totals['runs seen to close on a page']++;
+    }
+  }
+
+  const minutes = [];
+  async function sample() {
+    for (; going(); await sleep(SAMPLE_MS)) {
+      const status = readFileSync(`/proc/${server.process.pid}/status`, 'utf8');
+      const heap = [...server.output.matchAll(/live heap (\d+)/g)].at(-1)?.[1];
+      const minute = Math.floor((Date.now() - began) / 60_000);
+      minutes[minute] ??= [];
+      minutes[minute].push({ resident: 1024 * /VmRSS:\s+(\d+)/.exec(status)[1], heap: Number(heap) });
+    }
+  }
+
+  try {
+    await Promise.all([
+      sample(),
+      ...Array.from({ length: AGENTS }, (_, nth) => agent(nth < RUN_PAGES ? pages[nth] : undefined)),
+    ]);
+  } finally {
+    const byMinute = (field) => minutes.map((samples) => megabytes(median(samples.map((one) => one[field])))).join(' ');
+    console.log(engine, { ...totals, 'resident MB': byMinute('resident'), 'live heap MB': byMinute('heap') });
+    await Promise.all(pages.map((page) => page.context().close()));
+    await server.kill();
+  }
+  expect([totals['page errors'], server.output.match(/.*"level":"error".*/g)]).toEqual([0, null]);
+}
+
+test('a soak of both engines', async ({ browser }) => {
+  test.setTimeout((MINUTES + 10) * 60_000);
+  const soaks = ENGINES.map((engine) => soak(engine, browser));
+  await Promise.allSettled(soaks);
+  await Promise.all(soaks);
+});
