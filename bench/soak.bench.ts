@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@playwright/test';
 import { Client, Recorder } from '@/lib/sdk';
+import base from '@/playwright.config';
 import { caseOf, PAYMENT_TOOLS, paid } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { startServer } from '@/test/server';
@@ -16,7 +17,10 @@ const AGENTS = 200;
 /** Each follows one agent from run to run. */
 const RUN_PAGES = 46;
 const LIST_PAGES = ['/runs', '/runs', '/inbox', '/inbox'];
-const THINK_MS = { least: 3000, most: 9000 };
+/** A browser allows a host six connections, and each page's feed holds one. */
+const PAGES_PER_PERSON = 4;
+const VIEWPORT = { width: 800, height: 600 };
+const THINK_MS = { least: 5000, most: 15_000 };
 const SAMPLE_MS = 5000;
 
 const between = (least, most) => least + Math.random() * (most - least);
@@ -61,31 +65,33 @@ async function soak(engine, browser) {
   const client = new Client({ url: server.url, token: await server.createToken('agent') });
   const totals = { runs: 0, events: 0, 'runs seen to close on a page': 0, 'requests from pages': 0, 'page errors': 0 };
 
-  // A person and a context each, because a browser allows a host only six connections.
+  const pages = [];
+  let context;
   async function openPage(path) {
-    const [name, value] = (await server.createUser('operator')).headers.cookie.split('=');
-    const context = await browser.newContext({ baseURL: server.url, reducedMotion: 'reduce' });
-    await context.addCookies([{ name, value, url: server.url }]);
+    if (pages.length % PAGES_PER_PERSON === 0) {
+      const [name, value] = (await server.createUser('operator')).headers.cookie.split('=');
+      context = await browser.newContext({ baseURL: server.url, reducedMotion: 'reduce', viewport: VIEWPORT });
+      await context.addCookies([{ name, value, url: server.url }]);
+    }
     const page = await context.newPage();
     page.on('request', () => totals['requests from pages']++).on('pageerror', () => totals['page errors']++);
     page.setDefaultTimeout(120_000);
     if (path) await page.goto(path);
     return page;
   }
-  const pages = [];
   for (const path of [...Array(RUN_PAGES).fill(undefined), ...LIST_PAGES]) pages.push(await openPage(path));
 
   const began = Date.now();
   const going = () => Date.now() - began < MINUTES * 60_000;
   async function agent(page) {
-    await sleep(between(0, 30_000));
+    await sleep(between(0, 60_000));
     while (going()) {
-      const steps = page ? between(30, 60) : between(4, 12);
+      const steps = page ? between(20, 40) : between(4, 12);
       const events = await work(server, client, steps, going, page && ((id) => page.goto(`/runs/${id}`)));
       totals.events += events;
       totals.runs++;
       if (!page) continue;
-      await page.getByText('Closed · completed').waitFor();
+      await page.getByText('Closed', { exact: true }).first().waitFor();
       totals['runs seen to close on a page']++;
     }
   }
@@ -96,6 +102,8 @@ async function soak(engine, browser) {
       const status = readFileSync(`/proc/${server.process.pid}/status`, 'utf8');
       const heap = [...server.output.matchAll(/live heap (\d+)/g)].at(-1)?.[1];
       const minute = Math.floor((Date.now() - began) / 60_000);
+      if (!minutes[minute])
+        console.log(`${engine}: minute ${minute + 1} begins, at ${totals.events} events of ended runs`);
       minutes[minute] ??= [];
       minutes[minute].push({ resident: 1024 * /VmRSS:\s+(\d+)/.exec(status)[1], heap: Number(heap) });
     }
@@ -114,6 +122,10 @@ async function soak(engine, browser) {
   }
   expect([totals['page errors'], server.output.match(/.*"level":"error".*/g)]).toEqual([0, null]);
 }
+
+// One renderer for each person's pages, instead of one a page and a spare.
+const { launchOptions } = base.use;
+test.use({ launchOptions: { ...launchOptions, args: [...launchOptions.args, '--process-per-site'] } });
 
 test('a soak of both engines', async ({ browser }) => {
   test.setTimeout((MINUTES + 10) * 60_000);

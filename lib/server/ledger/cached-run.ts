@@ -1,10 +1,11 @@
-/** What one server remembers of a run that is being driven. All of it can be read again from the database. */
+/** What one server remembers of a run that is being driven, or is long. All of it can be read again from the database. */
 import { CallIndex } from '@/lib/domain/calls';
 import type { Database } from '@/lib/server/db/database';
 import { type Recorded, readPage, toRecorded } from './read-log';
 import type { RunRow } from './run-row';
 
 const NOTES_PER_READ = 5000;
+const LONG_CALLS = 100;
 
 export class CachedRun {
   /** `row.record` holds a lease touch or a replay marker that is not written yet. */
@@ -28,6 +29,11 @@ export class CachedRun {
 
   private get length(): number {
     return this.row.record.summary.fold.nextSeq;
+  }
+
+  /** Whether reading its calls again would cost the thread's next turn enough to matter. */
+  get isLong(): boolean {
+    return (this.index?.all.length ?? 0) >= LONG_CALLS;
   }
 
   /** Roughly, in bytes. A parsed event takes several times its text. */

@@ -51,9 +51,11 @@ function clock(): number {
   return lastReading;
 }
 
-/** The SDK does not give back the lease of a run that has ended, and sends nothing more. */
-function isDriven({ row: { record, cause } }: CachedRun): boolean {
-  return record.lease !== undefined && !(record.lease.sdk && cause === 'closed');
+function isWorthKeeping({ row: { record, cause }, unsaved, isLong }: CachedRun): boolean {
+  if (unsaved) return true;
+  // A stock client has yet to release a run that has ended. The SDK sends nothing more.
+  if (cause === 'closed') return record.lease !== undefined && !record.lease.sdk;
+  return record.lease !== undefined || isLong;
 }
 
 export function createLedger(database: Database): Ledger {
@@ -91,8 +93,8 @@ export function createLedger(database: Database): Ledger {
     cache.delete(runId);
     let checked = database.engine === 'embedded';
     if (!cached && likelyNew) cached = new CachedRun(database, absentRun(runId));
-    else if (!cached || cached.contended) {
-      // For a contended run, looking first is cheaper than a lost commit, after which its calls are all read again.
+    else if (!cached?.row.record.lease || cached.contended) {
+      // If the run may have moved, looking first is cheaper than a lost commit, after which its calls are all read again.
       const row = await readRun(database, runId);
       cached ??= new CachedRun(database, row);
       cached.catchUp(row);
@@ -132,7 +134,7 @@ export function createLedger(database: Database): Ledger {
           unsaved.add(runId);
         }
       }
-      if (cached.unsaved || isDriven(cached)) cache.set(runId, cached);
+      if (isWorthKeeping(cached)) cache.set(runId, cached);
       if (refusal) throw refusal;
       return result as Result;
     }
@@ -160,8 +162,9 @@ export function createLedger(database: Database): Ledger {
       peerHeardAt = performance.now();
       for (const change of changes) {
         const cached = cache.peek(change.runId);
-        if (cached) cached.contended = true;
-        if (cached && !cached.unsaved && change.state !== 'in_flight') cache.delete(change.runId);
+        const wanted = cached?.unsaved || change.state === 'in_flight' || (cached?.isLong && change.state !== 'closed');
+        if (cached && wanted) cached.contended = true;
+        else cache.delete(change.runId);
         tell(change);
       }
     },
