@@ -9,6 +9,7 @@ import { addReceiver } from '@/test/receiver';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';
 import { runCli, type TestServer } from '@/test/server';
 import { ENGINES, scratchDir } from '@/test/store';
+import { percentile, rounded } from './measure';
 
 const AGENTS = 4;
 const PAUSE_MS = 50;
@@ -25,9 +26,6 @@ function* threads(events: number): Generator<ReturnType<typeof salvorLog>> {
     yield log;
   }
 }
-
-const percentile = (sorted: number[], share: number): number =>
-  Math.round(sorted[Math.floor(share * (sorted.length - 1))] ?? 0);
 
 const residentMb = ({ process }: TestServer): number =>
   Math.round(Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${process.pid}/status`, 'utf8'))?.[1]) / 1024);
@@ -54,12 +52,11 @@ async function beside(server: TestServer, args: string[]): Promise<object> {
   working = false;
   await Promise.all(agents);
   expect(code, stderr).toBe(0);
-  steps.sort((a, b) => a - b);
   const quarters = [0.25, 0.5, 0.75, 1].map((share) => memory[Math.floor(share * (memory.length - 1))]);
   return {
     seconds,
-    'step p50 ms': percentile(steps, 0.5),
-    'step p99 ms': percentile(steps, 0.99),
+    'step p50 ms': rounded(percentile(steps, 0.5)),
+    'step p99 ms': rounded(percentile(steps, 0.99)),
     'MB at each quarter': quarters.join(' '),
   };
 }
@@ -103,10 +100,10 @@ for (const engine of ENGINES) {
         lapsed.push(delay(run.id, performance.now() + 5000));
       }
       for (const [name, delays] of Object.entries({ released, lapsed })) {
-        const sorted = (await Promise.all(delays)).sort((a, b) => a - b);
+        const all = await Promise.all(delays);
         console.log(
           engine,
-          `alert after the lease is ${name}: p50 ${percentile(sorted, 0.5)} ms, most ${percentile(sorted, 1)} ms`,
+          `alert after the lease is ${name}: p50 ${rounded(percentile(all, 0.5))} ms, most ${rounded(percentile(all, 1))} ms`,
         );
       }
     });

@@ -15,7 +15,9 @@ export const WIDTH = 200;
 const UNTHROTTLED = ['history.transferProcessorMaxPollRPS=10000', 'system.enableActivityEagerExecution=true'];
 
 export interface Contender {
-  run(workload: string, size: number): Promise<{ ms: number; results: number[]; calls: number }>;
+  run(workload: string, size: number): Promise<{ ms: number; results: number[]; calls: number; path?: string }>;
+  /** The address of Temporal's UI. */
+  ui?: string;
   stop(): Promise<void>;
 }
 
@@ -50,13 +52,15 @@ export async function startDbos(): Promise<Contender | string> {
   return start('dbos.mjs', { DBOS_DATABASE: await createDatabase() });
 }
 
-export async function startTemporal(): Promise<Contender | string> {
+export async function startTemporal({ ui = false } = {}): Promise<Contender | string> {
   const program = process.env.TEMPORAL ?? 'temporal';
   if (spawnSync(program, ['--version']).status !== 0) return 'put `temporal` on the PATH, or name it in TEMPORAL';
   if (!installed('@temporalio/worker')) return 'its packages could not be installed in bench/peers';
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
-  const flags = ['--headless', '--ip', '127.0.0.1', '--port', `${port}`, '--db-filename', join(scratchDir(), 'db')];
+  const flags = ['--ip', '127.0.0.1', '--port', `${port}`, '--db-filename', join(scratchDir(), 'db')];
+  const uiPort = await freePort();
+  flags.push(...(ui ? ['--ui-port', `${uiPort}`] : ['--headless']));
   if (!process.env.TEMPORAL_AS_SHIPPED) flags.push(...UNTHROTTLED.flatMap((one) => ['--dynamic-config-value', one]));
   const server = spawn(program, ['server', 'start-dev', ...flags], { stdio: 'ignore' });
   const ready = () => spawnSync(program, ['workflow', 'count', '--address', address]).status === 0;
@@ -64,5 +68,6 @@ export async function startTemporal(): Promise<Contender | string> {
     await sleep(200);
     if (server.exitCode !== null) throw new Error(`Temporal's server exited with ${server.exitCode}.`);
   }
-  return start('temporal.mjs', { TEMPORAL_ADDRESS: address }, () => endProcess(server, 'SIGKILL'));
+  const worker = await start('temporal.mjs', { TEMPORAL_ADDRESS: address }, () => endProcess(server, 'SIGKILL'));
+  return { ...worker, ui: `http://127.0.0.1:${uiPort}` };
 }

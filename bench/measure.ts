@@ -1,4 +1,7 @@
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(share * values.length))];
+
+export const median = (values) => percentile(values, 0.5);
 
 export async function timed(work) {
   const start = performance.now();

@@ -1,11 +1,14 @@
 /** The agents' side: Drydock on each engine and Salvor take each job turn about. It prints figures and judges none. */
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { test } from '@playwright/test';
-import { startServer } from '@/test/server';
-import { ENGINES } from '@/test/store';
-import { median, medianTime, rounded, timed } from './measure';
+import postgres from 'postgres';
+import { runCli, startServer } from '@/test/server';
+import { createStore, ENGINES } from '@/test/store';
+import { medianTime, timed } from './measure';
 import { startSalvor } from './salvor';
-import { connect, WORKLOAD_TOOLS } from './workload';
+import { sideBySide } from './side-by-side';
+import { connect, EVENTS_PER_CONVERSATION, WORKLOAD_TOOLS } from './workload';
 
 const ROUNDS = 3;
 
@@ -14,13 +17,17 @@ const during = (ms) => {
   return () => performance.now() < end;
 };
 
+/** Search catches up before the next server's turn, which it would otherwise slow. */
 async function eventsPerSecond(client, agents) {
   let held = 0;
   const ms = await timed(async () => {
     held = await client.converse(agents, during(2500));
   });
-  return (held * 11_000) / ms;
+  await catchUp(client);
+  return (held * EVENTS_PER_CONVERSATION * 1000) / ms;
 }
+
+const catchUp = async ({ isOurs, untilIndexed }) => (isOurs ? (await timed(untilIndexed)) / 1000 : undefined);
 
 async function stepMs(client, events) {
   const run = await client.thread();
@@ -35,72 +42,90 @@ async function replayMs(client) {
   return timed(run.replay);
 }
 
-const fill = (client, runs) => {
-  let left = runs;
-  return client.converse(32, () => left-- > 0);
-};
+const peakMB = ({ server }) =>
+  Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.process.pid}/status`, 'utf8'))[1]) / 1024;
 
-const peakMB = ({ process: { pid } }) =>
-  Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
-
-async function withServers(work) {
-  const servers = { salvor: await startSalvor(WORKLOAD_TOOLS) };
-  if (!servers.salvor) delete servers.salvor;
-  for (const engine of ENGINES) servers[engine] = await startServer(engine, { tools: WORKLOAD_TOOLS });
-  const clients = Object.entries(servers).map(([name, server]) => ({ name, server, ...connect(server) }));
-  const table = {};
-
-  async function compare(job, measure, rounds = ROUNDS) {
-    const samples = clients.map(() => []);
-    for (let round = 0; round < rounds; round++) {
-      for (const [at, client] of clients.entries()) samples[at].push(await measure(client));
-    }
-    const row = Object.fromEntries(clients.map(({ name }, at) => [name, rounded(median(samples[at]))]));
-    for (const engine of row.salvor ? ENGINES : []) {
-      row[`${engine} ×`] = rounded(job.endsWith('a second') ? row[engine] / row.salvor : row.salvor / row[engine]);
-    }
-    table[job] = row;
+/** Tables and indexes, without the write-ahead log of any engine, whose size is bounded. */
+async function storeBytes({ server: { dir, store } }) {
+  if (!store?.databaseUrl) {
+    const sizes = execFileSync('du', ['-sb', '--exclude=pg_wal', '--exclude=*-wal', dir ?? store.dataDir]);
+    return Number.parseInt(sizes.toString(), 10);
   }
+  const sql = postgres(store.databaseUrl, { max: 1 });
+  const [{ size }] = await sql`select pg_database_size(current_database()) as size`.finally(sql.end);
+  return Number(size);
+}
 
+async function withServers(title, work) {
+  const servers = { Salvor: await startSalvor(WORKLOAD_TOOLS) };
+  if (!servers.Salvor) delete servers.Salvor;
+  for (const engine of ENGINES) servers[engine] = await startServer(engine, { tools: WORKLOAD_TOOLS });
+  const clients = Object.entries(servers).map(([name, server]) => {
+    return { name, server, isOurs: name !== 'Salvor', ...connect(server) };
+  });
+  const { compare, print } = sideBySide(title, 'Salvor', clients);
   try {
     await work(compare, clients);
-    await compare('peak memory, MB', ({ server }) => peakMB(server), 1);
-    console.table(table);
+    print();
   } finally {
     await Promise.all(clients.map(({ server }) => server.kill()));
   }
 }
 
 test('recording and replaying', () =>
-  withServers(async (compare, clients) => {
-    for (const client of clients) await client.converse(32, during(2000));
-    for (const agents of [32, 1])
-      await compare(`${agents} agents, events a second`, (client) => eventsPerSecond(client, agents));
+  withServers('recording', async (compare, clients) => {
+    for (const client of clients) await eventsPerSecond(client, 32);
+    await compare('32 agents, events a second', ROUNDS, (client) => eventsPerSecond(client, 32));
+    await compare('one agent, events a second', ROUNDS, (client) => eventsPerSecond(client, 1));
+    await compare('replaying 1001 events, ms', ROUNDS, replayMs);
     for (const events of [10, 10_000, 50_000])
-      await compare(`a step at ${events} events, ms`, (client) => stepMs(client, events), 1);
-    await compare('replaying 1,001 events, ms', replayMs, 1);
+      await compare(`a step at ${events} events, ms`, 1, (client) => stepMs(client, events));
   }));
 
-test('listing', () =>
-  withServers(async (compare, clients) => {
+test('a large store', () => {
+  test.setTimeout(1_800_000);
+  return withServers('store', async (compare) => {
     let held = 0;
-    for (const runs of (process.env.RUNS ?? '1000,10000,100000').split(',').map(Number)) {
-      for (const client of clients) await fill(client, runs - held);
+    for (const runs of (process.env.RUNS ?? '10000,100000').split(',').map(Number)) {
+      await compare(`search catches up after ${runs - held} runs, s`, 1, async (client) => {
+        await client.addConversations(runs - held);
+        return catchUp(client);
+      });
       held = runs;
-      await compare(`newest 50 of ${runs} runs, ms`, ({ name, send }) =>
-        medianTime(name === 'salvor' ? 1 : 15, () => send('/v1/runs?limit=50')),
+      await compare(`newest 50 of ${runs} runs, ms`, ROUNDS, ({ isOurs, send }) =>
+        medianTime(isOurs ? 15 : 1, () => send('/v1/runs?limit=50')),
       );
     }
-    for (const { name, thread, send } of clients.filter((client) => client.name !== 'salvor')) {
+    await compare('disk per event, bytes', 1, async (client) => (await storeBytes(client)) / held / EVENTS_PER_CONVERSATION);
+    const ours = (job, rounds, measure) => compare(job, rounds, (client) => (client.isOurs ? measure(client) : undefined));
+    await ours('the inbox with 200 parked, ms', 1, async ({ thread, send }) => {
       for (let parked = 0; parked < 200; parked++) {
         const run = await thread();
         await run.tool('wire');
         await run.release();
       }
-      console.log(
-        `${name}: the inbox, with 200 parked among ${held} runs:`,
-        rounded(await medianTime(25, () => send('/api/inbox'))),
-        'ms',
-      );
-    }
-  }));
+      return medianTime(25, () => send('/api/inbox'));
+    });
+    await ours('drydock list, ms', 7, ({ server }) =>
+      timed(() => runCli(['list'], { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token })),
+    );
+    await compare('peak memory, MB', 1, async (client) => {
+      if (client.isOurs) await client.server.request('GET', '/runs');
+      return peakMB(client);
+    });
+    await ours('ready again after kill -9, ms', ROUNDS, ({ server }) => timed(server.restart));
+  });
+});
+
+test('a first start', async () => {
+  const { compare, print } = sideBySide('start', 'none', ENGINES.map((name) => ({ name })));
+  await compare('ready on an empty store, ms', 5, async ({ name }) => {
+    const store = await createStore(name);
+    const began = performance.now();
+    const server = await startServer(name, { store, tools: WORKLOAD_TOOLS });
+    const ms = performance.now() - began;
+    await server.kill();
+    return ms;
+  });
+  print();
+});

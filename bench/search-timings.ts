@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withQuery } from '@/lib/api/paths';
 import { startRun } from '@/test/run-scenes';
+import { median, percentile, rounded, timed } from './measure';
 import { FIRST_ORDER, RUNS } from './search-store';
 
-const REPEATS = 20;
+const REPEATS = 21;
 const order = () => FIRST_ORDER + Math.floor(Math.random() * RUNS);
 
 const SEARCHES = {
@@ -19,14 +20,6 @@ const SEARCHES = {
   'common, with tool and age': () => ({ q: 'damaged', tool: 'refund_order', idle: '14d' }),
   'common, in a rare state': () => ({ q: 'refund', state: 'parked' }),
 };
-
-const rounded = (ms) => Math.round(ms * 10) / 10;
-
-async function timed(work) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
 
 export async function timeSearches(server) {
   const run = await startRun(server, 'writer');
@@ -54,11 +47,10 @@ export async function timeSearches(server) {
     }
     searching = false;
     await appends;
-    times.sort((a, b) => a - b);
     figures[name] = {
       shown,
-      p50: rounded(times[REPEATS / 2]),
-      p95: rounded(times[0.95 * REPEATS - 1]),
+      p50: rounded(median(times)),
+      p95: rounded(percentile(times, 0.95)),
       longestAppend: rounded(longestAppend),
     };
   }

@@ -29,8 +29,8 @@ for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
       const expected = { calls: size, results: Array.from({ length: size }, (_, at) => 2 * at) };
       for (let round = 0; round < warmUps + rounds; round++) {
         for (const { name, contender, times } of running) {
-          const { ms, ...done } = await contender.run(workload, size);
-          expect(done, name).toEqual(expected);
+          const { ms, calls, results } = await contender.run(workload, size);
+          expect({ calls, results }, name).toEqual(expected);
           times.push(ms);
         }
       }

@@ -1,5 +1,6 @@
 /** Refund conversations over `/v1`, the same for any server that speaks the protocol. */
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { LANGCHAIN_AGENT } from '@/lib/domain/events';
 
@@ -23,14 +24,19 @@ const VOCABULARY =
 const prose = (words) =>
   Array.from({ length: words }, () => VOCABULARY[Math.floor(Math.random() * VOCABULARY.length)]).join(' ');
 
-export function connect({ url, token }: { url: string; token?: string }) {
+export const EVENTS_PER_CONVERSATION = 11;
+
+/** `onAnswer` hears how long each request took. */
+export function connect({ url, token }: { url: string; token?: string }, onAnswer = (_ms: number) => {}) {
   const pool = new Pool(url);
+  const orders = [];
   const authorization = token ? { authorization: `Bearer ${token}` } : {};
 
   /** Through undici's lowest layer, because the load shares its cores with the server. */
   const send = (path, body?, headers = {}) =>
     new Promise<Record<string, never>>((resolve, reject) => {
       const chunks = [];
+      const began = performance.now();
       let status = 0;
       pool.dispatch(
         {
@@ -48,6 +54,7 @@ export function connect({ url, token }: { url: string; token?: string }) {
           },
           onData: (chunk) => chunks.push(chunk) > 0,
           onComplete() {
+            onAnswer(performance.now() - began);
             const text = Buffer.concat(chunks).toString();
             if (status < 300) resolve(JSON.parse(text));
             else reject(new Error(`${path}: ${status} ${text}`));
@@ -124,7 +131,6 @@ export function connect({ url, token }: { url: string; token?: string }) {
     };
   }
 
-  /** Eleven events. */
   async function conversation() {
     const run = await thread();
     for (const name of ['find', 'refund']) {
@@ -133,6 +139,7 @@ export function connect({ url, token }: { url: string; token?: string }) {
     }
     await run.model();
     await run.release();
+    orders.push(run.order);
   }
 
   /** Agents hold conversations side by side while `more` says so. Gives the number held. */
@@ -145,5 +152,18 @@ export function connect({ url, token }: { url: string; token?: string }) {
     return held;
   }
 
-  return { send, thread, converse, close: () => pool.close() };
+  function addConversations(count) {
+    let left = count;
+    return converse(32, () => left-- > 0);
+  }
+
+  /** Of Drydock alone: resolves once search finds 20 conversations spread over all that were held, the last included. */
+  async function untilIndexed() {
+    for (let nth = 1; nth <= 20; nth++) {
+      const order = orders[Math.ceil((nth * orders.length) / 20) - 1];
+      while ((await send(`/v1/runs?q=${order}`)).runs.length === 0) await sleep(100);
+    }
+  }
+
+  return { send, orders, thread, converse, addConversations, untilIndexed };
 }

@@ -9,14 +9,18 @@ export async function double(value) {
   return 2 * value;
 }
 
-/** @param {(workload: 'chain' | 'fanOut', size: number, id: string) => Promise<number[]>} run @returns {void} */
-export function serve(run) {
+/**
+ * @param {(workload: string, size: number, id: string) => Promise<number[]>} run
+ * @param {() => object} more What else to say of the last workload.
+ * @returns {void}
+ */
+export function serve(run, more = () => ({})) {
   process.on('disconnect', () => process.exit());
   process.on('message', async ({ workload, size }) => {
     calls = 0;
     const start = performance.now();
     const results = await run(workload, size, randomUUID());
-    process.send({ ms: performance.now() - start, results, calls });
+    process.send({ ms: performance.now() - start, results, calls, ...more() });
   });
   process.send('ready');
 }

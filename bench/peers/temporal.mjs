@@ -11,8 +11,22 @@ const worker = await Worker.create({
   connection: await NativeConnection.connect({ address }),
   taskQueue,
   workflowsPath: join(import.meta.dirname, 'temporal-workflows.mjs'),
-  activities: { double },
+  activities: { double, say: async (/** @type {number} */ length) => 'x'.repeat(length) },
   maxConcurrentActivityTaskExecutions: Number(process.env.WIDTH),
 });
-serve((workload, size, workflowId) => client.workflow.execute(workload, { taskQueue, workflowId, args: [size] }));
+let path = '';
+
+/** @param {string} workload @param {number} size @param {string} workflowId @returns {Promise<number[]>} */
+async function run(workload, size, workflowId) {
+  if (workload === 'many') {
+    for (let from = 0; from < size; from += 50)
+      await Promise.all(Array.from({ length: 50 }, (_, at) => run('chain', 0, `${workflowId}-${from + at}`)));
+    return [];
+  }
+  const handle = await client.workflow.start(workload, { taskQueue, workflowId, args: [size] });
+  path = `${workflowId}/${handle.firstExecutionRunId}`;
+  return handle.result();
+}
+
+serve(run, () => ({ path }));
 await worker.run();

@@ -2,6 +2,7 @@
  * Every log in the database, in id order and a page at a time. No snapshot is held, so agents go on appending: each run
  * is read up to the head that it had when its page began.
  */
+import { bite } from '@/lib/server/db/right-of-way';
 import type { Database } from '@/lib/server/db/database';
 import type { EventLine, RunLine } from './bundle-format';
 
@@ -47,16 +48,16 @@ const EVENTS = `
   select run_id, seq, hash, envelope from (
     select *, sum(octet_length(envelope)) over earlier as bytes from (
       select run_id, seq, hash, envelope from events
-      where (run_id, seq) > ($1, $2) and run_id <= $3 order by run_id, seq limit ${PAGE.events}) as page
+      where (run_id, seq) > ($1, $2) and run_id <= $3 order by run_id, seq limit $4) as page
     window earlier as (order by run_id, seq rows between unbounded preceding and 1 preceding)
-  ) as sized where bytes is null or bytes < ${PAGE.bytes} order by run_id, seq`;
+  ) as sized where bytes is null or bytes < $5 order by run_id, seq`;
 
 type Line = RunLine | EventLine;
 
 /** These runs with their events, from one scan of the ids that they span. */
 async function* linesOf(database: Database, heads: StoredHead[]): AsyncGenerator<Line[]> {
   const read = (id: string | undefined, seq: number): Promise<[string, number, string, string][]> =>
-    database.query(EVENTS, [id, seq, heads.at(-1)?.id]);
+    database.query(EVENTS, [id, seq, heads.at(-1)?.id, bite(PAGE.events), bite(PAGE.bytes)]);
   const runLine = ({ end, ...line }: StoredHead): RunLine => line;
   let next = 0;
   for (let rows = await read(heads[0]?.id, -1); rows.length > 0; ) {

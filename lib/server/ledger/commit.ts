@@ -1,6 +1,7 @@
 /** Commits, alone in a caller's transaction or grouped with whatever else is waiting. */
 import { sql } from 'drizzle-orm';
 import type { Database, Transaction } from '@/lib/server/db/database';
+import { giveWay } from '@/lib/server/db/right-of-way';
 import { type Change, commitStatement } from './statement';
 
 /** Commits these changes, each to a different run, inside `tx`. Gives the ids of the runs that moved. */
@@ -16,13 +17,15 @@ const BATCH_SIZE = 2_000_000;
 /** Resolves once the change is on disk: true, or false if the run had moved on and nothing was written. */
 export type Commit = (change: Change) => Promise<boolean>;
 
-/** One batch is in flight at a time, and whatever arrives meanwhile goes in the next. There is no timer. */
+/** One batch is in flight at a time, and whatever arrives meanwhile goes in the next. */
 export function groupCommit(database: Database): Commit {
   const waiting: { change: Change; resolve(moved: boolean): void; reject(error: unknown): void }[] = [];
   let busy = false;
 
   async function flush(): Promise<void> {
     while (waiting.length > 0) {
+      const turn = giveWay(waiting.length);
+      if (turn) await turn;
       let size = 0;
       const full = waiting.findIndex(({ change }) => {
         for (const event of change.events) size += event.envelope.length;

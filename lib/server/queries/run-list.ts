@@ -1,4 +1,5 @@
 /** The run list and a run's header. A row is made from the run's record and at most three of its steps. */
+import { withRightOfWay } from '@/lib/server/db/right-of-way';
 import type { RunDetail, RunFilter, RunItem, RunList } from '@/lib/api/runs';
 import type { Step } from '@/lib/api/timeline';
 import { budgetUse, costOf } from '@/lib/domain/budgets';
@@ -90,13 +91,17 @@ async function stateCounts({ database }: Reader): Promise<RunList['counts']> {
   return Object.fromEntries(counts) as RunList['counts'];
 }
 
-export async function listRuns(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
+async function readList(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
   const [{ runs, found, nextCursor }, counts] = await Promise.all([
     runPage(reader, filter, RUNS_PER_PAGE),
     stateCounts(reader),
   ]);
   const items = (await runItems(reader, runs)).map((item) => ({ ...item, found: found.get(item.id) }));
   return { runs: items, nextCursor: nextCursor ?? undefined, counts, countLimit: COUNT_LIMIT };
+}
+
+export function listRuns(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
+  return withRightOfWay(readList(reader, filter));
 }
 
 export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {

@@ -1,4 +1,5 @@
 /** The `/v1` routes that read runs and act on them without holding their lease. */
+import { withRightOfWay } from '@/lib/server/db/right-of-way';
 import { Hono } from 'hono';
 import { abandonRequest, forkRequest, listQuery, logQuery, resolveRequest, resumeRequest } from '@/lib/api/v1';
 import { isTerminal, statusHasDetail } from '@/lib/domain/fold';
@@ -44,8 +45,10 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
   routes.get('/runs', allow('readLogs'), async (c) => {
     const query = parseQuery(c, listQuery);
     if (Object.keys(query).length > 0) {
-      const { runs, nextCursor } = await runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50);
-      return answer({ runs: await listEntries(readerOf(c), runs), next_cursor: nextCursor });
+      const page = runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50).then(
+        async ({ runs, nextCursor }) => ({ runs: await listEntries(readerOf(c), runs), next_cursor: nextCursor }),
+      );
+      return answer(await withRightOfWay(page));
     }
     async function* pages(): AsyncGenerator<string[]> {
       for await (const entries of allListEntries(readerOf(c))) yield entries.map(printJson);
