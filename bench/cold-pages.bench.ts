@@ -1,6 +1,6 @@
 /** Cold pages beside Temporal's UI, and the on-call pages on a slow phone. It prints figures and judges none. */
 import { test } from '@playwright/test';
-import { park, PAYMENT_TOOLS } from '@/test/payments';
+import { PAYMENT_TOOLS, park } from '@/test/payments';
 import { startServer } from '@/test/server';
 import { ENGINES } from '@/test/store';
 import { startTemporal } from './contenders';
@@ -40,7 +40,11 @@ async function temporalPages() {
   const temporal = await startTemporal({ ui: true });
   if (typeof temporal === 'string') return void console.log(`Temporal is skipped: ${temporal}.`);
   const root = `${temporal.ui}/namespaces/default/workflows`;
-  const history = ({ path }, text?) => ({ url: `${root}/${path}/history`, selector: '[data-testid=event-summary-row]', text });
+  const history = ({ path }, text?) => ({
+    url: `${root}/${path}/history`,
+    selector: '[data-testid=event-summary-row]',
+    text,
+  });
   await temporal.run('many', LISTED);
   return {
     name: 'Temporal',
@@ -72,12 +76,15 @@ test('on a slow phone', async () => {
     for (const engine of ENGINES) {
       const entrant = await drydock(engine);
       entrants.push(entrant);
-      for (let nth = 0; nth < 20; nth++) entrant.run = await park(entrant.server, { order: `ORD-${nth}`, cents: 240_000 });
+      for (let nth = 0; nth < 20; nth++)
+        entrant.run = await park(entrant.server, { order: `ORD-${nth}`, cents: 240_000 });
     }
     const { compare, print } = sideBySide('phone', 'none', entrants);
     const onPhone = (visit, control) => openCold({ ...visit, control, phone: true });
     await compare('inbox', ROUNDS, ({ visit }) => onPhone(visit('/inbox', 'main li a'), 'main li a'));
-    await compare('resolve', ROUNDS, ({ visit, run }) => onPhone(visit(`/runs/${run.id}/resolve/3`, 'main h1'), 'main form'));
+    await compare('resolve', ROUNDS, ({ visit, run }) =>
+      onPhone(visit(`/runs/${run.id}/resolve/3`, 'main h1'), 'main form'),
+    );
     print();
   } finally {
     await Promise.all(entrants.map(({ stop }) => stop()));

@@ -24,7 +24,8 @@ function watch({ selector, text = '', control }: Omit<Visit, 'url'>) {
     return height > 0 && bottom > 0 && top < innerHeight && element.textContent.includes(text);
   };
   const visible = () => [...document.querySelectorAll(selector)].some(inView);
-  const handled = () => Object.keys(document.querySelector(control) ?? {}).some((key) => key.startsWith('__reactProps'));
+  const handled = () =>
+    Object.keys(document.querySelector(control) ?? {}).some((key) => key.startsWith('__reactProps'));
   const when = (holds) =>
     new Promise((resolve) => {
       const look = () => (holds() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
@@ -72,7 +73,11 @@ export async function openCold(visit: Visit) {
         .getEntriesByType('resource')
         .reduce((sum, { name, encodedBodySize }) => sum + (/\.js(\?|$)/.test(name) ? encodedBodySize : 0), 0),
     );
-    return { 'visible, ms': Math.max(laidOut, painted), ...(usable && { 'usable, ms': usable }), 'JavaScript, kB': scripts / 1000 };
+    return {
+      'visible, ms': Math.max(laidOut, painted),
+      ...(usable && { 'usable, ms': usable }),
+      'JavaScript, kB': scripts / 1000,
+    };
   } finally {
     await browser.close();
   }

@@ -96,8 +96,13 @@ test('a large store', () => {
         medianTime(isOurs ? 15 : 1, () => send('/v1/runs?limit=50')),
       );
     }
-    await compare('disk per event, bytes', 1, async (client) => (await storeBytes(client)) / held / EVENTS_PER_CONVERSATION);
-    const ours = (job, rounds, measure) => compare(job, rounds, (client) => (client.isOurs ? measure(client) : undefined));
+    await compare(
+      'disk per event, bytes',
+      1,
+      async (client) => (await storeBytes(client)) / held / EVENTS_PER_CONVERSATION,
+    );
+    const ours = (job, rounds, measure) =>
+      compare(job, rounds, (client) => (client.isOurs ? measure(client) : undefined));
     await ours('the inbox with 200 parked, ms', 1, async ({ thread, send }) => {
       for (let parked = 0; parked < 200; parked++) {
         const run = await thread();
@@ -118,7 +123,11 @@ test('a large store', () => {
 });
 
 test('a first start', async () => {
-  const { compare, print } = sideBySide('start', 'none', ENGINES.map((name) => ({ name })));
+  const { compare, print } = sideBySide(
+    'start',
+    'none',
+    ENGINES.map((name) => ({ name })),
+  );
   await compare('ready on an empty store, ms', 5, async ({ name }) => {
     const store = await createStore(name);
     const began = performance.now();

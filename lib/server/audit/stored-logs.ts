@@ -2,8 +2,9 @@
  * Every log in the database, in id order and a page at a time. No snapshot is held, so agents go on appending: each run
  * is read up to the head that it had when its page began.
  */
-import { bite } from '@/lib/server/db/right-of-way';
+
 import type { Database } from '@/lib/server/db/database';
+import { bite } from '@/lib/server/db/right-of-way';
 import type { EventLine, RunLine } from './bundle-format';
 
 const HEADS_PER_READ = 1000;

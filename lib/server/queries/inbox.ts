@@ -23,7 +23,7 @@ const CASE_SEQ = `case when cause in ('driver_died', 'resolved', 'code_changed')
 const stopped = (causes: Cause[]): string => `
   select run.* from unnest(array['${causes.join("','")}']) as wanted (cause), lateral (
     select id, ${CASE_SEQ} as seq, last_at as since from runs
-    where state in ('parked', 'blocked', 'stalled') and cause = wanted.cause
+    where length > 0 and state in ('parked', 'blocked', 'stalled') and cause = wanted.cause
       and slot <= case when wanted.cause = 'resolved' then $1::float8 else 'infinity' end
       and not exists (select from proposals where run_id = runs.id and seq = length - 1 and status = 'pending' offset 0)
     order by slot limit $LIMIT

@@ -1,5 +1,5 @@
 /** The run list and a run's header. A row is made from the run's record and at most three of its steps. */
-import { withRightOfWay } from '@/lib/server/db/right-of-way';
+
 import type { RunDetail, RunFilter, RunItem, RunList } from '@/lib/api/runs';
 import type { Step } from '@/lib/api/timeline';
 import { budgetUse, costOf } from '@/lib/domain/budgets';
@@ -7,6 +7,7 @@ import { changesThings } from '@/lib/domain/calls';
 import { isWaiting, statusHasDetail } from '@/lib/domain/fold';
 import { isProgram, type RunSummary } from '@/lib/domain/run-record';
 import { causeOf, NEEDS_A_PERSON, RUN_STATES, type RunState, STATE_OF } from '@/lib/domain/run-state';
+import { withRightOfWay } from '@/lib/server/db/right-of-way';
 import { IS_ROOT } from '@/lib/server/db/schema/ledger';
 import { placeKey } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';

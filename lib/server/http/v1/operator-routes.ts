@@ -1,5 +1,5 @@
 /** The `/v1` routes that read runs and act on them without holding their lease. */
-import { withRightOfWay } from '@/lib/server/db/right-of-way';
+
 import { Hono } from 'hono';
 import { abandonRequest, forkRequest, listQuery, logQuery, resolveRequest, resumeRequest } from '@/lib/api/v1';
 import { isTerminal, statusHasDetail } from '@/lib/domain/fold';
@@ -8,6 +8,7 @@ import { printJson } from '@/lib/json/print';
 import { abandon } from '@/lib/server/commands/close-run';
 import { requireRun } from '@/lib/server/commands/decision';
 import { resolveOpenWrite } from '@/lib/server/commands/resolve';
+import { withRightOfWay } from '@/lib/server/db/right-of-way';
 import { allow, readerOf } from '@/lib/server/http/allow';
 import { parseQuery, readBody } from '@/lib/server/http/body';
 import type { AppEnv } from '@/lib/server/http/env';
