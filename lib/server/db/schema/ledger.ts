@@ -1,13 +1,16 @@
 /**
- * The ledger's tables. Only `lib/server/ledger` writes them, with the one statement in `commit.ts`.
+ * The ledger's tables. Only `lib/server/ledger` writes them, with the one statement in `statement.ts`.
  * JSON is kept as text, because `jsonb` rewrites numbers and refuses `\u0000`. Times are Unix milliseconds.
  */
 import { sql } from 'drizzle-orm';
 import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import type { Cause, RunState } from '@/lib/domain/run-state';
 
-/** True of a run that is not a branch of another. Text in a head is escaped, so only `RunHead.parent` can match. */
-export const IS_ROOT = `strpos(head, '"parent":{') = 0`;
+/**
+ * True of a run that is not a branch of another. Text in a head is escaped, so only `RunHead.parent` can match.
+ * The planner expects most rows to pass `not like`. If it expected few, it would read them all and sort.
+ */
+export const IS_ROOT = `head not like '%"parent":{%'`;
 
 /** One row per run, rewritten by every commit. Indexed columns change rarely, so most updates touch no index. */
 export const runs = pgTable(
