@@ -56,6 +56,9 @@ test('the role follows the groups at each sign-in, and no group means no access'
   await enter(page, 'one');
   await expect(alert(page)).toContainText('None of your groups');
   await expectSoundEverywhere(page);
+  // The provider still knows them, and must ask again all the same, or they could never try another account.
+  await page.getByRole('link', { name: 'Continue with Example ID' }).click();
+  await expect(page.getByLabel('Login')).toBeVisible();
   expect((await me(page)).error.code).toBe('unauthorized');
   await expect.poll(working).toEqual([401, 401, 200]);
 

@@ -17,6 +17,8 @@ interface ApiFormProps<Answer> {
   fixed?: Record<string, unknown>;
   submit: string;
   danger?: boolean;
+  /** Another button on the page is the main one. */
+  quiet?: boolean;
   /** Adds a Cancel button. */
   onCancel?: () => void;
   /** The form stays busy until a returned promise settles. */
@@ -47,6 +49,7 @@ export function ApiForm<Answer>({
   fixed,
   submit,
   danger,
+  quiet,
   onCancel,
   onDone,
   children,
@@ -62,7 +65,12 @@ export function ApiForm<Answer>({
     return { name, error: message && `${message.charAt(0).toUpperCase()}${message.slice(1)}.` };
   };
   const button = (
-    <Button type="submit" variant={danger ? 'danger' : 'primary'} busy={isPending} disabled={!hydrated}>
+    <Button
+      type="submit"
+      variant={danger ? 'danger' : quiet ? 'secondary' : 'primary'}
+      busy={isPending}
+      disabled={!hydrated}
+    >
       {submit}
     </Button>
   );

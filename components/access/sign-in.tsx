@@ -44,12 +44,19 @@ function DemoRoles({ next }: { next: string }): ReactNode {
   );
 }
 
-function PasswordForm({ next }: { next: string }): ReactNode {
+function PasswordForm({ next, quiet }: { next: string; quiet?: boolean }): ReactNode {
   return (
-    <ApiForm path="/api/sign-in" submit="Sign in" onDone={() => enter(next)}>
+    <ApiForm path="/api/sign-in" submit="Sign in" quiet={quiet} onDone={() => enter(next)}>
       {(field) => (
         <>
-          <TextField label="Email" type="email" autoComplete="username" required autoFocus {...field('email')} />
+          <TextField
+            label="Email"
+            type="email"
+            autoComplete="username"
+            required
+            autoFocus={!quiet}
+            {...field('email')}
+          />
           <TextField label="Password" type="password" autoComplete="current-password" required {...field('password')} />
         </>
       )}
@@ -62,7 +69,7 @@ function FoldedPasswordForm({ label, next }: { label: string; next: string }): R
     <details className="-mb-2 border-t pt-2">
       <summary className="py-3 text-sm text-muted hover:text-ink sm:py-2">{label}</summary>
       <div className="my-2">
-        <PasswordForm next={next} />
+        <PasswordForm next={next} quiet />
       </div>
     </details>
   );

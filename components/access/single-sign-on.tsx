@@ -43,7 +43,10 @@ export function SingleSignOn({
           {advice}
         </Notice>
       )}
-      <a href={withBase(withQuery('/api/sign-in/sso', { next }))} className={buttonClasses({ variant: 'primary' })}>
+      <a
+        href={withBase(withQuery('/api/sign-in/sso', { next, again: title && 'true' }))}
+        className={buttonClasses({ variant: 'primary' })}
+      >
         <span className="truncate">Continue with {name ?? 'single sign-on'}</span>
       </a>
     </>

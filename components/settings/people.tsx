@@ -49,8 +49,13 @@ function UserRow({ user, slot }: { user: UserView; slot: DialogSlot }): ReactNod
   return (
     <Row
       title={user.name}
-      badge={user.disabled ? <Badge>Disabled</Badge> : user.id === me.id && <Badge>You</Badge>}
-      detail={user.sso ? `${user.email} · Single sign-on` : user.email}
+      badge={
+        <>
+          {user.sso && <Badge>SSO</Badge>}
+          {user.disabled ? <Badge>Disabled</Badge> : user.id === me.id && <Badge>You</Badge>}
+        </>
+      }
+      detail={user.email}
       role={ROLE_WORDS[user.role].name}
       when={
         user.lastSignInAt && (

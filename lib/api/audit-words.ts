@@ -75,6 +75,8 @@ const ACTION_WORDS: Record<string, string> = {
   'session.sign_in': 'Signed in',
   'session.sign_out': 'Signed out',
   'session.refused': 'Was refused sign-in',
+  'user.join': 'Joined',
+  'user.change_role': 'Changed a person’s role',
   'user.link_sso': 'Moved to single sign-on',
   'user.sign_out': 'Signed a person out everywhere',
   'audit.freeze': 'Froze population',

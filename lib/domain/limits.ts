@@ -22,11 +22,12 @@ export const LIMITS = {
   /** Levels of nesting in a request body, its own braces included. */
   jsonDepth: 120,
   jsonValues: MOST_VALUES,
-  /** Twice a body's, since an event holds more than the body that made it. */
-  importedEvent: { bytes: 16 * 1024 * 1024, values: 2 * MOST_VALUES },
+  /** More than a body's, since an event holds more than the body that made it. */
+  importedEvent: { bytes: 16 * 1024 * 1024, values: MOST_VALUES + 1000 },
   /** A bundle's line holds an event as an escaped string. */
-  bundleLineBytes: 40 * 1024 * 1024,
-  anchorBytes: 32 * 1024 * 1024,
+  lineBytes: 40 * 1024 * 1024,
+  /** A run takes four values. */
+  anchor: { bytes: 32 * 1024 * 1024, values: 1_000_000 },
   eventsPerBatch: 1024,
   labels: 16,
   labelKeyBytes: 64,

@@ -10,7 +10,7 @@ export class JsonError extends Error {
 }
 
 /** Deep enough for any stored envelope, and shallow enough that code may recurse over any `Json`. */
-export const DEEPEST = 256;
+const DEEPEST = 256;
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids these in a string

@@ -1,5 +1,6 @@
 /** Reading a UTF-8 file of any size. A byte order mark is dropped. */
 import { createReadStream } from 'node:fs';
+import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 
 export async function* readChunks(path: string): AsyncGenerator<string> {
@@ -22,6 +23,9 @@ export async function* readLines(path: string): AsyncGenerator<string[]> {
     const end = chunk.lastIndexOf('\n') + 1;
     if (end > 0) yield (rest + chunk.slice(0, end)).split(/\r?\n/).slice(0, -1);
     rest = end > 0 ? chunk.slice(end) : rest + chunk;
+    if (rest.length > LIMITS.lineBytes) {
+      throw new Refusal('payload_too_large', `A line of the file is over the limit of ${LIMITS.lineBytes} bytes.`);
+    }
   }
   if (rest) yield [rest];
 }

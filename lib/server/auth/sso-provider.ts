@@ -22,7 +22,8 @@ export interface Identity {
 }
 
 export interface SsoProvider {
-  begin(): Promise<{ url: string; checks: Checks }>;
+  /** `again` asks the provider to log the person in afresh, so that someone who was refused can use another account. */
+  begin(again: boolean): Promise<{ url: string; checks: Checks }>;
   /** `search` is the callback's query. */
   identify(search: string, checks: Checks): Promise<Identity>;
 }
@@ -63,7 +64,7 @@ export function ssoProvider(config: SsoConfig): SsoProvider {
   }
 
   return {
-    async begin() {
+    async begin(again) {
       const client = await discover();
       const checks = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier() };
       const offersGroups = client.serverMetadata().scopes_supported?.includes('groups');
@@ -74,6 +75,7 @@ export function ssoProvider(config: SsoConfig): SsoProvider {
         nonce: checks.nonce,
         code_challenge: await oidc.calculatePKCECodeChallenge(checks.verifier),
         code_challenge_method: 'S256',
+        ...(again && { prompt: 'login' }),
       });
       return { url: url.href, checks };
     },

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Hono } from 'hono';
 import { z } from 'zod';
+import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
@@ -44,6 +45,9 @@ async function saveParts(
 export function importRoutes(services: Services): Hono<AppEnv> {
   return new Hono<AppEnv>().post('/import', allow('administer'), async (c) => {
     const { name, file, wal, anchor } = parseQuery(c, importQuery);
+    if (anchor && anchor > LIMITS.anchor.bytes) {
+      throw new Refusal('payload_too_large', `The anchor is over the limit of ${LIMITS.anchor.bytes} bytes.`);
+    }
     const dir = await mkdtemp(join(tmpdir(), 'drydock-import-'));
     const clear = (): Promise<void> => rm(dir, { recursive: true, force: true });
     const [path, anchorPath] = [join(dir, 'file'), join(dir, 'anchor')];

@@ -65,7 +65,7 @@ export function ssoRoutes(services: Services): Hono<AppEnv> {
       const asked = returnPath(c.req.query('next'));
       const next = asked.length > LONGEST_RETURN ? '/' : asked;
       try {
-        const { url, checks } = await (await provider(sso)).begin();
+        const { url, checks } = await (await provider(sso)).begin(c.req.query('again') === 'true');
         const flow = new URLSearchParams({ ...checks, next });
         setCookie(c, cookieName(checks.state), `${flow}`, { ...cookie, maxAge: FLOW_SECONDS });
         return c.redirect(url);

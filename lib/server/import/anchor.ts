@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { readFields } from '@/lib/domain/envelope';
 import { runId } from '@/lib/domain/event-schema';
+import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 
@@ -16,7 +17,7 @@ const anchorFile = z.object({
 });
 
 export function readAnchor(text: string): Anchor {
-  const value = tryParseJson(text);
+  const value = tryParseJson(text, undefined, LIMITS.anchor.values);
   if (value instanceof JsonError) throw new Refusal('bad_request', `The anchor is not JSON: ${value.message}.`);
   const { runs } = readFields(anchorFile, value, 'The anchor');
   const anchor: Anchor = new Map(runs.map(({ run, ...head }) => [run, head]));

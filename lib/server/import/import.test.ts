@@ -114,7 +114,7 @@ describe.each(ENGINES)('importing on %s', (engine) => {
     expect(await imported(file([...bad.envelopes, ...sound.envelopes].join('\n')))).toMatchObject({
       code: 1,
       added: 1,
-      failed: [{ runId: bad.id, problem: 'the event at line 4 is not JSON' }],
+      failed: [{ runId: bad.id, problem: expect.stringMatching(/^the event at line 4 is not JSON: \w+/) }],
     });
   });
 

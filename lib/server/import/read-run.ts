@@ -3,9 +3,10 @@ import { parseEnvelope } from '@/lib/domain/envelope';
 import { type Envelope, failureOf } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import { violation } from '@/lib/domain/guard';
+import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal } from '@/lib/domain/refusal';
 import { causeOf } from '@/lib/domain/run-state';
-import { JsonError } from '@/lib/json/parse';
+import { JsonError, parseJson } from '@/lib/json/parse';
 import type { Action } from '@/lib/server/audit/record-action';
 import { sharedKeyDigest } from '@/lib/server/commands/shared-keys';
 import type { sharedKeys } from '@/lib/server/db/schema/ledger';
@@ -46,6 +47,8 @@ export function* hashedRows(source: Source, id: string): Generator<SourceRow & {
   let length = 0;
   for (const row of source.rowsOf(id)) {
     if (row.seq !== length) throw new RunProblem('this event is missing', length);
+    if (row.oversized)
+      throw new RunProblem(`the event is over the limit of ${LIMITS.importedEvent.bytes} bytes`, length);
     if (typeof row.envelope !== 'string' || row.envelope.includes('\n'))
       throw new RunProblem('the event is not one line of text', length);
     const linked = (row.prev_hash ?? hash) === hash;
@@ -63,6 +66,8 @@ export function* hashedRows(source: Source, id: string): Generator<SourceRow & {
 
 function parsed({ envelope, seq }: SourceRow): Envelope {
   try {
+    // Stored text is read with no bounds, and a short event cannot be past them.
+    if (envelope.length > LIMITS.importedEvent.values) parseJson(envelope, undefined, LIMITS.importedEvent.values);
     const read = parseEnvelope(envelope);
     if (read.seq !== seq) throw new RunProblem(`the event names seq ${read.seq}`, seq);
     return read;

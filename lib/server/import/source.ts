@@ -2,13 +2,16 @@
  * Whatever is imported is read through SQLite: a Salvor store as it is, and a text file once it has been sorted into a
  * scratch one. So a run can be read twice, in order, and memory does not grow with the file.
  */
-import sqlite, { type Database } from 'node-sqlite3-wasm';
+import sqlite, { type Database, type Statement } from 'node-sqlite3-wasm';
 import type { Finding } from '@/lib/api/audit';
+import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 
 export interface SourceRow {
   seq: number;
   envelope: string;
+  /** Past the limit, and so not read. */
+  oversized?: number;
   /** Absent where the file has no chain. */
   row_hash?: string | null;
   prev_hash?: string | null;
@@ -36,16 +39,25 @@ export function openSqlite(path: string): Database {
   return db;
 }
 
-const IDS_PER_READ = 1000;
+/** `finalize` throws the error of a statement's last step again, which has been reported already. */
+function finalize(statement: Statement | undefined): void {
+  try {
+    statement?.finalize();
+  } catch {}
+}
 
 export function sourceOver(db: Database, format: string, chained: boolean): Source {
+  const oversized = `octet_length(envelope) > ${LIMITS.importedEvent.bytes}`;
   const rows = db.prepare(
-    `select seq, envelope${chained ? ', row_hash, prev_hash' : ''} from events where run_id = ? order by seq`,
+    `select seq, ${oversized} as oversized, iif(${oversized}, '', envelope) as envelope
+     ${chained ? ', row_hash, prev_hash' : ''} from events where run_id = ? order by seq`,
   );
   const head = chained ? db.prepare('select chain_len, head_hash from chain_heads where run_id = ?') : undefined;
   // Both tables, or a run whose rows were all deleted would go unnoticed.
-  const ids = `select distinct run_id from events where run_id > ?1
-    ${chained ? 'union select run_id from chain_heads where run_id > ?1' : ''} order by 1 limit ${IDS_PER_READ}`;
+  // In one pass: a damaged id does not come back as it is stored, so paging from it would never get past it.
+  const ids = db.prepare(
+    `select distinct run_id from events ${chained ? 'union select run_id from chain_heads' : ''} order by 1`,
+  );
   return {
     format,
     chained,
@@ -53,15 +65,12 @@ export function sourceOver(db: Database, format: string, chained: boolean): Sour
     failed: [],
     erased: 0,
     *runIds() {
-      for (let page = db.all(ids, ''); page.length > 0; page = db.all(ids, page.at(-1)?.run_id)) {
-        for (const { run_id } of page) yield String(run_id);
-      }
+      for (const { run_id } of ids.iterate()) yield String(run_id);
     },
     headOf: (id) => head?.all(id)[0] as never,
     rowsOf: (id) => rows.iterate(id) as never,
     close() {
-      rows.finalize();
-      head?.finalize();
+      for (const statement of [rows, head, ids]) finalize(statement);
       db.close();
     },
   };
@@ -74,6 +83,10 @@ export function openStore(path: string): Source {
   let db: Database | undefined;
   try {
     db = openSqlite(path);
+    // A view or a computed column is a program, which could run for ever.
+    const programs = `select 1 from pragma_table_list as one where name in ('events', 'chain_heads', 'store_meta')
+      and (type <> 'table' or exists (select 1 from pragma_table_xinfo(one.name) where hidden = 2))`;
+    if (db.get(programs)) throw new Error('its events are computed, and not stored in a table');
     const columnsOf = (table: string): unknown[] =>
       db?.all('select name from pragma_table_info(?)', table).map(({ name }) => name) ?? [];
     const columns = columnsOf('events');

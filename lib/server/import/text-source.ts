@@ -3,6 +3,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type { Finding } from '@/lib/api/audit';
 import { readFields } from '@/lib/domain/envelope';
 import { envelopeFrame } from '@/lib/domain/event-schema';
+import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { JsonError, parseJson } from '@/lib/json/parse';
 import { BUNDLE_FORMAT, readBundle } from '@/lib/server/audit/bundle-format';
@@ -50,6 +51,12 @@ async function* objectsIn(path: string): AsyncGenerator<{ text: string; line: nu
       }
     }
     if (depth > 0) text += chunk.slice(from);
+    if (text.length > LIMITS.importedEvent.bytes) {
+      throw new Refusal(
+        'payload_too_large',
+        `The event at line ${startLine} is over the limit of ${LIMITS.importedEvent.bytes} bytes.`,
+      );
+    }
   }
   if (depth > 0 || inArray) throw notALog(`it is cut short, after line ${startLine}.`);
 }
@@ -70,7 +77,7 @@ export async function openText(path: string, scratchPath: string): Promise<Sourc
   async function sortEnvelopes(): Promise<void> {
     for await (const { text, line } of objectsIn(path)) {
       try {
-        const value = parseJson(text);
+        const value = parseJson(text, undefined, LIMITS.importedEvent.values);
         const { run_id: runId, seq } = readFields(envelopeFrame, value, 'it');
         if (insert.run([runId, seq, value.text, null]).changes === 0) {
           failed.set(runId, { runId, seq, problem: 'the file holds two different events here' });
@@ -78,7 +85,9 @@ export async function openText(path: string, scratchPath: string): Promise<Sourc
       } catch (error) {
         if (!(error instanceof JsonError) && !isRefusal(error)) throw error;
         const problem =
-          error instanceof JsonError ? `the event at line ${line} is not JSON` : `at line ${line}, ${error.message}`;
+          error instanceof JsonError
+            ? `the event at line ${line} is not JSON: ${error.message}`
+            : `at line ${line}, ${error.message}`;
         const runId = RUN_ID.exec(text)?.[1]?.toLowerCase();
         // Leaving out a line of an unknown run could cut a write from that run's end.
         if (!runId) throw notALog(`${problem}.`);
