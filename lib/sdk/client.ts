@@ -100,7 +100,7 @@ export class Client {
         typeof answer === 'string'
           ? new DrydockError('unreachable', `Drydock at ${this.url} did not answer: ${answer}.`)
           : refusalOf(answer.status, answer.body);
-      const passing = typeof answer === 'string' || answer.status >= 500 || answer.status === 429;
+      const passing = typeof answer === 'string' || answer.status >= 500 || [408, 429].includes(answer.status);
       const wait = typeof answer === 'string' ? pause : Math.max(pause, Math.min(answer.waitMs, TIMEOUT_MS));
       if (!passing || request.signal?.aborted || Date.now() + wait > deadline) throw failure;
       await sleep(wait);
