@@ -134,6 +134,8 @@ test('everything stays under the path, from the alert to signing out', async ({
   await page.goto(invited.stdout.trim());
   await expect(page.getByRole('button', { name: 'Create account' })).toBeEnabled();
 
+  expect((await server.request('GET', `${PREFIX}/nothing`)).text).toContain(`href="${PREFIX}/runs"`);
+
   // As a proxy that takes the path off would ask.
   const { text } = await server.request('GET', '/inbox');
   const assets = text.match(/[^"]*\/_next\/[^"\\]*/g);

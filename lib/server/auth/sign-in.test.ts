@@ -90,6 +90,14 @@ describe.each(ENGINES)('signing in on %s', (engine) => {
     expect(trail.map(({ action }) => action)).toEqual(['user.join', 'session.sign_in', 'session.sign_out']);
   });
 
+  test('a cookie is Secure when the browser signs in over TLS', async () => {
+    const { email } = await server.createUser('operator');
+    const cookieFor = async (origin) =>
+      (await post('/api/sign-in', { email, password: PASSWORD }, { origin })).headers.get('set-cookie');
+    expect(await cookieFor(server.url.replace('http', 'https'))).toMatch(/; Secure$/);
+    expect(await cookieFor(server.url)).not.toContain('Secure');
+  });
+
   test('a page sends a stranger to sign in, remembering where they were going', async () => {
     const { status, headers } = await server.request('GET', '/runs/7?seq=3', { token: null });
     expect([status, headers.get('location')]).toEqual([302, '/sign-in?next=%2Fruns%2F7%3Fseq%3D3']);

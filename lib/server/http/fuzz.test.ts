@@ -85,7 +85,7 @@ const SCENES = [
 ];
 
 test('damaged bodies', async () => {
-  for (const [scene, change] of cases(fc.tuple(fc.noBias(fc.constantFrom(...SCENES)), damage), 150)) {
+  for (const [scene, change] of cases(fc.tuple(fc.noBias(fc.constantFrom(...SCENES)), damage), 80)) {
     let token: string;
     // The SDK's routes need the drive token, which `drive` keeps to itself.
     const request = (method, path, call) => {

@@ -132,10 +132,12 @@ test('readers that stop reading hold a page each, and a revoked one is cut', asy
   expect(residentMib() - before).toBeLessThan(300);
 
   await server.request('DELETE', `/api/tokens/${id}`);
-  await once(readers[5].socket.resume(), 'close');
-  await once(readers[0].socket.resume(), 'close');
-  expect(readers[0].socket.bytesRead).toBeLessThan(64 * MIB);
-});
+  // Slowly, or the export could end before the server next checks its token.
+  const { socket } = readers[0];
+  const reading = setInterval(() => socket.read(), 10);
+  await once(socket, 'close').finally(() => clearInterval(reading));
+  expect(socket.bytesRead).toBeLessThan(64 * MIB);
+}, 180_000);
 
 test('one token has only so many feeds open', async () => {
   const token = await server.createToken('auditor');

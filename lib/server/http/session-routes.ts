@@ -27,7 +27,12 @@ function callerOf(c: Context<AppEnv>): { address: string; shared: boolean } {
   return { address: addressOf(c), shared: proxied && trustedProxies.length === 0 };
 }
 
-const setCookies = (c: Context<AppEnv>, cookies: Cookies): Response => c.body(null, 204, { 'set-cookie': cookies });
+/** A browser's own word that it is on TLS makes a cookie `Secure`, even if `--public-url` was forgotten. */
+function setCookies(c: Context<AppEnv>, cookies: Cookies): Response {
+  const onTls = c.req.header('origin')?.startsWith('https:');
+  const secured = cookies.map((cookie) => (onTls && !cookie.includes('; Secure') ? `${cookie}; Secure` : cookie));
+  return c.body(null, 204, { 'set-cookie': secured });
+}
 
 export function sessionRoutes(services: Services): Hono<AppEnv> {
   const { db } = services.database;
