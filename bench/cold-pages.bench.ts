@@ -83,7 +83,7 @@ test('on a slow phone', async () => {
     const onPhone = (visit, control) => openCold({ ...visit, control, phone: true });
     await compare('inbox', ROUNDS, ({ visit }) => onPhone(visit('/inbox', 'main li a'), 'main li a'));
     await compare('resolve', ROUNDS, ({ visit, run }) =>
-      onPhone(visit(`/runs/${run.id}/resolve/3`, 'main h1'), 'main form'),
+      onPhone(visit(`/runs/${run.id}/resolve/3`, 'main h1'), 'main input[type=radio]'),
     );
     print();
   } finally {

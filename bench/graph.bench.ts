@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
+import { preparePython } from '@/examples/expenses/python';
 import { analyze } from '@/lib/domain/graph/report';
 import { SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';
@@ -13,15 +14,11 @@ import { ENGINES, scratchDir } from '@/test/store';
 import { median, rounded, timed } from './measure';
 
 const PEER = join(import.meta.dirname, 'auditable');
-const PYTHON = process.env.AUDITABLE_PYTHON ?? join(PEER, '.venv', 'bin', 'python');
 
 function auditable(graphs) {
-  if (!process.env.AUDITABLE_PYTHON) {
-    execFileSync('python3', ['-m', 'venv', join(PEER, '.venv')]);
-    execFileSync(PYTHON, ['-m', 'pip', 'install', '--quiet', '-r', join(PEER, 'requirements.txt')]);
-  }
+  const python = process.env.AUDITABLE_PYTHON ?? preparePython(PEER);
   return JSON.parse(
-    execFileSync(PYTHON, [join(PEER, 'score.py')], { input: JSON.stringify(graphs), encoding: 'utf8' }),
+    execFileSync(python, [join(PEER, 'score.py')], { input: JSON.stringify(graphs), encoding: 'utf8' }),
   );
 }
 

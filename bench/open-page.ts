@@ -36,7 +36,8 @@ function watch({ selector, text = '', control }: Omit<Visit, 'url'>) {
       for (const { startTime } of list.getEntriesByName('first-contentful-paint')) resolve(startTime);
     }).observe({ type: 'paint', buffered: true }),
   );
-  window.times = Promise.all([when(visible), painted, control && when(handled)]);
+  const never = new Promise((_, reject) => setTimeout(() => reject(new Error(`no ${selector} or ${control}`)), 60_000));
+  window.times = Promise.race([Promise.all([when(visible), painted, control && when(handled)]), never]);
 }
 
 /** Milliseconds from navigation until one of our pages answers its controls, in a browser that is already running. */

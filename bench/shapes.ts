@@ -39,6 +39,15 @@ const carrying = (server, payload) =>
     }
   });
 
+async function parking(server, count, then) {
+  let left = count;
+  const parker = async () => {
+    while (--left > 0) await then(await park(server, order()));
+  };
+  await Promise.all(times(8, parker));
+  return { id: (await park(server, order())).id, open: 3 };
+}
+
 /** Each has its usual size, and is also built at ten times that. */
 export const SHAPES = {
   steps: [
@@ -97,15 +106,6 @@ export const SHAPES = {
         for (let nth = 0; nth < size; nth++) await run.call(`read_${nth}`, { [`n${nth}`]: word() }, {});
       }),
   ],
-  'parked writes': [
-    200,
-    async (server, size) => {
-      let left = size;
-      const parker = async () => {
-        while (--left > 0) await park(server, order());
-      };
-      await Promise.all(times(8, parker));
-      return { id: (await park(server, order())).id, open: 3 };
-    },
-  ],
+  'parked writes': [200, (server, size) => parking(server, size, () => {})],
+  'settled writes': [200, (server, size) => parking(server, size, (run) => run.resolve(paid(run.input)))],
 };

@@ -45,7 +45,7 @@ export const paid = (input, receipt = 're_1') => ({ ...input, receipt, status: '
 /** Opens a run, starting it if it is new. `seq` then moves as the stock client's cursor does. */
 export async function drive(
   server: TestServer,
-  { id = randomUUID(), name = 'thread', thread = true, token = server.token } = {},
+  { id = randomUUID(), name = 'thread', thread = true, labels = undefined, token = server.token } = {},
 ) {
   const opened = await server.request('POST', '/v1/client-runs', { body: { run_id: id }, token });
   if (opened.status >= 300) throw new Error(opened.text);
@@ -103,7 +103,7 @@ export async function drive(
   if (run.log.length === 0)
     await run.append(
       'RunStarted',
-      { agent_def_hash: thread ? LANGCHAIN_AGENT : 'plain', input: { thread_id: name } },
+      { agent_def_hash: thread ? LANGCHAIN_AGENT : 'plain', input: { thread_id: name }, labels },
       0,
     );
   return run;

@@ -5,15 +5,17 @@ import { promisify } from 'node:util';
 import { expect } from '@playwright/test';
 import { confirmRefund } from '@/e2e/confirm-refund';
 import { test } from '@/e2e/fixtures';
+import { preparePython } from '@/examples/expenses/python';
 import { paths } from '@/lib/api/paths';
 import { freePort } from '@/test/postgres';
 import { TOOLS_DIR } from '@/test/refund-desk/agent';
 import { ENGINES, scratchDir } from '@/test/store';
-import { installPython, PYTHON } from './python';
+
+let python: string;
 
 test.beforeAll(() => {
   test.setTimeout(300_000);
-  installPython();
+  python = preparePython(import.meta.dirname);
 });
 
 for (const engine of ENGINES) {
@@ -27,7 +29,7 @@ for (const engine of ENGINES) {
       const invoke = async (settings: object = { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: token }) => {
         const env = { PATH: process.env.PATH, ...settings };
         const { stdout } = await promisify(execFile)(
-          PYTHON,
+          python,
           [join(import.meta.dirname, 'agent.py'), 'order-4400', journal],
           { env },
         );
@@ -65,14 +67,14 @@ test.describe('the resume-on-resolve example', () => {
     const body = { name: 'Application', url: `http://127.0.0.1:${PORT}` };
     const { secret } = (await server.request('POST', '/api/alerts/endpoints', { body })).json;
     const env = { ...process.env, DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token, WEBHOOK_SECRET: secret, PORT };
-    const command = ['sh', '-c', '"$0" "$1" -- "$THREAD_ID" "$2"', PYTHON, agent, journal];
+    const command = ['sh', '-c', '"$0" "$1" -- "$THREAD_ID" "$2"', python, agent, journal];
     const receiver = spawn(process.execPath, ['examples/resume-on-resolve/receiver.mjs', ...command], { env });
     let printed = '';
     receiver.stdout.on('data', (text) => {
       printed += text;
     });
     try {
-      const { run } = JSON.parse((await promisify(execFile)(PYTHON, [agent, 'order 4400', journal], { env })).stdout);
+      const { run } = JSON.parse((await promisify(execFile)(python, [agent, 'order 4400', journal], { env })).stdout);
       const output = { order_id: 'ORD-4400', amount_cents: 240000, refund_id: 're_found', status: 'succeeded' };
       await server.request('POST', `/v1/runs/${run}/resolve`, { body: { output } });
       await expect.poll(() => printed, { timeout: 40_000 }).toContain('Refunded as re_found.');

@@ -9,7 +9,8 @@ import type { Actor } from '@/lib/domain/roles';
 import { recordAction } from '@/lib/server/audit/record-action';
 import type { Db } from '@/lib/server/db/database';
 import { deliveries, endpoints } from '@/lib/server/db/schema/alerts';
-import { runs } from '@/lib/server/db/schema/ledger';
+import type { Reader } from '@/lib/server/queries/payloads';
+import { namesOf } from '@/lib/server/queries/run-page';
 import type { Services } from '@/lib/server/services';
 import { SECRET_PREFIX } from './formats';
 import { type Endpoint, send } from './sender';
@@ -41,7 +42,8 @@ function unknownEndpoint(): Refusal {
   return new Refusal('not_found', 'There is no such endpoint.');
 }
 
-export async function readAlertSettings(db: Db): Promise<AlertSettings> {
+export async function readAlertSettings(reader: Reader): Promise<AlertSettings> {
+  const { db } = reader.database;
   const happened = lte(deliveries.at, Date.now());
   const waiting = db.$count(
     deliveries,
@@ -49,19 +51,22 @@ export async function readAlertSettings(db: Db): Promise<AlertSettings> {
   );
   const all = await db.select({ endpoint: endpoints, waiting }).from(endpoints).orderBy(endpoints.createdAt);
   const recent = await db
-    .select({ delivery: deliveries, endpoint: endpoints.name, head: runs.head })
+    .select({ delivery: deliveries, endpoint: endpoints.name })
     .from(deliveries)
     .innerJoin(endpoints, eq(endpoints.id, deliveries.endpointId))
-    .leftJoin(runs, eq(runs.id, deliveries.runId))
     .where(happened)
     .orderBy(desc(deliveries.at))
     .limit(SHOWN_DELIVERIES);
+  const names = await namesOf(
+    reader,
+    recent.flatMap(({ delivery }) => delivery.runId ?? []),
+  );
   return {
     endpoints: all.map(({ endpoint, waiting }) => ({ ...describe(endpoint), waiting })),
-    deliveries: recent.map(({ delivery: { data, endpointId, ...delivery }, endpoint, head }) => ({
+    deliveries: recent.map(({ delivery: { data, endpointId, ...delivery }, endpoint }) => ({
       ...delivery,
       endpoint,
-      runName: head ? JSON.parse(head).name : undefined,
+      runName: names.get(delivery.runId ?? ''),
     })),
   };
 }

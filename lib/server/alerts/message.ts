@@ -7,7 +7,8 @@ import type { Actor } from '@/lib/domain/roles';
 import { CAUSE_WORDS } from '@/lib/domain/run-state';
 import { member, stringOf } from '@/lib/json/value';
 import type { deliveries } from '@/lib/server/db/schema/alerts';
-import { caseEvent, caseView } from '@/lib/server/queries/case-view';
+import { caseView } from '@/lib/server/queries/case-view';
+import { shownEvent } from '@/lib/server/queries/shown-events';
 import type { Services } from '@/lib/server/services';
 
 export interface Message {
@@ -53,7 +54,7 @@ export async function messageOf(
   }
 
   const view = await caseView(services, READER, { runId, seq });
-  const { event: head } = (await caseEvent(services, { runId, seq: 0 })).envelope;
+  const head = (await shownEvent({ ...services, actor: READER }, { runId, seq: 0 }))?.event;
   const { decision } = view.receipt ?? {};
   const minutes = Math.floor((at - view.since) / 60_000);
   const waiting = `${view.kind === 'write' ? 'unconfirmed' : 'waiting'}${minutes > 0 ? ` for ${minutes} min` : ''}`;
@@ -76,7 +77,7 @@ export async function messageOf(
     incident: `drydock/${runId}/${seq}`,
     data: {
       run_id: runId,
-      thread_id: (isHead(head) && stringOf(member(head.payload.input, 'thread_id'))) || null,
+      thread_id: (head && isHead(head) && stringOf(member(head.payload.input, 'thread_id'))) || null,
       seq,
       tool: view.write?.tool,
       summary: view.summary,

@@ -7,7 +7,7 @@ import { NO_MASK } from '@/lib/domain/masking';
 import { clip } from '@/lib/json/clip';
 import { actions } from '@/lib/server/db/schema/actions';
 import { masksFor, type Reader } from '@/lib/server/queries/payloads';
-import { readRuns } from '@/lib/server/queries/run-page';
+import { namesOf } from '@/lib/server/queries/run-page';
 import { actionPages, readEntry } from './read-actions';
 import { periodOf } from './register';
 
@@ -41,7 +41,7 @@ export async function* matchingActions(
   const words = query.q?.toLowerCase().split(/\s+/) ?? [];
   for await (const rows of actionPages(reader.database.db, where, 'newest')) {
     const ids = [...new Set(rows.flatMap(({ runId }) => runId ?? []))];
-    const names = new Map((await readRuns(reader.database, ids)).map(({ id, head }) => [id, head?.name]));
+    const names = await namesOf(reader, ids);
     const maskOf = await masksFor(
       reader,
       rows.flatMap(({ runId, words }) => (runId && words ? runId : [])),

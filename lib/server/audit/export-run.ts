@@ -11,7 +11,7 @@ import { prettyItem } from '@/lib/json/pretty';
 import { readLog, readPage } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { Reader } from '@/lib/server/queries/payloads';
-import { lengthOf, maskedLog, showEvent } from '@/lib/server/queries/shown-events';
+import { lengthOf, maskedLog, showEvent, shownName } from '@/lib/server/queries/shown-events';
 import { matchingActions } from './action-log';
 
 export async function* historyJson({ database }: Reader, run: RunRow, mask: Mask): AsyncGenerator<string> {
@@ -45,7 +45,7 @@ export async function* runReport(
   broken: Finding | undefined,
 ): AsyncGenerator<string> {
   const { summary, erasedAt, importedAt } = run.record;
-  const name = run.head?.name ?? run.id;
+  const name = shownName(mask, run);
   const facts = {
     Run: run.id,
     Status: summary.fold.status.replaceAll('_', ' '),

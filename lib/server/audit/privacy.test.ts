@@ -34,6 +34,7 @@ describe.each(ENGINES)('masking and erasure on %s', (engine) => {
         '/find?q=write',
         '/diff?left=1&right=3',
         '/cases/5',
+        `/compare?left=branch-1&right=${run.id}`,
         '/events/2/download',
         '/history.json',
         '/report',
@@ -42,6 +43,7 @@ describe.each(ENGINES)('masking and erasure on %s', (engine) => {
         'runs',
         'runs?q=quillon',
         'runs?q=letter',
+        'runs?q=letters-q',
         'inbox',
         'audit/register',
         'audit/register.csv',
@@ -61,7 +63,7 @@ describe.each(ENGINES)('masking and erasure on %s', (engine) => {
   beforeAll(async () => {
     hook = await addReceiver(server);
     operator = await server.createUser('operator');
-    run = await drive(server, { name: 'letters' });
+    run = await drive(server, { name: `letters-${EMAIL}`, labels: { to: EMAIL } });
     await run.model('first', `I will write to ${EMAIL.toUpperCase()}.`);
     await run.model('second');
   });
@@ -75,6 +77,10 @@ describe.each(ENGINES)('masking and erasure on %s', (engine) => {
     expect(await answers(operator)).toEqual([]);
     expect(await answers({})).toEqual([]);
     await expect.poll(() => hook.about(run.id)[0]?.json.data.summary, { timeout: 10_000 }).toBe('Letter to [masked]');
+    expect(JSON.stringify([hook.about(run.id)[0].json, (await get('/api/alerts')).json])).not.toContain(EMAIL);
+    expect((await get('/api/runs?q=letters-qui')).json.runs).toEqual([]);
+    await expect.poll(async () => (await get('/api/run-stats?tool=mail')).json.total, { timeout: 10_000 }).toBe(1);
+    expect((await get('/api/run-stats')).text).not.toContain(EMAIL);
   });
 
   test('an operator confirms a locked field without seeing it, and the agent replays the true value', async () => {

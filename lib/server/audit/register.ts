@@ -16,7 +16,7 @@ import { actions } from '@/lib/server/db/schema/actions';
 import { placeKey } from '@/lib/server/ledger/read-log';
 import { signatureOf } from '@/lib/server/queries/case-view';
 import { masksFor, type Reader } from '@/lib/server/queries/payloads';
-import { readRuns } from '@/lib/server/queries/run-page';
+import { namesOf } from '@/lib/server/queries/run-page';
 import { shownEvents } from '@/lib/server/queries/shown-events';
 import { actionPages, type Entry, latestAction, readEntry } from './read-actions';
 import { logAction } from './record-action';
@@ -122,7 +122,7 @@ export async function* described(reader: Reader, all: readonly Settled[]): Async
     const events = new Map(
       shown.map(({ envelope: { run_id, seq, event } }) => [placeKey({ runId: run_id, seq }), event]),
     );
-    const names = new Map((await readRuns(reader.database, ids)).map(({ id, head }) => [id, head?.name]));
+    const names = await namesOf(reader, ids);
     const maskOf = await masksFor(reader, ids);
     const describe = async (item: Settled): Promise<RegisterItem> => {
       const { runId, seq, toolVersion, reason, evidence } = item;

@@ -9,7 +9,7 @@ import {
 } from '@/lib/server/alerts/endpoints';
 import type { Services } from '@/lib/server/services';
 import { originOf } from './access-routes';
-import { allow } from './allow';
+import { allow, readerOf } from './allow';
 import { parseBody, parseParams } from './body';
 import type { AppEnv } from './env';
 
@@ -19,7 +19,7 @@ export function alertRoutes(services: Services): Hono<AppEnv> {
   const { db } = services.database;
   const admin = allow('administer');
   return new Hono<AppEnv>()
-    .get('/alerts', admin, async (c) => c.json(await readAlertSettings(db)))
+    .get('/alerts', admin, async (c) => c.json(await readAlertSettings(readerOf(c))))
     .post('/alerts/endpoints', admin, async (c) =>
       c.json(await addEndpoint(db, c.var.actor, await parseBody(c, endpointBody), originOf(c)), 201),
     )

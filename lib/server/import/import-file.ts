@@ -2,6 +2,7 @@
  * Imports every sound run of a file, and names the others. A run is checked to its end before any of it is written, and
  * only what the store lacks is added: so an import can be stopped anywhere and run again.
  */
+
 import { open, readFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Finding, ImportReport, Progress } from '@/lib/api/audit';
@@ -10,6 +11,7 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { leaseIsLive } from '@/lib/domain/run-state';
 import { logAction, recordAction } from '@/lib/server/audit/record-action';
+import { bite } from '@/lib/server/db/right-of-way';
 import { sharedKeys } from '@/lib/server/db/schema/ledger';
 import { commitIn } from '@/lib/server/ledger/commit';
 import { absentRun, RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
@@ -160,7 +162,7 @@ async function importSource(
         events: batch.events + only.events.length,
         bytes: batch.bytes + only.bytes,
       };
-      return batch.events >= PART.events || batch.bytes >= PART.bytes ? flush() : undefined;
+      return batch.events >= bite(PART.events) || batch.bytes >= bite(PART.bytes) ? flush() : undefined;
     }
     for (const part of readParts(services, source, held)) {
       if (!(await commitParts(services, actor, [part])).has(held.id)) return raced(held.id);

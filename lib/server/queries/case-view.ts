@@ -24,7 +24,7 @@ import type { Services } from '@/lib/server/services';
 import { refOf } from '@/lib/server/tools/tool';
 import { caseWords } from './case-words';
 import { maskFor, showPayload } from './payloads';
-import { existingRun, readableEvent } from './shown-events';
+import { existingRun, readableEvent, shownName } from './shown-events';
 
 const HOUR_MS = 3_600_000;
 /** What several payment providers keep a key for. */
@@ -61,8 +61,9 @@ async function writesWith(
     rows.map(async ([runId, seq, envelope, note, head]) => {
       const write = readableEvent({ runId, seq }, envelope, note);
       const { recorded_at } = write.envelope;
-      const { summary } = await caseWords(services.tools, await maskFor({ ...services, actor }, runId), write);
-      return { runId, runName: JSON.parse(head).name, seq, at: Date.parse(recorded_at), summary };
+      const mask = await maskFor({ ...services, actor }, runId);
+      const { summary } = await caseWords(services.tools, mask, write);
+      return { runId, runName: mask.text(JSON.parse(head).name), seq, at: Date.parse(recorded_at), summary };
     }),
   );
 }
@@ -212,7 +213,7 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
 
   return {
     ...place,
-    runName: run.head?.name ?? run.id,
+    runName: shownName(mask, run),
     root: run.head?.parent?.root,
     headHash: run.headHash,
     kind,

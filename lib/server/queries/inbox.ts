@@ -104,7 +104,7 @@ export async function readInbox(
       : undefined;
     return {
       runId,
-      runName: JSON.parse(head).name,
+      runName: maskOf(runId).text(JSON.parse(head).name),
       seq,
       summary: words?.summary ?? `A large event at step ${seq}`,
       money: words?.money?.text,

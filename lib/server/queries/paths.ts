@@ -6,7 +6,8 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { readAttempts } from './attempts';
 import { EVENTS_PER_READ, NOTE_PATTERNS } from './find-steps';
-import { existingRun, lengthOf, type Reader } from './shown-events';
+import { maskFor } from './payloads';
+import { existingRun, lengthOf, type Reader, shownName } from './shown-events';
 
 export interface Path {
   run: RunRow;
@@ -91,5 +92,6 @@ export async function namedPath(reader: Reader, run: RunRow, name: string): Prom
   const [, kind, number] = /^(branch|attempt)-(\d+)$/.exec(name) ?? [];
   if (kind) return (kind === 'branch' ? branchPath : attemptPath)(reader, run, Number(number));
   const whole = await existingRun(reader, name);
-  return { run: whole, title: whole.head?.name ?? name, steps: await stepsBetween(reader, whole, 1, lengthOf(whole)) };
+  const title = shownName(await maskFor(reader, name), whole);
+  return { run: whole, title, steps: await stepsBetween(reader, whole, 1, lengthOf(whole)) };
 }

@@ -4,7 +4,8 @@ import { type RunEvent, timestamp } from '@/lib/domain/events';
 import { describePending, describeStatus, isTerminal, type Pending, statusHasDetail } from '@/lib/domain/fold';
 import { leaseIsLive } from '@/lib/domain/run-state';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
-import { type Reader, shownEvent, shownEvents } from './shown-events';
+import { masksFor } from './payloads';
+import { type Reader, shownEvent, shownEvents, shownLabels } from './shown-events';
 
 function overview(
   { id, record, startedAt, lastAt, head }: RunRow,
@@ -32,14 +33,17 @@ export async function listEntries(reader: Reader, runs: readonly RunRow[]): Prom
   });
   const places = runs.filter((run) => statusHasDetail(run.record.summary.fold.status)).map(setterOf);
   const setters = new Map((await shownEvents(reader, places)).map(({ envelope }) => [envelope.run_id, envelope.event]));
+  const labelled = ({ head }: RunRow): boolean =>
+    head?.agentDefHash !== undefined && Object.keys(head.labels ?? {}).length > 0;
+  const maskOf = await masksFor(
+    reader,
+    runs.filter(labelled).map(({ id }) => id),
+  );
   return runs.map((run) => ({
     ...overview(run, setters.get(run.id)),
     step_count: run.record.summary.modelCalls,
     agent_def_hash: run.head?.agentDefHash,
-    labels:
-      run.head?.agentDefHash !== undefined && Object.keys(run.head.labels ?? {}).length > 0
-        ? run.head.labels
-        : undefined,
+    labels: labelled(run) ? shownLabels(maskOf(run.id), run.head?.labels) : undefined,
   }));
 }
 

@@ -11,8 +11,9 @@ import { withRightOfWay } from '@/lib/server/db/right-of-way';
 import { IS_ROOT } from '@/lib/server/db/schema/ledger';
 import { placeKey } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
-import { readRuns, runPage } from './run-page';
-import { existingRun, lengthOf, type Reader } from './shown-events';
+import { maskFor, masksFor } from './payloads';
+import { namesOf, runPage } from './run-page';
+import { existingRun, lengthOf, type Reader, shownLabels, shownName } from './shown-events';
 import { readStepsAt } from './steps';
 
 const RUNS_PER_PAGE = 50;
@@ -49,9 +50,16 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
   const places = runs.flatMap(({ id, record }) =>
     Object.values(tellingSteps(record.summary)).flatMap((seq) => (seq === undefined ? [] : { runId: id, seq })),
   );
-  const steps = await readStepsAt(reader, places);
+  const [steps, maskOf] = await Promise.all([
+    readStepsAt(reader, places),
+    masksFor(
+      reader,
+      runs.map(({ id }) => id),
+    ),
+  ]);
   const now = Date.now();
-  return runs.map(({ id, head, record, startedAt, lastAt }) => {
+  return runs.map((run) => {
+    const { id, record, startedAt, lastAt } = run;
     const { fold, rows, failures, copies, branches, divergences } = record.summary;
     const stepAt = (seq: number | undefined): Step | undefined =>
       seq === undefined ? undefined : steps.get(placeKey({ runId: id, seq }))?.step;
@@ -60,7 +68,7 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
     const cause = causeOf(record, now);
     return {
       id,
-      name: head?.name ?? id,
+      name: shownName(maskOf(id), run),
       state: STATE_OF[cause],
       cause,
       status: fold.status,
@@ -109,7 +117,7 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
   const run = await existingRun(reader, id);
   const { fold, modelCalls, writes, extended } = run.record.summary;
   const { budgets, pricing, parent } = run.head ?? {};
-  const [above] = parent ? await readRuns(reader.database, [parent.run]) : [];
+  const above = parent && (await namesOf(reader, [parent.run])).get(parent.run);
   const [item] = await runItems(reader, [run]);
   return {
     ...(item as RunItem),
@@ -117,7 +125,7 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
     headHash: run.headHash,
     mismatch: item?.cause === 'code_changed' ? run.record.attempt?.end?.mismatch : undefined,
     program: isProgram(run.head),
-    parent: parent && above?.head && { run: parent.run, seq: parent.seq, name: above.head.name },
+    parent: parent && above ? { run: parent.run, seq: parent.seq, name: above } : undefined,
     attempts: run.record.attempt?.number ?? 0,
     modelCalls,
     writes,
@@ -132,6 +140,6 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
       seconds: (run.lastAt - run.startedAt) / 1000,
     }),
     agent: run.head?.agentDefHash,
-    labels: Object.entries(run.head?.labels ?? {}),
+    labels: Object.entries(shownLabels(await maskFor(reader, id), run.head?.labels)),
   };
 }

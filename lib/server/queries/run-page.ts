@@ -3,21 +3,14 @@
 import { LRUCache } from 'lru-cache';
 import type { RunFilter, RunItem } from '@/lib/api/runs';
 import { badRequest } from '@/lib/domain/refusal';
-import {
-  type Excerpt,
-  excerptAt,
-  excerptOf,
-  folded,
-  readQuery,
-  type SearchQuery,
-  textsOf,
-} from '@/lib/domain/search-text';
+import { type Excerpt, excerptAt, excerptOf, readQuery, type SearchQuery, textsOf } from '@/lib/domain/search-text';
 import type { Database } from '@/lib/server/db/database';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { storableName } from '@/lib/server/search/run-indexer';
 import { batchesOf } from './event-briefs';
 import { FIRST, type Match, matchingRuns, type Position, RANKS } from './matching-runs';
 import { masksFor } from './payloads';
-import { type Reader, shownEvents } from './shown-events';
+import { type Reader, shownEvents, shownName } from './shown-events';
 
 type Found = NonNullable<RunItem['found']>;
 
@@ -82,9 +75,10 @@ async function explain(reader: Reader, q: string, matches: Match[], runs: RunRow
     ...(await foundInEvents(reader, ranked('words'), query, false)),
   ]);
   const [named, prefixed] = [ranked('named'), ranked('prefix')];
-  for (const { id, head } of runs.filter(({ id }) => named.includes(id) || prefixed.includes(id))) {
-    const text = head && folded(head.name).startsWith(query.text) ? head.name : id;
-    found.set(id, { excerpt: excerptAt(text, 0, q.length), exact: named.includes(id) });
+  const maskOf = await masksFor(reader, [...named, ...prefixed]);
+  for (const run of runs.filter(({ id }) => named.includes(id) || prefixed.includes(id))) {
+    const text = [shownName(maskOf(run.id), run), run.id].find((own) => storableName(own).startsWith(storableName(q)));
+    if (text) found.set(run.id, { excerpt: excerptAt(text, 0, q.length), exact: named.includes(run.id) });
   }
   return found;
 }
@@ -97,6 +91,12 @@ export async function readRuns({ query }: Database, ids: readonly string[]): Pro
     [ids],
   );
   return rows.map(toRunRow);
+}
+
+/** Of those of these runs that have events. */
+export async function namesOf(reader: Reader, ids: readonly string[]): Promise<Map<string, string>> {
+  const [runs, maskOf] = await Promise.all([readRuns(reader.database, ids), masksFor(reader, ids)]);
+  return new Map(runs.filter(({ head }) => head).map((run) => [run.id, shownName(maskOf(run.id), run)]));
 }
 
 export async function pageOfMatches(

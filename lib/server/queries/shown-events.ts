@@ -27,6 +27,15 @@ export async function existingRun({ database }: Pick<Reader, 'database'>, id: st
   return run;
 }
 
+/** A run's name and labels are in its first event, and so may hold what its mask hides. */
+export function shownName(mask: Mask, { id, head }: RunRow): string {
+  return head ? mask.text(head.name) : id;
+}
+
+export function shownLabels(mask: Mask, labels: Record<string, string> = {}): Record<string, string> {
+  return mask.used ? JSON.parse(mask.value(toJson(labels)).text) : labels;
+}
+
 export function noSuchEvent(seq: number): Refusal {
   return new Refusal('not_found', `This run has no event ${seq}.`);
 }

@@ -85,6 +85,8 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
         await flush(MOST.terms);
       }
     }
+    // Plots count labels without reading a run, so one is dropped here once it turns out to hold a masked value.
+    run.facets.labels = run.facets.labels.filter((label) => maskOf(run.id).text(label) === label);
     if (own.length > 0) write.chunks.push([run.id, run.chunk]);
     // The first run is always given an event if it has one. With none, its log has a hole, and asking again is useless.
     const stuck = own.length === 0 && events.length === 0;
