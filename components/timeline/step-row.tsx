@@ -15,7 +15,7 @@ import { Marker } from './marker';
 const CELL = {
   seq: 'w-9 shrink-0 text-right @max-md:w-auto @max-md:min-w-4',
   effect: 'w-17 shrink-0 @max-5xl:hidden',
-  axis: 'w-28 shrink-0 @max-2xl:hidden @6xl:w-56',
+  axis: 'ml-3 w-28 shrink-0 @max-2xl:hidden @6xl:w-56',
   marker: 'w-19 shrink-0 @max-md:w-auto',
   tokens: 'w-12 shrink-0 text-right @max-xl:hidden',
   duration: 'w-13 shrink-0 text-right @max-md:hidden',

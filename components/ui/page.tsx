@@ -38,7 +38,7 @@ export function PageHeader({ title, back, badge, actions, children }: PageHeader
   );
   return (
     <header className={back && '-mt-2'}>
-      <div className="flex items-center justify-between gap-4">
+      <div className={classes('flex items-center justify-between gap-4', Boolean(back && actions) && 'max-sm:mb-2')}>
         {back ? (
           <Link
             href={back.href}

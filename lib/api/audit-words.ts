@@ -67,6 +67,7 @@ const ACTION_WORDS: Record<string, string> = {
   'run.abandon': 'Abandoned',
   'run.reveal': 'Revealed masked values in',
   'run.erase': 'Erased',
+  'run.fork': 'Forked',
   'resolve.propose': 'Asked for approval in',
   'resolve.reject': 'Rejected a resolution in',
   'case.note': 'Left a note on',
@@ -79,13 +80,28 @@ const ACTION_WORDS: Record<string, string> = {
   'user.change_role': 'Changed a person’s role',
   'user.link_sso': 'Moved to single sign-on',
   'user.sign_out': 'Signed a person out everywhere',
+  'user.disable': 'Disabled a person',
+  'user.enable': 'Enabled a person',
+  'user.reset_link': 'Made a password reset link',
+  'user.change_password': 'Changed their password',
+  'invitation.create': 'Invited a person',
+  'invitation.withdraw': 'Withdrew an invitation',
+  'token.create': 'Made a token',
+  'token.revoke': 'Revoked a token',
+  'endpoint.add': 'Added an alert endpoint',
+  'endpoint.remove': 'Removed an alert endpoint',
+  'batch.confirm': 'Confirmed a batch',
+  'batch.retry': 'Retried a batch',
+  'masking.change': 'Changed the masked fields',
+  'import.start': 'Began an import',
+  'import.end': 'Ended an import',
   'audit.freeze': 'Froze population',
   'audit.verify': 'Verified history',
   'audit.checkpoint': 'Signed a checkpoint',
   'import.settlement': 'Imported a write settled by hand in',
 };
 
-/** `token.revoke` is "Token: revoke", unless it has words of its own. A run's name may follow. */
+/** `export.bundle` is "Export: bundle", unless it has words of its own. A run's name may follow. */
 export function actionWords(action: string): string {
   return ACTION_WORDS[action] ?? humanize(action.replace('.', ': '));
 }

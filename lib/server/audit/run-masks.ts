@@ -9,6 +9,7 @@ import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
 import { actions, maskedValues } from '@/lib/server/db/schema/actions';
 import { readPage } from '@/lib/server/ledger/read-log';
+import { OneAtATime } from '@/lib/server/one-at-a-time';
 import { forgetAllRuns } from '@/lib/server/search/index-store';
 import type { Services } from '@/lib/server/services';
 import { latestAction } from './read-actions';
@@ -32,7 +33,7 @@ const scans = new LRUCache<string, Scan & { unsaved: string[] }>({
   maxSize: 200_000,
   sizeCalculation: ({ seen }) => Math.min(100_000, 10 + seen.size),
 });
-const turns = new Map<string, Promise<unknown>>();
+const turns = new OneAtATime();
 
 const rulesOf = ({ tools }: Sources): string => JSON.stringify([...tools.masked].sort());
 
@@ -96,12 +97,12 @@ export async function runMasks(sources: Sources, ids: readonly string[]): Promis
      left join lateral (select length, record like '%"erasedAt":%' as erased from runs where id = wanted limit 1) as run on true`,
     [ids],
   );
-  const masks = runs.map(async ([id, length, erased]): Promise<[string, Mask]> => {
-    const scan = (): Promise<Mask> => scanTo(sources, id, length, erased);
-    const turn = turns.get(id)?.then(scan, scan) ?? scan();
-    turns.set(id, turn);
-    return [id, await turn.finally(() => turns.get(id) === turn && turns.delete(id))];
-  });
+  const masks = runs.map(
+    async ([id, length, erased]): Promise<[string, Mask]> => [
+      id,
+      await turns.run(id, () => scanTo(sources, id, length, erased)),
+    ],
+  );
   return new Map(await Promise.all(masks));
 }
 

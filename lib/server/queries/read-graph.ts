@@ -12,6 +12,7 @@ import type { Mask } from '@/lib/domain/masking';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { member } from '@/lib/json/value';
 import { readPage } from '@/lib/server/ledger/read-log';
+import { OneAtATime } from '@/lib/server/one-at-a-time';
 import { masksFor, type Reader } from './payloads';
 import { existingRun } from './shown-events';
 
@@ -92,7 +93,7 @@ const reports = new LRUCache<string, { report: Report; versions: Map<string, str
   sizeCalculation: ({ report }) => Math.min(MOST_CACHED_STEPS, 10 + report.n),
 });
 /** Readers of one run take turns, so that those who wait find its report cached. */
-const turns = new Map<string, Promise<unknown>>();
+const turns = new OneAtATime();
 
 async function currentReport(reader: Reader, id: string): Promise<Report> {
   const known = reports.get(id);
@@ -109,8 +110,5 @@ async function currentReport(reader: Reader, id: string): Promise<Report> {
 
 export async function runReport(reader: Reader, id: string): Promise<Report> {
   await existingRun(reader, id);
-  const work = (): Promise<Report> => currentReport(reader, id);
-  const turn = turns.get(id)?.then(work, work) ?? work();
-  turns.set(id, turn);
-  return turn.finally(() => turns.get(id) === turn && turns.delete(id));
+  return turns.run(id, () => currentReport(reader, id));
 }
