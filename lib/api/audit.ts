@@ -22,6 +22,7 @@ export const auditPaths = {
   reveal: (id: string): string => `/api/runs/${id}/reveal`,
   eraseRun: (id: string): string => `/api/runs/${id}/erase`,
   erasure: (filter?: Filter): string => withQuery('/api/erasure', filter),
+  backup: (): string => '/api/backup',
   import: (sizes: Filter): string => withQuery('/api/import', sizes),
 };
 

@@ -1,19 +1,13 @@
-/**
- * `token create`, `user invite` and `user reset`. With DRYDOCK_URL or DRYDOCK_TOKEN they ask that server. With
- * neither, being able to open the store is the credential, which is how a locked-out admin gets back in.
- */
-import { existsSync } from 'node:fs';
+/** `token create`, `user invite` and `user reset`. They need no token on the server's machine, which is how a locked-out admin gets back in. */
 import type { z } from 'zod';
 import { invitationBody, resetLinkBody, tokenBody } from '@/lib/api/access';
 import type { Actor } from '@/lib/domain/roles';
 import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
 import { invite, issueResetLink } from '@/lib/server/auth/links';
-import { readMachineKey } from '@/lib/server/auth/machine-key';
 import { issueToken } from '@/lib/server/auth/tokens';
-import { readConfig } from '@/lib/server/config';
-import { type Db, openDatabase } from '@/lib/server/db/database';
-import { FolderInUse } from '@/lib/server/db/embedded/folder';
-import { ask, DEFAULT_URL, type Remote, remoteFromEnvironment } from './remote';
+import type { Db } from '@/lib/server/db/database';
+import { reachStore } from './reach-store';
+import { ask, DEFAULT_URL } from './remote';
 
 interface Flags {
   data?: string;
@@ -34,25 +28,12 @@ async function asAdmin<Body, Answer>(
 ): Promise<Answer> {
   const { data: body, error } = schema.safeParse(given);
   if (error) throw new Error(error.issues.map((issue) => `the ${issue.path.join('.')} ${issue.message}`).join('; '));
-  const through = async (remote: Remote): Promise<Answer> => JSON.parse(await ask(remote, path, JSON.stringify(body)));
-  if (data === undefined && (process.env.DRYDOCK_URL || process.env.DRYDOCK_TOKEN))
-    return through(remoteFromEnvironment());
-
-  const config = readConfig({ data }, process.env);
-  if (!config.databaseUrl && !existsSync(config.dataDir)) console.error(`Making a new store in ${config.dataDir}.`);
-  const database = await openDatabase(config).catch((failure: unknown) => {
-    if (failure instanceof FolderInUse) return failure;
-    throw failure;
-  });
-  if (database instanceof FolderInUse) {
-    const key = readMachineKey(config.dataDir);
-    if (!key) throw database;
-    return through(key);
-  }
+  const store = await reachStore({ data }, (dataDir) => console.error(`Making a new store in ${dataDir}.`));
+  if ('token' in store) return JSON.parse(await ask(store, path, JSON.stringify(body)));
   try {
-    return await run(database.db, MACHINE_ACTOR, body, config.publicUrl ?? DEFAULT_URL);
+    return await run(store.database.db, MACHINE_ACTOR, body, store.config.publicUrl ?? DEFAULT_URL);
   } finally {
-    await database.close();
+    await store.database.close();
   }
 }
 

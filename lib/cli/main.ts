@@ -13,6 +13,11 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 /** As Salvor's: 1 when the command ran and failed, and 2 when it was mistyped or has no store to work on. */
 const EXIT = { failed: 1, notRun: 2, needsApproval: 3 };
 
+const AUDIT_DIR = [
+  '--audit-dir <dir>',
+  'folder of the signing key and the checkpoints (default: in the data folder)',
+] as const;
+
 const program = new Command('drydock')
   .description('Inspect and reconcile durable AI-agent runs.')
   .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.notRun));
@@ -27,7 +32,7 @@ program
   .option('--lease-ttl <seconds>', 'how long a silent driver keeps its run (default: 60)')
   .option('--retry-window <seconds>', 'how long a retried turn is given copies of its earlier writes (default: 86400)')
   .option('--overdue-after <seconds>', 'how long a case may wait before an overdue alert (default: 900)')
-  .option('--audit-dir <dir>', 'folder of the signing key and the checkpoints (default: in the data folder)')
+  .option(...AUDIT_DIR)
   .option('--checkpoint-every <seconds>', 'how often to sign a checkpoint, or 0 for never (default: 86400)')
   .option('--public-url <url>', 'the address people open, when the server is behind a proxy; it may have a path')
   .option('--trust-proxy <address>', 'believe X-Forwarded-For from this address or range; may be repeated', collect)
@@ -162,6 +167,20 @@ const adminCommand = (parent: Command, usage: string, description: string): Comm
     .command(usage)
     .description(description)
     .option('--data <dir>', 'without DRYDOCK_TOKEN or DATABASE_URL: the data folder (default: .drydock)');
+
+adminCommand(program, 'backup <file>', 'write the whole store to a new file, even while it is served')
+  .option(...AUDIT_DIR)
+  .action(async (file, flags) => (await import('./backup')).backup(file, flags));
+program
+  .command('restore <file>')
+  .description('make a new store from a backup: in the data folder, or in the empty database at DATABASE_URL')
+  .option('--data <dir>', 'the data folder (default: .drydock)')
+  .option(...AUDIT_DIR)
+  .option('--keep-tokens', 'no agent has run since the backup, so do not revoke the tokens that can drive runs')
+  .option('--signing-key <file>', 'the store’s signing-key.pem, if the backup does not hold it')
+  .addOption(new Option('--new-key', 'that key is lost: set the checkpoints aside').conflicts('signingKey'))
+  .option('--check', 'only check that the backup is whole')
+  .action(async (file, flags) => (await import('./backup')).restore(file, flags));
 
 const token = program.command('token').description('manage tokens');
 adminCommand(token, 'create <name>', 'print a new token')

@@ -8,6 +8,7 @@ import type { Services } from '@/lib/server/services';
 import { accessRoutes } from './access-routes';
 import { alertRoutes } from './alert-routes';
 import { auditRoutes } from './audit-routes';
+import { backupRoutes } from './backup-routes';
 import { batchRoutes } from './batch-routes';
 import { caseRoutes } from './case-routes';
 import type { AppEnv } from './env';
@@ -75,6 +76,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', auditRoutes(services));
   app.route('/api', exportRoutes(services));
   app.route('/api', importRoutes(services));
+  app.route('/api', backupRoutes(services));
 
   app.get('/healthz', async (c) => {
     await services.database.query('select 1');

@@ -54,7 +54,7 @@ const RULES = Object.entries({
     GET /api/runs/:id/{history.json,report}`,
   admin: `
     GET /api/{people,tokens,alerts,erasure}
-    POST /api/{invitations,reset-links,tokens,alerts/endpoints,alerts/endpoints/:id/test,runs/:id/erase,erasure,import}
+    POST /api/{invitations,reset-links,tokens,alerts/endpoints,alerts/endpoints/:id/test,runs/:id/erase,erasure,import,backup}
     PATCH /api/people/:id
     DELETE /api/{people/:id/sessions,invitations/:id,tokens/:id,alerts/endpoints/:id}`,
 }).flatMap(([who, lines]) => routes(lines).map((route) => ({ route, allowed: who.split(' ') })));

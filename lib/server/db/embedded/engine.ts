@@ -6,8 +6,8 @@ import { Worker } from 'node:worker_threads';
 import postgres from 'postgres';
 import type { Connection } from '@/lib/server/db/database';
 import { PACKAGE_ROOT } from '@/lib/server/package-root';
-import { ensureCluster, lockFolder } from './folder';
-import type { FromWorker, ToWorker } from './worker';
+import { ensureCluster, lockFolder, removeLeftovers } from './folder';
+import type { FromWorker, ToWorker, WorkerSettings } from './worker';
 
 interface Thread {
   socket: Duplex;
@@ -15,8 +15,8 @@ interface Thread {
   close(): Promise<void>;
 }
 
-async function startThread(cluster: string): Promise<Thread> {
-  const worker = new Worker(join(PACKAGE_ROOT, 'dist', 'embedded-worker.js'), { workerData: cluster });
+async function startThread(settings: WorkerSettings): Promise<Thread> {
+  const worker = new Worker(join(PACKAGE_ROOT, 'dist', 'embedded-worker.js'), { workerData: settings });
   const exited = new Promise((resolve) => worker.once('exit', resolve));
   const send = (message: ToWorker): void => worker.postMessage(message);
   const socket = new Duplex({
@@ -54,31 +54,37 @@ async function startThread(cluster: string): Promise<Thread> {
   };
 }
 
+/** The caller makes sure that nothing else has this cluster open. */
+export async function openCluster(settings: WorkerSettings): Promise<Connection> {
+  const thread = await startThread(settings);
+  // One session that is never replaced. Every option the driver would take from PG* variables is given.
+  const client = postgres({
+    socket: () => (thread.socket.destroyed ? Promise.reject(new Error('the database is closed')) : thread.socket),
+    host: 'embedded',
+    user: 'postgres',
+    database: 'postgres',
+    ssl: false,
+    max: 1,
+    max_lifetime: null,
+    idle_timeout: null,
+    onnotice: false,
+  });
+  return {
+    client,
+    failure: thread.failure,
+    async close() {
+      await client.end({ timeout: 5 });
+      await thread.close();
+    },
+  };
+}
+
 export async function openEmbedded(dataDir: string): Promise<Connection> {
   const unlock = lockFolder(dataDir);
   try {
-    const thread = await startThread(ensureCluster(dataDir));
-    // One session that is never replaced. Every option the driver would take from PG* variables is given.
-    const client = postgres({
-      socket: () => (thread.socket.destroyed ? Promise.reject(new Error('the database is closed')) : thread.socket),
-      host: 'embedded',
-      user: 'postgres',
-      database: 'postgres',
-      ssl: false,
-      max: 1,
-      max_lifetime: null,
-      idle_timeout: null,
-      onnotice: false,
-    });
-    return {
-      client,
-      failure: thread.failure,
-      async close() {
-        await client.end({ timeout: 5 });
-        await thread.close();
-        unlock();
-      },
-    };
+    removeLeftovers(dataDir);
+    const connection = await openCluster({ cluster: ensureCluster(dataDir), durable: true });
+    return { ...connection, close: () => connection.close().then(unlock) };
   } catch (error) {
     unlock();
     throw error;

@@ -18,17 +18,27 @@ export function lockFolder(dataDir: string): () => void {
   throw new FolderInUse(`the data folder ${dataDir} is in use by another Drydock process`);
 }
 
-function sync(path: string): void {
+export function sync(path: string): void {
   const descriptor = openSync(path, 'r');
   fsyncSync(descriptor);
   closeSync(descriptor);
+}
+
+export const clusterPath = (dataDir: string): string => join(dataDir, 'database');
+/** Where a backup copies the cluster to, and where a restore builds one. */
+export const copyPath = (dataDir: string): string => join(dataDir, 'database.copy');
+export const restorePath = (dataDir: string): string => join(dataDir, 'restoring');
+
+/** What a killed backup or restore left. It may hold payloads that are later erased. Call it with the lock held. */
+export function removeLeftovers(dataDir: string): void {
+  for (const path of [copyPath(dataDir), restorePath(dataDir)]) rmSync(path, { recursive: true, force: true });
 }
 
 const EMPTY_CLUSTER = join(PACKAGE_ROOT, 'dist', 'empty-cluster', 'cluster.tar.gz');
 
 /** A new cluster gets its real name only once it is all on disk. Returns its path. */
 export function ensureCluster(dataDir: string): string {
-  const cluster = join(dataDir, 'database');
+  const cluster = clusterPath(dataDir);
   if (existsSync(cluster)) return cluster;
   const draft = `${cluster}.new`;
   rmSync(draft, { recursive: true, force: true });

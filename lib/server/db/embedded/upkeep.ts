@@ -15,9 +15,22 @@ const TABLE_DUE = `
   where greatest(n_dead_tup, n_mod_since_analyze) > 1000 + n_live_tup / 5
   order by greatest(last_analyze, last_vacuum) nulls first limit 1`;
 
-/** At most one table a turn, because appends wait meanwhile. */
-export async function upkeep({ query }: Database): Promise<void> {
+export async function checkpointIfDue(query: (text: string) => Promise<unknown[]>): Promise<void> {
   if ((await query(CHECKPOINT_DUE)).length > 0) await query('checkpoint');
+}
+
+const beingCopied = new WeakSet<Database>();
+
+/** A checkpoint would recycle log that a copy of the files still needs. */
+export async function withoutCheckpoints(database: Database, work: () => Promise<void>): Promise<void> {
+  beingCopied.add(database);
+  await work().finally(() => beingCopied.delete(database));
+}
+
+/** At most one table a turn, because appends wait meanwhile. */
+export async function upkeep(database: Database): Promise<void> {
+  const { query } = database;
+  await checkpointIfDue(async (text) => (beingCopied.has(database) ? [] : query(text)));
   for (const [table, bloated] of await query<[string, boolean]>(TABLE_DUE)) {
     await query(bloated ? `vacuum analyze ${table}` : `analyze ${table}`);
   }

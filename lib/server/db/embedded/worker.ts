@@ -10,6 +10,13 @@ import { NodeFS } from '@electric-sql/pglite/nodefs';
 export type ToWorker = Uint8Array | 'close';
 export type FromWorker = Uint8Array | 'ready' | { failed: string };
 
+export interface WorkerSettings {
+  cluster: string;
+  /** False only for a copy that is read and thrown away. Syncing that would hold up the store's own commits. */
+  durable: boolean;
+}
+
+const { cluster, durable } = workerData as WorkerSettings;
 const port = parentPort as MessagePort;
 const send = (message: FromWorker): void => port.postMessage(message);
 
@@ -53,12 +60,12 @@ class DurableFs extends NodeFS {
 }
 
 const SETTINGS = [
-  'fsync=on',
+  `fsync=${durable ? 'on' : 'off'}`,
   // The default, fdatasync, does nothing in this build.
   'wal_sync_method=fsync',
   'max_wal_size=128MB',
   // Its memory is never given back, and the system's cache holds the rest.
-  'shared_buffers=64MB',
+  `shared_buffers=${durable ? 64 : 8}MB`,
   'maintenance_work_mem=16MB',
   // ANALYZE reads 300 rows for each unit of this, while appends wait.
   'default_statistics_target=10',
@@ -66,13 +73,13 @@ const SETTINGS = [
 ];
 
 const pg = await PGlite.create({
-  fs: new DurableFs(workerData as string),
+  fs: new DurableFs(cluster),
   startParams: [...PGlite.defaultStartParams.filter((flag) => flag !== '-F'), ...SETTINGS.flatMap((s) => ['-c', s])],
 });
 
 const before = syncs;
 await pg.exec("select pg_logical_emit_message(true, 'drydock', '')");
-if (syncs === before) fail('a commit did not reach fsync, so this build of PGlite is not durable');
+if (durable && syncs === before) fail('a commit did not reach fsync, so this build of PGlite is not durable');
 
 port.on('message', async (message: ToWorker) => {
   if (message === 'close') {

@@ -1,0 +1,80 @@
+/** `backup` and `restore`. A backup gets its name only once it is on disk and has been read back whole. */
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { open, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { auditPaths } from '@/lib/api/audit';
+import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
+import { type BackupSummary, checkBackup } from '@/lib/server/backup/backup-file';
+import { type RestoreOptions, restoreBackup } from '@/lib/server/backup/restore';
+import { takeBackup } from '@/lib/server/backup/take-backup';
+import { readConfig } from '@/lib/server/config';
+import { sync } from '@/lib/server/db/embedded/folder';
+import { Mistyped, readTextFile } from './arguments';
+import { asLines, count } from './progress';
+import { reachStore, type StoreFlags } from './reach-store';
+import { send } from './remote';
+import { write } from './terminal';
+
+const contents = ({ header, rows }: BackupSummary): string =>
+  `${count(rows.runs ?? 0)} runs and ${count(rows.events ?? 0)} events, as of ${header.taken_at}`;
+
+async function saveBackup(path: string, flags: StoreFlags): Promise<void> {
+  const store = await reachStore(flags, (dataDir) => {
+    throw new Mistyped(`there is no store in ${dataDir}`);
+  });
+  if ('token' in store) {
+    const { body } = await send(store, auditPaths.backup(), '');
+    return writeFile(path, body as unknown as AsyncIterable<Uint8Array>, { flush: true }).catch((error: Error) => {
+      throw 'syscall' in error ? error : new Error('the server stopped sending the backup. Its log has the cause');
+    });
+  }
+  try {
+    await writeFile(path, await takeBackup(store, MACHINE_ACTOR), { flush: true });
+  } finally {
+    await store.database.close();
+  }
+}
+
+function keyWords({ header, hasKey }: BackupSummary): string {
+  if (hasKey) return 'It holds the signing key, credentials and unmasked payloads. Keep it as safe as the server.';
+  const missing = header.public_key
+    ? 'not the signing key: keep a copy of signing-key.pem'
+    : 'no signing key was found';
+  return `It holds credentials and unmasked payloads, but ${missing}.`;
+}
+
+export async function backup(path: string, flags: StoreFlags): Promise<void> {
+  if (existsSync(path)) throw new Mistyped(`${path} exists, and a backup never replaces a file`);
+  const draft = `${path}.${randomBytes(3).toString('hex')}.partial`;
+  const made = await open(draft, 'wx', 0o600).catch((error: NodeJS.ErrnoException) => {
+    throw new Mistyped(`cannot write ${path}: ${error.code}`);
+  });
+  await made.close();
+  try {
+    await saveBackup(draft, flags);
+    const summary = await checkBackup(draft);
+    await rename(draft, path);
+    sync(dirname(path));
+    await write(asLines([`Wrote ${path}: ${contents(summary)}.`, keyWords(summary)]));
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+export async function restore(path: string, flags: StoreFlags & RestoreOptions & { check?: boolean }): Promise<void> {
+  if (flags.check) return write(asLines([`${path} is whole: ${contents(await checkBackup(path))}.`]));
+  const config = readConfig({ data: flags.data, auditDir: flags.auditDir }, process.env);
+  const signingKey = flags.signingKey && readTextFile(flags.signingKey);
+  const { summary, revoked, skipped } = await restoreBackup(config, path, { ...flags, signingKey });
+  await write(
+    asLines([
+      `Restored ${contents(summary)}, into ${config.databaseUrl ? 'Postgres at DATABASE_URL' : config.dataDir}.`,
+      `The audit folder is ${config.auditDir}.`,
+      skipped.length > 0 && `Left out, because they are not Drydock’s tables: ${skipped.join(', ')}.`,
+      'This store knows of no payment made after that time, and an agent that goes on could make one again.',
+      !flags.keepTokens &&
+        `Agent and admin tokens revoked: ${count(revoked)}. Check with your providers before you issue new ones.`,
+    ]),
+  );
+}
