@@ -6,6 +6,7 @@ export const ROLE_WORDS: Record<Role, { name: string; may: string }> = {
   auditor: { name: 'Auditor', may: 'Reads runs, and changes nothing' },
   admin: { name: 'Admin', may: 'Does everything, and manages access' },
   agent: { name: 'Agent', may: 'Records runs, and cannot resolve them' },
+  monitor: { name: 'Monitor', may: 'Reads metrics, and nothing else' },
 };
 
 /** The usual choice first. */

@@ -38,7 +38,7 @@ function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
             required
             {...field('name')}
           />
-          <RoleChoice roles={['agent', ...PEOPLE_ROLES]} />
+          <RoleChoice roles={['agent', ...PEOPLE_ROLES, 'monitor']} />
         </>
       )}
     </FormDialog>

@@ -2,14 +2,6 @@
 import { z } from 'zod';
 import { NOTE_KINDS } from '@/lib/domain/casework';
 import { LIMITS } from '@/lib/domain/limits';
-import { runParams } from './runs';
-
-export const caseParams = runParams.extend({
-  seq: z
-    .string()
-    .regex(/^\d{1,9}$/, 'must be a position in the log')
-    .transform(Number),
-});
 
 export const writtenText = z
   .string('is required')

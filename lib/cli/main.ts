@@ -202,7 +202,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   const { summariseError } = await import('@/lib/server/log');
-  console.error(`drydock: ${summariseError(error).message}`);
+  process.stderr.write(`drydock: ${summariseError(error).message}\n`);
   if (isRefusal(error) && error.code === 'approval_required') process.exit(EXIT.needsApproval);
   process.exit(error instanceof NoServer || error instanceof Mistyped ? EXIT.notRun : EXIT.failed);
 }

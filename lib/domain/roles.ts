@@ -1,8 +1,8 @@
 /** Who may do what. Every route names one permission from this table. */
 export const USER_ROLES = ['auditor', 'support', 'operator', 'admin'] as const;
 export type UserRole = (typeof USER_ROLES)[number];
-/** Only a token can be an agent. */
-export const ROLES = [...USER_ROLES, 'agent'] as const;
+/** Only a token can be an agent or a monitor. */
+export const ROLES = [...USER_ROLES, 'agent', 'monitor'] as const;
 export type Role = (typeof ROLES)[number];
 
 const HOLDERS = {
@@ -15,6 +15,8 @@ const HOLDERS = {
   /** Resolve, approve, answer, abandon and reveal. */
   resolve: ['operator', 'admin'],
   audit: ['auditor', 'operator', 'admin'],
+  /** Scrape `/metrics`, which holds only counts. */
+  monitor: ['admin', 'monitor'],
   administer: ['admin'],
 } as const satisfies Record<string, readonly Role[]>;
 export type Permission = keyof typeof HOLDERS;

@@ -94,7 +94,7 @@ export async function* readBackup(path: string): AsyncGenerator<BackupEntry> {
   const digest = createHash('sha256');
   let [begun, ended] = [false, false];
   for await (const line of linesOf(path)) {
-    const item = parseEntry(line.toString());
+    const item = parseEntry(line.toString('utf8', 0, line.length - 1));
     if (!begun && !(item && 'format' in item)) throw notABackup(path);
     if (!item || ended) throw damaged('it has a line that does not belong');
     begun = true;

@@ -17,7 +17,9 @@ import { graphRoutes } from './graph-routes';
 import { importRoutes } from './import-routes';
 import { whileDraining } from './large-body';
 import { liveRoutes } from './live-routes';
+import { requestFacts } from './log-request';
 import { lookupRoutes } from './lookup-routes';
+import { metricsRoutes } from './metrics-routes';
 import { runRoutes } from './run-routes';
 import { sdkRoutes } from './sdk-routes';
 import { sessionRoutes } from './session-routes';
@@ -27,7 +29,7 @@ import { clientRunRoutes } from './v1/client-run-routes';
 import { operatorRoutes } from './v1/operator-routes';
 
 /** Requests for these paths are answered here, and all others by Next. */
-export const APP_PATHS = /^\/(?:v1|api|healthz)(?:[/?]|$)/;
+export const APP_PATHS = /^\/(?:v1|api|healthz|metrics)(?:[/?]|$)/;
 
 function errorResponse(c: Context<AppEnv>, error: ErrorBody['error'], status: ContentfulStatusCode): Response {
   const { incoming } = c.env;
@@ -44,7 +46,7 @@ function answerError(error: Error, c: Context<AppEnv>): Response {
     sayWhenToRetry(c, error);
     return errorResponse(c, { code, message, details }, STATUS_OF[code]);
   }
-  c.env.services.log.error({ error, method: c.req.method, path: c.req.path }, 'a request failed');
+  c.env.services.log.error({ error, ...requestFacts(c) }, 'a request failed');
   const message = 'The server failed to answer. Its log has the cause.';
   return errorResponse(c, { code: 'internal', message }, 500);
 }
@@ -54,6 +56,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.onError(answerError);
   app.notFound((c) => answerError(new Refusal('not_found', `There is no ${c.req.method} ${c.req.path}.`), c));
 
+  app.route('/', metricsRoutes(services));
   app.route('/v1', clientRunRoutes(services));
   app.route('/v1', operatorRoutes(services));
 

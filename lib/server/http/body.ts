@@ -4,9 +4,11 @@ import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import type { Context } from 'hono';
 import type { z } from 'zod';
+import { stepParams } from '@/lib/api/timeline';
 import { LIMITS } from '@/lib/domain/limits';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
+import type { Place } from '@/lib/server/ledger/read-log';
 import type { AppEnv } from './env';
 import { cutShort, readLargeBody } from './large-body';
 
@@ -65,6 +67,12 @@ export async function parseBody<Schema extends z.ZodType>(
 
 export function parseQuery<Schema extends z.ZodType>(c: Context<AppEnv>, schema: Schema): z.output<Schema> {
   return check('The query is not valid', schema, c.req.query());
+}
+
+/** The run and the position that the address names. */
+export function placeOf(c: Context<AppEnv>): Place {
+  const { id, seq } = parseParams(c, stepParams);
+  return { runId: id, seq };
 }
 
 export function parseParams<Schema extends z.ZodType>(c: Context<AppEnv>, schema: Schema): z.output<Schema> {

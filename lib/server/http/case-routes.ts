@@ -1,11 +1,10 @@
 /** What people read and do about a run that needs them. Each action answers with the case as it then stands. */
-import { type Context, Hono } from 'hono';
+import { Hono } from 'hono';
 import { z } from 'zod';
 import {
   abandonBody,
   answerBody,
   approveBody,
-  caseParams,
   checkBody,
   finishBody,
   noteBody,
@@ -32,18 +31,13 @@ import { listOperators } from '@/lib/server/queries/operators';
 import { maskFor, showPayload } from '@/lib/server/queries/payloads';
 import type { Services } from '@/lib/server/services';
 import { allow, readerOf } from './allow';
-import { parseBody, parseParams, parseQuery } from './body';
+import { parseBody, parseParams, parseQuery, placeOf } from './body';
 import type { AppEnv } from './env';
 
 const inboxQuery = z.object({
   group: z.enum(INBOX_GROUPS).optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(INBOX_PAGE),
 });
-
-function placeOf(c: Context<AppEnv>): Place {
-  const { id, seq } = parseParams(c, caseParams);
-  return { runId: id, seq };
-}
 
 type CaseCommand<Body> = (services: Services, actor: Actor, place: Place, body: Body) => Promise<unknown>;
 

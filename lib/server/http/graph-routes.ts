@@ -2,11 +2,10 @@
 import { Hono } from 'hono';
 import { edgeParams, graphQuery } from '@/lib/api/graph';
 import { runParams } from '@/lib/api/runs';
-import { stepParams } from '@/lib/api/timeline';
 import { edgeValues, graphView, writeSources } from '@/lib/server/queries/graph-view';
 import { runReport } from '@/lib/server/queries/read-graph';
 import { allow, readerOf } from './allow';
-import { parseParams, parseQuery } from './body';
+import { parseParams, parseQuery, placeOf } from './body';
 import type { AppEnv } from './env';
 
 export function graphRoutes(): Hono<AppEnv> {
@@ -22,7 +21,6 @@ export function graphRoutes(): Hono<AppEnv> {
       return c.json(await edgeValues(readerOf(c), id, consumer, source));
     })
     .get('/graphs/:id/sources/:seq', read, async (c) => {
-      const { id, seq } = parseParams(c, stepParams);
-      return c.json(await writeSources(readerOf(c), { runId: id, seq }));
+      return c.json(await writeSources(readerOf(c), placeOf(c)));
     });
 }

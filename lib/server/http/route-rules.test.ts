@@ -16,7 +16,7 @@ const routes = (lines) =>
 
 const PEOPLE = 'auditor support operator admin';
 const RULES = Object.entries({
-  [`${PEOPLE} agent stranger`]: `
+  [`${PEOPLE} agent monitor stranger`]: `
     GET /{healthz,sign-in,join/:secret,reset/:secret}
     GET /api/sign-in{,/link,/sso,/sso/callback}
     POST /api/sign-in{,/link}`,
@@ -34,6 +34,7 @@ const RULES = Object.entries({
     GET /api/runs/:id/events/:seq/download
     GET /api/graphs/:id{,/report,/edges/:consumer/:source,/sources/:seq}
     POST /api/{me/password,sign-out}`,
+  'admin monitor': 'GET /metrics',
   'admin agent': `
     POST /v1/client-runs
     POST /v1/client-runs/:id/{events,heartbeat,release,model-step,tool-step}

@@ -9,4 +9,4 @@ const anything = new Proxy(() => {}, {
 /** Every route that the server has, as `METHOD /path/:parameter`. */
 export const ROUTES: string[] = [
   ...new Set(createApp(anything).routes.map(({ method, path }) => `${method} ${path}`)),
-].filter((route) => route !== 'ALL /api/*');
+].filter((route) => !/^ALL .*\*$/.test(route));

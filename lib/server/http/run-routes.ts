@@ -3,8 +3,7 @@ import { type Context, Hono } from 'hono';
 import { branchesQuery, compareQuery, diffQuery, forkQuery } from '@/lib/api/forks';
 import { findQuery, gridQuery, storyQuery } from '@/lib/api/inspect';
 import { runFilter, runListQuery, runParams } from '@/lib/api/runs';
-import { attemptsQuery, downloadQuery, stepParams, windowQuery } from '@/lib/api/timeline';
-import type { Place } from '@/lib/server/ledger/read-log';
+import { attemptsQuery, downloadQuery, windowQuery } from '@/lib/api/timeline';
 import { attemptPage } from '@/lib/server/queries/attempts';
 import { findSteps } from '@/lib/server/queries/find-steps';
 import { compareFork, comparePaths, listBranches } from '@/lib/server/queries/forks';
@@ -18,15 +17,10 @@ import { runStory } from '@/lib/server/queries/story';
 import { attemptGrid, stepWindow } from '@/lib/server/queries/timeline';
 import type { Services } from '@/lib/server/services';
 import { allow, readerOf } from './allow';
-import { parseParams, parseQuery } from './body';
+import { parseParams, parseQuery, placeOf } from './body';
 import type { AppEnv } from './env';
 
 const idOf = (c: Context<AppEnv>): string => parseParams(c, runParams).id;
-
-function placeOf(c: Context<AppEnv>): Place {
-  const { id, seq } = parseParams(c, stepParams);
-  return { runId: id, seq };
-}
 
 export function runRoutes({ database }: Services): Hono<AppEnv> {
   const read = allow('read');

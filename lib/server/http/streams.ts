@@ -4,6 +4,7 @@ import { stream } from 'hono/streaming';
 import type { Progress, ProgressLine } from '@/lib/api/audit';
 import { isRefusal } from '@/lib/domain/refusal';
 import type { AppEnv } from './env';
+import { requestFacts } from './log-request';
 
 const PROGRESS_MS = 250;
 
@@ -33,7 +34,7 @@ export function withProgress<Result>(
       await send({ result });
     } catch (error) {
       if (isRefusal(error)) return void (await send({ error: { code: error.code, message: error.message } }));
-      log.error({ error, path: c.req.path }, 'long work failed');
+      log.error({ error, ...requestFacts(c) }, 'long work failed');
       await send({ error: { code: 'internal', message: 'The server failed part of the way. Its log has the cause.' } });
     }
   });
