@@ -27,6 +27,15 @@ const between = (least, most) => least + Math.random() * (most - least);
 const think = () => sleep(between(THINK_MS.least, THINK_MS.most));
 const megabytes = (bytes) => Math.round(bytes / 2 ** 20);
 
+let loading = Promise.resolve();
+
+/** One at a time, since a hundred loads at once would take the cores from the servers. */
+function load(page, path) {
+  const loaded = loading.then(() => page.goto(path));
+  loading = loaded.catch(() => {});
+  return loaded;
+}
+
 /** One run of model calls, reads and payments. One in ten then stops at a write, which a person confirms. */
 async function work(server, client, steps, going, watch) {
   const id = randomUUID();
@@ -75,19 +84,25 @@ async function soak(engine, browser) {
     }
     const page = await context.newPage();
     page.on('request', () => totals['requests from pages']++).on('pageerror', () => totals['page errors']++);
-    page.setDefaultTimeout(120_000);
-    if (path) await page.goto(path);
+    page.setDefaultTimeout(180_000);
+    if (path) await load(page, path);
     return page;
   }
   for (const path of [...Array(RUN_PAGES).fill(undefined), ...LIST_PAGES]) pages.push(await openPage(path));
 
-  const began = Date.now();
+  // The clock starts once every page is following a run.
+  let began = Number.POSITIVE_INFINITY;
   const going = () => Date.now() - began < MINUTES * 60_000;
+  const following = new Set();
+  async function follow(page, id) {
+    await load(page, `/runs/${id}`);
+    if (following.add(page).size === RUN_PAGES) began = Math.min(began, Date.now());
+  }
   async function agent(page) {
     await sleep(between(0, 60_000));
     while (going()) {
-      const steps = page ? between(20, 40) : between(4, 12);
-      const events = await work(server, client, steps, going, page && ((id) => page.goto(`/runs/${id}`)));
+      const steps = page ? between(30, 70) : between(4, 12);
+      const events = await work(server, client, steps, going, page && ((id) => follow(page, id)));
       totals.events += events;
       totals.runs++;
       if (!page) continue;
@@ -99,6 +114,7 @@ async function soak(engine, browser) {
   const minutes = [];
   async function sample() {
     for (; going(); await sleep(SAMPLE_MS)) {
+      if (began > Date.now()) continue;
       const status = readFileSync(`/proc/${server.process.pid}/status`, 'utf8');
       const heap = [...server.output.matchAll(/live heap (\d+)/g)].at(-1)?.[1];
       const minute = Math.floor((Date.now() - began) / 60_000);
@@ -123,12 +139,17 @@ async function soak(engine, browser) {
   expect([totals['page errors'], server.output.match(/.*"level":"error".*/g)]).toEqual([0, null]);
 }
 
-// One renderer for each person's pages, instead of one a page and a spare.
+const FLAGS = [
+  // One renderer for each person's pages, instead of one a page and a spare.
+  '--process-per-site',
+  // Chromium takes a busy machine for a slow network, and then holds scripts back behind the open feeds.
+  '--force-effective-connection-type=4G',
+];
 const { launchOptions } = base.use;
-test.use({ launchOptions: { ...launchOptions, args: [...launchOptions.args, '--process-per-site'] } });
+test.use({ launchOptions: { ...launchOptions, args: [...launchOptions.args, ...FLAGS] }, screenshot: 'off' });
 
 test('a soak of both engines', async ({ browser }) => {
-  test.setTimeout((MINUTES + 10) * 60_000);
+  test.setTimeout((MINUTES + 15) * 60_000);
   const soaks = ENGINES.map((engine) => soak(engine, browser));
   await Promise.allSettled(soaks);
   await Promise.all(soaks);
