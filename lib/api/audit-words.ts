@@ -95,6 +95,8 @@ const ACTION_WORDS: Record<string, string> = {
   'masking.change': 'Changed the masked fields',
   'import.start': 'Began an import',
   'import.end': 'Ended an import',
+  'store.backup': 'Began a backup',
+  'store.restore': 'Restored the store from a backup',
   'audit.freeze': 'Froze population',
   'audit.verify': 'Verified history',
   'audit.checkpoint': 'Signed a checkpoint',
