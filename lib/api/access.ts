@@ -1,7 +1,8 @@
 /** Contracts for signing in, people, links and tokens. */
 import { z } from 'zod';
 import { LIMITS } from '@/lib/domain/limits';
-import { type Actor, ROLES, type Role, USER_ROLES, type UserRole } from '@/lib/domain/roles';
+import { ROLES, USER_ROLES } from '@/lib/domain/roles';
+import { role } from './vocabulary';
 
 export const personName = z
   .string('must be text')
@@ -36,76 +37,76 @@ export const userChangeBody = z
 export const tokenBody = z.object({ name, role: z.enum(ROLES, `must be one of ${ROLES.join(', ')}`) });
 export const idParams = z.object({ id: z.uuid('must be a UUID') });
 
-export type Me = Pick<Actor, 'kind' | 'id' | 'name' | 'role' | 'person'>;
+export const me = z.object({
+  kind: z.enum(['user', 'token']),
+  id: z.string(),
+  name: z.string(),
+  role,
+  person: z.string(),
+});
+export type Me = z.infer<typeof me>;
 
-export interface SignInOptions {
+export const signInOptions = z.object({
   /** No admin exists yet. */
-  needsSetup: boolean;
-  demo: boolean;
+  needsSetup: z.boolean(),
+  demo: z.boolean(),
   /** Present if single sign-on is set up. */
-  sso?: { name?: string };
-}
+  sso: z.object({ name: z.string().optional() }).optional(),
+});
+export type SignInOptions = z.infer<typeof signInOptions>;
 
 export type SsoFailure =
   'no_group' | 'disabled' | 'no_email' | 'unverified_email' | 'email_taken' | 'denied' | 'expired' | 'provider';
 
-export interface OwnAccount {
-  hasPassword: boolean;
-}
+export const ownAccount = z.object({ hasPassword: z.boolean() });
+export type OwnAccount = z.infer<typeof ownAccount>;
 
-export type LinkKind = 'setup' | 'invitation' | 'reset';
+export type LinkKind = LinkView['kind'];
 
-export interface LinkView {
-  kind: LinkKind;
-  email: string | null;
-  role: UserRole | null;
-}
+export const linkView = z.object({
+  kind: z.enum(['setup', 'invitation', 'reset']),
+  email: z.string().nullable(),
+  role: userRole.nullable(),
+});
+export type LinkView = z.infer<typeof linkView>;
 
 /** Shown once: only its hash is kept. */
-export interface IssuedLink {
-  url: string;
-  expiresAt: number;
-}
+export const issuedLink = z.object({ url: z.string(), expiresAt: z.number() });
+export type IssuedLink = z.infer<typeof issuedLink>;
 
-export interface UserView {
-  id: string;
-  name: string;
-  email: string;
-  role: UserRole;
-  disabled: boolean;
-  lastSignInAt: number | null;
+export const userView = z.object({
+  id: z.string(),
+  name: z.string(),
+  email: z.string(),
+  role: userRole,
+  disabled: z.boolean(),
+  lastSignInAt: z.number().nullable(),
   /** They have signed in through the provider, whose groups then set their role. */
-  sso: boolean;
+  sso: z.boolean(),
   /** Live tokens that this person issued. */
-  tokens: number;
-}
+  tokens: z.number(),
+});
+export type UserView = z.infer<typeof userView>;
 
-export interface InvitationView {
-  id: string;
-  email: string;
-  role: UserRole;
-  expiresAt: number;
-}
+export const invitationView = z.object({ id: z.string(), email: z.string(), role: userRole, expiresAt: z.number() });
+export type InvitationView = z.infer<typeof invitationView>;
 
-export interface People {
-  users: UserView[];
-  invitations: InvitationView[];
-}
+export const people = z.object({ users: z.array(userView), invitations: z.array(invitationView) });
+export type People = z.infer<typeof people>;
 
-export interface TokenView {
-  id: string;
-  name: string;
-  role: Role;
+export const tokenView = z.object({
+  id: z.string(),
+  name: z.string(),
+  role,
   /** The token's last characters. */
-  hint: string;
-  issuedBy: string;
-  createdAt: number;
-  lastUsedAt: number | null;
-  revokedAt: number | null;
-}
+  hint: z.string(),
+  issuedBy: z.string(),
+  createdAt: z.number(),
+  lastUsedAt: z.number().nullable(),
+  revokedAt: z.number().nullable(),
+});
+export type TokenView = z.infer<typeof tokenView>;
 
 /** Shown once: only its hash is kept. */
-export interface IssuedToken {
-  id: string;
-  token: string;
-}
+export const issuedToken = z.object({ id: z.string(), token: z.string() });
+export type IssuedToken = z.infer<typeof issuedToken>;

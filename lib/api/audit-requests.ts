@@ -56,3 +56,15 @@ export const erasureBody = reasonBody.extend({ before: z.number('is required') }
 export type Days = z.output<typeof periodBody>;
 export type RegisterQuery = z.output<typeof registerQuery>;
 export type ActionsQuery = z.output<typeof actionsQuery>;
+
+const size = z
+  .string('is required')
+  .regex(/^\d{1,15}$/, 'must be a number of bytes')
+  .transform(Number);
+/** The sizes of the parts of an upload. */
+export const importQuery = z.object({
+  name: z.string().max(300).default('upload'),
+  file: size,
+  wal: size.default(0),
+  anchor: size.optional(),
+});

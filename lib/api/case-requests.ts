@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { NOTE_KINDS } from '@/lib/domain/casework';
 import { LIMITS } from '@/lib/domain/limits';
+import { INBOX_GROUPS } from './cases';
 
 export const writtenText = z
   .string('is required')
@@ -55,3 +56,8 @@ export type ResolveBody = z.output<typeof resolveBody>;
 export type ApproveBody = z.output<typeof approveBody>;
 export type AnswerBody = z.output<typeof answerBody>;
 export type NoteBody = z.output<typeof noteBody>;
+
+export const inboxQuery = z.object({
+  group: z.enum(INBOX_GROUPS).optional(),
+  limit: z.coerce.number().int().min(1).max(1000).optional(),
+});

@@ -1,8 +1,7 @@
 /** A run's branches, and each one beside the path that it left. A branch is named by the `seq` that it starts at. */
 import { z } from 'zod';
 import { runId } from '@/lib/domain/event-schema';
-import type { WordChange } from '@/lib/json/word-diff';
-import type { Kin } from './audit';
+import { kin } from './audit-answers';
 import { runItem, wholeNumber } from './runs';
 import { branchWords, step } from './timeline';
 
@@ -32,7 +31,7 @@ export const branchList = z.object({
   branches: z.array(branchItem),
   more: z.boolean(),
   /** A graph's origin or first fork, to compare when nothing is chosen. */
-  kin: z.custom<Kin>().optional(),
+  kin: kin.optional(),
 });
 export type BranchList = z.infer<typeof branchList>;
 
@@ -68,7 +67,7 @@ const change = z.object({
   path: z.string(),
   before: z.string().optional(),
   after: z.string().optional(),
-  words: z.array(z.custom<WordChange>()).optional(),
+  words: z.array(z.object({ text: z.string(), side: z.enum(['before', 'after']).optional() })).optional(),
 });
 
 export const stepDiff = z.object({

@@ -1,9 +1,9 @@
 /** Views of a whole run: its outline, its state at any event, steps found in it, its attempts side by side and its story. */
 import { z } from 'zod';
-import type { Status } from '@/lib/domain/fold';
 import { STEP_FILTERS } from './run-paths';
 import { searchText, wholeNumber } from './runs';
 import { marker, step } from './timeline';
+import { status } from './vocabulary';
 
 /** With `before`, the nearest steps before it come first. */
 export const findQuery = z.object({
@@ -48,7 +48,7 @@ export const stateAt = z.object({
   seq: z.number(),
   row: z.number(),
   at: z.number(),
-  status: z.custom<Status>(),
+  status,
   openCall: z.number().optional(),
   modelCalls: z.number(),
   writes: z.number(),

@@ -1,14 +1,14 @@
 /** A workflow's branches, each of which is a run of its own. */
-import type { RunItem } from './runs';
+import { z } from 'zod';
+import { runItem } from './runs';
 
-export interface Lanes {
+export const lanes = z.object({
   /** In the order that they started. */
-  lanes: { index: number; run: RunItem }[];
+  lanes: z.array(z.object({ index: z.number(), run: runItem })),
   /** Where the next page starts. */
-  next?: number;
-}
+  next: z.number().optional(),
+});
+export type Lanes = z.infer<typeof lanes>;
 
-export interface PendingBranches {
-  runs: RunItem[];
-  more: boolean;
-}
+export const pendingBranches = z.object({ runs: z.array(runItem), more: z.boolean() });
+export type PendingBranches = z.infer<typeof pendingBranches>;

@@ -13,22 +13,23 @@ export const forkBody = z.object({
 });
 export type ForkBody = z.output<typeof forkBody>;
 
-export interface RepeatedWrite {
+export const repeatedWrite = z.object({
   /** `RUN/SEQ`, since a write may be in a branch's own run. */
-  id: string;
-  runId: string;
-  seq: number;
-  summary: string;
+  id: z.string(),
+  runId: z.string(),
+  seq: z.number(),
+  summary: z.string(),
   /** It is the step itself, so it does not run again if its result is replaced. */
-  replaceable: boolean;
-}
+  replaceable: z.boolean(),
+});
+export type RepeatedWrite = z.infer<typeof repeatedWrite>;
 
-export interface ForkPreview {
+export const forkPreview = z.object({
   /** The step has a result that can be replaced. */
-  canReplace: boolean;
-  writes: RepeatedWrite[];
-}
+  canReplace: z.boolean(),
+  writes: z.array(repeatedWrite),
+});
+export type ForkPreview = z.infer<typeof forkPreview>;
 
-export interface Forked {
-  run: string;
-}
+export const forked = z.object({ run: z.string() });
+export type Forked = z.infer<typeof forked>;

@@ -1,10 +1,10 @@
 /** The run list and a run's header. Times are Unix milliseconds. */
 import { z } from 'zod';
-import type { BudgetUse } from '@/lib/domain/budgets';
+import { BUDGET_KINDS } from '@/lib/domain/budgets';
 import { runId } from '@/lib/domain/event-schema';
-import type { Status } from '@/lib/domain/fold';
-import { type Cause, RUN_STATES } from '@/lib/domain/run-state';
+import { RUN_STATES } from '@/lib/domain/run-state';
 import { LONGEST_QUERY } from '@/lib/domain/search-text';
+import { cause, status } from './vocabulary';
 
 /** A position or a count in an address. The largest is that of a Postgres integer. */
 export const wholeNumber = z
@@ -56,8 +56,8 @@ export const runItem = z.object({
   id: z.string(),
   name: z.string(),
   state,
-  cause: z.custom<Cause>(),
-  status: z.custom<Status>(),
+  cause,
+  status,
   startedAt: z.number(),
   lastAt: z.number(),
   /** Its open tool call, else its latest write, else its latest tool call, in business terms. */
@@ -112,8 +112,10 @@ export const runDetail = runItem.extend({
   tokens: z.object({ input: z.number(), output: z.number() }),
   /** In US dollars, if its agent gave prices. */
   cost: z.number().optional(),
-  budgets: z.array(z.custom<BudgetUse>()),
+  budgets: z.array(z.object({ kind: z.enum(BUDGET_KINDS), limit: z.number(), observed: z.number() })),
   agent: z.string().optional(),
   labels: z.array(z.tuple([z.string(), z.string()])),
 });
 export type RunDetail = z.infer<typeof runDetail>;
+
+export const runIdQuery = z.object({ given: z.string('is needed').min(1, 'must not be empty') });

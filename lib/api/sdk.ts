@@ -19,9 +19,8 @@ export const leaseBody = z.object({
 export type LeaseBody = z.output<typeof leaseBody>;
 
 /** The first line of the answer. Each further line is an envelope. */
-export interface LeaseAnswer {
-  leaseMs: number;
-}
+export const leaseAnswer = z.object({ leaseMs: z.number() });
+export type LeaseAnswer = z.infer<typeof leaseAnswer>;
 
 /** The attempt has replayed every position before `before` from the log that it opened. */
 export const replayedBody = z.object({ before: z.number().int().min(1) });
@@ -42,10 +41,8 @@ export const workerBody = z.object({
   waitMs: z.number().int().min(0).max(20_000).default(0),
 });
 
-export interface DueRun {
-  run: string;
-  program: string;
-}
+export const dueRun = z.object({ run: z.string(), program: z.string() });
+export type DueRun = z.infer<typeof dueRun>;
 
 /** Under `drydock` on a tool intent. The declaration is stored as a tool version, and not in the event. */
 export const toolIntentExtra = z.object({

@@ -1,6 +1,6 @@
 /** A run's timeline. A step is one row: an intent with its completion, or any other event. It is named by its first `seq`. */
 import { z } from 'zod';
-import type { Note } from './cases';
+import { note } from './case-answers';
 import { payloadSchema } from './payload';
 import { excerpt, runParams, wholeNumber } from './runs';
 
@@ -77,7 +77,7 @@ export const stepDetail = z.object({
   promptMissing: z.boolean(),
   /** The person or token that settled or closed it. */
   actor: z.object({ name: z.string(), role: z.string(), at: z.number() }).optional(),
-  corrections: z.array(z.custom<Note>()),
+  corrections: z.array(note),
   payloads: z.array(z.object({ label: z.string(), payload: payloadSchema })),
   events: z.array(z.object({ seq: z.number(), kind: z.string(), hash: z.string(), envelope: payloadSchema })),
 });

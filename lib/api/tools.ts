@@ -1,12 +1,16 @@
-import type { ToolDeclaration } from '@/lib/domain/tool';
+import { z } from 'zod';
+import { effect } from '@/lib/domain/event-schema';
 
 /** A declaration in force, as settings shows it. */
-export interface ToolView
-  extends Pick<
-    ToolDeclaration,
-    'name' | 'effect' | 'trust_completion' | 'require_equal' | 'idempotency_key' | 'on_crash'
-  > {
-  version: string;
+export const toolView = z.object({
+  name: z.string(),
+  effect,
+  trust_completion: z.boolean(),
+  require_equal: z.array(z.string()),
+  idempotency_key: z.array(z.string()),
+  on_crash: z.enum(['retry', 'park']).optional(),
+  version: z.string(),
   /** The whole declaration as JSON text. */
-  source: string;
-}
+  source: z.string(),
+});
+export type ToolView = z.infer<typeof toolView>;

@@ -6,7 +6,7 @@ import { isRefusal } from '@/lib/domain/refusal';
 import { ROLES, USER_ROLES } from '@/lib/domain/roles';
 import { RUN_STATES } from '@/lib/domain/run-state';
 import { Mistyped } from './arguments';
-import { NoServer } from './remote';
+import { DEFAULT_URL, NoServer } from './remote';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -160,6 +160,14 @@ program
   .requiredOption(...REASON)
   .option('--yes', 'do it; without this, only say what would be erased')
   .action(async (id, flags) => (await import('./audit')).erase(id, flags));
+
+program
+  .command('openapi')
+  .description('print the OpenAPI document of /v1 and /api')
+  .action(async () => {
+    const { openApiDocument } = await import('@/lib/server/http/openapi/document');
+    process.stdout.write(openApiDocument(process.env.DRYDOCK_URL || DEFAULT_URL));
+  });
 
 /** These also work with no token, on the server's own machine. */
 const adminCommand = (parent: Command, usage: string, description: string): Command =>

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { z } from 'zod';
+import { idParams } from '@/lib/api/access';
 import {
   addEndpoint,
   endpointBody,
@@ -13,8 +13,6 @@ import { allow, readerOf } from './allow';
 import { parseBody, parseParams } from './body';
 import type { AppEnv } from './env';
 
-const endpointParams = z.object({ id: z.uuid('must be a UUID') });
-
 export function alertRoutes(services: Services): Hono<AppEnv> {
   const { db } = services.database;
   const admin = allow('administer');
@@ -24,10 +22,10 @@ export function alertRoutes(services: Services): Hono<AppEnv> {
       c.json(await addEndpoint(db, c.var.actor, await parseBody(c, endpointBody), originOf(c)), 201),
     )
     .delete('/alerts/endpoints/:id', admin, async (c) => {
-      await removeEndpoint(db, c.var.actor, parseParams(c, endpointParams).id);
+      await removeEndpoint(db, c.var.actor, parseParams(c, idParams).id);
       return c.body(null, 204);
     })
     .post('/alerts/endpoints/:id/test', admin, async (c) =>
-      c.json(await testEndpoint(services, parseParams(c, endpointParams).id)),
+      c.json(await testEndpoint(services, parseParams(c, idParams).id)),
     );
 }

@@ -61,10 +61,10 @@ export function readerOf(c: Context<AppEnv>): Reader {
   return { database, tools, actor: c.var.actor };
 }
 
-/** Sets `c.var.actor`. */
-export function allow(permission: Permission): MiddlewareHandler<AppEnv> {
+/** Sets `c.var.actor`. It carries its permission, so that the routes can be listed with theirs. */
+export function allow(permission: Permission): MiddlewareHandler<AppEnv> & { permission: Permission } {
   const holders = ROLES.filter((role) => may(role, permission)).join(' or ');
-  return async (c, next) => {
+  const gate: MiddlewareHandler<AppEnv> = async (c, next) => {
     const actor = await identify(c);
     if (!actor) {
       const byToken = tokenHeader(c) !== undefined;
@@ -77,4 +77,5 @@ export function allow(permission: Permission): MiddlewareHandler<AppEnv> {
     c.set('actor', actor);
     await next();
   };
+  return Object.assign(gate, { permission });
 }

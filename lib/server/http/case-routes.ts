@@ -1,19 +1,20 @@
 /** What people read and do about a run that needs them. Each action answers with the case as it then stands. */
 import { Hono } from 'hono';
-import { z } from 'zod';
+import type { z } from 'zod';
 import {
   abandonBody,
   answerBody,
   approveBody,
   checkBody,
   finishBody,
+  inboxQuery,
   noteBody,
   ownerBody,
   rejectBody,
   resolveBody,
   reviewedBody,
 } from '@/lib/api/case-requests';
-import { type CheckResult, type FinishPreview, INBOX_GROUPS } from '@/lib/api/cases';
+import type { CheckResult, FinishPreview } from '@/lib/api/cases';
 import { type Forked, forkBody } from '@/lib/api/run-forks';
 import { runParams } from '@/lib/api/runs';
 import type { Actor } from '@/lib/domain/roles';
@@ -33,11 +34,6 @@ import type { Services } from '@/lib/server/services';
 import { allow, readerOf } from './allow';
 import { parseBody, parseParams, parseQuery, placeOf } from './body';
 import type { AppEnv } from './env';
-
-const inboxQuery = z.object({
-  group: z.enum(INBOX_GROUPS).optional(),
-  limit: z.coerce.number().int().min(1).max(1000).default(INBOX_PAGE),
-});
 
 type CaseCommand<Body> = (services: Services, actor: Actor, place: Place, body: Body) => Promise<unknown>;
 
@@ -59,7 +55,7 @@ export function caseRoutes(services: Services): Hono<AppEnv> {
   }
 
   routes.get('/inbox', allow('read'), async (c) =>
-    c.json(await readInbox(services, c.var.actor, parseQuery(c, inboxQuery))),
+    c.json(await readInbox(services, c.var.actor, { limit: INBOX_PAGE, ...parseQuery(c, inboxQuery) })),
   );
   routes.get('/operators', allow('resolve'), async (c) => c.json(await listOperators(database.db)));
   routes.get(CASE, allow('read'), async (c) => c.json(await caseView(services, c.var.actor, placeOf(c))));

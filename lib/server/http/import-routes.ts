@@ -3,7 +3,7 @@ import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Hono } from 'hono';
-import { z } from 'zod';
+import { importQuery } from '@/lib/api/audit-requests';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Services } from '@/lib/server/services';
@@ -11,17 +11,6 @@ import { allow } from './allow';
 import { parseQuery } from './body';
 import type { AppEnv } from './env';
 import { withProgress } from './streams';
-
-const size = z
-  .string('is required')
-  .regex(/^\d{1,15}$/, 'must be a number of bytes')
-  .transform(Number);
-const importQuery = z.object({
-  name: z.string().max(300).default('upload'),
-  file: size,
-  wal: size.default(0),
-  anchor: size.optional(),
-});
 
 async function saveParts(
   body: AsyncIterable<Buffer> | Buffer[],

@@ -1,6 +1,6 @@
 /** Small reads for settings and the command line. */
 import { Hono } from 'hono';
-import { z } from 'zod';
+import { runIdQuery } from '@/lib/api/runs';
 import type { ToolView } from '@/lib/api/tools';
 import { findRun } from '@/lib/server/queries/find-run';
 import type { Services } from '@/lib/server/services';
@@ -8,13 +8,16 @@ import { allow } from './allow';
 import { parseQuery } from './body';
 import type { AppEnv } from './env';
 
-const findQuery = z.object({ given: z.string('is needed').min(1, 'must not be empty') });
-
-export function lookupRoutes({ database, tools }: Services): Hono<AppEnv> {
+export function lookupRoutes({ config, database, tools }: Services): Hono<AppEnv> {
+  let document: string | undefined;
   return new Hono<AppEnv>()
     .get('/run-id', allow('readLogs'), async (c) =>
-      c.json({ id: await findRun(database, parseQuery(c, findQuery).given) }),
+      c.json({ id: await findRun(database, parseQuery(c, runIdQuery).given) }),
     )
+    .get('/openapi.json', allow('readLogs'), async (c) => {
+      document ??= (await import('./openapi/document')).openApiDocument(config.publicUrl ?? '/');
+      return c.body(document, 200, { 'content-type': 'application/json' });
+    })
     .get('/tools', allow('read'), (c) =>
       c.json<ToolView[]>(
         tools

@@ -24,7 +24,7 @@ const RULES = Object.entries({
   [`${PEOPLE} agent`]: `
     GET /v1/{capabilities,client-tools,client-runs/:id/log,runs}
     GET /v1/runs/:id{,/replay,/events,/forks}
-    GET /api/run-id`,
+    GET /api/{run-id,openapi.json}`,
   [PEOPLE]: `
     GET /{inbox,audit,settings,runs,runs/batches,runs/batches/:id}
     GET /runs/:id{,/attempts,/forks,/graph,/story,/resolve/:seq}

@@ -6,7 +6,15 @@ const anything = new Proxy(() => {}, {
   apply: () => anything,
 });
 
+const { routes } = createApp(anything);
+
 /** Every route that the server has, as `METHOD /path/:parameter`. */
-export const ROUTES: string[] = [
-  ...new Set(createApp(anything).routes.map(({ method, path }) => `${method} ${path}`)),
-].filter((route) => !/^ALL .*\*$/.test(route));
+export const ROUTES: string[] = [...new Set(routes.map(({ method, path }) => `${method} ${path}`))].filter(
+  (route) => !/^ALL .*\*$/.test(route),
+);
+
+export const PERMISSIONS = new Map(
+  routes
+    .filter(({ handler }) => handler.permission)
+    .map(({ method, path, handler }) => [`${method} ${path}`, handler.permission]),
+);
