@@ -1,9 +1,13 @@
-/** The main job, with nothing but the packed tarball: its command, its pages, its SDK and its types. */
+/**
+ * The main job, with nothing but the installed package: its command, its pages, its SDK and its types. With
+ * `INSTALL_FROM=git` it is installed from the last commit, which builds it afresh and takes minutes.
+ */
 import { execFile, spawn } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from '@playwright/test';
+import { devDependencies, peerDependencies } from '@/package.json';
 import { freePort } from '@/test/postgres';
 import { endProcess } from '@/test/server';
 import { scratchDir } from '@/test/store';
@@ -35,19 +39,48 @@ const job = defineWorkflow({
 console.log(JSON.stringify(await createApp({ tools: [refund], workflows: [job] }).run(job, undefined, { id: 'one' })));
 `;
 
-test('an installed tarball serves the console, and its SDK parks a refund and goes on', async ({ page }) => {
-  test.setTimeout(300_000);
+const ENTRIES = `
+import { Client } from 'drydock';
+import * as agent from 'drydock/agent';
+import * as langchain from 'drydock/langchain';
+
+// @ts-expect-error Each of these shows that the entry point has types.
+const wrong = () => new Client({ url: 1 });
+// @ts-expect-error
+agent.absent;
+// @ts-expect-error
+langchain.absent;
+console.log([Client, ...[agent, langchain].map((entry) => Object.values(entry).find((each) => typeof each === 'function'))].map((each) => typeof each).join());
+`;
+
+const SHIPPED = ['CHANGELOG.md', 'deploy/nginx.conf', 'deploy/prometheus.yml', 'deploy/prometheus-rules.yml'];
+const PEERS = Object.keys(peerDependencies).map((name) => `${name}@${devDependencies[name]}`);
+
+test('an installed package serves the console, and its SDK parks a refund and goes on', async ({ page }) => {
+  test.setTimeout(600_000);
   const cwd = scratchDir();
   const url = `http://127.0.0.1:${await freePort()}`;
   const token = 'a-token-for-the-packed-server';
   const env = { ...process.env, DATABASE_URL: '', DRYDOCK_URL: url, DRYDOCK_TOKEN: token, DRYDOCK_ADMIN_TOKEN: token };
   const run = async (command, args, at = cwd) => (await promisify(execFile)(command, args, { cwd: at, env })).stdout;
 
-  const tarball = (await run('npm', ['pack', '--silent', '--pack-destination', cwd], '.')).trim().split('\n').at(-1);
+  const pack = async () =>
+    (await run('npm', ['pack', '--silent', '--pack-destination', cwd], '.')).trim().split('\n').at(-1);
+  const source = process.env.INSTALL_FROM === 'git' ? `git+file://${resolve('.')}` : `./${await pack()}`;
   writeFileSync(join(cwd, 'package.json'), '{"type":"module"}');
   writeFileSync(join(cwd, 'app.ts'), APP);
-  await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', `./${tarball}`]);
-  await run(resolve('node_modules/.bin/tsc'), ['app.ts', '--strict', '--skipLibCheck', '--module', 'nodenext']);
+  writeFileSync(join(cwd, 'entries.ts'), ENTRIES);
+  await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source, ...PEERS]);
+  expect(SHIPPED.filter((file) => !existsSync(join(cwd, 'node_modules/drydock', file)))).toEqual([]);
+  await run(resolve('node_modules/.bin/tsc'), [
+    'app.ts',
+    'entries.ts',
+    '--strict',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+  ]);
+  expect(await run('node', ['entries.js'])).toBe('function,function,function\n');
 
   const server = spawn(join(cwd, 'node_modules/.bin/drydock'), ['serve', '--port', new URL(url).port], { cwd, env });
   try {
@@ -59,7 +92,11 @@ test('an installed tarball serves the console, and its SDK parks a refund and go
     await page.getByRole('link', { name: /Refund: ord-1/ }).click();
     await confirmRefund(page, 're_packed');
 
-    expect(JSON.parse(await run('node', ['app.js']))).toMatchObject({ status: 'completed', output: 're_packed' });
+    const second = await run('node', ['app.js']);
+    expect(second).not.toContain('paid');
+    expect(JSON.parse(second)).toMatchObject({ status: 'completed', output: 're_packed' });
+
+    expect(await run('npx', ['drydock', 'backup', 'backup'])).toContain('runs: 1;');
   } finally {
     await endProcess(server, 'SIGTERM');
   }

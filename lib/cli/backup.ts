@@ -17,7 +17,7 @@ import { send } from './remote';
 import { write } from './terminal';
 
 const contents = ({ header, rows }: BackupSummary): string =>
-  `${count(rows.runs ?? 0)} runs and ${count(rows.events ?? 0)} events, as of ${header.taken_at}`;
+  `the store as of ${header.taken_at} (runs: ${count(rows.runs ?? 0)}; events: ${count(rows.events ?? 0)})`;
 
 async function saveBackup(path: string, flags: StoreFlags): Promise<void> {
   const store = await reachStore(flags, (dataDir) => {
@@ -69,7 +69,7 @@ export async function restore(path: string, flags: StoreFlags & RestoreOptions &
   const { summary, revoked, skipped } = await restoreBackup(config, path, { ...flags, signingKey });
   await write(
     asLines([
-      `Restored ${contents(summary)}, into ${config.databaseUrl ? 'Postgres at DATABASE_URL' : config.dataDir}.`,
+      `Restored ${contents(summary)} into ${config.databaseUrl ? 'Postgres at DATABASE_URL' : config.dataDir}.`,
       `The audit folder is ${config.auditDir}.`,
       skipped.length > 0 && `Left out, because they are not Drydock’s tables: ${skipped.join(', ')}.`,
       'This store knows of no payment made after that time, and an agent that goes on could make one again.',
