@@ -3,11 +3,10 @@
  * `INSTALL_FROM=git` it is installed from the last commit, which builds it afresh and takes minutes.
  */
 import { execFile, spawn } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from '@playwright/test';
-import { devDependencies, peerDependencies } from '@/package.json';
 import { freePort } from '@/test/postgres';
 import { endProcess } from '@/test/server';
 import { scratchDir } from '@/test/store';
@@ -54,6 +53,7 @@ console.log([Client, ...[agent, langchain].map((entry) => Object.values(entry).f
 `;
 
 const SHIPPED = ['CHANGELOG.md', 'deploy/nginx.conf', 'deploy/prometheus.yml', 'deploy/prometheus-rules.yml'];
+const { devDependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const PEERS = Object.keys(peerDependencies).map((name) => `${name}@${devDependencies[name]}`);
 
 test('an installed package serves the console, and its SDK parks a refund and goes on', async ({ page }) => {
