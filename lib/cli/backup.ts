@@ -1,6 +1,6 @@
 /** `backup` and `restore`. A backup gets its name only once it is on disk and has been read back whole. */
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { auditPaths } from '@/lib/api/audit';
@@ -51,6 +51,12 @@ export async function backup(path: string, flags: StoreFlags): Promise<void> {
     throw new Mistyped(`cannot write ${path}: ${error.code}`);
   });
   await made.close();
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.once(signal, () => {
+      rmSync(draft, { force: true });
+      process.kill(process.pid, signal);
+    });
+  }
   try {
     await saveBackup(draft, flags);
     const summary = await checkBackup(draft);
