@@ -1,7 +1,5 @@
 /** Agents and open pages for a quarter of an hour, on both engines at once, with the server's memory by the minute. */
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@playwright/test';
 import { Client, Recorder } from '@/lib/sdk';
@@ -11,6 +9,7 @@ import { addReceiver } from '@/test/receiver';
 import { startServer } from '@/test/server';
 import { ENGINES } from '@/test/store';
 import { median } from './measure';
+import { memoryOf, PROBED } from './soak-memory';
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 15);
 const AGENTS = 200;
@@ -25,7 +24,6 @@ const SAMPLE_MS = 5000;
 
 const between = (least, most) => least + Math.random() * (most - least);
 const think = () => sleep(between(THINK_MS.least, THINK_MS.most));
-const megabytes = (bytes) => Math.round(bytes / 2 ** 20);
 
 let loading = Promise.resolve();
 
@@ -68,8 +66,7 @@ async function work(server, client, steps, going, watch) {
 }
 
 async function soak(engine, browser) {
-  const env = { NODE_OPTIONS: `--require ${join(import.meta.dirname, 'soak-probe.cjs')}` };
-  const server = await startServer(engine, { tools: PAYMENT_TOOLS, env });
+  const server = await startServer(engine, { tools: PAYMENT_TOOLS, env: PROBED });
   await addReceiver(server);
   const client = new Client({ url: server.url, token: await server.createToken('agent') });
   const totals = { runs: 0, events: 0, 'runs seen to close on a page': 0, 'requests from pages': 0, 'page errors': 0 };
@@ -115,13 +112,11 @@ async function soak(engine, browser) {
   async function sample() {
     for (; going(); await sleep(SAMPLE_MS)) {
       if (began > Date.now()) continue;
-      const status = readFileSync(`/proc/${server.process.pid}/status`, 'utf8');
-      const heap = [...server.output.matchAll(/live heap (\d+)/g)].at(-1)?.[1];
       const minute = Math.floor((Date.now() - began) / 60_000);
       if (!minutes[minute])
         console.log(`${engine}: minute ${minute + 1} begins, at ${totals.events} events of ended runs`);
       minutes[minute] ??= [];
-      minutes[minute].push({ resident: 1024 * /VmRSS:\s+(\d+)/.exec(status)[1], heap: Number(heap) });
+      minutes[minute].push(memoryOf(server));
     }
   }
 
@@ -131,7 +126,7 @@ async function soak(engine, browser) {
       ...Array.from({ length: AGENTS }, (_, nth) => agent(nth < RUN_PAGES ? pages[nth] : undefined)),
     ]);
   } finally {
-    const byMinute = (field) => minutes.map((samples) => megabytes(median(samples.map((one) => one[field])))).join(' ');
+    const byMinute = (field) => minutes.map((samples) => median(samples.map((one) => one[field]))).join(' ');
     console.log(engine, { ...totals, 'resident MB': byMinute('resident'), 'live heap MB': byMinute('heap') });
     await Promise.all(pages.map((page) => page.context().close()));
     await server.kill();
