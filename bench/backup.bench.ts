@@ -43,7 +43,8 @@ test('take', () =>
   withServer(async (server) => {
     console.log(`scrape: ${await scrapeMs(server)} ms`);
     rmSync(kept('backup'), { force: true });
-    console.log(await beside(server, ['backup', kept('backup'), '--data', server.store.dataDir]));
+    console.log('no backup', await beside(server));
+    console.log('backup', await beside(server, ['backup', kept('backup'), '--data', server.store.dataDir]));
     console.log(`${Math.round(statSync(kept('backup')).size / 1e6)} MB`);
   }));
 

@@ -26,8 +26,8 @@ export function* threads(events: number): Generator<ReturnType<typeof salvorLog>
 const residentMb = ({ process }: TestServer): number =>
   Math.round(Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${process.pid}/status`, 'utf8'))?.[1]) / 1024);
 
-/** Runs a command while agents take steps, and watches their times and the server's memory. */
-export async function beside(server: TestServer, args: string[]): Promise<object> {
+/** Runs a command, or with none waits ten seconds, while agents take steps, and watches their times and the server's memory. */
+export async function beside(server: TestServer, args?: string[]): Promise<object> {
   const steps: number[] = [];
   const memory: number[] = [];
   let working = true;
@@ -43,7 +43,9 @@ export async function beside(server: TestServer, args: string[]): Promise<object
   }
   const agents = Array.from({ length: AGENTS }, agent);
   const began = performance.now();
-  const { code, stderr } = await runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
+  const { code, stderr } = await (args
+    ? runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token })
+    : sleep(10_000, { code: 0, stderr: '' }));
   const seconds = Math.round((performance.now() - began) / 100) / 10;
   working = false;
   await Promise.all(agents);

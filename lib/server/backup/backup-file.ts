@@ -35,7 +35,7 @@ const entry = z.union([
 /** `page` is a JSON array of rows of the table that was last named. */
 export type BackupEntry = z.infer<typeof entry> | { page: string };
 
-/** A page is about 1 MB and one more row. */
+/** A page may end in a row of the largest size, escaped. */
 const LONGEST_LINE = 256 * 1024 * 1024;
 
 export function packBackup(entries: AsyncIterable<BackupEntry>): Readable {

@@ -18,7 +18,8 @@ import { BACKUP_FORMAT, type BackupEntry, type BackupHeader, KEY_FILE, packBacku
 import { type Executor, listTables } from './catalogue';
 import { ownSession } from './own-session';
 
-const PAGE_BYTES = 1_000_000;
+/** The server's event loop handles a page in one go, while appends wait. */
+const PAGE_BYTES = 128_000;
 
 /** `FETCH` counts rows, and one row may be 16 MB. This stops by size. */
 const PAGE_FUNCTION = `
