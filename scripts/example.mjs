@@ -7,4 +7,8 @@ if (!EXAMPLES.includes(name)) {
   process.exit(2);
 }
 await buildServer();
-await import(`../dist/example-${name}.js`);
+await import(`../dist/example-${name}.js`).catch((error) => {
+  // Such as a missing token or server, which a stack trace would only hide.
+  console.error(error.name === 'DrydockError' ? error.message : error);
+  process.exit(1);
+});

@@ -80,7 +80,6 @@ interface Drive {
   run: string;
   log: Recorded[];
   post(route: string, body?: unknown): Promise<Answers>;
-  append(seq: number, kind: string, payload: unknown): Promise<unknown>;
 }
 
 async function open(remote: Remote, thread: string, recordPrompts: boolean): Promise<Drive> {
@@ -91,14 +90,14 @@ async function open(remote: Remote, thread: string, recordPrompts: boolean): Pro
     JSON.parse(
       await ask(remote, `/v1/client-runs/${run}/${route}`, JSON.stringify(body), { 'x-drive-token': drive_token }),
     );
-  const append: Drive['append'] = (seq, kind, payload) =>
+  const append = (seq: number, kind: string, payload: unknown): Promise<unknown> =>
     post('events', {
       events: [{ run_id: run, seq, schema_version: 1, recorded_at: '1970-01-01T00:00:00Z', event: { kind, payload } }],
     });
   if (log.length === 0) {
     await append(0, 'RunStarted', { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: thread } });
   }
-  return { run, log, post, append };
+  return { run, log, post };
 }
 
 /** One invoke of a thread: `question` is the person's words, after any `history`. */
@@ -202,10 +201,4 @@ export async function invoke(
     if (ended !== 'crashed') await post('release');
   }
   return { run, ended, markers, messages };
-}
-
-export async function finishThread(remote: Remote, thread: string, output: unknown): Promise<void> {
-  const { log, append, post } = await open(remote, thread, false);
-  await append(log.length, 'RunCompleted', { output });
-  await post('release');
 }

@@ -6,6 +6,7 @@ import { LRUCache } from 'lru-cache';
 import { isRefusal } from '@/lib/domain/refusal';
 import { type RunState, STATE_OF } from '@/lib/domain/run-state';
 import type { Database } from '@/lib/server/db/database';
+import { OneAtATime } from '@/lib/server/one-at-a-time';
 import { CachedRun } from './cached-run';
 import { groupCommit } from './commit';
 import { Draft } from './draft';
@@ -65,7 +66,7 @@ export function createLedger(database: Database): Ledger {
     // A run larger than the whole cache is still kept, or each of its steps would read it all again.
     sizeCalculation: (run) => Math.min(run.size, CACHE_BYTES / 2),
   });
-  const turns = new Map<string, Promise<unknown>>();
+  const turns = new OneAtATime();
   const unsaved = new Set<string>();
   const observers: Observer[] = [];
   const listeners = new Set<(change: RunChange) => void>();
@@ -141,12 +142,7 @@ export function createLedger(database: Database): Ledger {
   }
 
   function transact<Result>(runId: string, command: Command<Result>, likelyNew = false): Promise<Result> {
-    const run = (): Promise<Result> => execute(runId, command, likelyNew);
-    const turn = turns.get(runId)?.then(run, run) ?? run();
-    const leave = (): void => void (turns.get(runId) === turn && turns.delete(runId));
-    turns.set(runId, turn);
-    turn.then(leave, leave);
-    return turn;
+    return turns.run(runId, () => execute(runId, command, likelyNew));
   }
 
   return {
@@ -170,7 +166,7 @@ export function createLedger(database: Database): Ledger {
     },
     hasPeers,
     async flush() {
-      const ids = [...unsaved].filter((id) => turns.has(id) || cache.peek(id)?.unsaved);
+      const ids = [...unsaved].filter((id) => turns.isBusy(id) || cache.peek(id)?.unsaved);
       unsaved.clear();
       await Promise.all(ids.map((id) => transact(id, (run) => run.mustCommit())));
     },

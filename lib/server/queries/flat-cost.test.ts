@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { readBacklog } from '@/lib/server/metrics/backlog';
 import { INDEX_READER } from '@/lib/server/search/indexer';
 import { openTools } from '@/lib/server/tools/registry';
 import { copyRun } from '@/test/copy-runs';
@@ -42,6 +43,7 @@ describe.each(ENGINES)('on %s', (engine) => {
         for (const state of [undefined, 'idle', 'parked', 'closed']) await listRuns(reader, { state });
         await runDetail(reader, idle.id);
         await readInbox(reader, reader.actor, { limit: 50 });
+        if (prepare === 'analyze') await readBacklog(reader.database);
         expect(heavy, `after ${prepare}`).toEqual([]);
       }
     });
