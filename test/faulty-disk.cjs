@@ -23,11 +23,13 @@ fs.openSync = (path, ...rest) => {
   paths.set(descriptor, path);
   return descriptor;
 };
-fs.fsyncSync = (descriptor) => {
-  failIfAsked('fsyncSync');
-  real.fsyncSync(descriptor);
-  real.writeSync(trace, `fsync ${paths.get(descriptor)}\n`);
-};
+for (const sync of ['fsyncSync', 'fdatasyncSync']) {
+  fs[sync] = (descriptor) => {
+    failIfAsked('fsyncSync');
+    real[sync](descriptor);
+    real.writeSync(trace, `fsync ${paths.get(descriptor)}\n`);
+  };
+}
 fs.writeSync = (descriptor, ...rest) => {
   if (String(paths.get(descriptor)).includes('pg_wal')) failIfAsked('writeSync');
   return real.writeSync(descriptor, ...rest);

@@ -2,7 +2,7 @@
  * PGlite in its own thread: Postgres wire messages in, Postgres wire messages out. A commit is answered only after
  * its fsync, and after an I/O failure nothing is answered at all. This uses PGlite's internals, so its version is pinned.
  */
-import { fsyncSync } from 'node:fs';
+import { fdatasyncSync, fsyncSync } from 'node:fs';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
@@ -26,10 +26,12 @@ function fail(reason: string): never {
   process.exit(1);
 }
 
+const LOG_SEGMENT = /pg_wal\/[0-9A-F]{24}$/;
+
 let syncs = 0;
 
 interface NodeFsModule {
-  NODEFS: { stream_ops: { fsync?: (stream: { nfd: number }) => number } };
+  NODEFS: { stream_ops: { fsync?: (stream: { nfd: number; path: string }) => number } };
 }
 
 /** Stock PGlite never calls fsync. */
@@ -37,9 +39,10 @@ class DurableFs extends NodeFS {
   override async init(...args: Parameters<NodeFS['init']>): ReturnType<NodeFS['init']> {
     const { emscriptenOpts } = await super.init(...args);
     const addFsync = (module: unknown): void => {
-      (module as NodeFsModule).NODEFS.stream_ops.fsync = ({ nfd }) => {
+      (module as NodeFsModule).NODEFS.stream_ops.fsync = ({ nfd, path }) => {
         try {
-          fsyncSync(nfd);
+          // As Postgres does on Linux: a log segment is made at its full size, so a commit changes only its data.
+          (LOG_SEGMENT.test(path) ? fdatasyncSync : fsyncSync)(nfd);
         } catch (error) {
           fail(`fsync failed: ${(error as Error).message}`);
         }
