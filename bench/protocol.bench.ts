@@ -21,7 +21,7 @@ const during = (ms) => {
 async function eventsPerSecond(client, agents) {
   let held = 0;
   const ms = await timed(async () => {
-    held = await client.converse(agents, during(2500));
+    held = await client.converse(agents, during(3000));
   });
   await catchUp(client);
   return (held * EVENTS_PER_CONVERSATION * 1000) / ms;
@@ -75,8 +75,8 @@ async function withServers(title, work) {
 test('recording and replaying', () =>
   withServers('recording', async (compare, clients) => {
     for (const client of clients) await eventsPerSecond(client, 32);
-    await compare('32 agents, events a second', ROUNDS, (client) => eventsPerSecond(client, 32));
-    await compare('one agent, events a second', ROUNDS, (client) => eventsPerSecond(client, 1));
+    await compare('32 agents, events a second', 5, (client) => eventsPerSecond(client, 32));
+    await compare('one agent, events a second', 5, (client) => eventsPerSecond(client, 1));
     await compare('replaying 1001 events, ms', ROUNDS, replayMs);
     for (const events of [10, 10_000, 50_000])
       await compare(`a step at ${events} events, ms`, 1, (client) => stepMs(client, events));

@@ -178,3 +178,14 @@ test('an open page goes to sign-in when an admin signs its person out everywhere
   await expect(theirs).toHaveURL(/\/sign-in\?next=%2Finbox/);
   await theirs.close();
 });
+
+test('scripts are served as the build compressed them, and nothing else of the build is', async ({ server }) => {
+  const get = (path, encoding) =>
+    server.request('GET', path, { token: null, headers: { 'accept-encoding': encoding } });
+  const [script] = /\/_next\/static\/[^"]+\.js/.exec((await get('/sign-in', 'identity')).text);
+  const answers = await Promise.all(['identity', 'gzip', 'gzip, br'].map((encoding) => get(script, encoding)));
+  expect(answers.map(({ headers }) => headers.get('content-encoding'))).toEqual([null, 'gzip', 'br']);
+  expect(new Set(answers.map(({ text }) => text)).size).toBe(1);
+  expect(answers[2].headers.get('cache-control')).toContain('immutable');
+  expect((await get('/_next/static/..%2fBUILD_ID', 'identity')).status).toBeGreaterThanOrEqual(400);
+});

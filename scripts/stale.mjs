@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
 
 const ROOT = join(import.meta.dirname, '..');
 
@@ -103,11 +104,25 @@ export async function buildServer() {
   });
 }
 
-const PAGE_INPUTS = ['app', 'components', 'public', 'next.config.mjs', 'postcss.config.mjs', 'package-lock.json'];
+const PAGE_INPUTS = [
+  'app',
+  'scripts/stale.mjs',
+  'components',
+  'public',
+  'next.config.mjs',
+  'postcss.config.mjs',
+  'package-lock.json',
+];
 const PAGE_LIBRARIES = ['lib/client', 'lib/api', 'lib/domain', 'lib/json', 'lib/server/http/in-process.ts'];
 
 /** @returns {Promise<void>} */
 export async function buildPages() {
   await install();
-  await refresh('.next', [...PAGE_INPUTS, ...PAGE_LIBRARIES], () => npm('exec', '--', 'next', 'build'));
+  await refresh('.next', [...PAGE_INPUTS, ...PAGE_LIBRARIES], () => {
+    npm('exec', '--', 'next', 'build');
+    for (const path of sourcesIn(join(ROOT, '.next', 'static')).filter((name) => /\.(js|css)$/.test(name))) {
+      writeFileSync(`${path}.br`, brotliCompressSync(readFileSync(path)));
+      writeFileSync(`${path}.gz`, gzipSync(readFileSync(path), { level: 9 }));
+    }
+  });
 }

@@ -31,5 +31,5 @@ test('a search that never ends does not stop commits', async () => {
 test('bulk work takes smaller pages only while agents write', () => {
   expect(bite(1000)).toBe(1000);
   giveWay(1);
-  expect(bite(1000)).toBe(100);
+  expect(bite(1000)).toBe(50);
 });

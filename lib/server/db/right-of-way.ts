@@ -31,5 +31,5 @@ export function giveWay(waiting: number): Promise<unknown> | undefined {
 
 /** How much of its usual page bulk work should take next. */
 export function bite(usual: number): number {
-  return performance.now() - committedAt < RECENT_MS ? Math.ceil(usual / 10) : usual;
+  return performance.now() - committedAt < RECENT_MS ? Math.ceil(usual / 20) : usual;
 }

@@ -9,6 +9,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { BASE_PATH_GLOBAL } from '@/lib/api/base-path';
 import { PACKAGE_ROOT } from '@/lib/server/package-root';
+import { FOR_EVER } from './assets';
 
 export type Listener = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -36,13 +37,15 @@ function rebaseManifests(basePath: string): void {
   };
 }
 
+export const LOADER = /turbopack-[^/]*\.js$/;
+
 /** Turbopack's loader by its address. No other module runs before it, so what it is told holds for them all. */
 function rebasedLoaders(basePath: string): Map<string, string> {
   const folder = join(PACKAGE_ROOT, '.next/static/chunks');
   const globals = { [BASE_PATH_GLOBAL]: basePath, TURBOPACK_CHUNK_BASE_PATH: `${basePath}/_next/` };
   return new Map(
     readdirSync(folder)
-      .filter((name) => /^turbopack-.*\.js$/.test(name))
+      .filter((name) => LOADER.test(name))
       .map((name) => [
         `/_next/static/chunks/${name}`,
         `Object.assign(self,${JSON.stringify(globals)});${readFileSync(join(folder, name), 'utf8')}`,
@@ -52,7 +55,7 @@ function rebasedLoaders(basePath: string): Map<string, string> {
 
 const SCRIPT_HEADERS = {
   'content-type': 'text/javascript; charset=utf-8',
-  'cache-control': 'public, max-age=31536000, immutable',
+  'cache-control': FOR_EVER,
 };
 
 async function startNext(): Promise<Listener> {

@@ -18,7 +18,7 @@ const policyWith = (nonce: string): string =>
   ].join('; ');
 
 /** No other site may frame a confirm button, or learn a one-time link from `Referer`. */
-const HEADERS = new Map([
+export const HEADERS = new Map([
   ['x-frame-options', 'DENY'],
   ['x-content-type-options', 'nosniff'],
   ['referrer-policy', 'same-origin'],

@@ -11,12 +11,14 @@ import { paths } from '@/lib/api/paths';
 import { isRefusal } from '@/lib/domain/refusal';
 import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
+import { serveAsset } from './assets';
 import type { AppEnv } from './env';
-import { type Listener, loadNext } from './next-server';
+import { type Listener, LOADER, loadNext } from './next-server';
 import { protectPage } from './page-headers';
 import { sayWhenToRetry } from './throttle';
 
-const PUBLIC = [paths.signIn(), paths.join(':secret'), paths.reset(':secret'), '/icon.svg', '/_next/static/*'];
+const ASSETS = '/_next/static/*';
+const PUBLIC = [paths.signIn(), paths.join(':secret'), paths.reset(':secret'), '/icon.svg', ASSETS];
 
 function answerFailure({ log }: Services, error: unknown): Response {
   log.error({ error }, 'a page failed');
@@ -47,6 +49,10 @@ export function pageListener(services: Services): Listener {
       const tidy = `/${pathname.split('/').filter(Boolean).join('/')}`;
       return tidy === pathname ? next() : c.redirect(basePath + tidy + search, 308);
     })
+    .get(
+      ASSETS,
+      except((c) => basePath !== '' && LOADER.test(c.req.path), serveAsset),
+    )
     .get('/', allow('read'), (c) => c.redirect(basePath + paths.inbox(), 307))
     .all('*', except(PUBLIC, allow('read')), (c) => c.body(null, ADMITTED));
   let loading: Promise<Listener> | undefined;
