@@ -1,10 +1,14 @@
 /** The agents' side: Drydock on each engine and Salvor take each job turn about. It prints figures and judges none. */
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { test } from '@playwright/test';
+import { buildSync } from 'esbuild';
 import postgres from 'postgres';
 import { runCli, startServer } from '@/test/server';
-import { createStore, ENGINES } from '@/test/store';
+import { createStore, ENGINES, scratchDir } from '@/test/store';
 import { medianTime, timed } from './measure';
 import { startSalvor } from './salvor';
 import { sideBySide } from './side-by-side';
@@ -12,19 +16,24 @@ import { connect, EVENTS_PER_CONVERSATION, WORKLOAD_TOOLS } from './workload';
 
 const ROUNDS = 3;
 
-const during = (ms) => {
-  const end = performance.now() + ms;
-  return () => performance.now() < end;
-};
+let load: Worker;
+
+test.beforeAll(() => {
+  const outfile = join(scratchDir(), 'load-thread.cjs');
+  const entryPoints = [join(import.meta.dirname, 'load-thread.ts')];
+  buildSync({ entryPoints, outfile, bundle: true, platform: 'node', mainFields: ['module', 'main'] });
+  load = new Worker(outfile, { execArgv: [] });
+});
+test.afterAll(() => load.terminate());
 
 /** Search catches up before the next server's turn, which it would otherwise slow. */
 async function eventsPerSecond(client, agents) {
-  let held = 0;
-  const ms = await timed(async () => {
-    held = await client.converse(agents, during(3000));
-  });
+  const { url, token } = client.server;
+  load.postMessage({ url, token, agents, forMs: 3000 });
+  const [{ orders, ms }] = await once(load, 'message');
+  client.orders.push(...orders);
   await catchUp(client);
-  return (held * EVENTS_PER_CONVERSATION * 1000) / ms;
+  return (orders.length * EVENTS_PER_CONVERSATION * 1000) / ms;
 }
 
 const catchUp = async ({ isOurs, untilIndexed }) => (isOurs ? (await timed(untilIndexed)) / 1000 : undefined);

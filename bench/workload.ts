@@ -142,14 +142,12 @@ export function connect({ url, token }: { url: string; token?: string }, onAnswe
     orders.push(run.order);
   }
 
-  /** Agents hold conversations side by side while `more` says so. Gives the number held. */
+  /** Agents hold conversations side by side while `more` says so. */
   async function converse(agents, more) {
-    let held = 0;
     const agent = async () => {
-      for (; more(); held++) await conversation();
+      while (more()) await conversation();
     };
     await Promise.all(Array.from({ length: agents }, agent));
-    return held;
   }
 
   function addConversations(count) {
