@@ -13,7 +13,7 @@ const JOBS = [
   ['Cold run page, 10,000 events', 'Temporal’s UI', 'pages', 'last of 10000 events, visible, ms'],
 ];
 const ENGINES = { embedded: 'Embedded', postgres: 'Postgres' };
-const [WIDTH, TOP, ROW, BAR, ONE, DECADE] = [760, 64, 44, 13, 310, 112];
+const [WIDTH, TOP, ROW, BAR, ONE, DECADE] = [760, 64, 44, 13, 290, 108];
 const BOTTOM = TOP + ROW * JOBS.length;
 
 /** @param {number} ratio @returns {number} */

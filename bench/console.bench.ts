@@ -118,24 +118,6 @@ for (const engine of ENGINES) {
       figures['an append, 50,001 events'] = await medians((repeat) => appendShows(page, long, 50_001 + repeat));
       figures['scrolling 50,001 events'] = await longTasksWhileScrolling(page);
       await page.close();
-
-      let runs = 0;
-      for (const total of [1000, 10_000]) {
-        const driver = async () => {
-          while (runs < total) {
-            const run = await startRun(server, `run-${runs++}`);
-            await run.call('send', '{"order":"ORD-1"}');
-            await run.release();
-          }
-        };
-        await Promise.all(Array.from({ length: 32 }, driver));
-        figures[`list of ${total} runs`] = await opening('/runs', 'main li');
-        figures[`list of ${total} runs, API alone`] = await medians(async () => {
-          const began = performance.now();
-          const { text } = await server.request('GET', '/api/runs');
-          return { ms: performance.now() - began, dataKB: text.length / 1000 };
-        });
-      }
       console.table(figures);
     });
   });
