@@ -1,10 +1,11 @@
 /** A large store, and a command run on it while agents append. */
-import { readFileSync } from 'node:fs';
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect } from '@playwright/test';
+import { residentMb } from '@/test/memory';
 import { drive, paid } from '@/test/payments';
 import { salvorLog } from '@/test/salvor-store';
-import { runCli, type TestServer } from '@/test/server';
+import type { TestServer } from '@/test/server';
+import { command } from './command';
 import { percentile, rounded } from './measure';
 
 const AGENTS = 4;
@@ -23,9 +24,6 @@ export function* threads(events: number): Generator<ReturnType<typeof salvorLog>
   }
 }
 
-const residentMb = ({ process }: TestServer): number =>
-  Math.round(Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${process.pid}/status`, 'utf8'))?.[1]) / 1024);
-
 /** Runs a command, or with none waits ten seconds, while agents take steps, and watches their times and the server's memory. */
 export async function beside(server: TestServer, args?: string[]): Promise<object> {
   const steps: number[] = [];
@@ -37,19 +35,16 @@ export async function beside(server: TestServer, args?: string[]): Promise<objec
       const began = performance.now();
       await run.call('balance', {}, {});
       steps.push(performance.now() - began);
-      memory.push(residentMb(server));
+      memory.push(Math.round(residentMb(server.process.pid)));
     }
     await run.release();
   }
   const agents = Array.from({ length: AGENTS }, agent);
   const began = performance.now();
-  const { code, stderr } = await (args
-    ? runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token })
-    : sleep(10_000, { code: 0, stderr: '' }));
+  await (args ? command(server, args) : sleep(10_000));
   const seconds = Math.round((performance.now() - began) / 100) / 10;
   working = false;
   await Promise.all(agents);
-  expect(code, stderr).toBe(0);
   const quarters = [0.25, 0.5, 0.75, 1].map((share) => memory[Math.floor(share * (memory.length - 1))]);
   return {
     seconds,

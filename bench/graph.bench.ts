@@ -1,16 +1,16 @@
 /** The decision graph: its scores and speed beside the `auditable` package's, and a long log beside appends. */
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
 import { preparePython } from '@/examples/expenses/python';
 import { analyze } from '@/lib/domain/graph/report';
+import { residentMb } from '@/test/memory';
 import { SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';
-import { runCli } from '@/test/server';
 import { ENGINES, scratchDir } from '@/test/store';
+import { command } from './command';
 import { median, rounded, timed } from './measure';
 
 const PEER = join(import.meta.dirname, 'auditable');
@@ -95,20 +95,18 @@ for (const engine of ENGINES) {
     test('a log of 50,000 events, beside appends', async ({ server }) => {
       const log = longThread(50_000);
       const store = writeSalvorStore(join(scratchDir(), 'salvor.db'), [log]);
-      expect((await runCli(['import', store], { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token })).code).toBe(0);
+      await command(server, ['import', store]);
       // So that the import's garbage does not pass for room that the analysis had.
       await server.restart();
       const run = await startRun(server, 'beside');
-      const residentMb = () =>
-        Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${server.process.pid}/status`, 'utf8'))[1]) / 1024;
 
       async function beside(work) {
-        const [steps, memory] = [[], [residentMb()]];
+        const [steps, memory] = [[], [residentMb(server.process.pid)]];
         let ms;
         const working = timed(work).then((took) => (ms = took));
         for (; ms === undefined; await sleep(20)) {
           steps.push(await timed(() => run.call('fetch')));
-          memory.push(residentMb());
+          memory.push(residentMb(server.process.pid));
         }
         await working;
         const figures = {

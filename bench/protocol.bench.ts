@@ -1,14 +1,15 @@
 /** The agents' side: Drydock on each engine and Salvor take each job turn about. It prints figures and judges none. */
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { test } from '@playwright/test';
 import { buildSync } from 'esbuild';
 import postgres from 'postgres';
-import { runCli, startServer } from '@/test/server';
+import { residentMb } from '@/test/memory';
+import { startServer } from '@/test/server';
 import { createStore, ENGINES, scratchDir } from '@/test/store';
+import { command } from './command';
 import { medianTime, timed } from './measure';
 import { startSalvor } from './salvor';
 import { sideBySide } from './side-by-side';
@@ -50,9 +51,6 @@ async function replayMs(client) {
   await run.release();
   return timed(run.replay);
 }
-
-const peakMB = ({ server }) =>
-  Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.process.pid}/status`, 'utf8'))[1]) / 1024;
 
 /** Tables and indexes, without the write-ahead log of any engine, whose size is bounded. */
 async function storeBytes({ server: { dir, store } }) {
@@ -120,12 +118,10 @@ test('a large store', () => {
       }
       return medianTime(25, () => send('/api/inbox'));
     });
-    await ours('drydock list, ms', 7, ({ server }) =>
-      timed(() => runCli(['list'], { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token })),
-    );
+    await ours('drydock list, ms', 7, ({ server }) => timed(() => command(server, ['list'])));
     await compare('peak memory, MB', 1, async (client) => {
       if (client.isOurs) await client.server.request('GET', '/runs');
-      return peakMB(client);
+      return residentMb(client.server.process.pid, 'VmHWM');
     });
     await ours('ready again after kill -9, ms', ROUNDS, ({ server }) => timed(server.restart));
   });

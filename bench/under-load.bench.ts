@@ -1,12 +1,11 @@
 /** How people and agents slow each other. The agents never pause, which real ones do. It prints figures and judges none. */
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
 import { paths } from '@/lib/api/paths';
 import { runPaths } from '@/lib/api/run-paths';
-import { runCli } from '@/test/server';
 import { ENGINES, scratchDir } from '@/test/store';
+import { command } from './command';
 import { median, percentile, rounded } from './measure';
 import { whenUsable } from './open-page';
 import { connect, WORKLOAD_TOOLS } from './workload';
@@ -78,16 +77,12 @@ for (const engine of ENGINES) {
       ]);
       console.table(Object.fromEntries(person));
 
-      const command = (args) => async () => {
-        const { code, stderr } = await runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
-        expect(code, stderr).toBe(0);
-      };
       const agents = {};
       for (const [name, work] of Object.entries({
         alone: () => sleep(4000),
         searches: () => personTimes(searches),
-        verify: command(['verify']),
-        export: command(['export', '--out', join(scratchDir(), 'bundle')]),
+        verify: () => command(server, ['verify']),
+        export: () => command(server, ['export', '--out', join(scratchDir(), 'bundle')]),
       })) {
         const began = performance.now();
         const { times } = await besideAgents(server, work);

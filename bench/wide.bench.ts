@@ -6,8 +6,8 @@ import { graphPaths } from '@/lib/api/graph-paths';
 import { paths } from '@/lib/api/paths';
 import { runPaths } from '@/lib/api/run-paths';
 import { Client, Recorder } from '@/lib/sdk';
-import { runCli } from '@/test/server';
 import { ENGINES } from '@/test/store';
+import { command } from './command';
 import { rounded, timed } from './measure';
 import { whenUsable } from './open-page';
 import { SHAPE_TOOLS, SHAPES } from './shapes';
@@ -69,10 +69,7 @@ async function timeAll(server, page, build) {
   }
   for (const [name, path] of Object.entries(pages(run))) ms[`page ${name}`] = await whenUsable(page, path);
   for (const args of commands(run)) {
-    ms[`drydock ${args[0]}`] = await timed(async () => {
-      const { code, stderr } = await runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
-      expect(code, stderr).toBe(0);
-    });
+    ms[`drydock ${args[0]}`] = await timed(() => command(server, args));
   }
   const client = new Client({ url: server.url, token: server.token });
   ms['SDK open'] = await timed(async () => (await Recorder.open(client, run.id)).release());

@@ -1,17 +1,15 @@
 /** The server's heap is capped throughout, so going past a limit must cost little, or the server dies. */
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { afterEach, expect, test } from 'vitest';
 import { LIMITS } from '@/lib/domain/limits';
+import { residentMb } from '@/test/memory';
 import { drive, PAYMENT_TOOLS } from '@/test/payments';
 import { useServer } from '@/test/use-server';
 
 const MIB = 1024 * 1024;
 const server = useServer('postgres', { tools: PAYMENT_TOOLS, env: { NODE_OPTIONS: '--max-old-space-size=256' } });
 const open = (body, more = {}) => server.request('POST', '/v1/client-runs', { body, ...more });
-const residentMib = () =>
-  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${server.process.pid}/status`, 'utf8'))[1]) / 1024;
 
 const sockets = [];
 afterEach(async () => {
@@ -86,7 +84,7 @@ test('the costliest bodies within the limits are all taken, when they come toget
 });
 
 test('large bodies wait for room without holding up small ones, and are then taken', async () => {
-  const before = residentMib();
+  const before = residentMb(server.process.pid);
   const body = Buffer.from('{}'.padEnd(LIMITS.bodyBytes));
   const clients = Array.from({ length: 48 }, () => begin('POST /v1/client-runs', [`content-length: ${body.length}`]));
   const sent = [];
@@ -98,7 +96,7 @@ test('large bodies wait for room without holding up small ones, and are then tak
   const room = LIMITS.bufferedBytes / LIMITS.bodyBytes;
   await expect.poll(() => sent.length, { timeout: 30_000 }).toBeGreaterThanOrEqual(room);
   for (let count = 0; count < 50; count++) expect((await open('{}')).status).toBe(201);
-  expect(residentMib() - before).toBeLessThan(2.5 * (LIMITS.bufferedBytes / MIB));
+  expect(residentMb(server.process.pid) - before).toBeLessThan(2.5 * (LIMITS.bufferedBytes / MIB));
 
   // Those that leave give their room, or their place in the queue, to the two that stay.
   const staying = clients.splice(-2);
@@ -112,7 +110,7 @@ test('readers that stop reading hold a page each, and a revoked one is cut', asy
   for (let count = 0; count < 128; count++) await run.call('balance', { count }, { text: '.'.repeat(MIB / 2) });
   await server.request('GET', `/runs/${run.id}`);
   const { id, token } = (await server.request('POST', '/api/tokens', { body: { role: 'auditor', name: 'Slow' } })).json;
-  const before = residentMib();
+  const before = residentMb(server.process.pid);
   const paths = [
     '/api/audit/bundle',
     `/api/runs/${run.id}/history.json`,
@@ -129,7 +127,7 @@ test('readers that stop reading hold a page each, and a revoked one is cut', asy
       new WritableStream(),
     );
   }
-  expect(residentMib() - before).toBeLessThan(300);
+  expect(residentMb(server.process.pid) - before).toBeLessThan(300);
 
   await server.request('DELETE', `/api/tokens/${id}`);
   // Slowly, or the export could end before the server next checks its token.

@@ -116,7 +116,7 @@ export function listRuns(reader: Reader, filter: RunFilter & { cursor?: string }
 export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {
   const run = await existingRun(reader, id);
   const { fold, modelCalls, writes, extended } = run.record.summary;
-  const { budgets, pricing, parent } = run.head ?? {};
+  const { budgets, pricing, parent, labels } = run.head ?? {};
   const above = parent && (await namesOf(reader, [parent.run])).get(parent.run);
   const [item] = await runItems(reader, [run]);
   return {
@@ -140,6 +140,6 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
       seconds: (run.lastAt - run.startedAt) / 1000,
     }),
     agent: run.head?.agentDefHash,
-    labels: Object.entries(shownLabels(await maskFor(reader, id), run.head?.labels)),
+    labels: labels ? Object.entries(shownLabels(await maskFor(reader, id), labels)) : [],
   };
 }
