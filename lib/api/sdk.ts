@@ -51,7 +51,14 @@ export const toolIntentExtra = z.object({
   key: z.string().min(1, 'must not be empty').max(1000).optional(),
   /** Used when the operator has not declared the tool. */
   declaration: z
-    .object({ effect, on_crash: z.enum(['retry', 'park']).optional(), output_schema: anyJson.optional() })
+    .object({
+      effect,
+      on_crash: z.enum(['retry', 'park']).optional(),
+      output_schema: anyJson.optional(),
+      identity: z.array(z.string()).max(20).optional(),
+      declined: z.array(z.string().max(500)).max(20).optional(),
+      on_repeat: z.enum(['hold', 'allow']).optional(),
+    })
     .optional(),
 });
 export type ToolIntentExtra = z.output<typeof toolIntentExtra>;

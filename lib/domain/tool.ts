@@ -54,7 +54,14 @@ export const toolDeclaration = z
     trust_completion: z.boolean().default(false),
     require_equal: names,
     idempotency_key: names,
-    on_crash: z.enum(['retry', 'park']).default('retry'),
+    /** The input fields that make two calls the same write. */
+    identity: names,
+    /** Regular expressions. An error whose text matches one means that the provider said no, and nothing happened. */
+    declined: names,
+    on_crash: z.enum(['retry', 'park']).optional(),
+    on_repeat: z.enum(['hold', 'allow']).default('hold'),
+    /** For how long a write with the same identity is held. */
+    repeat_window_days: z.number().min(1).default(30),
     /** Set by the server on a declaration that the SDK sent with a call. */
     from_agent: z.boolean().default(false),
     console: consoleTable.optional(),
@@ -72,6 +79,11 @@ export const toolDeclaration = z
     for (const field of tool.idempotency_key.filter((key) => key === 'run' || key === 'tool')) {
       flag('idempotency_key', `cannot use a field named "${field}", which every key already holds`);
     }
+  })
+  .transform((tool) => {
+    // Declaring key fields is the one sign that the provider honours keys, and so that sending a write again is safe.
+    const safeToResend = tool.effect !== 'write' || tool.idempotency_key.length > 0;
+    return { ...tool, on_crash: tool.on_crash ?? (safeToResend ? 'retry' : 'park') };
   });
 
 export type ToolDeclaration = z.output<typeof toolDeclaration>;

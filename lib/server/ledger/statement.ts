@@ -33,14 +33,15 @@ const MOVED = 'as new (id) where id = any (array(select id from moved))';
 
 const WRITES = [
   {
-    types: 'uuid int text text int text float8 float8 float8 float8 text text'.split(' '),
+    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid'.split(' '),
     from: (rows: string): string => `moved as (
-      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record)
+      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id)
       select * from ${rows} as new
       on conflict (id) do update set
         version = excluded.version, state = excluded.state, cause = excluded.cause, length = excluded.length,
         head_hash = excluded.head_hash, started_at = excluded.started_at, last_at = excluded.last_at, slot = excluded.slot,
-        lease_expires_at = excluded.lease_expires_at, head = coalesce(runs.head, excluded.head), record = excluded.record
+        lease_expires_at = excluded.lease_expires_at, head = coalesce(runs.head, excluded.head), record = excluded.record,
+        parent_id = coalesce(runs.parent_id, excluded.parent_id), root_id = coalesce(runs.root_id, excluded.root_id)
       where runs.version = excluded.version - 1
       returning id)`,
   },
@@ -84,10 +85,11 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
   for (const { run, events, retired } of changes) {
     const { id, version, cause, headHash, startedAt, lastAt, record } = run;
     const head = events[0]?.seq === 0 ? JSON.stringify(run.head) : null;
+    const parent = run.head?.parent;
     const length = record.summary.fold.nextSeq;
     const expires = record.lease?.expiresAt ?? null;
     // biome-ignore format: one row of `runs`
-    tables[0].push([id, version, STATE_OF[cause], cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record)]);
+    tables[0].push([id, version, STATE_OF[cause], cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null]);
     for (const { seq, row, kind, note, hash, envelope } of events) {
       tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope]);
     }

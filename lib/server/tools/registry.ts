@@ -41,7 +41,7 @@ export async function openTools({ db }: Database, declared: readonly Tool[]): Pr
   await Promise.all(declared.map(store));
 
   async function sent(name: string, declaration: NonNullable<ToolIntentExtra['declaration']>): Promise<Tool> {
-    const { effect, on_crash = effect === 'write' ? 'park' : 'retry', output_schema = {} } = declaration;
+    const { effect, on_crash = effect === 'write' ? 'park' : 'retry', output_schema = {}, ...rules } = declaration;
     const source = printJson({
       name,
       effect,
@@ -50,6 +50,7 @@ export async function openTools({ db }: Database, declared: readonly Tool[]): Pr
       input_schema: {},
       output_schema,
       from_agent: true,
+      ...rules,
     });
     const tool = bySource.get(source) ?? (await store(toolFrom(source)));
     bySource.set(source, tool);

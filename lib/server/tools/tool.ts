@@ -1,4 +1,5 @@
 /** One version of a declaration, ready to judge calls. */
+import { RE2JS } from 're2js';
 import { changesThings } from '@/lib/domain/calls';
 import { readFields } from '@/lib/domain/envelope';
 import { badRequest, type Problem, Refusal } from '@/lib/domain/refusal';
@@ -18,6 +19,8 @@ export interface Tool extends ToolDeclaration {
   source: string;
   checkInput: SchemaCheck;
   checkOutput: SchemaCheck | undefined;
+  /** Whether an error's text matches one of the `declined` patterns. */
+  isDecline(message: string): boolean;
 }
 
 function compile(key: string, schema: Json, fromAgent: boolean): SchemaCheck {
@@ -28,12 +31,28 @@ function compile(key: string, schema: Json, fromAgent: boolean): SchemaCheck {
   }
 }
 
+/** RE2 matches in linear time, so no pattern can stall the server. */
+function compilePattern(pattern: string): RE2JS {
+  let compiled: RE2JS;
+  try {
+    compiled = RE2JS.compile(pattern);
+  } catch (error) {
+    throw new Refusal('bad_request', `declined holds a pattern that cannot be read: ${(error as Error).message}`);
+  }
+  if (compiled.matcher('').find()) {
+    throw new Refusal('bad_request', `declined holds ${JSON.stringify(pattern)}, which matches any error`);
+  }
+  return compiled;
+}
+
 export function toolFrom(source: string): Tool {
   const value = parseJson(source);
   const declaration = readFields(toolDeclaration, value, 'The declaration');
   const { input_schema, output_schema } = declaration;
+  const declines = declaration.declined.map(compilePattern);
   return {
     ...declaration,
+    isDecline: (message) => declines.some((pattern) => pattern.matcher(message).find()),
     version: sha256(canonicalJson(value)).slice(0, 12),
     source,
     checkInput: compile('input_schema', input_schema, declaration.from_agent),

@@ -7,10 +7,10 @@ import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from
 import type { Cause, RunState } from '@/lib/domain/run-state';
 
 /**
- * True of a run that is not a branch of another. Text in a head is escaped, so only `RunHead.parent` can match.
- * The planner expects most rows to pass `not like`. If it expected few, it would read them all and sort.
+ * True of a run that is not a branch of another. Until it has statistics, the planner expects `root_id is null` to match
+ * few rows, and so reads them all and sorts. It expects this spelling to match most.
  */
-export const IS_ROOT = `head not like '%"parent":{%'`;
+export const IS_ROOT = 'num_nulls(root_id) <> 0';
 
 /** One row per run, rewritten by every commit. Indexed columns change rarely, so most updates touch no index. */
 export const runs = pgTable(
@@ -34,10 +34,15 @@ export const runs = pgTable(
     head: text('head'),
     /** `RunRecord` as JSON: the summary, the lease and the current attempt. */
     record: text('record').notNull(),
+    /** For a branch or a nested workflow: the run that started it, and the workflow at the top of its family. */
+    parentId: uuid('parent_id'),
+    rootId: uuid('root_id'),
   },
   (table) => [
     index('runs_by_activity').on(table.slot),
     index('root_runs_by_activity').on(table.slot).where(sql.raw(IS_ROOT)),
+    index('runs_by_root').on(table.rootId).where(sql`${table.rootId} is not null`),
+    index('open_branches').on(table.parentId).where(sql`${table.parentId} is not null and ${table.state} <> 'closed'`),
     index('runs_by_state').on(table.state, table.slot),
     index('runs_needing_people')
       .on(table.cause, table.slot)
