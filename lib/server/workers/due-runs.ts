@@ -49,7 +49,7 @@ async function dueRuns({ database }: Services, programs: string[]): Promise<DueR
        select root_id, max(since) as since from (
          select root_id, since from wakeups where program = any ($1::text[]) and since <= $2 order by since desc limit ${MOST_CANDIDATES}
        ) as recent group by root_id
-     ) as due, lateral (select ${RUN_COLUMNS} from runs where id = root_id and state not in ('closed', 'parked') limit 1) as root
+     ) as due, lateral (select ${RUN_COLUMNS} from runs where id = due.root_id and state not in ('closed', 'parked') limit 1) as root
      order by due.since`,
     [programs.map(fingerprint), now],
   );
