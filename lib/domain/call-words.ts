@@ -18,6 +18,10 @@ const PLACEHOLDER = /\{([^{}]+)\}/g;
 const LONGEST_VALUE = 60;
 const LONGEST_SUMMARY = 200;
 
+/** The fields that a `summary` or a `link` names. */
+export const templateFields = (template = ''): string[] =>
+  Array.from(template.matchAll(PLACEHOLDER), ([, field]) => field as string);
+
 /** The field of an input that `{a.b}` names. */
 const fieldOf = (input: Json, path: string): Json | undefined =>
   member(input, path) ?? member(input, ...path.split('.'));

@@ -119,12 +119,27 @@ function problemOf({ instancePath, params, message = 'is not allowed' }: ErrorOb
   return { path: printPath(steps), message };
 }
 
+const dialectOf = (schema: Json): typeof Ajv =>
+  stringOf(member(schema, '$schema'))?.includes('draft-07') ? Ajv : Ajv2020;
+
+const vocabularies = new Map<typeof Ajv, Ajv>();
+
+/** The keywords and formats that have a meaning in this schema's dialect. Any other is skipped in silence. */
+export function vocabularyOf(schema: Json): { keywords: Set<string>; formats: Set<string> } {
+  const Dialect = dialectOf(schema);
+  const ajv = vocabularies.get(Dialect) ?? exactAjv(Dialect, false);
+  vocabularies.set(Dialect, ajv);
+  const { RULES, formats } = ajv;
+  // Ajv reads `$anchor` while it resolves references, and so has no rule for it.
+  return { keywords: new Set([...Object.keys(RULES.keywords), '$anchor']), formats: new Set(Object.keys(formats)) };
+}
+
 /** Compiling a meta-schema takes tens of milliseconds, so each dialect has one checker for all schemas. */
 const metaCheckers = new Map<typeof Ajv, Ajv>();
 
 /** Draft 2020-12, or draft 7 when `$schema` says so. Throws if the schema itself is not valid. */
 export function compileSchema(schema: Json, { fromAgent = false } = {}): SchemaCheck {
-  const Dialect = stringOf(member(schema, '$schema'))?.includes('draft-07') ? Ajv : Ajv2020;
+  const Dialect = dialectOf(schema);
   const lowered = lower(schema, Number) as AnySchema;
   const meta = metaCheckers.get(Dialect) ?? new Dialect({ strict: false, code: { optimize: false } });
   metaCheckers.set(Dialect, meta);
