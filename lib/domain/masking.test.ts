@@ -35,3 +35,16 @@ test('an event’s place in the run is never masked', () => {
   const stored = envelope('ToolCallRequested', '{"seq":4242,"tool":"mail","input":{"n":2.10}}');
   expect(maskOf('mail', '4242').envelope(stored)).toBe(stored);
 });
+
+test('a dotted path masks a field only under its parent: at any depth, through arrays, and in a string of JSON', () => {
+  const mask = new Mask(new Set(['payee.id', 'payer.id']));
+  const shown = (value) => JSON.parse(mask.value(parseJson(JSON.stringify(value))).text);
+  expect(shown({ id: 1, a: { payee: [{ id: 2 }] }, copayee: { id: 3 }, text: '{"payee":{"id":4}}' })).toEqual({
+    id: 1,
+    a: { payee: [{ id: '[masked]' }] },
+    copayee: { id: 3 },
+    text: '{"payee":{"id":"[masked]"}}',
+  });
+  expect(shown('[1, {"id": [2, 3]}]')).toBe('[1, {"id": [2, 3]}]');
+  expect([...mask.namesHeld]).toEqual(['payee.id']);
+});

@@ -1,8 +1,9 @@
 /**
- * Hides declared fields from people: by name wherever a tool's or a run's data has one, and by value wherever it then
- * recurs in that run, as in a prompt or an answer. What holds nothing to hide comes back as the very same value.
+ * Hides declared fields from people: by name or dotted path wherever a tool's or a run's data has one, and by value
+ * wherever it then recurs in that run's family, as in a prompt or an answer. What holds nothing to hide comes back as
+ * the very same value.
  */
-import { parseJson } from '@/lib/json/parse';
+import { JsonError, parseJson, tryParseJson } from '@/lib/json/parse';
 import { printJson, toJson } from '@/lib/json/print';
 import { type Json, plainText } from '@/lib/json/value';
 import { contentOf, withContent } from './event-content';
@@ -41,14 +42,22 @@ export class Mask {
   private readonly values = new Set<string>();
   /** The lengths of the values that start with each prefix, longest first. So a text's cost is not per value. */
   private readonly lengths = new Map<string, number[]>();
-  /** Whether the run has shown any masked field so far. */
+  /** The masked names that are dotted paths, such as `customer.email`. */
+  private readonly paths: string[];
+  private readonly rules: string;
+  /** Whether the run's family has shown any masked field so far. */
   used = false;
+  /** The masked names that something shown through this mask has held. */
+  readonly namesHeld = new Set<string>();
 
-  constructor(private readonly fields: ReadonlySet<string>) {}
+  constructor(private readonly fields: ReadonlySet<string>) {
+    this.paths = [...fields].filter((name) => name.includes('.'));
+    this.rules = JSON.stringify([...fields]);
+  }
 
   /** Equal for two masks of one run only if they hide the same. */
   get key(): string {
-    return `${this.fields.size}/${this.values.size}`;
+    return `${this.rules}/${this.values.size}`;
   }
 
   learn(value: string): void {
@@ -98,6 +107,7 @@ export class Mask {
     if (this.fields.size === 0) return source;
     const text = source.replace(QUOTED_FIELD, (whole, name: string, colon: string, literal: string) => {
       if (!this.fields.has(name)) return whole;
+      this.namesHeld.add(name);
       found.push(unquoted(literal));
       return `"${name}"${colon}${MASKED_TEXT}`;
     });
@@ -116,22 +126,45 @@ export class Mask {
     return shown + text.slice(from);
   }
 
-  /** The JSON text to show. `found` collects what stood under a masked name. */
-  private hide(value: Json, isData: boolean, found: string[]): string {
+  /** Whether the field `key`, which `path` leads to, is masked by its name or by the end of its path. */
+  private masksField(key: string, path: string): boolean {
+    const names = this.paths.filter((name) => path.endsWith(`.${name}`));
+    if (this.fields.has(key)) names.push(key);
+    for (const name of names) this.namesHeld.add(name);
+    return names.length > 0;
+  }
+
+  /** A path can be followed into a string only if the whole string is JSON, as a tool message or an MCP result is. */
+  private hidePathsInText(text: string, found: string[], path: string): string {
+    const value = this.paths.length > 0 && /^\s*[[{]/.test(text) && tryParseJson(text);
+    if (!value || value instanceof JsonError) return text;
+    const shown = this.hide(value, true, found, path);
+    return shown === value.text ? text : shown;
+  }
+
+  /**
+   * The JSON text to show. `found` collects what stood under a masked name. `path` is the keys that lead to the value,
+   * each after a dot. An array adds nothing to it.
+   */
+  private hide(value: Json, isData: boolean, found: string[], path = ''): string {
     if (value.type === 'string') {
-      const text = this.hideText(value.value, found);
+      const text = this.hideText(this.hidePathsInText(value.value, found, path), found);
       return text === value.value ? value.text : JSON.stringify(text);
     }
     if (value.type === 'number') return this.values.has(value.text) ? MASKED_TEXT : value.text;
-    if (value.type === 'array') return `[${value.items.map((item) => this.hide(item, isData, found)).join()}]`;
+    if (value.type === 'array') {
+      const items = value.items.map((item) => this.hide(item, isData, found, path));
+      return items.every((text, at) => text === value.items[at]?.text) ? value.text : `[${items.join()}]`;
+    }
     if (value.type !== 'object') return value.text;
 
     // The text of an object with a repeated key holds a value that its members do not.
     let changed = value.repeatedKeys !== undefined;
     const members = [...value.members].map(([key, item]) => {
-      const named = isData && this.fields.has(key) && item.type !== 'null';
+      const inner = isData && this.paths.length > 0 ? `${path}.${key}` : '';
+      const named = isData && item.type !== 'null' && this.masksField(key, inner);
       if (named) for (const scalar of scalarsOf(item)) found.push(scalar);
-      const text = named ? MASKED_TEXT : this.hide(item, isData || ARGUMENTS.includes(key), found);
+      const text = named ? MASKED_TEXT : this.hide(item, isData || ARGUMENTS.includes(key), found, inner);
       const name = this.hideText(key, found);
       changed ||= text !== item.text || name !== key;
       return `${printJson(name)}:${text}`;
