@@ -7,8 +7,10 @@ import { PayloadView } from '@/components/payload/payload-view';
 import { Badge } from '@/components/ui/badge';
 import { classes } from '@/components/ui/classes';
 import { Fact, Facts } from '@/components/ui/facts';
+import { Notice } from '@/components/ui/notice';
 import { Empty, Loaded } from '@/components/ui/states';
 import type { ToolView } from '@/lib/api/tools';
+import { countOf } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
 import { humanize } from '@/lib/domain/text';
 import { Rows, Section } from './section';
@@ -19,10 +21,53 @@ function trustOf({ effect, trust_completion, on_crash }: ToolView): string {
   return `The agent reports the result. After a crash, ${on_crash === 'park' ? 'a person decides' : 'it runs again under the same key'}.`;
 }
 
+/** What becomes of a write that repeats another, fails, or ends in doubt. */
+function WriteFacts({ tool }: { tool: ToolView }): ReactNode {
+  const { effect, identity, declined, trust_completion, on_crash, on_repeat, repeat_window_days: days } = tool;
+  return (
+    <>
+      <Fact label="Same write if">
+        {identity.length > 0 ? `Equal in ${identity.join(' and ')}` : 'The whole input is equal'}
+      </Fact>
+      {effect === 'write' && (
+        <Fact label="A repeat">
+          {on_repeat === 'allow'
+            ? 'Is made, and marked as repeated'
+            : `Is held for a person within ${countOf(days, 'day')}${identity.length > 0 ? '' : ', in the same run only'}`}
+        </Fact>
+      )}
+      <Fact label="Declined if">
+        The tool throws <code>Declined</code>
+        {declined.length > 0 && ', or its error matches:'}
+        {declined.map((pattern) => (
+          <code key={pattern} className="block">
+            {pattern}
+          </code>
+        ))}
+      </Fact>
+      <Fact label="If in doubt">
+        {trust_completion && on_crash === 'retry' ? 'It is sent again under the same key' : 'It waits for a person'}
+      </Fact>
+    </>
+  );
+}
+
+/** A misspelt name masks nothing, and this is the only sign of it. */
+function NamesNeverHeld({ tools }: { tools: ToolView[] }): ReactNode {
+  const names = new Set(tools.flatMap(({ mask }) => mask.filter(({ held }) => !held).map(({ name }) => name)));
+  if (names.size === 0) return null;
+  return (
+    <Notice tone="info" title={`${countOf(names.size, 'masked name')} never seen in a payload`}>
+      <code>{[...names].join(', ')}</code>. If runs already have this data, check the spelling: a wrong name hides
+      nothing.
+    </Notice>
+  );
+}
+
 function ToolRow({ tool }: { tool: ToolView }): ReactNode {
   const [open, setOpen] = useState(false);
   const hydrated = useHydrated();
-  const { name, effect, idempotency_key: key, require_equal: equal, version, source } = tool;
+  const { name, effect, idempotency_key: key, require_equal: equal, mask, version, source } = tool;
   return (
     <li>
       <button
@@ -46,6 +91,12 @@ function ToolRow({ tool }: { tool: ToolView }): ReactNode {
               {key.length > 0 ? `One per thread for each ${key.join(' and ')}` : 'A new one for each call'}
             </Fact>
             {equal.length > 0 && <Fact label="Result must repeat">{equal.join(', ')}</Fact>}
+            {effect !== 'read' && <WriteFacts tool={tool} />}
+            {mask.length > 0 && (
+              <Fact label="Masks">
+                {mask.map(({ name, held }) => (held ? name : `${name} (never seen)`)).join(', ')}
+              </Fact>
+            )}
             <Fact label="Version">
               <code>{version}</code>
             </Fact>
@@ -61,6 +112,7 @@ export function Tools(): ReactNode {
   const query = useQuery(apiQuery<ToolView[]>('/api/tools'));
   return (
     <Section lead="What agents may call. To change one, edit its file and restart the server.">
+      <NamesNeverHeld tools={query.data ?? []} />
       <Loaded query={query} label="tools">
         {(tools) =>
           tools.length === 0 ? (

@@ -92,6 +92,7 @@ const ACTION_WORDS: Record<string, string> = {
   'endpoint.remove': 'Removed an alert endpoint',
   'batch.confirm': 'Confirmed a batch',
   'batch.retry': 'Retried a batch',
+  'tools.change': 'Changed the tool declarations',
   'masking.change': 'Changed the masked fields',
   'import.start': 'Began an import',
   'import.end': 'Ended an import',

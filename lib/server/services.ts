@@ -18,6 +18,7 @@ import { createLog, type Log } from './log';
 import { relayChanges } from './peers/change-relay';
 import { createIndexer, INDEX_INTERVAL_MS } from './search/indexer';
 import { readDeclarations } from './tools/declaration-file';
+import { followDeclarations } from './tools/declaration-sets';
 import { openTools, type Tools } from './tools/registry';
 import { keepWakeup } from './workers/due-runs';
 
@@ -75,6 +76,8 @@ export async function openServices(config: Config): Promise<Services> {
   ledger.beforeCommit(keepWakeup);
   jobs.every('sweep leases', 250, () => sweepLeases(services));
   if (database.engine === 'postgres') await relayChanges(services);
+  services.tools.onChange(() => adoptMaskedFields(services));
+  if (database.engine === 'postgres') await followDeclarations(services);
   await adoptMaskedFields(services);
   startAlerts(services);
   scheduleCheckpoints(services);

@@ -1,7 +1,7 @@
 /** Reading the action log. Whatever is shown of an action comes from the text that its hash covers. */
 import { and, asc, desc, gt, lt, type SQL } from 'drizzle-orm';
 import type { Actor } from '@/lib/domain/roles';
-import type { Db } from '@/lib/server/db/database';
+import type { Db, Transaction } from '@/lib/server/db/database';
 import { actions } from '@/lib/server/db/schema/actions';
 
 export type ActionRow = typeof actions.$inferSelect;
@@ -57,7 +57,10 @@ export async function* actionPages(
   }
 }
 
-export async function latestAction<Detail>(db: Db, where: SQL | undefined): Promise<Entry<Detail> | undefined> {
+export async function latestAction<Detail>(
+  db: Db | Transaction,
+  where: SQL | undefined,
+): Promise<Entry<Detail> | undefined> {
   const [row] = await db.select().from(actions).where(where).orderBy(desc(actions.position)).limit(1);
   return row && readEntry<Detail>(row);
 }

@@ -1,15 +1,19 @@
 /**
- * The values that each run has had under a masked name. An event is searched for them once, and what was found is kept,
- * so reading a run costs nothing for the part of its log that has been read before.
+ * The values that each family of runs has had under a masked name. An event is searched for them once, and what was
+ * found is kept, so reading a run costs nothing for the part of its family's logs that has been read before.
  */
-import { eq } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { Mask } from '@/lib/domain/masking';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
+import type { Database } from '@/lib/server/db/database';
+import { ADVISORY_LOCKS } from '@/lib/server/db/locks';
 import { actions, maskedValues } from '@/lib/server/db/schema/actions';
+import { maskedNamesHeld } from '@/lib/server/db/schema/declarations';
 import { readPage } from '@/lib/server/ledger/read-log';
 import { OneAtATime } from '@/lib/server/one-at-a-time';
+import { type FamilyExtent, familyExtents, familyMembers } from '@/lib/server/queries/family';
 import { forgetAllRuns } from '@/lib/server/search/index-store';
 import type { Services } from '@/lib/server/services';
 import { latestAction } from './read-actions';
@@ -17,106 +21,141 @@ import { recordAction } from './record-action';
 
 type Sources = Pick<Services, 'database' | 'tools'>;
 
-interface Scan {
-  mask: Mask;
-  seen: Set<string>;
+/** How far one run's log has been searched. */
+interface RunProgress {
   /** Events searched, and of those, events whose values are in the database. */
   through: number;
   saved: number;
-  erased: boolean;
+  unsaved: Set<string>;
+}
+
+interface FamilyScan {
+  /** The masked names, as JSON, and the number of erased runs. The scan starts again when either changes. */
+  rules: string;
+  erased: number;
+  mask: Mask;
+  seen: Set<string>;
+  /** Events searched, in all its runs. */
+  events: number;
+  runs: Map<string, RunProgress>;
 }
 
 /** A shorter stretch is searched again after a restart, which spares most runs a row. */
 const SAVED_EVERY = 100;
 
-const scans = new LRUCache<string, Scan & { unsaved: string[] }>({
+/** By the id of the family's root. */
+const scans = new LRUCache<string, FamilyScan>({
   maxSize: 200_000,
-  sizeCalculation: ({ seen }) => Math.min(100_000, 10 + seen.size),
+  sizeCalculation: ({ seen, runs }) => Math.min(100_000, 10 + seen.size + runs.size),
 });
 const turns = new OneAtATime();
+/** The rows of `masked_names_held` that this process has written. */
+const namesRecorded = new Set<string>();
 
 const rulesOf = ({ tools }: Sources): string => JSON.stringify([...tools.masked].sort());
 
-/** Gives the values that are new. */
-function learn(scan: Scan, values: readonly string[]): string[] {
-  return values.filter((value) => {
-    if (scan.seen.has(value)) return false;
-    scan.seen.add(value);
-    scan.mask.learn(value);
-    return true;
-  });
+function learn(scan: FamilyScan, value: string): void {
+  if (!scan.seen.has(value)) scan.mask.learn(value);
+  scan.seen.add(value);
 }
 
-async function loadScan(sources: Sources, id: string, length: number, erased: boolean): Promise<Scan> {
-  const scan = { mask: new Mask(sources.tools.masked), seen: new Set<string>(), through: 0, saved: 0, erased };
-  if (length < SAVED_EVERY) return scan;
-  const rows = await sources.database.query<[number, string]>(
+async function loadProgress(database: Database, scan: FamilyScan, id: string, length: number): Promise<RunProgress> {
+  const progress = { through: 0, saved: 0, unsaved: new Set<string>() };
+  if (length < SAVED_EVERY) return progress;
+  const rows = await database.query<[number, string]>(
     'select through, found from masked_values where run_id = $1 and rules = $2 order by 1',
-    [id, rulesOf(sources)],
+    [id, scan.rules],
   );
   for (const [through, found] of rows) {
-    learn(scan, JSON.parse(found));
-    scan.through = scan.saved = through;
+    for (const value of JSON.parse(found)) learn(scan, value);
+    progress.through = progress.saved = through;
   }
-  return scan;
+  return progress;
 }
 
-async function scanTo(sources: Sources, id: string, length: number, erased: boolean): Promise<Mask> {
-  const { database } = sources;
-  const known = scans.get(id);
-  const scan =
-    known?.erased === erased ? known : { ...(await loadScan(sources, id, length, erased)), unsaved: [] as string[] };
-  while (scan.through < length) {
-    const page = await readPage(database, id, scan.through, length);
+async function recordNamesHeld({ db }: Database, { namesHeld }: Mask): Promise<void> {
+  for (const name of [...namesHeld].filter((name) => !namesRecorded.has(name))) {
+    await db.insert(maskedNamesHeld).values({ name }).onConflictDoNothing();
+    namesRecorded.add(name);
+  }
+}
+
+async function scanRun(database: Database, scan: FamilyScan, id: string, length: number): Promise<void> {
+  const progress = scan.runs.get(id) ?? (await loadProgress(database, scan, id, length));
+  scan.runs.set(id, progress);
+  while (progress.through < length) {
+    const page = await readPage(database, id, progress.through, length);
     for (const [text] of page) {
       const envelope = tryParseJson(text);
-      if (!(envelope instanceof JsonError))
-        scan.unsaved = scan.unsaved.concat(learn(scan, scan.mask.secretsIn(envelope)));
+      for (const value of envelope instanceof JsonError ? [] : scan.mask.secretsIn(envelope)) {
+        learn(scan, value);
+        progress.unsaved.add(value);
+      }
     }
-    scan.through += page.length || 1;
-    if (scan.through - scan.saved < SAVED_EVERY) continue;
+    await recordNamesHeld(database, scan.mask);
+    progress.through += page.length || 1;
+    if (progress.through - progress.saved < SAVED_EVERY) continue;
     // The lock waits for an erasure in progress, after which nothing may be written.
     await database.query(
       `insert into masked_values (run_id, rules, through, found)
        select id, $2, $3, $4 from runs where id = $1 and record not like '%"erasedAt":%' for share
        on conflict do nothing`,
-      [id, rulesOf(sources), scan.through, JSON.stringify(scan.unsaved)],
+      [id, scan.rules, progress.through, JSON.stringify([...progress.unsaved])],
     );
-    [scan.saved, scan.unsaved] = [scan.through, []];
+    progress.saved = progress.through;
+    progress.unsaved.clear();
   }
+}
+
+async function scanFamily(sources: Sources, { root, branches, events, erased }: FamilyExtent): Promise<Mask> {
+  const { database, tools } = sources;
+  const rules = rulesOf(sources);
+  const known = scans.get(root);
+  const scan: FamilyScan =
+    known?.rules === rules && known.erased === erased
+      ? known
+      : { rules, erased, mask: new Mask(tools.masked), seen: new Set(), events: 0, runs: new Map() };
+  if (scan.events >= events) return scan.mask;
+  // Most runs are alone, and then the extent has said all there is to know.
+  const members = branches === 0 ? [{ id: root, length: events }] : await familyMembers(database, root);
+  for (const { id, length } of members) await scanRun(database, scan, id, length);
+  scan.events = members.reduce((sum, { length }) => sum + length, 0);
   // Setting a value that is already there would keep its old size.
-  scans.delete(id);
-  scans.set(id, scan);
+  scans.delete(root);
+  scans.set(root, scan);
   return scan.mask;
 }
 
-/** Up to date with every event that is committed now. Read the events first, so that none is newer than its mask. */
+/**
+ * Each run's mask, which is its family's. It is up to date with every event that is committed now. Read the events
+ * first, so that none is newer than its mask.
+ */
 export async function runMasks(sources: Sources, ids: readonly string[]): Promise<Map<string, Mask>> {
-  const runs = await sources.database.query<[string, number, boolean]>(
-    `select wanted, coalesce(length, 0), coalesce(erased, false) from unnest($1::uuid[]) as wanted
-     left join lateral (select length, record like '%"erasedAt":%' as erased from runs where id = wanted limit 1) as run on true`,
-    [ids],
-  );
-  const masks = runs.map(
-    async ([id, length, erased]): Promise<[string, Mask]> => [
-      id,
-      await turns.run(id, () => scanTo(sources, id, length, erased)),
-    ],
-  );
-  return new Map(await Promise.all(masks));
+  const masks = new Map<string, Mask>();
+  const scanned = (await familyExtents(sources.database, ids)).map(async (family) => {
+    const mask = await turns.run(family.root, () => scanFamily(sources, family));
+    for (const id of family.asked) masks.set(id, mask);
+  });
+  await Promise.all(scanned);
+  return masks;
 }
 
-/** At start: a change to which fields are masked goes on record, and the search index is made again under it. */
-export async function adoptMaskedFields(sources: Sources): Promise<void> {
-  const { db } = sources.database;
-  const last = await latestAction<{ fields: string[] }>(db, eq(actions.action, 'masking.change'));
-  if (JSON.stringify(last?.detail.fields ?? []) === rulesOf(sources)) return;
-  await db.transaction(async (tx) => {
+/** The masked names that no payload has held. Indexing for search reads every event, so this is as current as search. */
+export async function namesNeverHeld({ database, tools }: Sources): Promise<Set<string>> {
+  const held = new Set((await database.db.select().from(maskedNamesHeld)).map(({ name }) => name));
+  return new Set([...tools.masked].filter((name) => !held.has(name)));
+}
+
+/** A change to which fields are masked goes on record, and the search index is made again under it. */
+export function adoptMaskedFields(sources: Sources): Promise<void> {
+  return sources.database.db.transaction(async (tx) => {
+    // Every server comes here after a change, and only the first has anything to do.
+    await tx.execute(sql`select pg_advisory_xact_lock(${ADVISORY_LOCKS.declarations})`);
+    const last = await latestAction<{ fields: string[] }>(tx, eq(actions.action, 'masking.change'));
+    const rules = rulesOf(sources);
+    if (JSON.stringify(last?.detail.fields ?? []) === rules) return;
     await forgetAllRuns(tx);
     await tx.delete(maskedValues);
-    await recordAction(tx, MACHINE_ACTOR, {
-      action: 'masking.change',
-      detail: { fields: JSON.parse(rulesOf(sources)) },
-    });
+    await recordAction(tx, MACHINE_ACTOR, { action: 'masking.change', detail: { fields: JSON.parse(rules) } });
   });
 }

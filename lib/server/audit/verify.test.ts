@@ -141,7 +141,7 @@ describe.each(ENGINES)('verifying on %s', (engine) => {
     const places = ({ findings }) =>
       Object.fromEntries(findings.map(({ runId, seq, action }) => (runId ? [runId, seq] : ['action', action])));
     const expected = {
-      action: 2,
+      action: 3,
       [runs.changed.id]: 3,
       [runs.cut.id]: 3,
       [runs.deleted.id]: 0,

@@ -51,9 +51,10 @@ describe('a lived-in store', () => {
     facts = await liveIn(server).finally(server.stop);
     source = server.store;
     const { query, close } = await openDatabase(source);
-    // Only a damaged run and a very long one would fill these two.
+    // Only a damaged run, a very long one and a masked field would fill these.
     await query(`insert into broken_runs values (gen_random_uuid(), 1, 'gone', 0.1::float8 + 0.2)`);
     await query(`insert into masked_values values (gen_random_uuid(), '[]', 1, '["x"]')`);
+    await query(`insert into masked_names_held values ('email')`);
     await close();
     expect(await on(source, 'backup', backup)).toMatchObject(done);
   });

@@ -3,4 +3,5 @@ export const ADVISORY_LOCKS = {
   migrations: 0x4444_0001,
   actions: 0x4444_0002,
   access: 0x4444_0003,
+  declarations: 0x4444_0010,
 } as const;

@@ -75,6 +75,8 @@ export function allow(permission: Permission): MiddlewareHandler<AppEnv> & { per
     }
     throttle(c.env.services, actor, c.req.path);
     c.set('actor', actor);
+    // A person's decision is never judged by declarations that another server has replaced. A step cannot afford to ask.
+    if (permission !== 'drive' && changesSomething(c)) await c.env.services.tools.refresh();
     await next();
   };
   return Object.assign(gate, { permission });

@@ -1,8 +1,8 @@
 /** Small reads for settings and the command line. */
 import { Hono } from 'hono';
 import { runIdQuery } from '@/lib/api/runs';
-import type { ToolView } from '@/lib/api/tools';
 import { findRun } from '@/lib/server/queries/find-run';
+import { listTools } from '@/lib/server/queries/tool-list';
 import type { Services } from '@/lib/server/services';
 import { allow } from './allow';
 import { parseQuery } from './body';
@@ -18,20 +18,5 @@ export function lookupRoutes({ config, database, tools }: Services): Hono<AppEnv
       document ??= (await import('./openapi/document')).openApiDocument(config.publicUrl ?? '/');
       return c.body(document, 200, { 'content-type': 'application/json' });
     })
-    .get('/tools', allow('read'), (c) =>
-      c.json<ToolView[]>(
-        tools
-          .list()
-          .map(({ name, effect, trust_completion, require_equal, idempotency_key, on_crash, version, source }) => ({
-            name,
-            effect,
-            trust_completion,
-            require_equal,
-            idempotency_key,
-            on_crash,
-            version,
-            source,
-          })),
-      ),
-    );
+    .get('/tools', allow('read'), async (c) => c.json(await listTools({ database, tools })));
 }

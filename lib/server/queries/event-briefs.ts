@@ -67,7 +67,7 @@ export async function withBriefs<Event extends StoredEvent>(
     events.map(({ runId }) => runId),
   );
   const keyOf = ({ runId, note, bytes, hash }: StoredEvent): string =>
-    `${maskOf(runId).key} ${note.erased} ${bytes} ${hash}`;
+    `${reader.tools.setNumber} ${maskOf(runId).key} ${note.erased} ${bytes} ${hash}`;
   const found = new Map(events.map((event) => [event, briefs.get(keyOf(event))]));
   for (const batch of batchesOf(events.filter((event) => !found.get(event)))) {
     for (const [at, { envelope }] of (await shownEvents(reader, batch)).entries()) {

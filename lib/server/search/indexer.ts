@@ -59,6 +59,8 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
   const { database } = reader;
   const lengths = new Map(due);
   let version: number | undefined = (await readCursor(database)).version;
+  // After the cursor is read, or this server could fill an index that another has just emptied with values it now masks.
+  await reader.tools.refresh();
   const runs = new Map((await readIndexedRuns(database, [...lengths.keys()])).map((run) => [run.id, run]));
   const starts = [...runs.values()].map(({ length }) => length);
   const ends = [...lengths.values()].map((end, at) =>
