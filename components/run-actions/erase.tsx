@@ -1,5 +1,12 @@
+'use client';
+import { useQuery } from '@tanstack/react-query';
 import type { ComponentProps, ReactNode } from 'react';
+import { FormDialog } from '@/components/settings/form-dialog';
 import { TextField } from '@/components/ui/field';
+import { Notice } from '@/components/ui/notice';
+import { auditPaths, type Standing } from '@/lib/api/audit';
+import { countOf } from '@/lib/client/format';
+import { apiQuery } from '@/lib/client/query';
 
 /** What erasing does, and the field for its reason. */
 export function ErasureWarning(reason: Omit<ComponentProps<typeof TextField>, 'label'>): ReactNode {
@@ -17,5 +24,24 @@ export function ErasureWarning(reason: Omit<ComponentProps<typeof TextField>, 'l
         {...reason}
       />
     </>
+  );
+}
+
+export function EraseDialog({ id, onClose }: { id: string; onClose(): void }): ReactNode {
+  const familySize = useQuery(apiQuery<Standing>(auditPaths.standing(id))).data?.familySize ?? 1;
+  const title = familySize > 1 ? 'Erase the whole workflow?' : 'Erase this run?';
+  return (
+    <FormDialog title={title} path={auditPaths.eraseRun(id)} submit="Erase for good" danger onClose={onClose}>
+      {(field) => (
+        <>
+          {familySize > 1 && (
+            <Notice tone="danger">
+              A workflow and its branches are erased together. This one has {countOf(familySize, 'run')}.
+            </Notice>
+          )}
+          <ErasureWarning {...field('reason')} />
+        </>
+      )}
+    </FormDialog>
   );
 }

@@ -1,15 +1,15 @@
 'use client';
+/** A run's exports, and for an admin its erasure. */
 import { Ellipsis } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { FormDialog, useDialogSlot } from '@/components/settings/form-dialog';
+import { useDialogSlot } from '@/components/settings/form-dialog';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { auditPaths } from '@/lib/api/audit';
-/** A run's exports, and for an admin its erasure. */
 import { withBase } from '@/lib/api/base-path';
 import { useMe } from '@/lib/client/me';
 import { may } from '@/lib/domain/roles';
-import { ErasureWarning } from './erase';
+import { EraseDialog } from './erase';
 
 export function MoreButton({ id, closed }: { id: string; closed: boolean }): ReactNode {
   const { role } = useMe();
@@ -20,11 +20,6 @@ export function MoreButton({ id, closed }: { id: string; closed: boolean }): Rea
     { href: auditPaths.history(id), name: 'History', about: 'The events as JSON, as Salvor’s history --json.' },
     { href: auditPaths.bundle({ run: id }), name: 'Bundle', about: 'The events with their hashes, to verify offline.' },
   ];
-  const erase = (
-    <FormDialog title="Erase this run?" path={auditPaths.eraseRun(id)} submit="Erase for good" danger onClose={close}>
-      {(field) => <ErasureWarning {...field('reason')} />}
-    </FormDialog>
-  );
   const menu = (
     <Dialog open title="Export this run" onClose={close}>
       <div className="card divide-y">
@@ -43,7 +38,7 @@ export function MoreButton({ id, closed }: { id: string; closed: boolean }): Rea
       <div className="flex items-center justify-between gap-4">
         <p className="text-sm text-muted">Each export is logged.</p>
         {closed && may(role, 'administer') && (
-          <Button size="sm" onClick={() => show(erase)}>
+          <Button size="sm" onClick={() => show(<EraseDialog id={id} onClose={close} />)}>
             Erase this run
           </Button>
         )}

@@ -1,4 +1,4 @@
-import { CircleX, Copy, GitFork, type LucideIcon } from 'lucide-react';
+import { CircleX, Copy, GitFork, type LucideIcon, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { FoundText } from '@/components/run/found-text';
@@ -7,6 +7,7 @@ import { isStuck, StateBadge } from '@/components/run/state-badge';
 import { Link } from '@/components/ui/link';
 import { RelativeTime } from '@/components/ui/time';
 import { TONE_TEXT, type Tone } from '@/components/ui/tone';
+import { paths } from '@/lib/api/paths';
 import type { RunItem } from '@/lib/api/runs';
 import { countOf } from '@/lib/client/format';
 import { runHref } from '@/lib/client/run-href';
@@ -24,7 +25,7 @@ function Mark({ icon: Icon, tone, children }: { icon: LucideIcon; tone: Tone; ch
 }
 
 function RunRow({ run }: { run: RunItem }): ReactNode {
-  const { headline, lastWords, divergences, failures, copies, branches } = run;
+  const { headline, lastWords, divergences, failures, copies, branches, workflow } = run;
   const words = lastWords && <VisibleText text={lastWords} />;
   return (
     <li>
@@ -77,6 +78,18 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
           className="col-start-2 row-start-3 text-right text-sm text-muted tabular-nums md:col-start-4 md:row-[1/3]"
         />
       </Link>
+      {workflow && (
+        <Link
+          href={paths.run(workflow.id)}
+          prefetch={false}
+          className="flex items-center gap-1.5 px-4 pb-2 text-sm text-muted -outline-offset-2 hover:underline max-md:min-h-11"
+        >
+          <Workflow className="size-3.5 shrink-0" />
+          <span className="truncate">
+            In the workflow <VisibleText text={workflow.name} />
+          </span>
+        </Link>
+      )}
     </li>
   );
 }

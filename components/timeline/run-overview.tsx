@@ -27,6 +27,7 @@ export function RunOverview({ run }: { run: RunDetail }): ReactNode {
         <Fact label="Writes">
           {formatCount(run.writes)}
           {run.copies > 0 && `, and ${countOf(run.copies, 'copy', 'copies')}`}
+          {run.inBranches && run.writes + run.copies > 0 && ', branches included'}
         </Fact>
         <Fact label="Model calls">{formatCount(run.modelCalls)}</Fact>
         <TokensFact tokens={run.tokens} />

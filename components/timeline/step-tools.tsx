@@ -74,13 +74,13 @@ export function StepTools({ run, q, only, seq, following, onFind, onSelect, onFo
         options={Object.entries(FILTERS)}
         onPick={(kind) => onFind({ only: kind })}
       />
-      {run.failures > 0 && (
+      {run.failures > (run.inBranches?.failures ?? 0) && (
         <Button size="sm" variant="ghost" aria-keyshortcuts="f" onClick={() => jump.mutate(['failures'])}>
           <CircleX />
           Next failure
         </Button>
       )}
-      {run.writes > 0 && (
+      {run.writes > (run.inBranches?.writes ?? 0) && (
         <Button size="sm" variant="ghost" aria-keyshortcuts="w" onClick={() => jump.mutate(['writes'])}>
           <PenLine />
           Next write

@@ -130,6 +130,8 @@ export const standing = z.object({
   masked: z.boolean(),
   revealedUntil: z.number().optional(),
   kin: z.array(kin),
+  /** The runs in its family, itself included. Erasing one erases them all. */
+  familySize: z.number(),
 });
 export type Standing = z.infer<typeof standing>;
 

@@ -52,6 +52,9 @@ export const liveQuery = z.object({ run: runId.optional() });
 
 export const excerpt = z.object({ before: z.string(), match: z.string(), after: z.string() });
 
+const callCounts = z.object({ writes: z.number(), copies: z.number(), failures: z.number() });
+export type CallCounts = z.infer<typeof callCounts>;
+
 export const runItem = z.object({
   id: z.string(),
   name: z.string(),
@@ -76,12 +79,16 @@ export const runItem = z.object({
   /** How it ended or what it waits for, else its latest answer. */
   lastWords: z.string().optional(),
   rows: z.number(),
+  /** A workflow's counts include its branches', which `inBranches` gives apart. */
   failures: z.number(),
   copies: z.number(),
+  inBranches: callCounts.optional(),
   branches: z.number(),
   divergences: z.number(),
   /** It is a conversation. */
   thread: z.boolean(),
+  /** In the list, for a branch: the workflow at the top of its family. */
+  workflow: z.object({ id: z.string(), name: z.string() }).optional(),
   /** In a search: what matched, and in which event if not in its name or id. */
   found: z.object({ excerpt, seq: z.number().optional(), exact: z.boolean() }).optional(),
 });

@@ -5,7 +5,7 @@ import { rename, rm } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { ReadableStream } from 'node:stream/web';
-import { auditPaths, type CheckpointView, type ErasureReport, type Verification } from '@/lib/api/audit';
+import { auditPaths, type CheckpointView, type ErasureReport, type Standing, type Verification } from '@/lib/api/audit';
 import { findingWords, verificationWords } from '@/lib/api/audit-words';
 import { withQuery } from '@/lib/api/paths';
 import { keyFingerprint } from '@/lib/server/audit/signing';
@@ -120,9 +120,11 @@ export async function erase(
   };
   if (given !== undefined) {
     const id = await findRunId(remote, given);
-    confirm(`run ${id}`);
+    const { familySize }: Standing = JSON.parse(await ask(remote, auditPaths.standing(id)));
+    const what = familySize > 1 ? `run ${id} and the rest of its workflow (${count(familySize)} runs)` : `run ${id}`;
+    confirm(what);
     await send(remote, auditPaths.eraseRun(id), JSON.stringify({ reason }));
-    return console.log(`Erased run ${id}.`);
+    return console.log(`Erased ${what}.`);
   }
   const { before, count: due } = JSON.parse(await ask(remote, auditPaths.erasure({ days: flags.olderThan })));
   confirm(`${count(due)} runs that closed before ${utcSeconds(before)}`);

@@ -155,7 +155,7 @@ program
   .action(async () => (await import('./audit')).checkpoint());
 program
   .command('erase [id]')
-  .description('erase the payloads of a closed run, for good')
+  .description('erase the payloads of a closed run, or of its whole workflow, for good')
   .option('--older-than <days>', 'instead, of every run that closed this long ago')
   .requiredOption(...REASON)
   .option('--yes', 'do it; without this, only say what would be erased')

@@ -110,8 +110,12 @@ export function eventWords(event: RunEvent, table: ConsoleTable | undefined): Ev
       return { title: short(`Skipped ${event.payload.node}`), facts: fact(event.payload.reason) };
     case 'BranchTaken':
       return { title: short(`Took the ${event.payload.case} branch`), facts: fact(event.payload.node) };
-    case 'MapFannedOut':
-      return { title: `Map over ${itemsOf(event.payload.items).length} items`, facts: fact(event.payload.node) };
+    case 'MapFannedOut': {
+      const { items, node } = event.payload;
+      // Once erased, the list is no longer there to count.
+      const title = items.type === 'array' ? `Map over ${items.items.length} items` : 'Parallel branches';
+      return { title, facts: fact(node) };
+    }
     case 'MapIterationStarted':
     case 'MapIterationJoined':
     case 'FoldIterationStarted':

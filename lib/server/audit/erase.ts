@@ -1,22 +1,23 @@
 /**
  * Erases a closed run's content from every table that holds any, in one commit with its audit row. Its hashes stay, and
- * that row pins what is left. A broken run is refused, or erasing would be a way to hide that.
+ * that row pins what is left. A broken run is refused, or erasing would be a way to hide that. A workflow and its
+ * branches hold each other's inputs and results, so a family is erased whole.
  */
 import { createHash } from 'node:crypto';
 import { and, eq, isNotNull, sql } from 'drizzle-orm';
 import type { ErasureReport, Progress } from '@/lib/api/audit';
 import { ERASED, erasedEnvelope } from '@/lib/domain/event-content';
-import { isTerminal } from '@/lib/domain/fold';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { parseJson } from '@/lib/json/parse';
-import { requireRun } from '@/lib/server/commands/decision';
 import type { Database, Transaction } from '@/lib/server/db/database';
 import { actions, maskedValues } from '@/lib/server/db/schema/actions';
 import { notes, proposals, reports, resolutions } from '@/lib/server/db/schema/casework';
 import { runs } from '@/lib/server/db/schema/ledger';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import { readPage } from '@/lib/server/ledger/read-log';
+import { familyMembers, familyOf, IS_ERASED } from '@/lib/server/queries/family';
+import { existingRun } from '@/lib/server/queries/shown-events';
 import { forgetRun } from '@/lib/server/search/index-store';
 import type { Services } from '@/lib/server/services';
 import { recordAction } from './record-action';
@@ -47,14 +48,11 @@ async function eraseRows(tx: Transaction, runId: string, remains: readonly Remai
   for (const table of [reports, proposals, maskedValues]) await tx.delete(table).where(eq(table.runId, runId));
 }
 
-export function eraseRun({ ledger, database }: Services, actor: Actor, runId: string, why: string): Promise<void> {
+/** The run must be closed, and so can no longer change. */
+function eraseRun({ ledger, database }: Services, actor: Actor, runId: string, why: string): Promise<void> {
   return ledger.transact(runId, async (run) => {
-    requireRun(run);
-    if (run.record.erasedAt) throw new Refusal('wrong_state', 'The run is already erased.');
-    if (!isTerminal(run.fold.status))
-      throw new Refusal('wrong_state', 'Only a closed run can be erased. Finish or abandon it first.');
-    await requireIntact(database, runId);
-
+    // Another request for the same family got here first.
+    if (run.record.erasedAt) return;
     const digest = createHash('sha256');
     const remains: Remains[] = [];
     for (let hash = CHAIN_START; remains.length < run.length; ) {
@@ -70,7 +68,12 @@ export function eraseRun({ ledger, database }: Services, actor: Actor, runId: st
     }
     const detail = { why, events: run.length, head: run.headHash, remains_sha256: digest.digest('hex') };
     run.update({ erasedAt: Math.floor(run.now), interrupted: undefined, lease: undefined });
-    run.head = { name: runId.slice(0, 8), agentDefHash: run.head?.agentDefHash, caller: run.head?.caller };
+    run.head = {
+      name: runId.slice(0, 8),
+      agentDefHash: run.head?.agentDefHash,
+      caller: run.head?.caller,
+      parent: run.head?.parent,
+    };
     const { head } = run;
     run.also(async (tx) => {
       await forgetRun(tx, runId);
@@ -85,10 +88,35 @@ export function eraseRun({ ledger, database }: Services, actor: Actor, runId: st
   });
 }
 
-const ERASABLE = `from runs where state = 'closed' and last_at < $1 and record not like '%"erasedAt":%'`;
+/**
+ * Erases the family of this run, and gives how many runs that was. Nothing is erased unless all of it can be. The root
+ * goes last, so that after a crash it still offers to be erased, which finishes the work.
+ */
+export async function eraseFamily(services: Services, actor: Actor, runId: string, why: string): Promise<number> {
+  const { database } = services;
+  await existingRun(services, runId);
+  const left = (await familyMembers(database, (await familyOf(database, runId)).root)).filter(({ erased }) => !erased);
+  if (left.length === 0) throw new Refusal('wrong_state', 'The run is already erased.');
+  const open = left.findLast(({ state }) => state !== 'closed');
+  if (open) {
+    const which = open.id === runId ? 'it' : `run ${open.id}, which is in the same workflow,`;
+    throw new Refusal('wrong_state', `Only a closed run can be erased. Finish or abandon ${which} first.`);
+  }
+  for (const { id } of left) await requireIntact(database, id);
+  for (const { id } of left) await eraseRun(services, actor, id, why);
+  return left.length;
+}
+
+/** The families whose runs had all closed by `$1`: one of those runs, and how many are left to erase. */
+const ERASABLE = `
+  select min(id::text) as id, count(*) filter (where not ${IS_ERASED})::int as runs from runs where length > 0
+  group by coalesce(root_id, runs.id)
+  having bool_and(state = 'closed' and last_at < $1) and not bool_and(${IS_ERASED})`;
 
 export async function countErasable({ query }: Database, before: number): Promise<number> {
-  const [[count] = [0]] = await query<[number]>(`select count(*)::int ${ERASABLE}`, [before]);
+  const [[count] = [0]] = await query<[number]>(`select coalesce(sum(runs), 0)::int from (${ERASABLE}) as family`, [
+    before,
+  ]);
   return count;
 }
 
@@ -99,24 +127,18 @@ export async function eraseClosedBefore(
   { before, reason }: { before: number; reason: string },
   onProgress: (progress: Progress) => void,
 ): Promise<ErasureReport> {
-  const total = await countErasable(services.database, before);
+  const families = await services.database.query<[string, number]>(ERASABLE, [before]);
+  const progress = { done: 0, total: families.reduce((sum, [, runs]) => sum + runs, 0) };
   const report: ErasureReport = { erased: 0, refused: [] };
-  for (let after = '0'.repeat(32); ; ) {
-    const ids = await services.database.query<[string]>(`select id ${ERASABLE} and id > $2 order by id limit 200`, [
-      before,
-      after,
-    ]);
-    if (ids.length === 0) return report;
-    for (const [runId] of ids) {
-      try {
-        await eraseRun(services, actor, runId, reason);
-        report.erased++;
-      } catch (error) {
-        if (!isRefusal(error)) throw error;
-        report.refused.push({ runId, problem: error.message });
-      }
-      onProgress({ done: report.erased + report.refused.length, total });
-      after = runId;
+  for (const [runId, runs] of families) {
+    try {
+      report.erased += await eraseFamily(services, actor, runId, reason);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      report.refused.push({ runId, problem: error.message });
     }
+    progress.done += runs;
+    onProgress({ ...progress });
   }
+  return report;
 }

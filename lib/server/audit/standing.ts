@@ -2,6 +2,7 @@
 import { eq } from 'drizzle-orm';
 import type { Integrity, Standing, Verification } from '@/lib/api/audit';
 import { actions, brokenRuns } from '@/lib/server/db/schema/actions';
+import { familyOf } from '@/lib/server/queries/family';
 import { kinOf } from '@/lib/server/queries/kin';
 import { type Reader, revealsOf } from '@/lib/server/queries/payloads';
 import { existingRun } from '@/lib/server/queries/shown-events';
@@ -36,6 +37,7 @@ export async function readStanding(reader: Reader, id: string): Promise<Standing
   return {
     broken,
     kin: await kinOf(reader, run),
+    familySize: 1 + (await familyOf(reader.database, id)).branches,
     importedAt,
     erasedAt,
     masked,

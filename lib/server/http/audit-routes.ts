@@ -11,7 +11,7 @@ import {
 import { runParams } from '@/lib/api/runs';
 import { listActions } from '@/lib/server/audit/action-log';
 import { signCheckpoint, viewOfCheckpoint } from '@/lib/server/audit/checkpoints';
-import { countErasable, eraseClosedBefore, eraseRun } from '@/lib/server/audit/erase';
+import { countErasable, eraseClosedBefore, eraseFamily } from '@/lib/server/audit/erase';
 import { logAction } from '@/lib/server/audit/record-action';
 import { freezePopulation, readRegister } from '@/lib/server/audit/register';
 import { readIntegrity, readStanding } from '@/lib/server/audit/standing';
@@ -55,7 +55,7 @@ export function auditRoutes(services: Services): Hono<AppEnv> {
       return c.json(await readStanding(readerOf(c), id));
     })
     .post('/runs/:id/erase', admin, async (c) => {
-      await eraseRun(services, c.var.actor, parseParams(c, runParams).id, (await parseBody(c, reasonBody)).reason);
+      await eraseFamily(services, c.var.actor, parseParams(c, runParams).id, (await parseBody(c, reasonBody)).reason);
       return c.body(null, 204);
     })
     .get('/erasure', admin, async (c) => {

@@ -42,15 +42,9 @@ export async function lanesAt(reader: Reader, { runId, seq }: Place): Promise<La
 
 export async function pendingBranches(reader: Reader, root: string): Promise<PendingBranches> {
   const found = await reader.database.query<[string]>(
-    `select id from runs where state in ('parked', 'blocked') and strpos(head, $1) > 0 order by started_at, id limit ${PENDING_LISTED + 1}`,
-    [`"root":"${root}"`],
+    `select id from runs where root_id = $1 and state in ('parked', 'blocked') order by started_at, id limit ${PENDING_LISTED + 1}`,
+    [root],
   );
   const runs = await readRuns(reader.database, found.flat().slice(0, PENDING_LISTED));
-  return {
-    runs: await runItems(
-      reader,
-      runs.filter(({ head }) => head?.parent?.root === root),
-    ),
-    more: found.length > PENDING_LISTED,
-  };
+  return { runs: await runItems(reader, runs), more: found.length > PENDING_LISTED };
 }

@@ -11,6 +11,7 @@ import { withRightOfWay } from '@/lib/server/db/right-of-way';
 import { IS_ROOT } from '@/lib/server/db/schema/ledger';
 import { placeKey } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { branchCounts } from './branch-counts';
 import { maskFor, masksFor } from './payloads';
 import { namesOf, runPage } from './run-page';
 import { existingRun, lengthOf, type Reader, shownLabels, shownName } from './shown-events';
@@ -50,8 +51,9 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
   const places = runs.flatMap(({ id, record }) =>
     Object.values(tellingSteps(record.summary)).flatMap((seq) => (seq === undefined ? [] : { runId: id, seq })),
   );
-  const [steps, maskOf] = await Promise.all([
+  const [steps, countsUnder, maskOf] = await Promise.all([
     readStepsAt(reader, places),
+    branchCounts(reader.database, runs),
     masksFor(
       reader,
       runs.map(({ id }) => id),
@@ -66,6 +68,7 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
     const telling = tellingSteps(record.summary);
     const [headline, status] = [stepAt(telling.headline), stepAt(telling.status)];
     const cause = causeOf(record, now);
+    const inBranches = countsUnder.get(id);
     return {
       id,
       name: shownName(maskOf(id), run),
@@ -78,8 +81,9 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
       waitsAt: fold.open?.seq ?? (isWaiting(fold.status) ? fold.statusSeq : undefined),
       lastWords: (status && statusWords(status)) ?? stepAt(telling.answer)?.title,
       rows,
-      failures,
-      copies,
+      failures: failures + (inBranches?.failures ?? 0),
+      copies: copies + (inBranches?.copies ?? 0),
+      inBranches,
       branches,
       divergences,
       thread: record.summary.thread === true,
@@ -100,12 +104,30 @@ async function stateCounts({ database }: Reader): Promise<RunList['counts']> {
   return Object.fromEntries(counts) as RunList['counts'];
 }
 
+/** By the id of each branch among these runs. */
+async function workflowsOf(reader: Reader, runs: readonly RunRow[]): Promise<Map<string, RunItem['workflow']>> {
+  const roots = new Map(runs.flatMap(({ id, head }) => (head?.parent ? [[id, head.parent.root] as const] : [])));
+  if (roots.size === 0) return new Map();
+  const names = await namesOf(reader, [...new Set(roots.values())]);
+  return new Map(
+    Array.from(roots, ([branch, id]) => {
+      const name = names.get(id);
+      return [branch, name === undefined ? undefined : { id, name }];
+    }),
+  );
+}
+
 async function readList(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
   const [{ runs, found, nextCursor }, counts] = await Promise.all([
     runPage(reader, filter, RUNS_PER_PAGE),
     stateCounts(reader),
   ]);
-  const items = (await runItems(reader, runs)).map((item) => ({ ...item, found: found.get(item.id) }));
+  const workflows = await workflowsOf(reader, runs);
+  const items = (await runItems(reader, runs)).map((item) => ({
+    ...item,
+    found: found.get(item.id),
+    workflow: workflows.get(item.id),
+  }));
   return { runs: items, nextCursor: nextCursor ?? undefined, counts, countLimit: COUNT_LIMIT };
 }
 
@@ -128,7 +150,7 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
     parent: parent && above ? { run: parent.run, seq: parent.seq, name: above } : undefined,
     attempts: run.record.attempt?.number ?? 0,
     modelCalls,
-    writes,
+    writes: writes + (item?.inBranches?.writes ?? 0),
     tokens: { input: fold.usage.input_tokens, output: fold.usage.output_tokens },
     cost: pricing && costOf(fold.usage, pricing),
     budgets: budgetUse({

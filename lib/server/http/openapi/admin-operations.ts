@@ -75,7 +75,11 @@ export const AUDIT: Operations = {
     body: asks.reasonBody,
     answer: says.standing,
   },
-  'POST /api/runs/:id/erase': { summary: 'Erase a closed run’s payloads', ...admin, body: asks.reasonBody },
+  'POST /api/runs/:id/erase': {
+    summary: 'Erase the payloads of a closed run, and of every run in the same workflow',
+    ...admin,
+    body: asks.reasonBody,
+  },
   'GET /api/erasure': {
     summary: 'Count the runs that closed so many days ago',
     ...admin,
