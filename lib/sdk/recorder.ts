@@ -31,6 +31,7 @@ import type { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 import { Lease, type LeaseTerms } from './lease';
 import { LiveCalls, nameOf, type Prepared } from './live-calls';
+import { NoLease } from './read-only-log';
 import { Tape } from './tape';
 
 export interface RecorderOptions extends Omit<LeaseTerms, 'head'> {
@@ -62,6 +63,11 @@ export class Recorder {
     if (head || log.length > 0) return run;
     await run.release();
     throw new DrydockError('unknown_run', `There is no run ${runId}.`, { run: runId });
+  }
+
+  /** Replays these lines of a run's log. Whatever would add to them throws `EndOfLog`. */
+  static replayOnly(client: Client, runId: string, log: readonly string[]): Recorder {
+    return new Recorder(new NoLease(client, runId, {}), new Tape(log, false), {});
   }
 
   get id(): string {

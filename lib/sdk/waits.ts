@@ -2,8 +2,10 @@
 import type { EventOf } from '@/lib/domain/events';
 import { badRequest } from '@/lib/domain/refusal';
 import { resumeSchema, type Wait } from '@/lib/domain/resume-input';
+import { sameValue } from '@/lib/json/canonical';
+import { toJson } from '@/lib/json/print';
 import { compileSchema } from '@/lib/json/schema';
-import type { Json } from '@/lib/json/value';
+import { type Json, member } from '@/lib/json/value';
 import type { Recorder } from './recorder';
 
 /** Unwinds the loop. It is an outcome, not a failure. */
@@ -11,6 +13,15 @@ export class Parked extends Error {
   constructor(readonly at: Wait | EventOf<'SleepStarted'>) {
     super('The run is parked.');
   }
+}
+
+/** An answer belongs to one question: its text, and its schema. A budget's figures may differ from attempt to attempt. */
+function asksTheSame(recorded: object, asked: object): boolean {
+  const question = (payload: object): Json => {
+    const fields = toJson(payload);
+    return toJson([member(fields, 'reason'), member(fields, 'input_schema')]);
+  };
+  return sameValue(question(recorded), question(asked));
 }
 
 export class Waits {
@@ -22,7 +33,8 @@ export class Waits {
 
   /** Records the wait, and gives its answer if it has one. */
   async ask<Kind extends Wait['kind']>(kind: Kind, payload: object): Promise<Json> {
-    const wait = { kind, payload: await this.run.event(kind, () => payload) } as Wait;
+    const same = (recorded: object): boolean => asksTheSame(recorded, payload);
+    const wait = { kind, payload: await this.run.event(kind, () => payload, same) } as Wait;
     const resumed = await this.run.event('Resumed', () => {
       const input = this.answer;
       this.answer = undefined;

@@ -14,6 +14,7 @@ import { type Ending, elapsedIn, execute } from './execute';
 import { asRecorded, checked, errorFrom, failure } from './failures';
 import { fanOut } from './fan-out';
 import { Flow } from './flow';
+import { below, TOP } from './lane';
 import { runLoop } from './loop';
 import { type Limited, type Origin, Scope } from './scope';
 import { callModel, callNamedTool, callTool, jsonSchemaOf, subagentTool } from './steps';
@@ -22,21 +23,23 @@ type Branch = (context: Context) => unknown;
 
 function parallel(flow: Flow, branches: readonly Branch[], returnExceptions: boolean): Promise<unknown[]> {
   const node = flow.nextId();
-  const { phase } = flow.place;
+  const { phase, position } = flow.place;
   const children = branches.map((branch, index) => ({
     name: `${flow.scope.limits.name}: ${phase} ${index + 1}`,
     kind: 'branch',
     input: null,
-    run(recorder: Recorder): Promise<Ending> {
-      const child = new Flow(recorder, flow.scope, flow.channel.copy(), {
+    run(recorder: Recorder, scope: Scope): Promise<Ending> {
+      const child = new Flow(recorder, scope, flow.channel.copy(), {
         prefix: `${node}:b${index}/`,
         phase,
         holdsPermit: true,
+        position: below(position, `${node}:b${index}`),
       });
       return execute(child, async () => ({ output: await insideBranch.run(child, branch, contextOf(child)) }));
     },
   }));
   return flow.inTurn(async () => {
+    if (flow.live && children.length > 0) flow.scope.admitBranches(children.length);
     const endings = children.length > 0 ? await fanOut(flow, node, children, !returnExceptions) : [];
     const failed = endings.find((ending) => ending?.error)?.error;
     if (failed && !returnExceptions) throw errorFrom(failed);
@@ -47,7 +50,7 @@ function parallel(flow: Flow, branches: readonly Branch[], returnExceptions: boo
 
 function nested(flow: Flow, workflow: Workflow | Loop, given: unknown): Promise<unknown> {
   return flow.step(async (node) => {
-    const { origin, signal } = flow.scope;
+    const { origin } = flow.scope;
     const { maxDepth = 2 } = origin.registry.options;
     if (origin.depth >= maxDepth)
       throw failure(
@@ -57,12 +60,13 @@ function nested(flow: Flow, workflow: Workflow | Loop, given: unknown): Promise<
     checked(workflow.input, given, 'WorkflowInputError', `The input for ${workflow.name} is not valid`);
     const input = asRecorded(given);
     // It has a step budget of its own, so its steps are not added to this one's.
-    const run = async (recorder: Recorder): Promise<Ending> => ({
+    const run = async (recorder: Recorder, scope: Scope): Promise<Ending> => ({
       ...(await runDefinition(recorder, workflow, input, {
-        ...origin,
+        ...scope.origin,
         depth: origin.depth + 1,
-        signal,
-        timeout: flow.scope.timeout,
+        signal: scope.signal,
+        timeout: scope.timeout,
+        position: below(flow.place.position, node),
       })),
       steps: undefined,
     });
@@ -78,7 +82,7 @@ const insideBranch = new AsyncLocalStorage<Flow>();
 export function contextOf(own: Flow): Context {
   const flow = (): Flow => {
     const inner = insideBranch.getStore();
-    if (inner && inner !== own && inner.scope === own.scope)
+    if (inner && inner !== own && inner.scope.runId === own.scope.runId)
       throw failure('WorkflowStepError', 'A branch must use the context that it is given, and not its parent’s.');
     return own;
   };
@@ -109,7 +113,7 @@ export function contextOf(own: Flow): Context {
     sleep: async (ms: number) =>
       flow().inTurn(() =>
         waits.sleepUntil(timestamp(Date.now() + ms), async (left) => {
-          if (left <= SHORT_SLEEP_MS) await unlessAborted(sleep(left + 2), own.scope.timeout);
+          if (left <= SHORT_SLEEP_MS && !own.replayOnly) await unlessAborted(sleep(left + 2), own.scope.timeout);
         }),
       ),
     ask: async (reason: string, schema: z.ZodType) =>
@@ -130,8 +134,13 @@ export async function runScoped(
   origin: Origin,
   body: (flow: Flow, context: Context) => Promise<Ending>,
 ): Promise<Ending> {
-  const scope = new Scope(origin, limits, limits.timeoutMs === undefined ? 0 : elapsedIn(recorder));
-  const flow = new Flow(recorder, scope, new Channel(), { prefix: '', phase: 'default', holdsPermit: false });
+  const scope = new Scope(recorder.id, origin, limits, limits.timeoutMs === undefined ? 0 : elapsedIn(recorder));
+  const flow = new Flow(recorder, scope, new Channel(), {
+    prefix: '',
+    phase: 'default',
+    holdsPermit: false,
+    position: origin.position ?? TOP,
+  });
   return execute(flow, () => body(flow, contextOf(flow))).finally(() => scope.stopClock());
 }
 

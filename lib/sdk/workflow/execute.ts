@@ -1,5 +1,6 @@
 /** Takes one open run as far as it can go: to its end, or to where it must wait. It always gives the lease back. */
 
+import { isDeepStrictEqual } from 'node:util';
 import type { RunEvent } from '@/lib/domain/events';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import { unlessAborted } from '@/lib/sdk/abort';
@@ -17,6 +18,8 @@ export interface Ending {
   operations?: readonly Operation[];
   /** Of a loop. */
   state?: unknown;
+  /** Of a branch: no limit had struck, so a replay must end in the same way. Not every log says. */
+  repeatable?: boolean;
 }
 
 /** After a timeout, how long a body has to notice its signal. */
@@ -31,10 +34,15 @@ export function endingOf(event: RunEvent | undefined): Ending | undefined {
     return { error: { name: 'WorkflowCanceled', message: 'An operator abandoned the run.' } };
   if (event?.kind !== 'RunFailed') return undefined;
   const { drydock, error: message } = event.payload;
-  return {
-    steps: readExtra<Ending>(drydock).steps,
-    error: { name: stringOf(member(drydock, 'name')) ?? 'Error', message },
-  };
+  const { steps, repeatable } = readExtra<Ending>(drydock);
+  return { steps, repeatable, error: { name: stringOf(member(drydock, 'name')) ?? 'Error', message } };
+}
+
+/** Whether a replayed branch ends where, and as, its log does. An error's words may change. */
+function endsAsRecorded(event: RunEvent, replayed: Ending): boolean {
+  const recorded = endingOf(event);
+  const result = ({ error, output, operations }: Ending): unknown => (error ? [error.name] : { output, operations });
+  return recorded !== undefined && (!recorded.repeatable || isDeepStrictEqual(result(recorded), result(replayed)));
 }
 
 /** What earlier attempts used of the timeout. */
@@ -63,21 +71,26 @@ async function end(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
   const { steps } = flow;
   const { output = null, error, state } = ending;
   const operations = flow.place.holdsPermit && flow.channel.operations.length > 0 ? flow.channel.operations : undefined;
+  const repeatable = flow.place.holdsPermit ? !flow.scope.signal.aborted : undefined;
+  const result = error ? { error, steps } : { output, steps, operations, state };
   // Code that now fails, or ends, where the log goes on has changed. A timeout alone can strike anywhere.
   const recorded = recorder.tape.next;
-  if (recorded && error?.name !== 'WorkflowTimeout')
-    throw recorder.mismatch(recorded, error ? `its end, with ${error.name}` : 'its end');
+  if (recorded && flow.replayOnly && endsAsRecorded(recorded, result)) return result;
+  if (recorded && (flow.replayOnly || error?.name !== 'WorkflowTimeout')) {
+    const asked = error ? `its end, with ${error.name}` : 'its end';
+    throw recorder.mismatch(recorded, endingOf(recorded) ? 'another result' : asked);
+  }
   await (error
-    ? recorder.append('RunFailed', { error: error.message, drydock: { name: error.name, steps } })
-    : recorder.append('RunCompleted', { output, drydock: { steps, operations, state } }));
-  return error ? { error, steps } : { output, steps, operations, state };
+    ? recorder.append('RunFailed', { error: error.message, drydock: { name: error.name, steps, repeatable } })
+    : recorder.append('RunCompleted', { output, drydock: { steps, operations, state, repeatable } }));
+  return result;
 }
 
 /** Gives how the run ended. If it cannot end yet, this throws what it is waiting for. */
 export async function execute(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
   const { recorder } = flow;
   try {
-    const ending = endingOf(recorder.tape.end) ?? (await end(flow, body));
+    const ending = (!flow.replayOnly && endingOf(recorder.tape.end)) || (await end(flow, body));
     await recorder.release();
     return ending;
   } catch (error) {

@@ -1,6 +1,6 @@
 /**
  * Parallel branches, each a child run with its own log. The parent records when each starts and how it ended, so a
- * replay opens only those that had not joined. A child's id comes from its place, so a retry finds it.
+ * replay opens only those that had not joined, once it has checked that none has changed. A child's id comes from its place, so a retry finds it.
  */
 import type { RunEvent } from '@/lib/domain/events';
 import { LIMITS } from '@/lib/domain/limits';
@@ -9,16 +9,21 @@ import { drydockError, hasCode } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
 import { runIdForThread } from '@/lib/sdk/threads';
 import { Parked } from '@/lib/sdk/waits';
+import { checkChildren } from './check-children';
 import { type Ending, readExtra } from './execute';
 import { BranchesWaiting, type Flow, isHalt } from './flow';
+import type { Scope } from './scope';
 
 export interface Child {
   /** Its name in the console. */
   name: string;
   kind: string;
   input: unknown;
-  run(recorder: Recorder): Promise<Ending>;
+  run(recorder: Recorder, scope: Scope): Promise<Ending>;
 }
+
+/** With `replaced`, an operator gave this result when forking the run. */
+type Joined = Ending & { replaced?: boolean };
 
 type Entry = { kind: 'MapIterationStarted' | 'MapIterationJoined'; payload: object };
 
@@ -48,14 +53,14 @@ class Journal {
 function replayBranches(
   { recorder: { tape } }: Flow,
   node: string,
-  endings: (Ending | undefined)[],
+  endings: (Joined | undefined)[],
 ): Map<number, string> {
   const started = new Map<number, string>();
   for (let event = tape.next; event; tape.pass(tape.cursor), event = tape.next) {
     if ((event.kind !== 'MapIterationStarted' && event.kind !== 'MapIterationJoined') || event.payload.node !== node)
       break;
     if (event.kind === 'MapIterationStarted') started.set(event.payload.index, event.payload.child_run);
-    else endings[event.payload.index] = readExtra<Ending>(event.payload.drydock);
+    else endings[event.payload.index] = readExtra<Joined>(event.payload.drydock);
   }
   return started;
 }
@@ -77,8 +82,16 @@ export async function fanOut(
     (recorded) => recorded.node === node && recorded.items.text === JSON.stringify(items),
   );
 
-  const endings = children.map((): Ending | undefined => undefined);
+  const endings = children.map((): Joined | undefined => undefined);
   const started = replayBranches(flow, node, endings);
+  const runIdOf = (index: number): string => runIdForThread(`${recorder.id}/${seq}/${index}`);
+  // A fork starts again each branch that it inherited unfinished, so only the logs that are built on are checked.
+  const builtOn = children.flatMap((child, index) => {
+    const [runId, joined] = [started.get(index), endings[index]];
+    return runId && (joined ? !joined.replaced : runId === runIdOf(index)) ? { child, index, runId } : [];
+  });
+  await checkChildren(flow, seq, builtOn);
+  flow.stopIfReplayed();
   scope.steps += endings.reduce((sum, ending) => sum + (ending?.steps ?? 0), 0);
   const journal = new Journal(recorder);
   const halts: unknown[] = [];
@@ -90,7 +103,7 @@ export async function fanOut(
 
   async function runChild(child: Child, index: number): Promise<void> {
     if (!started.has(index) && closed()) return;
-    const id = runIdForThread(`${recorder.id}/${seq}/${index}`);
+    const id = runIdOf(index);
     if (started.get(index) !== id)
       journal.add({ kind: 'MapIterationStarted', payload: { node, index, child_run: id, drydock: flow.stamp } });
     const drydock: Extra = {
@@ -107,7 +120,7 @@ export async function fanOut(
         head: { agent_def_hash: program, input: child.input, drydock },
         unlessWaiting: true,
       });
-      endings[index] = await child.run(opened);
+      endings[index] = await child.run(opened, scope);
       journal.add({
         kind: 'MapIterationJoined',
         payload: { node, index, drydock: { ...endings[index], ...flow.stamp } },

@@ -2,10 +2,15 @@
  * One run's side of a body: its steps go to its recorder one at a time, in the order that they were asked for. Once
  * the run has to stop, for a person, a timer or a mismatch, it stays stopped whatever the body catches.
  */
+import { sameValue } from '@/lib/json/canonical';
+import { toJson } from '@/lib/json/print';
+import { type Json, member } from '@/lib/json/value';
 import { drydockError } from '@/lib/sdk/errors';
+import { EndOfLog } from '@/lib/sdk/read-only-log';
 import type { Recorder } from '@/lib/sdk/recorder';
 import { Parked } from '@/lib/sdk/waits';
 import type { Channel } from './channel';
+import type { Position } from './lane';
 import type { Progress } from './registry';
 import type { Scope } from './scope';
 
@@ -23,7 +28,19 @@ export class BranchesWaiting extends Error {
 
 /** Whether an error means "not now", as opposed to "failed". */
 export function isHalt(error: unknown): boolean {
-  return error instanceof Parked || error instanceof BranchesWaiting || drydockError(error) !== undefined;
+  return [Parked, BranchesWaiting, EndOfLog].some((halt) => error instanceof halt) || drydockError(error) !== undefined;
+}
+
+/** Whether a phase, a task or a script is entered with what the log says that it was. */
+function entersTheSame(recorded: Json | undefined, entering: Json): boolean {
+  const meaning = (extra: Json | undefined): Json =>
+    toJson(['kind', 'cycle', 'retry', 'input'].map((field) => member(extra, field)));
+  // Only the first task of a loop has one, and not in every log.
+  const channel = member(recorded, 'channel_digest');
+  return (
+    sameValue(meaning(recorded), meaning(entering)) &&
+    (!channel || channel.text === member(entering, 'channel_digest')?.text)
+  );
 }
 
 export class Flow {
@@ -38,12 +55,23 @@ export class Flow {
     public scope: Scope,
     public channel: Channel,
     /** `holdsPermit` is true of a branch. */
-    readonly place: { prefix: string; phase: string; holdsPermit: boolean },
+    readonly place: { prefix: string; phase: string; holdsPermit: boolean; position: Position },
   ) {}
 
   /** Nothing is recorded at the cursor, so the next step really happens. */
   get live(): boolean {
     return this.recorder.tape.next === undefined;
+  }
+
+  /** The body runs only to be compared with its log. */
+  get replayOnly(): boolean {
+    return this.scope.origin.replayOnly === true;
+  }
+
+  /** The loop passes that the next step is in, and its lane. Undefined outside any loop's task. */
+  get pass(): Position | undefined {
+    const { position } = this.place;
+    return position.tries.length > 0 ? position : undefined;
   }
 
   /** What every event says of the time used, so that a resume knows how much is left. */
@@ -62,8 +90,24 @@ export class Flow {
     this.#ids = 0;
   }
 
+  /** A body that is only compared with its log stops as soon as there is no more log, since it may never end by itself. */
+  stopIfReplayed(): void {
+    if (this.replayOnly && this.live) throw new EndOfLog();
+  }
+
   inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(() => (this.halt ? Promise.reject(this.halt) : work()));
+    const result = this.#queue.then(async () => {
+      if (this.halt) throw this.halt;
+      this.stopIfReplayed();
+      try {
+        const done = await work();
+        this.stopIfReplayed();
+        return done;
+      } catch (error) {
+        if (!isHalt(error)) this.stopIfReplayed();
+        throw error;
+      }
+    });
     this.#queue = result.catch((error) => {
       if (isHalt(error)) this.halt ??= error;
     });
@@ -88,13 +132,16 @@ export class Flow {
   /** Records the start of a phase, a task or a script, or checks it against the one recorded. */
   async enter(node: string, drydock: object): Promise<void> {
     const recorded = this.recorder.tape.next;
-    if (recorded && (recorded.kind !== 'NodeEntered' || recorded.payload.node !== node))
-      throw this.recorder.mismatch(recorded, `the start of ${node}`);
+    const same =
+      recorded?.kind === 'NodeEntered' &&
+      recorded.payload.node === node &&
+      entersTheSame(recorded.payload.drydock, toJson(drydock));
+    if (recorded && !same) throw this.recorder.mismatch(recorded, `the start of ${node}`);
     await this.recorder.event('NodeEntered', () => ({ node, drydock: { ...drydock, ...this.stamp } }));
   }
 
   progress(kind: Progress['kind'], text: string): void {
-    if (!this.live) return;
+    if (!this.live || this.replayOnly) return;
     const tell = async (): Promise<void> =>
       this.scope.origin.registry.options.onProgress?.({ run: this.recorder.id, kind, text });
     tell().catch(() => {});

@@ -2,11 +2,14 @@
  * A graph of tasks with cycles, run from one first-in-first-out queue. A task's result, its channel operations and its
  * choice of what comes next are one event, and the queue, counts and channel are rebuilt from those events alone.
  */
+import { hashJson } from '@/lib/json/hash';
+import { toJson } from '@/lib/json/print';
 import { Channel, type Operation } from './channel';
 import type { Context, Loop, TaskContext, TaskDefinition } from './definitions';
 import { type Ending, readExtra } from './execute';
 import { asRecorded, errorFrom, type Failure, failure, failureFrom } from './failures';
 import { type Flow, isHalt } from './flow';
+import { inPass } from './lane';
 
 const DEFAULT_CYCLES = 10;
 const DEFAULT_STEPS = 10_000;
@@ -98,6 +101,7 @@ export async function runLoop(flow: Flow, context: Context, loop: Loop, input: u
   const channel = new Channel(new Map(Object.entries(asRecorded(loop.channel ?? {}))));
   const queue: Queued[] = [{ task: loop.start, data: input }];
   const cycles = new Map<string, number>();
+  const { position } = flow.place;
   let steps = 0;
   let last: Pass = {};
 
@@ -115,10 +119,19 @@ export async function runLoop(flow: Flow, context: Context, loop: Loop, input: u
     if (!retry) cycles.set(task, cycle);
     if (flow.live) flow.scope.signal.throwIfAborted();
 
-    await flow.inTurn(() =>
-      flow.enter(task, { kind: 'task', cycle, max_cycles: definition.maxCycles, retry: retry?.tries, input: data }),
-    );
+    // Recorded operations are applied to the channel that the code begins with, so that must not change either.
+    const channel_digest = steps === 0 && !retry ? hashJson(toJson(channel.toJSON())) : undefined;
+    const entering = {
+      kind: 'task',
+      cycle,
+      max_cycles: definition.maxCycles,
+      retry: retry?.tries,
+      input: data,
+      channel_digest,
+    };
+    await flow.inTurn(() => flow.enter(task, entering));
     flow.restartIds(`${task}@${cycle}`);
+    flow.place.position = inPass(position, `${task}@${cycle}`, retry?.tries ?? 0);
     flow.channel = channel.copy();
     let pass = recordedPass(flow);
     if (!pass) {

@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Loop, Workflow } from './definitions';
 import { failure } from './failures';
+import type { Position } from './lane';
 import { Permits } from './permits';
 import type { Registry } from './registry';
 
@@ -18,7 +19,14 @@ export interface Origin {
   /** Aborted when the workflow that called it has run out. */
   signal?: AbortSignal;
   timeout?: AbortSignal;
+  /** Where the workflow that called it did so. */
+  position?: Position;
+  /** Its body runs only to be compared with its log, so no limit binds it. */
+  replayOnly?: boolean;
 }
+
+/** A replay makes no step, so it may take more branches at a time than their workflow allows. */
+const REPLAYS_AT_ONCE = 16;
 
 export class Scope {
   readonly permits: Permits;
@@ -32,17 +40,27 @@ export class Scope {
   #startedAt: number | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  /** `elapsedMs` is what earlier attempts used of the timeout. */
+  /** `runId` is the workflow's own run, and `elapsedMs` what earlier attempts used of the timeout. */
   constructor(
+    readonly runId: string,
     readonly origin: Origin,
     readonly limits: Limited,
     private readonly elapsedMs = 0,
   ) {
-    this.permits = new Permits(Math.max(1, limits.maxConcurrency ?? 8));
+    this.permits = new Permits(Math.max(origin.replayOnly ? REPLAYS_AT_ONCE : 1, limits.maxConcurrency ?? 8));
     const timeouts = [origin.timeout ?? [], limits.timeoutMs === undefined ? [] : this.#expired.signal].flat();
     this.timeout = timeouts.length > 0 ? AbortSignal.any(timeouts) : undefined;
     this.signal = AbortSignal.any([origin.signal ?? [], this.#spent.signal, timeouts].flat());
     setMaxListeners(0, this.signal, this.timeout ?? this.signal);
+  }
+
+  /** For replaying branches against their logs, which must neither use this scope's steps nor be stopped by its limits. */
+  forReplay(): Scope {
+    return new Scope(
+      this.runId,
+      { ...this.origin, signal: undefined, timeout: undefined, replayOnly: true },
+      this.limits,
+    );
   }
 
   /** Undefined for a workflow with no timeout, whose events then say nothing of time. */
@@ -52,7 +70,7 @@ export class Scope {
 
   startClock(): void {
     const { timeoutMs, name } = this.limits;
-    if (timeoutMs === undefined) return;
+    if (timeoutMs === undefined || this.origin.replayOnly) return;
     this.#startedAt = performance.now() - this.elapsedMs;
     const expire = (): void =>
       this.#expired.abort(failure('WorkflowTimeout', `${name} ran past its timeout of ${timeoutMs} ms.`));
@@ -63,12 +81,29 @@ export class Scope {
     clearTimeout(this.#timer);
   }
 
+  get #maxSteps(): number {
+    return this.limits.maxSteps ?? this.origin.registry.options.maxSteps ?? 1000;
+  }
+
+  #runOutOfSteps(why: string): void {
+    this.#spent.abort(failure('WorkflowBudgetExceeded', `${this.limits.name} ${why}`));
+  }
+
   /** A step that is already recorded is counted, and never refused. */
   countStep(live: boolean): void {
-    const { name, maxSteps = this.origin.registry.options.maxSteps ?? 1000 } = this.limits;
-    if (live && this.steps >= maxSteps)
-      this.#spent.abort(failure('WorkflowBudgetExceeded', `${name} has used all ${maxSteps} steps of its maxSteps.`));
+    if (live && this.steps >= this.#maxSteps)
+      this.#runOutOfSteps(`has used all ${this.#maxSteps} steps of its maxSteps.`);
     if (live) this.signal.throwIfAborted();
     this.steps++;
+  }
+
+  /** Refuses a new fan-out that would run out of steps part of the way through, even at one step a branch. */
+  admitBranches(count: number): void {
+    const left = Math.max(0, this.#maxSteps - this.steps);
+    if (count > left)
+      this.#runOutOfSteps(
+        `cannot start ${count} branches, with ${left} of the ${this.#maxSteps} steps of its maxSteps left.`,
+      );
+    this.signal.throwIfAborted();
   }
 }

@@ -49,7 +49,7 @@ test('research keeps to its concurrency and step budget, and bad input runs noth
     await expect(app.run(research, input)).rejects.toThrow(field);
   }
   const { error } = await appOf({ ...researchApp(search, scriptedAuthor), maxSteps: 2 }).run(research, { topic: 'x' });
-  expect([error.name, counts.searches]).toEqual(['WorkflowBudgetExceeded', 12]);
+  expect([error.name, counts.searches]).toEqual(['WorkflowBudgetExceeded', 10]);
 });
 
 test('after a failure no branch is admitted, those under way finish, and the lowest-numbered error is thrown', async () => {
