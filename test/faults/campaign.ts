@@ -78,7 +78,7 @@ async function run(engine, seed, count, cleanUp) {
   cleanUp(shop.close);
   const agents = await startAgents(network.url, shop);
   cleanUp(agents.stop);
-  const stopOperators = startOperators(network.url, people, shop, witness);
+  const stopOperators = startOperators(network.url, people, shop.provider, witness);
   cleanUp(stopOperators);
 
   const get = (path) =>
@@ -93,11 +93,15 @@ async function run(engine, seed, count, cleanUp) {
   }, 500);
   cleanUp(() => clearInterval(watching));
 
-  const struck = await strike({ deployment, agents, network, receiver, witness, random }, count);
-  shop.stopTakingOrders();
+  const struck = await strike({ deployment, agents, network, receiver, shop, get, witness, random }, count);
+  shop.taking.clear();
   await within(PATIENCE_MS, () => shop.open().length === 0);
   await within(PATIENCE_MS, async () => (await get('/api/alerts')).endpoints.every(({ waiting }) => waiting === 0));
   const stuck = await Promise.all(shop.open().map(({ id }) => storyOf(get, id)));
+  const inbox = (await get('/api/inbox')).groups.flatMap(({ items }) =>
+    items.map(({ runId, seq }) => ({ run: runId, seq })),
+  );
+  const { payments, declines } = shop.provider;
   await Promise.all([agents.stop(), stopOperators(), ...deployment.servers.map((one) => one.kill())]);
 
   const database = await openDatabase(server.store);
@@ -108,11 +112,10 @@ async function run(engine, seed, count, cleanUp) {
   return {
     struck,
     disk: deployment.disk.kind,
-    jobs: [...shop.jobs.values()],
     stuck,
     errors: agents.errors,
     unplannedExits: deployment.countInLogs(/^Node\.js v/m),
-    evidence: { ...tables, ...witness, payments: shop.payments, alerts },
+    evidence: { ...tables, ...witness, payments, declines, wanted: shop.wanted(), inbox, alerts },
   };
 }
 

@@ -26,6 +26,7 @@ export async function readTables(query) {
 const sha256 = (...lines) => createHash('sha256').update(lines.join('\n')).digest('hex');
 const FIRST_HASH = '0'.repeat(64);
 const place = ({ run, seq }) => `${run} ${seq}`;
+const paymentName = ({ tool, request }) => `${tool} ${request}`;
 const isIntent = ({ kind }) => kind.endsWith('CallRequested');
 const isResult = ({ kind }) => kind.endsWith('CallCompleted');
 
@@ -62,8 +63,26 @@ function* doubledPositions({ logs, acknowledged }) {
 }
 
 function* doubledWrites({ payments }) {
-  for (const [write, made] of grouped(payments, ({ tool, order }) => `${tool} ${order}`))
+  for (const [write, made] of grouped(payments, paymentName))
     if (made.length > 1) yield `${write} was paid at ${made.map(place).join(' and ')}`;
+}
+
+function* unaccountedPayments({ logs, payments, inbox }) {
+  const waiting = new Set(inbox.map(place));
+  for (const payment of payments) {
+    const records = ({ kind, payload }) =>
+      kind === 'ToolCallCompleted' && !payload.deduplicated_from && payload.output?.receipt === payment.receipt;
+    if (!logs.get(payment.run)?.some(records) && !waiting.has(place(payment)))
+      yield `${paymentName(payment)} was paid at ${place(payment)}, and is neither done nor in the inbox`;
+  }
+}
+
+function* skippedPayments({ logs, wanted, payments, declines, inbox }) {
+  const answered = new Set([...payments, ...declines].map(paymentName));
+  const waitingJobs = new Set(inbox.map(({ run }) => logs.get(run)?.[0].payload.drydock?.parent?.root ?? run));
+  for (const payment of wanted)
+    if (!answered.has(paymentName(payment)) && !waitingJobs.has(payment.job))
+      yield `${paymentName(payment)} was neither paid nor declined, and its job ${payment.job} is not in the inbox`;
 }
 
 const settledByPeople = (events) =>
@@ -166,13 +185,15 @@ const RULES = {
   lostEvents,
   doubledPositions,
   doubledWrites,
+  unaccountedPayments,
+  skippedPayments,
   wrongReceipts,
   brokenChains,
   missingAlerts,
   wrongSummaries,
 };
 
-/** The findings under each rule that has any. `evidence` is the tables, the witness, the payments and the alerts. */
+/** The findings under each rule that has any. `evidence` is the tables, the inbox, and all that was kept outside. */
 export function check(evidence): Partial<Record<keyof typeof RULES, string[]>> {
   const events = evidence.events.map((row) => ({ ...row, ...JSON.parse(row.envelope).event }));
   const known = { ...evidence, events, at: grouped(events, place), logs: grouped(events, ({ run }) => run) };

@@ -3,11 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startNginx } from '@/test/nginx';
-import { PAYMENT_TOOLS } from '@/test/payments';
 import { createCluster } from '@/test/postgres';
 import { startServer } from '@/test/server';
 import { type Engine, scratchDir } from '@/test/store';
 import { createDisk } from './disk';
+import { DECLARATIONS } from './tools';
 import { startWire } from './wire';
 
 /** In seconds. Short, so that leases lapse during outages and a dead agent's run is soon taken up. */
@@ -26,7 +26,7 @@ export async function deploy(engine: Engine, roundRobin: boolean, cleanUp: (undo
   const store = wire
     ? { dataDir: scratchDir(), databaseUrl: `postgres://postgres@127.0.0.1:${wire.port}/postgres` }
     : { dataDir: join(disk.dir, 'data') };
-  const options = { store, tools: PAYMENT_TOOLS, leaseTtl: LEASE_TTL, env: disk.env, expectErrors: true };
+  const options = { store, tools: DECLARATIONS, leaseTtl: LEASE_TTL, env: disk.env, expectErrors: true };
   const servers = await Promise.all((cluster ? [1, 2] : [1]).map(() => startServer(engine, options)));
   cleanUp(() => Promise.all(servers.map((server) => server.kill())));
   const nginx = cluster && (await startNginx(servers, { roundRobin }));

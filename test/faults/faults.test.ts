@@ -8,8 +8,9 @@ const SEED = Number(process.env.SEED ?? 1);
 const FAULTS = process.env.FAULTS ? Number(process.env.FAULTS) : undefined;
 if (![SEED, FAULTS ?? 0].every(Number.isInteger)) throw new Error('SEED and FAULTS must be whole numbers.');
 
-/** What an application may be told: that the server is away, that someone else has the run, or that a person must act. */
-const EXPECTED_ERRORS = /^(unreachable|internal|lease_held|lease_lost|open_intent|tool_needs_resolution) /;
+/** What an application may be told: that the server is away, that someone else has the run, that a person must act, or that its code has changed. */
+const EXPECTED_ERRORS =
+  /^(unreachable|internal|lease_held|lease_lost|open_intent|tool_needs_resolution|write_held|divergence Branch) /;
 
 const campaigns = {};
 
@@ -52,6 +53,32 @@ const PLANTED = {
     'an untrusted write was made again under a new key': ({ payments }) =>
       payments.push({ ...payments.find(({ tool }) => tool === 'pay_large'), key: 'another' }),
   },
+  unaccountedPayments: {
+    'a payment is recorded as failed': (evidence) => {
+      const { receipt } = evidence.payments[0];
+      for (const event of evidence.events) {
+        const envelope = JSON.parse(event.envelope);
+        if (envelope.event.payload.output?.receipt !== receipt) continue;
+        envelope.event.payload.output = { error: 'timed out' };
+        event.envelope = JSON.stringify(envelope);
+      }
+      evidence.inbox = [];
+    },
+    'the provider made a payment that Drydock never heard of': (evidence) => {
+      evidence.payments.push({ ...evidence.payments[0], receipt: 're_another' });
+      evidence.inbox = [];
+    },
+  },
+  skippedPayments: {
+    'a job ended without one of its payments': (evidence) => {
+      evidence.payments.pop();
+      evidence.inbox = [];
+    },
+    'a second payment for an order was answered with the first': (evidence) => {
+      evidence.wanted.push({ ...evidence.wanted[0], request: 'another' });
+      evidence.inbox = [];
+    },
+  },
   wrongReceipts: {
     'a resolve has no receipt': ({ receipts }) => receipts.pop(),
     'a resolve has two receipts': ({ receipts }) => receipts.push(receipts[0]),
@@ -76,18 +103,16 @@ const PLANTED = {
 };
 
 describe.each(ENGINES)('under faults on %s', (engine) => {
-  test('nothing is lost or doubled', () => {
+  test('nothing is lost, doubled or skipped', () => {
     expect(check(campaigns[engine].evidence)).toEqual({});
   });
 
-  test('every job ends with all of its payments made, and no process crashes by itself', () => {
-    const { jobs, stuck, evidence, errors, unplannedExits } = campaigns[engine];
+  test('every job ends with each of its payments made or declined, and no process crashes by itself', () => {
+    const { stuck, evidence, errors, unplannedExits } = campaigns[engine];
     expect(errors.filter((error) => !EXPECTED_ERRORS.test(error))).toEqual([]);
     expect(stuck).toEqual([]);
-    const owed = jobs.flatMap(({ orders }) =>
-      orders.flatMap(({ order, tools }) => tools.map((tool) => `${tool} ${order}`)),
-    );
-    expect(evidence.payments.map(({ tool, order }) => `${tool} ${order}`).sort()).toEqual(owed.sort());
+    const names = (payments) => new Set(payments.map(({ tool, request }) => `${tool} ${request}`));
+    expect(names([...evidence.payments, ...evidence.declines])).toEqual(names(evidence.wanted));
     expect(unplannedExits).toBe(0);
   });
 });
@@ -99,4 +124,13 @@ describe.each(Object.entries(PLANTED))('the checker reports %s', (rule, plants) 
     plant(evidence);
     expect(check(evidence)).toHaveProperty(rule);
   });
+});
+
+test('the checker accepts a payment in doubt, and one not yet made, while they are in the inbox', () => {
+  const evidence = structuredClone(campaigns.postgres.evidence);
+  const inDoubt = evidence.payments.find(({ run }) => evidence.wanted.some(({ job }) => job === run));
+  inDoubt.receipt = 're_another';
+  evidence.wanted.push({ job: inDoubt.run, tool: 'pay', request: 'another' });
+  evidence.inbox.push({ run: inDoubt.run, seq: inDoubt.seq });
+  expect(check(evidence)).toEqual({});
 });

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import postgres from 'postgres';
 import { LEASE_TTL } from './deployment';
+import { isFor } from './provider';
 
 const NO_SPACE = /No space left|ENOSPC|"53100"/;
 
@@ -11,13 +12,44 @@ export async function within(ms: number, holds: () => unknown) {
   return true;
 }
 
-export function faultsOf({ deployment, agents, network, receiver, random }) {
+export function faultsOf({ deployment, agents, network, receiver, shop, get, random }) {
   const { servers, cluster, wire, disk } = deployment;
   /** One outage in four outlasts a lease. */
   const outage = () => sleep(random.below(4) === 0 ? LEASE_TTL * 1000 + 500 : random.below(300));
   const restartPostgres = (mode) => () => cluster.stop(mode).then(outage);
 
+  const { provider } = shop;
+
+  async function goWrong(mishap) {
+    provider.plan(mishap);
+    const planned = provider.planned.size;
+    await within(20_000, () => provider.planned.size === 0);
+    const struck = provider.planned.size < planned;
+    provider.planned.clear();
+    return struck;
+  }
+
+  /** Whether a job's fan-out has paid from a place in its list that sorting would give to another tool. */
+  const wouldChange = ({ orders: [, { request, tools }] }) =>
+    tools.some((tool, at) => tool !== tools.toSorted()[at] && provider.payments.some(isFor({ tool, request })));
+
+  /** The code is put back once every workflow has ended or blocked, so that none is left half-done by the new code. */
+  async function redeploy() {
+    if (!(await within(20_000, () => shop.open('workflow').some(wouldChange)))) return false;
+    shop.taking.delete('workflow');
+    await agents.deploy('sorted');
+    const isBlocked = async ({ id }) => (await get(`/api/runs/${id}`))?.cause === 'code_changed';
+    if (!(await within(120_000, async () => (await Promise.all(shop.open('workflow').map(isBlocked))).every(Boolean))))
+      throw new Error('Under changed code, a workflow neither ended nor blocked.');
+    const struck = shop.open('workflow').length > 0;
+    await agents.deploy('first');
+    shop.taking.add('workflow');
+    return struck;
+  }
+
   const faults = {
+    ...Object.fromEntries(provider.mishaps.map((mishap) => [`the provider ${mishap}`, () => goWrong(mishap)])),
+    'deploy code that sorts a fan-out, and put it back': redeploy,
     'kill -9 a server': () => random.pick(servers).kill().then(outage),
     'stop a server': () => random.pick(servers).stop(),
     async 'freeze a server'() {

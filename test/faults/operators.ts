@@ -1,12 +1,13 @@
-/** Two people on call, who race for every parked write. Each looks at the provider's books, and says what is there. */
+/** Two people on call, who race for every parked or held write. Each looks at the provider's books, and says what is there. */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { paid } from '@/test/payments';
+import { isFor } from './provider';
 
 /** Between seeing that nothing is running a write, and looking for it at the provider. */
 const LOOKING_MS = 300;
 
-export function startOperators(url: string, people, shop, witness) {
+export function startOperators(url: string, people, provider, witness) {
   let working = true;
 
   /** Sends the same request until it is answered, as a person does who sees "Not sent". */
@@ -25,14 +26,33 @@ export function startOperators(url: string, people, shop, witness) {
     }
   }
 
+  const askedIn = ({ write }) => ({ ...JSON.parse(write.input.text), tool: write.tool });
+
+  function verdictOnParked(view) {
+    const payment = provider.payments.find(isFor(askedIn(view)));
+    const output = payment && JSON.stringify(paid(JSON.parse(view.write.input.text), payment.receipt));
+    return output ? { output } : { verdict: 'try_again' };
+  }
+
+  /** Undefined while the write that it resembles is for the same request, and has yet to be settled. */
+  async function verdictOnHeld(person, view) {
+    const { runId, seq } = view.hold.resembles;
+    const earlier = await ask(person, `/api/runs/${runId}/cases/${seq}`);
+    if (!earlier) return undefined;
+    const isThisRequest = isFor(askedIn(view));
+    const resembles = `${runId}/${seq}`;
+    if (isThisRequest(askedIn(earlier)) && earlier.open) return undefined;
+    if (!provider.payments.some(isThisRequest)) return { verdict: 'send', resembles };
+    return { verdict: isThisRequest(askedIn(earlier)) ? 'same' : 'refuse', resembles };
+  }
+
   async function settle(person, { runId, seq }) {
     const path = `/api/runs/${runId}/cases/${seq}`;
     const view = await ask(person, path);
     if (!view?.open || view.driverAlive) return;
     await sleep(LOOKING_MS);
-    const input = JSON.parse(view.write.input.text);
-    const payment = shop.payments.find(({ tool, order }) => tool === view.write.tool && order === input.order);
-    const found = payment ? { output: JSON.stringify(paid(input, payment.receipt)) } : { verdict: 'try_again' };
+    const found = view.hold && !view.hold.released ? await verdictOnHeld(person, view) : verdictOnParked(view);
+    if (!found) return;
     const requestId = randomUUID();
     const after = await ask(person, `${path}/resolve`, {
       ...found,
@@ -49,7 +69,7 @@ export function startOperators(url: string, people, shop, witness) {
     const inHand = new Map();
     for (; working; await sleep(250)) {
       for (const { group, items } of (await ask(person, '/api/inbox'))?.groups ?? []) {
-        for (const item of ['parked', 'approval'].includes(group) ? items : []) {
+        for (const item of ['parked', 'held', 'approval'].includes(group) ? items : []) {
           const place = `${item.runId} ${item.seq}`;
           if (group === 'parked') witness.alertsOwed.add(`run.parked ${place}`);
           if (inHand.has(place) || item.proposedBy?.person === person.id) continue;
