@@ -29,14 +29,21 @@ subject = "order"
 const open = (name, effect, more = 'trust_completion = true') =>
   `name = "${name}"\neffect = "${effect}"\n${more}\ninput_schema = {}\noutput_schema = {}\n`;
 
+const TRUSTED = 'trust_completion = true';
+const RETRIED = `${TRUSTED}\non_crash = "retry"`;
+/** Most tests refund the same order again and again on one server, which would otherwise be held. */
+const REPEATS = 'on_repeat = "allow"';
+
 export const PAYMENT_TOOLS = {
-  'pay.toml': payment('pay', 'trust_completion = true'),
-  'pay-once.toml': payment('pay_once', 'trust_completion = true\nidempotency_key = ["order"]'),
-  'pay-cash.toml': payment('pay_cash', 'trust_completion = true\non_crash = "park"'),
-  'pay-large.toml': payment('pay_large', '', ', approval_above = 500_000'),
-  'pay-strict.toml': payment('pay_strict', '', ', approval_above = 0, approval_override = false'),
+  'pay.toml': payment('pay', `${RETRIED}\n${REPEATS}`),
+  'pay-once.toml': payment('pay_once', `${TRUSTED}\n${REPEATS}\nidempotency_key = ["order"]`),
+  'pay-cash.toml': payment('pay_cash', `${TRUSTED}\n${REPEATS}`),
+  'pay-large.toml': payment('pay_large', REPEATS, ', approval_above = 500_000'),
+  'pay-strict.toml': payment('pay_strict', REPEATS, ', approval_above = 0, approval_override = false'),
+  /** As an operator would declare it, with every default. */
+  'refund.toml': payment('refund', `${TRUSTED}\ndeclined = ["^card_declined"]`, ', approval_above = 500_000'),
   'balance.toml': open('balance', 'read'),
-  'notify.toml': open('notify', 'write'),
+  'notify.toml': open('notify', 'write', `${RETRIED}\n${REPEATS}`),
   'post.toml': open('post', 'write', ''),
 };
 

@@ -36,12 +36,12 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
         <Statement summary={view.summary} verdict={verdict} />
       </div>
       <ProviderIdWarning writes={view.sameProviderId} />
-      {verdict !== 'did_not_happen' && verdict !== 'try_again' && (
+      {(verdict === 'went_through' || verdict === 'by_hand') && (
         <PayloadView label="Exact output" payload={output} asText />
       )}
       {evidence && (
         <Facts>
-          <Fact label="Looked at">
+          <Fact label={verdict === 'send' ? 'Why' : 'Looked at'}>
             <Written>{evidence}</Written>
           </Fact>
         </Facts>
@@ -57,7 +57,7 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
           }
         />
       )}
-      {acts && view.driverAlive && <TakeOver checked={takeOver} onChange={setTakeOver} />}
+      {acts && view.driverAlive && verdict !== 'send' && <TakeOver checked={takeOver} onChange={setTakeOver} />}
       <ActionError error={approve.error} />
       {acts && (
         <Actions>

@@ -19,6 +19,8 @@ import { may } from '@/lib/domain/roles';
 import { Approval } from './approval';
 import { DecisionForm, type FormDraft } from './decision-form';
 import { Evidence } from './evidence';
+import { HeldWrite } from './held-write';
+import { HoldForm } from './hold-form';
 import { Corrections, Notes } from './notes';
 import { Receipt } from './receipt';
 import { RelatedWrites } from './related-writes';
@@ -33,7 +35,9 @@ function Standing({ view }: { view: CaseView }): ReactNode {
       </>
     );
   }
-  const words = view.kind !== 'write' ? 'Waiting' : view.driverAlive ? 'Running' : 'Unconfirmed';
+  if (view.hold?.released) return 'Not sent yet';
+  const sent = view.driverAlive ? 'Running' : 'Unconfirmed';
+  const words = view.kind !== 'write' ? 'Waiting' : view.hold?.waiting ? 'Held' : sent;
   return (
     <span className={view.cause === 'driven' ? undefined : 'font-medium text-accent'}>
       {words} for <Age at={view.since} />
@@ -45,6 +49,8 @@ function Case({ view }: { view: CaseView }): ReactNode {
   const me = useMe();
   const acts = may(me.role, 'resolve');
   const [draft, setDraft] = useDraft<FormDraft>(`draft:${me.person}:${view.runId}:${view.seq}`);
+  const { hold } = view;
+  const unsent = hold?.waiting || hold?.released || view.write?.outcome === 'refused';
   const overtaken = draft.finding !== undefined && view.receipt && view.receipt.decision?.by.person !== me.person;
 
   return (
@@ -62,16 +68,37 @@ function Case({ view }: { view: CaseView }): ReactNode {
             </Notice>
           )}
           {view.abandoned && (
-            <Notice title={view.write ? 'Abandoned, with this write’s outcome unknown' : 'The run has ended'}>
+            <Notice
+              title={
+                !view.write
+                  ? 'The run has ended'
+                  : unsent
+                    ? 'Abandoned before this write was sent'
+                    : 'Abandoned, with this write’s outcome unknown'
+              }
+            >
               Nothing more can be recorded in its log.
             </Notice>
           )}
           <Situation view={view} acts={acts} />
           <Reviews view={view} acts={acts} />
-          <RelatedWrites title={`Other writes with the same ${view.write?.subject}`} writes={view.sameSubject} />
+          {hold && <HeldWrite view={view} hold={hold} />}
+          <RelatedWrites
+            title={`Other writes with the same ${view.write?.subject}`}
+            writes={view.sameSubject.filter(
+              ({ runId, seq }) => runId !== hold?.resembles?.runId || seq !== hold.resembles.seq,
+            )}
+          />
           {view.receipt && <Receipt view={view} receipt={view.receipt} />}
           {view.proposal && <Approval view={view} proposal={view.proposal} acts={acts} />}
-          {view.open && !view.proposal && acts && <DecisionForm view={view} draft={draft} onDraft={setDraft} />}
+          {view.open &&
+            !view.proposal &&
+            acts &&
+            (hold && unsent ? (
+              <HoldForm key={`${hold.released}`} view={view} hold={hold} />
+            ) : (
+              <DecisionForm view={view} draft={draft} onDraft={setDraft} />
+            ))}
           {view.open && !acts && <Notice>Only an operator or an admin can settle this.</Notice>}
           {view.root && <PendingBranches root={view.root} except={view.runId} />}
         </div>
@@ -85,7 +112,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
                 id={view.runId}
                 headHash={view.headHash}
                 driverAlive={view.driverAlive}
-                openWrite={view.write && view.summary}
+                openWrite={view.write && !unsent ? view.summary : undefined}
               />
             </div>
           )}

@@ -7,7 +7,8 @@ import { Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
 import type { CaseView, CheckResult } from '@/lib/api/cases';
 import { useCaseAction } from '@/lib/client/cases';
-import type { Verdict } from '@/lib/domain/casework';
+import { needsSecondPerson, type Verdict } from '@/lib/domain/casework';
+import { type HoldVerdict, isHoldVerdict } from '@/lib/domain/writes/hold';
 import { ActionError } from './action-error';
 import { ProviderIdWarning } from './related-writes';
 import { Written } from './section';
@@ -19,10 +20,18 @@ export interface Decision extends CheckResult {
   /** JSON text. */
   value?: string;
   evidence?: string;
+  /** For a held write, the one that it was shown beside. */
+  resembles?: string;
   expectedHead: string;
   /** One for each review, so that a double tap or a retry is the same request. */
   requestId: string;
 }
+
+const HOLD_SEQUELS: Record<HoldVerdict, string> = {
+  same: 'This cannot be undone. The agent is given the earlier write’s result.',
+  send: 'The agent sends it as soon as it next runs. After that, this cannot be undone.',
+  refuse: 'This cannot be undone. The agent is told that it was refused, and why.',
+};
 
 interface ConfirmStepProps {
   view: CaseView;
@@ -32,15 +41,16 @@ interface ConfirmStepProps {
 }
 
 export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepProps): ReactNode {
-  const { verdict, value, evidence, expectedHead, requestId } = decision;
+  const { verdict, value, evidence, resembles, expectedHead, requestId } = decision;
   const answers = verdict === 'answered' || verdict === 'extended';
-  const approval = view.write?.approval;
+  const held = isHoldVerdict(verdict);
+  const approval = needsSecondPerson(verdict) ? view.write?.approval : undefined;
   const [takeOver, setTakeOver] = useState(false);
   // A request for approval keeps the draft, so that it can be withdrawn and edited.
   const send = useCaseAction(view, answers ? 'answer' : 'resolve', approval ? undefined : onRecorded);
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current?.focus(), []);
-  const contested = view.driverAlive && !answers;
+  const contested = view.driverAlive && !answers && !held;
 
   return (
     <section aria-label="Review" className="card flex flex-col gap-4 p-4">
@@ -56,7 +66,7 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
       )}
       {evidence && (
         <Facts>
-          <Fact label={view.write ? 'Looked at' : 'Why'}>
+          <Fact label={view.write && !held ? 'Looked at' : 'Why'}>
             <Written>{evidence}</Written>
           </Fact>
         </Facts>
@@ -70,7 +80,9 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
       <p className="text-sm text-muted">
         {approval
           ? `Above ${approval.above}, a second person must approve exactly this before it is recorded.`
-          : 'This cannot be undone. The agent will take it as what happened.'}
+          : held
+            ? HOLD_SEQUELS[verdict]
+            : 'This cannot be undone. The agent will take it as what happened.'}
       </p>
       <ActionError error={send.error} />
       <Actions>
@@ -83,7 +95,7 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
               expectedHead,
               requestId,
               evidence,
-              ...(answers ? { input: value } : { verdict, output: value, takeOver }),
+              ...(answers ? { input: value } : { verdict, output: value, resembles, takeOver }),
             })
           }
         >

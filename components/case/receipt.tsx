@@ -9,6 +9,7 @@ import { Notice } from '@/components/ui/notice';
 import { ExactTime } from '@/components/ui/time';
 import type { CaseView, Receipt as ReceiptView, Signature } from '@/lib/api/cases';
 import { paths } from '@/lib/api/paths';
+import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { ProviderIdWarning } from './related-writes';
 import { Written } from './section';
 import { Statement } from './statement';
@@ -22,10 +23,19 @@ const SEQUELS = {
 const signed = ({ name, role }: Signature): string => `${name} (${role})`;
 
 function titleOf(
-  { write }: CaseView,
+  { write, hold }: CaseView,
   { byPerson, failed, sequel }: ReceiptView,
 ): readonly [string, string | undefined] {
   if (byPerson) return SEQUELS[sequel];
+  if (write?.outcome === 'released' || (write?.outcome === 'superseded' && hold && failed))
+    return ['Not sent at this step', 'The agent makes it at a later step of the run, when it asks for it again.'];
+  if (write?.outcome === 'superseded')
+    return ['It ended in an error, and was tried again', 'A later step has the same key.'];
+  if (write?.outcome === 'unknown')
+    return [
+      'Nobody knows whether this happened',
+      'The agent met an error, which does not show that the provider did nothing.',
+    ];
   if (write?.copyOf !== undefined)
     return [
       `A copy of step ${write.copyOf}${write.copyRun ? ' of another run' : ''}`,
@@ -61,7 +71,7 @@ export function Receipt({ view, receipt }: { view: CaseView; receipt: ReceiptVie
         )}
         {decision?.tookOver && <Fact label="Takeover">The agent was still running.</Fact>}
         {decision?.evidence && (
-          <Fact label={view.write ? 'Looked at' : 'Why'}>
+          <Fact label={view.write && !isHoldVerdict(decision.verdict) ? 'Looked at' : 'Why'}>
             <Written>{decision.evidence}</Written>
           </Fact>
         )}

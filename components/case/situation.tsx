@@ -6,6 +6,7 @@ import { CopyButton } from '@/components/ui/copy-button';
 import { Notice } from '@/components/ui/notice';
 import type { CaseView, WriteFacts } from '@/lib/api/cases';
 import { CAUSE_WORDS, STATE_OF } from '@/lib/domain/run-state';
+import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { Owner } from './owner';
 
 function ProviderCheck({ write }: { write: WriteFacts }): ReactNode {
@@ -35,6 +36,9 @@ export function Situation({ view, acts }: { view: CaseView; acts: boolean }): Re
   const stopped = view.kind === 'step' && STATE_OF[view.cause] === 'stalled';
   if (!view.open && !stopped && view.reviews.length === 0) return null;
   const running = view.cause === 'driven';
+  const { waiting, released } = view.hold ?? {};
+  const title = running ? 'Still running.' : waiting || released ? 'It has not been sent.' : 'Nothing is running it.';
+  const why = view.hold?.waiting ? HOLD_WORDS[view.hold.reason] : CAUSE_WORDS[view.cause];
   const Icon = running ? LoaderCircle : CirclePause;
   return (
     <>
@@ -43,14 +47,14 @@ export function Situation({ view, acts }: { view: CaseView; acts: boolean }): Re
           <p className="flex gap-2.5 px-3.5 py-2.5 text-sm">
             <Icon className={`mt-0.5 size-4 shrink-0 ${running ? 'text-info' : 'text-muted'}`} />
             <span>
-              <strong className="font-semibold">{running ? 'Still running.' : 'Nothing is running it.'}</strong>{' '}
-              {running ? 'The agent is alive, and will record the result itself if it can.' : CAUSE_WORDS[view.cause]}
+              <strong className="font-semibold">{title}</strong>{' '}
+              {running ? 'The agent is alive, and will record the result itself if it can.' : why}
             </span>
           </p>
         )}
         <Owner view={view} acts={acts} />
       </div>
-      {view.open && view.write && !running && <ProviderCheck write={view.write} />}
+      {view.open && view.write?.outcome === 'unknown' && !running && <ProviderCheck write={view.write} />}
     </>
   );
 }

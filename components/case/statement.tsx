@@ -7,6 +7,9 @@ const AROUND: Record<Verdict, [before: string, after: string]> = {
   by_hand: ['', ' was made by hand, under the same key.'],
   did_not_happen: ['', ' did not happen.'],
   try_again: ['', ' did not happen, and the agent may try it once more under the same key.'],
+  same: ['', ' is the same as the earlier write, and is not sent.'],
+  send: ['', ' may be sent, once.'],
+  refuse: ['', ' must not be made.'],
   answered: ['This is the answer to “', '”'],
   extended: ['The run may go on, with a larger budget. (', ')'],
 };

@@ -11,17 +11,21 @@ import { useMe } from '@/lib/client/me';
 import { REVIEW_WORDS, type ReviewKind } from '@/lib/domain/casework';
 import { may } from '@/lib/domain/roles';
 import { CAUSE_WORDS } from '@/lib/domain/run-state';
+import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 
 const FLAGS: Record<ReviewKind, string> = {
   disagreement: 'Disputed',
   escalated: 'Escalated',
   repeated_write: 'Repeated write',
+  may_have_happened: 'May have happened',
+  not_sent_yet: 'Not sent yet',
   override: 'Override',
   outcome_unknown: 'Outcome unknown',
 };
 
-function reasonOf(group: InboxGroup, { cause, proposedBy, reviews: [review] }: InboxItem): string {
+function reasonOf(group: InboxGroup, { cause, holdReason, proposedBy, reviews: [review] }: InboxItem): string {
   if (proposedBy && group === 'approval') return `${proposedBy.name} asks for a second person.`;
+  if (holdReason && group === 'held') return HOLD_WORDS[holdReason];
   return review && group === 'review' ? `${REVIEW_WORDS[review]}.` : CAUSE_WORDS[cause];
 }
 
@@ -55,7 +59,7 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
         <span className="font-medium max-sm:empty:hidden sm:text-right">{item.money}</span>
         <Age
           at={item.since}
-          className={`sm:text-right ${group === 'parked' ? 'font-medium text-accent' : 'text-muted'}`}
+          className={`sm:text-right ${group === 'parked' || group === 'held' ? 'font-medium text-accent' : 'text-muted'}`}
         />
       </div>
       <div className="flex min-h-7.5 min-w-0 items-center justify-end text-sm max-sm:row-span-2">

@@ -15,6 +15,7 @@ import { InboxRow } from './inbox-row';
 
 const TITLES: Record<InboxGroup, string> = {
   parked: 'Unconfirmed writes',
+  held: 'Held before sending',
   stalled: 'Stalled, and not retried',
   blocked: 'Blocked threads',
   approval: 'Waiting for approval',
@@ -44,7 +45,7 @@ export function Inbox(): ReactNode {
             {groups.length === 0 && !query.error && (
               <div className="card">
                 <Empty icon={CircleCheck} title="Nothing needs a person">
-                  Unconfirmed writes, stalled runs and approvals appear here as they happen.{' '}
+                  Unconfirmed and held writes, stalled runs and approvals appear here as they happen.{' '}
                   <Link href={paths.runs()} prefetch={false} className="link">
                     See all runs
                   </Link>

@@ -24,7 +24,9 @@ export function AbandonButton({ id, headHash, driverAlive, openWrite }: AbandonP
         Abandon
       </Button>
       <Dialog open={open} onClose={close} title="Abandon this run?">
-        <p>The run ends here for good, and its agent can record nothing more.</p>
+        <p>
+          The run ends here for good, and its agent can record nothing more. Any branches that it started end with it.
+        </p>
         {openWrite && (
           <Notice tone="accent" title={openWrite}>
             Abandoning does not cancel this write. Its outcome stays unknown, and it is listed for review.

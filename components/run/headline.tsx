@@ -6,6 +6,9 @@ import type { RunItem } from '@/lib/api/runs';
 function Outcome({ headline, state }: Pick<RunItem, 'state'> & Required<Pick<RunItem, 'headline'>>): ReactNode {
   if (headline.outcome === 'done') return null;
   if (headline.outcome === 'failed') return <span className="text-danger">, failed</span>;
+  if (headline.outcome === 'held') return ', held before sending';
+  if (headline.outcome === 'unsent') return ', not sent';
+  if (headline.outcome === 'unknown') return <span className="text-danger">, outcome unknown</span>;
   if (state === 'in_flight') return ', running';
   if (!headline.changesThings) return ', never returned';
   if (state === 'closed') return <span className="text-danger">, outcome unknown</span>;

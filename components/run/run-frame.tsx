@@ -23,11 +23,16 @@ import { useLive } from '@/lib/client/use-live';
 import { useNavigate } from '@/lib/client/use-navigate';
 import { may } from '@/lib/domain/roles';
 import { CAUSE_WORDS, type Cause } from '@/lib/domain/run-state';
+import { isPending } from '@/lib/domain/step-outcome';
 import { Headline } from './headline';
 import { StandingNotices } from './standing-notices';
 import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
 
-const ANSWERS: Partial<Record<Cause, string>> = { suspended: 'Answer', over_budget: 'Extend the budget' };
+const ANSWERS: Partial<Record<Cause, string>> = {
+  suspended: 'Answer',
+  over_budget: 'Extend the budget',
+  held: 'Decide',
+};
 
 /** Only what this person may do, and the run can take now. */
 function RunActions({ run }: { run: RunDetail }): ReactNode {
@@ -48,7 +53,7 @@ function RunActions({ run }: { run: RunDetail }): ReactNode {
 function WhyStuck({ run }: { run: RunDetail }): ReactNode {
   const { role } = useMe();
   const { tone, icon } = STATE_LOOKS[run.state];
-  const open = run.headline?.outcome === 'open' ? run.headline : undefined;
+  const open = isPending(run.headline?.outcome) ? run.headline : undefined;
   const seq = open?.changesThings || run.state !== 'stalled' ? run.waitsAt : undefined;
   const action = seq !== undefined && may(role, 'resolve') && (
     <ButtonLink
@@ -115,7 +120,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
                 </>
               }
             >
-              {run.headline && !(isStuck(run.state) && run.headline.outcome === 'open') && (
+              {run.headline && !(isStuck(run.state) && isPending(run.headline.outcome)) && (
                 <span className="text-ink">
                   <Headline run={run} />
                   {' · '}

@@ -2,10 +2,12 @@
 import {
   Box,
   Circle,
+  CircleHelp,
   Copy,
   CornerUpLeft,
   Eye,
   Flag,
+  Hand,
   List,
   type LucideIcon,
   MessageSquareText,
@@ -97,6 +99,17 @@ export function StepFlags({ step, run }: StepProps): ReactNode {
       {step.outcome === 'failed' && (
         <Badge tone="danger" icon={X}>
           Failed
+        </Badge>
+      )}
+      {step.outcome === 'held' && (
+        <Badge tone="accent" icon={Hand}>
+          Held
+        </Badge>
+      )}
+      {step.outcome === 'unsent' && <Badge icon={Hand}>Not sent</Badge>}
+      {step.outcome === 'unknown' && (
+        <Badge tone="accent" icon={CircleHelp}>
+          May have happened
         </Badge>
       )}
       {step.copyOf !== undefined && <Badge icon={Copy}>{step.copyRun ? 'Copy' : `Copy of ${step.copyOf}`}</Badge>}

@@ -55,7 +55,8 @@ function verbOf(step: Step): string {
   const { call, outcome, copyOf, seq } = step;
   if (!call) return seq === 0 ? 'Started' : 'Then';
   if (call === 'model') return outcome === 'answer' ? 'Answered' : outcome === 'ok' ? 'Said' : 'Model';
-  if (outcome === 'open' || outcome === 'failed') return 'Tried';
+  if (outcome === 'held' || outcome === 'unsent') return 'Asked for';
+  if (outcome === 'open' || outcome === 'failed' || outcome === 'unknown') return 'Tried';
   if (isWrite(step)) return copyOf === undefined ? 'Changed' : 'Reused';
   return 'Looked up';
 }

@@ -24,13 +24,13 @@ export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'ac
       )}
       {step.repeats !== undefined && (
         <Notice tone="accent" icon={Repeat2} title="Repeated write">
-          It has the same tool and input as {linkTo(step.repeats)}, under a new key. Check that it was meant to happen
-          twice.
+          It is the same write as {linkTo(step.repeats, step.repeatsRun)}, under a new key. Check that it was meant to
+          happen twice.
         </Notice>
       )}
       {step.retryOf !== undefined && (
         <Notice icon={RotateCw} title="Tried again">
-          It uses the key of {linkTo(step.retryOf)}, which failed.
+          It uses the key of {linkTo(step.retryOf)}, so that the provider can tell it is the same write.
         </Notice>
       )}
       {step.by === 'operator' && (
@@ -46,7 +46,15 @@ export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'ac
           )}
         </Notice>
       )}
-      {step.by === 'server' && (
+      {step.outcome === 'held' && (
+        <Notice title="Held before sending">It has had no go-ahead, so it has not been sent.</Notice>
+      )}
+      {step.outcome === 'unknown' && (
+        <Notice title="It may have happened">
+          The agent met an error, which does not show that the provider did nothing.
+        </Notice>
+      )}
+      {step.by === 'server' && step.outcome !== 'unsent' && (
         <Notice title="Closed by Drydock">
           The call never returned, and was closed so that the conversation could go on.
         </Notice>

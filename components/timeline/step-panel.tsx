@@ -18,6 +18,7 @@ import type { StepDetail } from '@/lib/api/timeline';
 import { formatCount, formatDuration } from '@/lib/client/format';
 import { useMe } from '@/lib/client/me';
 import { may } from '@/lib/domain/roles';
+import { isPending } from '@/lib/domain/step-outcome';
 import { StepNotes } from './step-notes';
 
 export function TokensFact({ tokens }: { tokens: RunDetail['tokens'] | undefined }): ReactNode {
@@ -58,7 +59,7 @@ function RawEvents({ events }: Pick<StepDetail, 'events'>): ReactNode {
 
 function WriteLink({ step, run }: StepProps): ReactNode {
   const { role } = useMe();
-  const waiting = step.outcome === 'open' && run.state === 'parked' && may(role, 'resolve');
+  const waiting = isPending(step.outcome) && run.state === 'parked' && may(role, 'resolve');
   return (
     <ButtonLink
       href={paths.resolve(run.id, step.seq)}

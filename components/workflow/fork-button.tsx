@@ -28,11 +28,18 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
   const [result, setResult] = useState('');
   const [reason, setReason] = useState('');
   const [acknowledged, setAcknowledged] = useState<string[]>([]);
+  const [abandon, setAbandon] = useState(false);
   const writes = preview.writes.filter(({ replaceable }) => !(replacing && replaceable));
   const { mutate, error, isPending, isSuccess } = useMutation({
     mutationFn: () =>
       request<Forked>(casePaths.act(id, seq, 'fork'), {
-        body: { requestId, acknowledged, result: replacing ? result : undefined, reason: reason.trim() || undefined },
+        body: {
+          requestId,
+          acknowledged,
+          abandon,
+          result: replacing ? result : undefined,
+          reason: reason.trim() || undefined,
+        },
       }),
     onSuccess: ({ run }) => navigate(paths.forks(run, { left: id, right: run })),
   });
@@ -40,7 +47,7 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
     <>
       <p>
         A new run keeps everything before this step, and a worker continues it{' '}
-        {replacing ? 'with your result' : 'from here'}. This run is not changed.
+        {replacing ? 'with your result' : 'from here'}. {!preview.originOpen && 'This run is not changed.'}
       </p>
       {preview.canReplace && (
         <Choice
@@ -83,13 +90,22 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
           ))}
         </fieldset>
       )}
+      {preview.originOpen && (
+        <Choice
+          type="checkbox"
+          label="Abandon this run"
+          hint="It has not ended, so it would go on to make the same writes as its fork."
+          checked={abandon}
+          onChange={({ target }) => setAbandon(target.checked)}
+        />
+      )}
       <TextField label="Reason (optional)" value={reason} onChange={({ target }) => setReason(target.value)} />
       <ActionError error={error} />
       <Actions>
         <Button onClick={onClose}>Cancel</Button>
         <Button
           variant="primary"
-          disabled={writes.some((write) => !acknowledged.includes(write.id))}
+          disabled={preview.originOpen !== abandon || writes.some((write) => !acknowledged.includes(write.id))}
           busy={isPending || isSuccess}
           onClick={() => mutate()}
         >

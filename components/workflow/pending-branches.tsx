@@ -8,6 +8,7 @@ import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/me';
 import { usePendingBranches } from '@/lib/client/use-branches';
 import { may } from '@/lib/domain/roles';
+import { isPending } from '@/lib/domain/step-outcome';
 
 /** `except` is the branch that the page is already about. */
 export function PendingBranches({ root, except }: { root: string; except?: string }): ReactNode {
@@ -25,7 +26,7 @@ export function PendingBranches({ root, except }: { root: string; except?: strin
         {runs.map((run) => (
           <li key={run.id} className="flex items-center gap-4 py-1">
             <span className="min-w-0 flex-1 wrap-anywhere">
-              {run.headline?.outcome === 'open' ? <Headline run={run} /> : <VisibleText text={run.lastWords ?? ''} />}
+              {isPending(run.headline?.outcome) ? <Headline run={run} /> : <VisibleText text={run.lastWords ?? ''} />}
               <span className="ml-2 text-muted max-sm:ml-0 max-sm:block">
                 <VisibleText text={run.name} />
               </span>

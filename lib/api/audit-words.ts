@@ -62,7 +62,9 @@ export function importWords({
 
 const ACTION_WORDS: Record<string, string> = {
   'run.resolve': 'Resolved a call in',
+  'hold.decide': 'Decided about a held write in',
   'run.answer': 'Answered',
+  'run.resume': 'Resumed',
   'run.finish': 'Finished',
   'run.abandon': 'Abandoned',
   'run.reveal': 'Revealed masked values in',

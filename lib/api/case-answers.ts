@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { INBOX_GROUPS } from './cases';
 import { payloadSchema } from './payload';
-import { cause, noteKind, reportKind, reviewKind, role, verdict } from './vocabulary';
+import { cause, holdReason, noteKind, reportKind, reviewKind, role, verdict, writeOutcome } from './vocabulary';
 
 export const person = z.object({ id: z.string(), name: z.string() });
 export type Person = z.infer<typeof person>;
@@ -40,8 +40,21 @@ export const writeFacts = z.object({
   copyOf: z.number().optional(),
   copyRun: z.string().optional(),
   repeats: z.number().optional(),
+  repeatsRun: z.string().optional(),
+  outcome: writeOutcome.optional(),
 });
 export type WriteFacts = z.infer<typeof writeFacts>;
+
+export const decision = z.object({
+  verdict,
+  at: z.number(),
+  by: signature,
+  approver: signature.optional(),
+  evidence: z.string().optional(),
+  overrideReason: z.string().optional(),
+  tookOver: z.boolean(),
+});
+export type Decision = z.infer<typeof decision>;
 
 export const receipt = z.object({
   /** Of the event that was appended. */
@@ -50,16 +63,7 @@ export const receipt = z.object({
   value: payloadSchema,
   failed: z.boolean(),
   /** Absent if the agent recorded it, or it was imported. */
-  decision: z
-    .object({
-      verdict,
-      by: signature,
-      approver: signature.optional(),
-      evidence: z.string().optional(),
-      overrideReason: z.string().optional(),
-      tookOver: z.boolean(),
-    })
-    .optional(),
+  decision: decision.optional(),
   byPerson: z.boolean(),
   /** What has happened to the run since. */
   sequel: z.enum(['waiting', 'continued', 'closed']),
@@ -89,6 +93,29 @@ export const relatedWrite = z.object({
 });
 export type RelatedWrite = z.infer<typeof relatedWrite>;
 
+/** A write that was held before it was sent. */
+export const holdFacts = z.object({
+  reason: holdReason,
+  /** Nobody has decided yet. */
+  waiting: z.boolean(),
+  /** A person has let it be sent, and it has not been yet. */
+  released: z.boolean(),
+  /** That person's decision. */
+  release: decision.optional(),
+  resembles: relatedWrite
+    .extend({
+      outcome: writeOutcome,
+      /** The two inputs, field by field. Those that differ come first. */
+      fields: z.array(
+        z.object({ name: z.string(), held: z.string().optional(), other: z.string().optional(), differs: z.boolean() }),
+      ),
+      output: payloadSchema.optional(),
+      corrected: z.boolean(),
+    })
+    .optional(),
+});
+export type HoldFacts = z.infer<typeof holdFacts>;
+
 export const caseView = z.object({
   runId: z.string(),
   runName: z.string(),
@@ -107,10 +134,19 @@ export const caseView = z.object({
   driverAlive: z.boolean(),
   form: formSpec.optional(),
   write: writeFacts.optional(),
+  hold: holdFacts.optional(),
   proposal: proposal.optional(),
   receipt: receipt.optional(),
   /** Unverified. */
-  reports: z.array(z.object({ at: z.number(), kind: reportKind, sender: z.string(), output: payloadSchema })),
+  reports: z.array(
+    z.object({
+      at: z.number(),
+      kind: reportKind,
+      sender: z.string(),
+      output: payloadSchema,
+      error: z.string().optional(),
+    }),
+  ),
   sameSubject: z.array(relatedWrite),
   sameProviderId: z.array(relatedWrite),
   notes: z.array(note),
@@ -135,6 +171,7 @@ export const inboxItem = z.object({
   money: z.string().optional(),
   since: z.number(),
   cause,
+  holdReason: holdReason.optional(),
   owner: person.optional(),
   proposedBy: signature.optional(),
   reviews: z.array(reviewKind),

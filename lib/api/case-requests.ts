@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { NOTE_KINDS } from '@/lib/domain/casework';
 import { LIMITS } from '@/lib/domain/limits';
+import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
 import { INBOX_GROUPS } from './cases';
 
 export const writtenText = z
@@ -24,7 +25,9 @@ export const checkBody = z.object({ output: jsonText });
 export const resolveBody = z.object({
   expectedHead,
   requestId,
-  verdict: z.enum(['went_through', 'by_hand', 'did_not_happen', 'try_again']).default('went_through'),
+  verdict: z.enum(['went_through', 'by_hand', 'did_not_happen', 'try_again', ...HOLD_VERDICTS]).default('went_through'),
+  /** For a held write: the write that the sender saw it resemble, as `RUN/SEQ`. If there is now a later one, nothing is recorded. */
+  resembles: z.string().optional(),
   output: jsonText.optional(),
   evidence: writtenText.optional(),
   takeOver,

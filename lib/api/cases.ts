@@ -11,7 +11,7 @@ export const casePaths = {
 };
 
 /** Most urgent first. */
-export const INBOX_GROUPS = ['parked', 'stalled', 'blocked', 'approval', 'waiting', 'review'] as const;
+export const INBOX_GROUPS = ['parked', 'held', 'stalled', 'blocked', 'approval', 'waiting', 'review'] as const;
 export type InboxGroup = (typeof INBOX_GROUPS)[number];
 
 // Types only, so that a page which needs an address or a word does not load zod.

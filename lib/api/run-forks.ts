@@ -9,6 +9,8 @@ export const forkBody = z.object({
   result: z.string().optional(),
   /** The `id` of every write that would run again. */
   acknowledged: z.array(z.string()).default([]),
+  /** Must be true if the origin is still open. It is then abandoned, so that only the fork goes on. */
+  abandon: z.boolean().default(false),
   reason: writtenText.optional(),
 });
 export type ForkBody = z.output<typeof forkBody>;
@@ -27,6 +29,8 @@ export type RepeatedWrite = z.infer<typeof repeatedWrite>;
 export const forkPreview = z.object({
   /** The step has a result that can be replaced. */
   canReplace: z.boolean(),
+  /** The run has not ended, so forking it abandons it. */
+  originOpen: z.boolean(),
   writes: z.array(repeatedWrite),
 });
 export type ForkPreview = z.infer<typeof forkPreview>;

@@ -70,7 +70,7 @@ export const runItem = z.object({
       text: z.string(),
       changesThings: z.boolean(),
       corrected: z.boolean().optional(),
-      outcome: z.enum(['open', 'done', 'failed']),
+      outcome: z.enum(['open', 'done', 'failed', 'held', 'unsent', 'unknown']),
       at: z.number(),
     })
     .optional(),

@@ -1,5 +1,6 @@
 /** A run's timeline. A step is one row: an intent with its completion, or any other event. It is named by its first `seq`. */
 import { z } from 'zod';
+import { STEP_OUTCOMES } from '@/lib/domain/step-outcome';
 import { note } from './case-answers';
 import { payloadSchema } from './payload';
 import { excerpt, runParams, wholeNumber } from './runs';
@@ -35,7 +36,7 @@ export const step = z.object({
   at: z.number(),
   /** It opens a workflow's phase or a loop's pass. */
   group: z.boolean().optional(),
-  outcome: z.enum(['open', 'ok', 'answer', 'failed']).optional(),
+  outcome: z.enum(STEP_OUTCOMES).optional(),
   /** Only where the agent made the call and reported it. */
   durationMs: z.number().optional(),
   tokens: z.object({ input: z.number(), output: z.number() }).optional(),
@@ -45,6 +46,7 @@ export const step = z.object({
   /** The run that `copyOf` is in, when that is another. */
   copyRun: z.string().optional(),
   repeats: z.number().optional(),
+  repeatsRun: z.string().optional(),
   /** A person has since said that what is recorded is wrong. */
   corrected: z.boolean().optional(),
   retryOf: z.number().optional(),

@@ -1,17 +1,21 @@
 /** The domain's words as schemas. One that is missing here fails the type check of the query that answers with it. */
 import { z } from 'zod';
-import { NOTE_KINDS, REVIEW_WORDS } from '@/lib/domain/casework';
+import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/casework';
 import { ROLES } from '@/lib/domain/roles';
 import { STATE_OF } from '@/lib/domain/run-state';
+import { HOLD_WORDS } from '@/lib/domain/writes/hold';
+import { WRITE_OUTCOMES } from '@/lib/domain/writes/outcome';
 
 export const keysOf = <Key extends string>(table: Record<Key, unknown>): z.ZodEnum<{ [Each in Key]: Each }> =>
   z.enum(Object.keys(table) as Key[]) as z.ZodEnum<{ [Each in Key]: Each }>;
 
 export const role = z.enum(ROLES);
 export const cause = keysOf(STATE_OF);
-export const verdict = z.enum(['went_through', 'by_hand', 'did_not_happen', 'try_again', 'answered', 'extended']);
+export const verdict = z.enum(VERDICTS);
 export const noteKind = z.enum([...NOTE_KINDS, 'rejection', 'reviewed']);
-export const reportKind = z.enum(['claimed', 'refused', 'late']);
+export const reportKind = z.enum(REPORT_KINDS);
+export const holdReason = keysOf(HOLD_WORDS);
+export const writeOutcome = z.enum(WRITE_OUTCOMES);
 export const reviewKind = keysOf(REVIEW_WORDS);
 export const status = z.enum([
   'not_started',

@@ -9,7 +9,7 @@ import { type AgentOutcome, resumeAgent, runAgent } from '@/lib/sdk/agent';
 import { Client } from '@/lib/sdk/client';
 import { hasCode } from '@/lib/sdk/errors';
 import { jsonArgument } from './arguments';
-import { findRunId, remoteFromEnvironment } from './remote';
+import { findRunId, type Remote, remoteFromEnvironment } from './remote';
 import { printable } from './terminal';
 
 interface Flags {
@@ -43,13 +43,39 @@ function words({ run, event }: AgentOutcome, { agent }: Flags): string {
 
 function report(outcome: AgentOutcome, flags: Flags): void {
   console.log(words(outcome, flags).split('\n').map(printable).join('\n'));
+  if (outcome.event.kind === 'RunFailed') process.exitCode = 1;
+}
+
+/** Says what a person must do about the write that a run has stopped at. Any other error is thrown on. */
+function reportStop(error: unknown, { url }: Remote): void {
+  if (!hasCode(error, 'open_intent', 'tool_needs_resolution', 'write_held')) throw error;
+  const { run: id = '', seq = 0, tool, input, key, cause } = error.facts;
+  const where = `at ${url}${paths.resolve(id, seq)} or with \`drydock resolve\`. Then resume again.`;
+  const unknown = [
+    ...(error.code === 'tool_needs_resolution' ? [error.message] : []),
+    `Run ${id} needs reconciliation and cannot be resumed automatically. This write may or may not have happened:`,
+    `  seq    ${seq}`,
+    `  tool   ${tool}`,
+    `  input  ${input}`,
+    `  key    ${key}`,
+    `Find out, and record it ${where}`,
+  ];
+  const lines =
+    error.code === 'write_held'
+      ? [error.message, `Decide ${where}`]
+      : cause === 'open_call'
+        ? [error.message]
+        : unknown;
+  console.log(lines.map(printable).join('\n'));
+  process.exitCode = 1;
 }
 
 export async function run(flags: Flags): Promise<void> {
-  const client = new Client(remoteFromEnvironment());
-  report(
-    await runAgent({ agent: flags.agent, input: inputOf(flags), client, onStart: (id) => console.log(`run ${id}`) }),
-    flags,
+  const remote = remoteFromEnvironment();
+  const onStart = (id: string): void => console.log(`run ${id}`);
+  await runAgent({ agent: flags.agent, input: inputOf(flags), client: new Client(remote), onStart }).then(
+    (outcome) => report(outcome, flags),
+    (error) => reportStop(error, remote),
   );
 }
 
@@ -69,17 +95,6 @@ export async function resume(given: string, flags: Flags): Promise<void> {
     report(outcome, flags);
     if (outcome.event.kind === 'SleepStarted') process.exitCode = 1;
   } catch (error) {
-    if (!hasCode(error, 'open_intent')) throw error;
-    const { seq = 0, tool, input, key } = error.facts;
-    const lines = [
-      `Run ${id} needs reconciliation and cannot be resumed automatically. This write may or may not have happened:`,
-      `  seq    ${seq}`,
-      `  tool   ${tool}`,
-      `  input  ${input}`,
-      `  key    ${key}`,
-      `Find out, and record it at ${remote.url}${paths.resolve(id, seq)} or with \`drydock resolve\`. Then resume again.`,
-    ];
-    console.log(lines.map(printable).join('\n'));
-    process.exitCode = 1;
+    reportStop(error, remote);
   }
 }

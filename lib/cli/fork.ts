@@ -13,6 +13,7 @@ interface Flags {
   result?: string;
   acknowledge?: string[];
   reason?: string;
+  abandon?: boolean;
   dryRun?: boolean;
   json?: boolean;
 }
@@ -29,12 +30,20 @@ export async function fork(given: string, flags: Flags): Promise<void> {
 
   if (flags.dryRun || writes.some((one) => !acknowledged.includes(one.id))) {
     const rows = writes.map((one) => [`--acknowledge ${one.runId === id ? one.seq : one.id}`, one.summary]);
-    const text = rows.length > 0 ? `These writes would run again:\n${table(rows)}` : 'No write would run again.\n';
-    await write(flags.json ? `${JSON.stringify({ writes }, null, 2)}\n` : text);
+    const text =
+      rows.length > 0 ? `These writes would run again:\n${table(rows)}` : 'No recorded write would run again.\n';
+    const open = preview.originOpen ? 'The run is still open, so forking it takes --abandon.\n' : '';
+    await write(flags.json ? `${JSON.stringify({ writes, originOpen: preview.originOpen }, null, 2)}\n` : text + open);
     if (flags.dryRun) return;
     throw new Refusal('write_replay_hazard', 'nothing was forked: acknowledge each of those writes');
   }
-  const body = { requestId: randomUUID(), result, acknowledged, reason: flags.reason };
+  if (preview.originOpen && !flags.abandon) {
+    throw new Refusal(
+      'wrong_state',
+      'nothing was forked: the run is still open, and would make the same writes as its fork. Give --abandon to end it as you fork',
+    );
+  }
+  const body = { requestId: randomUUID(), result, acknowledged, abandon: flags.abandon, reason: flags.reason };
   const { run }: Forked = JSON.parse(await ask(remote, path, JSON.stringify(body)));
   const url = remote.url + paths.forks(run, { left: id, right: run });
   await write(

@@ -7,7 +7,14 @@ import { prettyJson } from '@/lib/json/pretty';
 import { ask, remoteFromEnvironment } from './remote';
 import { table, utcSeconds, write } from './terminal';
 
-const OUTCOME_TAGS = { open: ' (open)', failed: ' (failed)', done: '' };
+const OUTCOME_TAGS = {
+  open: ' (open)',
+  failed: ' (failed)',
+  held: ' (held)',
+  unsent: ' (not sent)',
+  unknown: ' (outcome unknown)',
+  done: '',
+};
 
 function rowOf({ id, state, name, lastAt, headline, found, lastWords = '' }: RunItem): string[] {
   const story = headline ? clip(headline.text, 60) + OUTCOME_TAGS[headline.outcome] : clip(lastWords, 60);

@@ -99,21 +99,19 @@ readCommand('fork <id>', 'start a new run from a step of a workflow or a loop')
   .requiredOption('--seq <seq>', 'the step, which runs again unless it is given a result')
   .option('--result <json>', 'the result that the step is to have had, or @file')
   .option('--acknowledge <write>', 'a write that may run again; one for each', collect)
+  .option('--abandon', 'abandon the run, which must be done to fork one that is still open')
   .option('--reason <text>', 'why')
   .option('--dry-run', 'only list the writes that would run again')
   .action(async (id, flags) => (await import('./fork')).fork(id, flags));
-readCommand('resolve <id>', 'record how a run’s open call ended')
+readCommand('resolve <id>', 'record how a run’s open call ended, or decide about a held write')
   .option('--output <json>', 'the call’s result, or @file')
   .option('--by-hand', 'it had not gone through, and you made it yourself')
-  .addOption(new Option('--did-not-happen', 'record it as failed').conflicts(['output', 'byHand']))
-  .addOption(
-    new Option('--try-again', 'it did not happen: let an agent on the SDK make it once more').conflicts([
-      'output',
-      'byHand',
-      'didNotHappen',
-    ]),
-  )
-  .option('--evidence <text>', 'where you looked')
+  .option('--did-not-happen', 'record it as failed')
+  .option('--try-again', 'it did not happen: let an agent on the SDK make it once more')
+  .option('--same', 'a held write is the same as the earlier one: give the agent that result')
+  .option('--send', 'a held write is a new one: let the agent make it')
+  .option('--refuse', 'a held write must not be made: the agent is told so, with your --evidence')
+  .option('--evidence <text>', 'where you looked, or why')
   .option('--seq <seq>', 'refuse unless the open call is at this position')
   .option('--override-reason <text>', 'why no second person can approve')
   .option(...TAKE_OVER)

@@ -4,6 +4,7 @@ import { type CaseView, casePaths } from '@/lib/api/cases';
 import { paths } from '@/lib/api/paths';
 import { runPaths } from '@/lib/api/run-paths';
 import type { RunDetail } from '@/lib/api/runs';
+import { VERDICT_WORDS, type Verdict } from '@/lib/domain/casework';
 import { Refusal } from '@/lib/domain/refusal';
 import { jsonArgument, Mistyped } from './arguments';
 import { ask, findRunId, type Remote, remoteFromEnvironment } from './remote';
@@ -20,6 +21,9 @@ interface ResolveFlags extends Flags {
   didNotHappen?: boolean;
   tryAgain?: boolean;
   byHand?: boolean;
+  same?: boolean;
+  send?: boolean;
+  refuse?: boolean;
   evidence?: string;
   overrideReason?: string;
   seq?: string;
@@ -33,10 +37,31 @@ function report({ json }: Flags, facts: object, sentence: string): Promise<void>
   return write(`${json ? JSON.stringify(facts, null, 2) : printable(sentence)}\n`);
 }
 
+const VERDICT_FLAGS = {
+  didNotHappen: 'did_not_happen',
+  tryAgain: 'try_again',
+  same: 'same',
+  send: 'send',
+  refuse: 'refuse',
+} as const;
+
+function verdictOf(flags: ResolveFlags): Verdict {
+  const given: Verdict[] = Object.entries(VERDICT_FLAGS).flatMap(([flag, verdict]) =>
+    flags[flag as keyof typeof VERDICT_FLAGS] ? verdict : [],
+  );
+  if (flags.output !== undefined) given.push(flags.byHand ? 'by_hand' : 'went_through');
+  const [only] = given;
+  if (!only || given.length > 1)
+    throw new Mistyped(
+      'give one of --output, --did-not-happen and --try-again, or for a held write --same, --send or --refuse',
+    );
+  if (flags.byHand && only !== 'by_hand') throw new Mistyped('--by-hand goes with --output');
+  return only;
+}
+
 export async function resolve(given: string, flags: ResolveFlags): Promise<void> {
-  const { didNotHappen, tryAgain, byHand, evidence, overrideReason, takeOver } = flags;
-  if (flags.output === undefined && !didNotHappen && !tryAgain)
-    throw new Mistyped('give --output, --did-not-happen or --try-again');
+  const { evidence, overrideReason, takeOver } = flags;
+  const verdict = verdictOf(flags);
   if (flags.seq !== undefined && !/^\d{1,9}$/.test(flags.seq))
     throw new Mistyped('--seq must be a position in the log');
   const output = flags.output === undefined ? undefined : jsonArgument('--output', flags.output);
@@ -46,8 +71,6 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
   const seq = flags.seq === undefined ? pending?.seq : Number(flags.seq);
   if (seq === undefined) throw new Refusal('wrong_state', `${run.name} has no open call to resolve.`);
 
-  const verdict =
-    (didNotHappen && 'did_not_happen') || (tryAgain && 'try_again') || (byHand ? 'by_hand' : 'went_through');
   const body = {
     expectedHead: run.headHash,
     requestId: randomUUID(),
@@ -57,17 +80,18 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
     takeOver,
     overrideReason,
   };
-  const { summary, receipt }: CaseView = JSON.parse(
+  const { summary, receipt, hold }: CaseView = JSON.parse(
     await ask(remote, casePaths.act(run.id, seq, 'resolve'), JSON.stringify(body)),
   );
+  const released = verdict === 'send' && hold?.release !== undefined;
   const url = remote.url + paths.resolve(run.id, seq);
-  const facts = { run: run.id, seq, resolved: receipt !== undefined, verdict, summary, url };
-  if (receipt) {
-    const outcome = verdict.replaceAll('_', ' ');
+  const facts = { run: run.id, seq, resolved: receipt !== undefined || released, verdict, summary, url };
+  if (facts.resolved) {
+    const recorded = receipt && !released ? `, recorded at seq ${receipt.seq}` : '';
     return report(
       flags,
       facts,
-      `${summary}: ${outcome}, recorded at seq ${receipt.seq}. Invoke ${run.name} again to continue.`,
+      `${summary}: ${VERDICT_WORDS[verdict]}${recorded}. Invoke ${run.name} again to continue.`,
     );
   }
   if (flags.json) await report(flags, facts, '');

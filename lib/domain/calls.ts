@@ -10,15 +10,25 @@ export interface Call extends EventNote {
   digest: string;
 }
 
-/** What the attempts that began with one request have been given. It lists originals, never copies. */
+/** What the attempts that began with one request have been given. */
 interface Turn {
-  /** The successful calls for each digest, in the order that an attempt meets them. */
+  /** The model answers and readings for each digest, in the order that an attempt meets them. None is a copy. */
   results: Map<string, Call[]>;
-  writes: { call: Call; digest: string; nth: number }[];
+  /** The model's answer after each step, by `CallIndex.resultName` of that step. */
+  answerAfter: Map<string, Call>;
+  /** For each successful write, by its position, where this turn first received it. */
+  writes: Map<number, number>;
+  /** Its writes that succeeded, may have, or that a person has decided about. A retry must be led back to them. */
+  writesAtStake: Call[];
 }
 
-/** How many successful results an attempt has received for each digest. */
-export type Used = ReadonlyMap<string, number>;
+/** What an attempt has received. */
+export interface Used {
+  /** How many model answers and readings, for each digest. */
+  counts: ReadonlyMap<string, number>;
+  /** The positions of the writes whose results it has, whether live, replayed or copied. */
+  seen: ReadonlySet<number>;
+}
 
 /** A write or an idempotent call: one that changes something. */
 export function changesThings(call: Call['call']): boolean {
@@ -31,11 +41,16 @@ export function succeeded(call: Call): boolean {
 
 export class CallIndex {
   readonly all: Call[] = [];
+  /** The closed writes and idempotent calls that are not copies, oldest first. */
+  readonly writes: Call[] = [];
   private readonly bySeq = new Map<number, Call>();
-  private readonly claims = new Map<string, Call>();
-  private readonly writes = new Map<string, Call[]>();
+  private readonly writeDigests = new Set<string>();
   private readonly turns = new Map<number, Turn>();
-  private used = { through: undefined as number | undefined, counts: new Map<string, number>() };
+  private used = {
+    through: undefined as number | undefined,
+    counts: new Map<string, number>(),
+    seen: new Set<number>(),
+  };
 
   /** Takes the note of each event in turn. */
   add(seq: number, note: EventNote): void {
@@ -46,16 +61,13 @@ export class CallIndex {
     }
     const call = this.at(note.closes);
     if (!call) return;
-    call.outcome = note.outcome;
-    call.at = note.at;
-    call.by = note.by;
-    call.retry = note.retry;
-    call.reply = note.reply;
-    if (changesThings(call.call) && call.copyOf === undefined) {
-      if (call.claim) this.claims.set(call.claim, call);
-      listOf(this.writes, call.digest).push(call);
+    const { outcome, at, by, retry, reply, doubt, unsent, sameAs } = note;
+    Object.assign(call, { outcome, at, by, retry, reply, doubt, unsent, sameAs });
+    if (changesThings(call.call)) {
+      this.writeDigests.add(call.digest);
+      if (call.copyOf === undefined) this.writes.push(call);
     }
-    if (call.turn !== undefined && succeeded(call)) this.addToTurn(call, this.turn(call.turn));
+    if (call.turn !== undefined) this.addToTurn(call, this.turn(call.turn));
   }
 
   at(seq: number | undefined): Call | undefined {
@@ -67,18 +79,24 @@ export class CallIndex {
     return (call.copyRun === undefined && this.at(call.copyOf)) || call;
   }
 
-  /** The latest call that ran under a declared key. */
-  holderOf(claim: string): Call | undefined {
-    return this.claims.get(claim);
+  /** Equal for a step and for every copy of it, and empty for the start of a turn. */
+  resultName(seq: number | undefined): string {
+    const call = this.at(seq);
+    return call ? `${call.copyRun ?? ''}/${call.copyOf ?? call.seq}` : '';
   }
 
-  /** The closed writes with this digest that really ran, oldest first. */
-  writesLike(digest: string): readonly Call[] {
-    return this.writes.get(digest) ?? [];
+  /** Whether the run has had a write of this very tool and input. */
+  hasWrite(digest: string): boolean {
+    return this.writeDigests.has(digest);
   }
 
   turn(number: number): Turn {
-    const turn = this.turns.get(number) ?? { results: new Map(), writes: [] };
+    const turn = this.turns.get(number) ?? {
+      results: new Map(),
+      answerAfter: new Map(),
+      writes: new Map(),
+      writesAtStake: [],
+    };
     this.turns.set(number, turn);
     return turn;
   }
@@ -88,27 +106,29 @@ export class CallIndex {
     const fresh: Call[] = [];
     let step = this.at(last);
     for (; step && step.seq !== this.used.through; step = this.at(step.prev)) fresh.push(step);
-    const counts = step ? this.used.counts : new Map<string, number>();
-    for (const call of fresh) if (succeeded(call)) counts.set(call.digest, (counts.get(call.digest) ?? 0) + 1);
-    this.used = { through: last, counts };
-    return counts;
+    const { counts, seen } = step ? this.used : { counts: new Map<string, number>(), seen: new Set<number>() };
+    for (const call of fresh) {
+      if (changesThings(call.call)) {
+        const { seq, sameAs = seq } = this.original(call);
+        seen.add(call.seq).add(seq).add(sameAs);
+      } else if (succeeded(call)) counts.set(call.digest, (counts.get(call.digest) ?? 0) + 1);
+    }
+    this.used = { through: last, counts, seen };
+    return this.used;
   }
 
   private addToTurn(call: Call, turn: Turn): void {
-    const results = listOf(turn.results, call.digest);
-    const nth = this.usedThrough(call.prev).get(call.digest) ?? 0;
-    if (!changesThings(call.call)) {
+    if (changesThings(call.call)) {
+      const original = this.original(call);
+      if (turn.writes.has(original.seq)) return;
+      if (succeeded(call)) turn.writes.set(original.seq, call.seq);
+      if (succeeded(call) || call.doubt || call.unsent || call.by) turn.writesAtStake.push(original);
+    } else if (succeeded(call) && call.copyOf === undefined) {
       // A fresh answer or reading replaces the unused ones.
-      if (call.copyOf === undefined) results.splice(nth, results.length, call);
-    } else if (nth >= results.length) {
-      turn.writes.push({ call, digest: call.digest, nth: results.length });
-      results.push(this.original(call));
+      const results = turn.results.get(call.digest) ?? [];
+      results.splice(this.usedThrough(call.prev).counts.get(call.digest) ?? 0, results.length, call);
+      turn.results.set(call.digest, results);
+      if (call.call === 'model') turn.answerAfter.set(this.resultName(call.prev), call);
     }
   }
-}
-
-function listOf(lists: Map<string, Call[]>, digest: string): Call[] {
-  const list = lists.get(digest) ?? [];
-  lists.set(digest, list);
-  return list;
 }

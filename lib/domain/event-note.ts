@@ -1,6 +1,7 @@
 /** What the server knew when it appended an event. It sits beside the envelope, and holds no payload. */
 import type { Branch } from './branches';
 import type { Effect } from './events';
+import type { Hold } from './writes/hold';
 
 /** `answer` is a model's reply that asks for no tool. */
 export type Outcome = 'ok' | 'answer' | 'failed';
@@ -22,18 +23,22 @@ export interface EventNote {
   digest?: string;
   /** The declaration that the call was made under. */
   toolVersion?: string;
-  /** A digest of the key, when it comes from declared fields. */
-  claim?: string;
+  /** On an invoke's first model call: a digest of what the application passed to the invoke, if the SDK saw that. */
+  invoke?: string;
+  /** Why the write was given no go-ahead when it was recorded. */
+  hold?: Hold;
   /** The intent whose result this call was given instead of running. */
   copyOf?: number;
   /** The run that `copyOf` is in, when that is another. */
   copyRun?: string;
-  /** Drydock's SDK made the call, and so can be told to try it once more. It may give a digest of the call's id. */
-  sdk?: { callId?: string };
-  /** The failed write whose key this one runs under. */
+  /** Drydock's SDK made the call, and so can be told to try it once more. */
+  sdk?: object;
+  /** The earlier try whose key this one runs under. */
   retryOf?: number;
   /** An earlier, equal write that this one makes again under a new key. */
   repeats?: number;
+  /** The run that `repeats` is in, when that is another. */
+  repeatsRun?: string;
   turn?: number;
   /** The step whose result the attempt had last received. */
   prev?: number;
@@ -49,6 +54,12 @@ export interface EventNote {
   at?: number;
   /** The call failed without effect, and the SDK is to make it again at its next position. */
   retry?: true;
+  /** The log says that the write failed, but nothing shows that it did not happen. */
+  doubt?: true;
+  /** It closes a held write that was never sent, as a person decided. */
+  unsent?: 'same' | 'released' | 'refused';
+  /** With `same`: the position of the write that it is the same as, if that is in this run. */
+  sameAs?: number;
   /** A digest of a model's reply, when its prompt was recorded. */
   reply?: string;
 }

@@ -1,10 +1,9 @@
 /**
- * Never pay twice. The stock LangChain client replays only a thread's first path, so a retried later turn asks for its
- * writes again at new positions. These rules tell a retry from a new request, and answer a retry with copies of what
- * already happened. In doubt they copy: a skipped payment is easier to repair than a double one.
- * `docs/never-pay-twice.md` states them for users.
+ * A LangChain client replays only a thread's first path, so a retried later turn asks for its calls again at new
+ * positions. These rules tell a retry from a new request, and lead a retry back to the writes that it has already made.
+ * What then becomes of each write is decided in `writes/ruling.ts`.
  */
-import { type Call, type CallIndex, changesThings, succeeded } from './calls';
+import { type Call, type CallIndex, changesThings } from './calls';
 import { addRange, inRanges, type Ranges } from './ranges';
 
 /** What a thread remembers besides its calls. Its size does not grow with the number of steps. */
@@ -12,13 +11,13 @@ export interface Turns {
   count: number;
   answered: Ranges;
   lastAnswered?: { turn: number; at: number };
-  /** Writes before this position are claimed, except those that are `held`. */
+  /** Writes before this position are claimed, except those in `resolved`. */
   claimedBefore: number;
   /** Writes that a person closed, which stay unclaimed until an attempt has received them and a turn is answered. */
-  held: readonly { seq: number; at: number; received?: true }[];
+  resolved: readonly { seq: number; at: number; received?: true }[];
 }
 
-export const NO_TURNS: Turns = { count: 0, answered: [], claimedBefore: 0, held: [] };
+export const NO_TURNS: Turns = { count: 0, answered: [], claimedBefore: 0, resolved: [] };
 
 /** An attempt's place in its turn. */
 export interface TurnCursor {
@@ -36,87 +35,96 @@ export interface Thread {
   windowMs: number;
 }
 
-type Request = Pick<Call, 'call' | 'digest'>;
+type Request = Pick<Call, 'call' | 'digest' | 'invoke'>;
 
-/** Which turn an attempt belongs to when its first step is at a new position. A new turn is `turns.count + 1`. */
-export function joinTurn({ calls, turns, now, windowMs }: Thread, first: Request): TurnCursor {
+/** What the application passed to the invoke counts for more than the prompt, which may hold a date or a summary. */
+function isSameRequest(call: Call, { digest, invoke }: Request): boolean {
+  return invoke && call.invoke ? call.invoke === invoke : call.digest === digest;
+}
+
+function turnOfFirstStep({ calls, turns, now, windowMs }: Thread, first: Request): TurnCursor {
   // Only a checkpoint resume starts with a tool. It is acting on the latest model answer.
   const resuming = first.call !== 'model';
-  const step = calls.all.findLast((call) => (resuming ? call.call === 'model' : call.digest === first.digest));
+  const step = calls.all.findLast((call) => (resuming ? call.call === 'model' : isSameRequest(call, first)));
   if (step?.turn !== undefined) {
     const { turn } = step;
     if (resuming) return { turn, last: step.seq };
     const justAnswered = turns.lastAnswered?.turn === turn && now - turns.lastAnswered.at < windowMs;
-    if (justAnswered || !inRanges(turns.answered, turn)) return { turn, last: step.prev };
+    if (justAnswered || !inRanges(turns.answered, turn))
+      return { turn, last: first.invoke && step.invoke ? undefined : step.prev };
   }
   return { turn: turns.count + 1 };
 }
 
-/** A call either is a copy, or runs: under a failed write's key, as a repeat of an earlier write, or simply. */
-export interface Ruling {
-  copyOf?: Call;
-  retryOf?: Call;
-  repeats?: Call;
+/** The attempt's place for a call at a new position, and the thread with that turn counted. */
+export function joinTurn(
+  thread: Thread,
+  cursor: TurnCursor | undefined,
+  request: Request,
+): { cursor: TurnCursor; turns: Turns } {
+  const joined = cursor ?? turnOfFirstStep(thread, request);
+  const { turns } = thread;
+  return { cursor: joined, turns: joined.turn > turns.count ? { ...turns, count: joined.turn } : turns };
 }
 
-export function ruleOn(thread: Thread, cursor: TurnCursor, request: Request): Ruling {
-  const turn = thread.calls.turn(cursor.turn);
-  const used = thread.calls.usedThrough(cursor.last);
-  const results = turn.results.get(request.digest) ?? [];
-  const unused = results[used.get(request.digest) ?? 0];
-
-  // Answers and reads are copied only to lead a retry back to its write. Otherwise a balance would go stale.
-  if (request.call === 'model') return { copyOf: turn.writes.length > 0 ? unused : undefined };
-  if (request.call === 'read') return { copyOf: cursor.onCopy && unused };
-  if (unused) return { copyOf: unused };
-
-  const equal = thread.calls.writesLike(request.digest);
-  const elsewhere = (write: Call): boolean =>
-    write.turn !== cursor.turn && succeeded(write) && !results.includes(write);
-  const unclaimed = equal.find((write) => isUnclaimed(thread, write) && elsewhere(write));
-  if (unclaimed) return { copyOf: unclaimed };
-
-  // A failure stays the same write until it succeeds, even if another turn has tried it again meanwhile.
-  const own = equal.findLast((write) => write.turn === cursor.turn);
-  if (own?.outcome === 'failed') {
-    const last = equal.reduce((tried, write) => (write.retryOf === tried.seq ? write : tried), own);
-    const workedAround = turn.writes.some(
-      ({ call, digest, nth }) => call.seq > own.seq && nth >= (used.get(digest) ?? 0),
-    );
-    if (workedAround && !own.retry) return { copyOf: own };
-    if (!succeeded(last)) return { retryOf: last };
-    if (!results.includes(last)) return { copyOf: last };
-  }
-  const latest = equal.at(-1);
-  if (latest?.outcome === 'failed' && isUnclaimed(thread, latest)) return { retryOf: latest };
-  return { repeats: request.call === 'write' ? equal.findLast(elsewhere) : undefined };
+/**
+ * The earlier model answer or reading that a call is given instead of running. They are copied only to lead a retry back
+ * to a write. Otherwise a balance would go stale, and a bad answer would be repeated for ever.
+ */
+export function resultToCopy({ calls, turns }: Thread, cursor: TurnCursor, request: Request): Call | undefined {
+  const turn = calls.turn(cursor.turn);
+  const unused = turn.results.get(request.digest)?.[calls.usedThrough(cursor.last).counts.get(request.digest) ?? 0];
+  if (request.call === 'read') return cursor.onCopy && unused;
+  if (turn.writesAtStake.length === 0) return undefined;
+  // A turn that never answered goes on as it began, even if its prompt has changed, so the model rewords nothing.
+  const unfinished = turn.answerAfter.get('')?.invoke !== undefined && !inRanges(turns.answered, cursor.turn);
+  return unused ?? (unfinished ? turn.answerAfter.get(calls.resultName(cursor.last)) : undefined);
 }
 
-function isUnclaimed({ turns, now, windowMs }: Thread, write: Call): boolean {
+/** Whether asking for this write again now is the same turn again. A request that is sent daily is not, for ever. */
+export function isOfTurn({ calls, turns, now, windowMs }: Thread, { turn }: TurnCursor, write: Call): boolean {
+  if (write.turn !== turn) return false;
+  return !inRanges(turns.answered, turn) || now - (calls.original(write).at ?? now) < windowMs;
+}
+
+/** A write is unclaimed until some attempt has received its result and a turn has then been answered. */
+export function isUnclaimed({ turns, now, windowMs }: Thread, write: Call): boolean {
   if (now - (write.at ?? 0) >= windowMs) return false;
-  return write.seq >= turns.claimedBefore || turns.held.some(({ seq }) => seq === write.seq);
+  return write.seq >= turns.claimedBefore || turns.resolved.some(({ seq }) => seq === write.seq);
+}
+
+/** The positions of the writes that this attempt could be a retry of, and whose results it has not received. */
+export function unseenWrites(thread: Thread, cursor: TurnCursor): number[] {
+  const { calls, turns } = thread;
+  const { seen } = calls.usedThrough(cursor.last);
+  const recent = calls.writes.slice(calls.writes.findLastIndex(({ seq }) => seq < turns.claimedBefore) + 1);
+  const candidates = [...recent, ...turns.resolved, ...calls.turn(cursor.turn).writesAtStake];
+  return [...new Set(candidates.map(({ seq }) => seq))].filter((seq) => !seen.has(seq));
 }
 
 /** The cursor once the attempt has been given the result of `step`: live, replayed or copied. */
-export function advance(cursor: TurnCursor | undefined, step: Call, copied: boolean): TurnCursor | undefined {
+export function cursorAfter(cursor: TurnCursor | undefined, step: Call, copied: boolean): TurnCursor | undefined {
   if (step.turn === undefined) return cursor;
   return { turn: step.turn, last: step.seq, onCopy: step.call === 'model' ? copied || undefined : cursor?.onCopy };
 }
 
 /** The thread once an attempt has been given the result of `step`. */
-export function receive(turns: Turns, step: Call): Turns {
+export function markReceived(turns: Turns, step: Call): Turns {
   const seq = step.copyOf ?? step.seq;
-  if (!turns.held.some((write) => write.seq === seq)) return turns;
-  return { ...turns, held: turns.held.map((write) => (write.seq === seq ? { ...write, received: true } : write)) };
+  if (!turns.resolved.some((write) => write.seq === seq)) return turns;
+  return {
+    ...turns,
+    resolved: turns.resolved.map((write) => (write.seq === seq ? { ...write, received: true } : write)),
+  };
 }
 
 /** The thread once a person has closed `step`, whose result no attempt has seen. */
-export function hold(turns: Turns, step: Pick<Call, 'seq' | 'call'>, now: number): Turns {
-  return changesThings(step.call) ? { ...turns, held: [...turns.held, { seq: step.seq, at: now }] } : turns;
+export function markResolved(turns: Turns, step: Pick<Call, 'seq' | 'call'>, now: number): Turns {
+  return changesThings(step.call) ? { ...turns, resolved: [...turns.resolved, { seq: step.seq, at: now }] } : turns;
 }
 
 /** The thread once the turn of `step` has ended well on it, with `length` events in the log. */
-export function answer({ calls, turns, now, windowMs }: Thread, step: Call, length: number): Turns {
+export function markAnswered({ calls, turns, now, windowMs }: Thread, step: Call, length: number): Turns {
   const { turn } = step;
   if (turn === undefined) return turns;
   // Replaying an answer does not restart the window, or a request sent daily would never be new.
@@ -127,6 +135,6 @@ export function answer({ calls, turns, now, windowMs }: Thread, step: Call, leng
     answered: addRange(turns.answered, turn),
     lastAnswered: { turn, at },
     claimedBefore: length,
-    held: turns.held.filter((write) => !write.received && now - write.at < windowMs),
+    resolved: turns.resolved.filter((write) => !write.received && now - write.at < windowMs),
   };
 }

@@ -16,7 +16,7 @@ export interface RunSummary {
   /** Timeline rows: events, less completions. */
   rows: number;
   modelCalls: number;
-  /** Writes that were started, not counting copies. */
+  /** Writes that were started, not counting copies or those that a person kept from being sent. */
   writes: number;
   copies: number;
   failures: number;
@@ -52,6 +52,23 @@ export interface Lease {
   expiresAt: number;
 }
 
+/**
+ * Only a person may close an `untrusted` call. `park`, `key_expired` and `escalated` are the reasons for not sending a
+ * write again. A write that is `held`, or has been `released` from that, has not been sent at all.
+ */
+export type OpenPolicy = 'untrusted' | 'park' | 'key_expired' | 'escalated' | 'held' | 'released';
+
+export interface Sending {
+  /** When its key was first used. */
+  keyedAt: number;
+  /** Until when it may be sent again unasked. */
+  resendUntil?: number;
+  /** The attempt that has the go-ahead, until it reports. It may ask again, because the answer can be lost. */
+  attempt?: number;
+  /** An earlier try under this key may have happened, so a "no" to this one does not show that nothing did. */
+  resent?: true;
+}
+
 export interface RunRecord {
   summary: RunSummary;
   lease?: Lease;
@@ -62,13 +79,17 @@ export interface RunRecord {
   turns: Turns;
   /** The position of the case that alerts have been raised about, until it closes. */
   paged?: number;
+  /** That case is only stalled, so it has an overdue alert waiting and has had no other. */
+  pagedQuietly?: true;
   /** When events were last imported into it. */
   importedAt?: number;
   /** The times of its first and last imported event as written, which may be finer than a millisecond. */
   importedTimes?: [first: string, last: string];
   erasedAt?: number;
-  /** What the open tool call's declaration says: only a person may close it, or it must not be run again unasked. */
-  openPolicy?: 'untrusted' | 'park';
+  /** Why the open tool call may not simply be made again. */
+  openPolicy?: OpenPolicy;
+  /** The open write, once it has had a go-ahead. */
+  sending?: Sending;
   /**
    * A driver found its lease gone. The stock client then opens again and repeats that request, which is how the
    * attempt `of` is known to be going on.
@@ -107,7 +128,8 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (continuable && !isIntent(event) && note.by !== 'server') next.progressAt = Date.parse(envelope.recorded_at);
   if (event.kind === 'SleepStarted') next.wakeAt = Date.parse(event.payload.wake_at);
   if (note.by === 'operator') next.byPerson = seq;
-  if (note.outcome === 'failed') next.failures++;
+  if (note.unsent) next.writes--;
+  else if (note.outcome === 'failed') next.failures++;
   if (note.outcome === 'answer') next.lastAnswer = note.closes;
   if (note.branch) {
     next.branches++;
@@ -130,7 +152,8 @@ export interface RunHead {
   program?: string;
   /** For a parallel branch or a nested workflow. */
   parent?: { run: string; seq: number; index: number; root: string };
-  forkedFrom?: { run: string; throughSeq: number };
+  /** `lineage` is the first run in a line of forks. */
+  forkedFrom?: { run: string; throughSeq: number; lineage?: string };
 }
 
 /** A workflow or a loop, as opposed to an agent. */
@@ -148,7 +171,9 @@ function familyOf({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' |
   const [run, root, origin] = [id('parent', 'run_id'), id('parent', 'root'), id('forked_from', 'run_id')];
   return {
     parent: run && root ? { run, root, seq: count('parent', 'seq'), index: count('parent', 'index') } : undefined,
-    forkedFrom: origin ? { run: origin, throughSeq: count('forked_from', 'through_seq') } : undefined,
+    forkedFrom: origin
+      ? { run: origin, throughSeq: count('forked_from', 'through_seq'), lineage: id('forked_from', 'lineage') }
+      : undefined,
   };
 }
 

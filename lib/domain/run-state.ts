@@ -13,6 +13,9 @@ export const STATE_OF = {
   driven: 'in_flight',
   untrusted_write: 'parked',
   unsafe_to_retry: 'parked',
+  key_expired: 'parked',
+  escalated: 'parked',
+  held: 'parked',
   write_on_branch: 'parked',
   suspended: 'parked',
   over_budget: 'parked',
@@ -22,6 +25,7 @@ export const STATE_OF = {
   open_call: 'stalled',
   driver_died: 'stalled',
   resolved: 'stalled',
+  released: 'stalled',
   sleep_or_signal: 'waiting',
   branches: 'waiting',
   at_rest: 'idle',
@@ -34,15 +38,19 @@ export const CAUSE_WORDS: Record<Cause, string> = {
   closed: 'The run has ended.',
   driven: 'An agent is running it now.',
   untrusted_write: 'Only a person may confirm this tool’s result.',
-  unsafe_to_retry: 'The agent stopped during the call, and it is not safe to send again.',
-  write_on_branch: 'The agent stopped during the call, and cannot pass it until a person says what happened.',
+  unsafe_to_retry: 'Nobody knows how the call ended, and it is not safe to send again.',
+  key_expired: 'Nobody knows how the call ended, and the provider may have forgotten its key.',
+  escalated: 'An operator has escalated it, so it is not sent again.',
+  held: 'It has not been sent, and waits for a person’s decision.',
+  released: 'A person has let it be sent. The next invoke sends it.',
+  write_on_branch: 'Nobody knows how the call ended, and the agent cannot pass it until a person says.',
   suspended: 'The run is waiting for a person’s answer.',
   over_budget: 'The run has used up its budget.',
   untrusted_read: 'This tool’s declaration does not let the agent report its result.',
   failed_call: 'A call never returned, and new turns are refused until it is closed.',
   code_changed: 'Its code has changed, and no longer asks for the steps that it recorded.',
   branches: 'The run is waiting for its branches.',
-  open_call: 'The agent stopped during a call. The next invoke runs it again, under the same key.',
+  open_call: 'A call has no result. The next invoke runs it again, under the same key.',
   driver_died: 'The agent stopped between steps. The next invoke continues from there.',
   resolved: 'A person’s answer is recorded. The next invoke continues from there.',
   sleep_or_signal: 'The run is waiting for a timer or a signal.',
@@ -58,16 +66,31 @@ export function isOnBranch({ summary }: RunRecord, seq: number): boolean {
   return summary.thread === true && seq >= (summary.firstBranch ?? Number.POSITIVE_INFINITY);
 }
 
+/** The last attempt came for something else than the call that is open at `seq`, and could not pass it. */
+export function wasTurnedAway({ attempt }: RunRecord, seq: number): boolean {
+  return attempt?.end?.how === 'released' && attempt.from > seq && attempt.pickedUp === undefined;
+}
+
+/** The open write has had no go-ahead, so it has certainly not been sent. */
+export function isUnsent({ openPolicy }: RunRecord): boolean {
+  return openPolicy === 'held' || openPolicy === 'released';
+}
+
+/** When a stalled write must be looked at again, because it may by then be too late to send it again. */
+export function parksAt({ summary, sending }: RunRecord, cause: Cause): number | undefined {
+  return cause === 'open_call' && summary.fold.open?.call === 'write' ? (sending?.resendUntil ?? 0) : undefined;
+}
+
 function openCallCause(record: RunRecord, open: NonNullable<RunRecord['summary']['fold']['open']>): Cause {
-  const { attempt, openPolicy, summary } = record;
+  const { openPolicy, summary } = record;
   if (changesThings(open.call)) {
     if (openPolicy === 'untrusted') return 'untrusted_write';
-    if (openPolicy === 'park' || (open.call === 'write' && !summary.clientDriven)) return 'unsafe_to_retry';
+    if (openPolicy) return openPolicy === 'park' ? 'unsafe_to_retry' : openPolicy;
+    if (open.call === 'write' && !summary.clientDriven) return 'unsafe_to_retry';
     return isOnBranch(record, open.seq) ? 'write_on_branch' : 'open_call';
   }
   if (openPolicy === 'untrusted') return 'untrusted_read';
-  const turnedAway = attempt?.end?.how === 'released' && attempt.from > open.seq && attempt.pickedUp === undefined;
-  return summary.thread && turnedAway ? 'failed_call' : 'open_call';
+  return summary.thread && wasTurnedAway(record, open.seq) ? 'failed_call' : 'open_call';
 }
 
 export function causeOf(record: RunRecord, now: number): Cause {
@@ -75,12 +98,13 @@ export function causeOf(record: RunRecord, now: number): Cause {
   const { status, open, nextSeq } = summary.fold;
   if (isTerminal(status)) return 'closed';
   // A driver that has recorded a wait is not working, whether or not it has let go of its lease.
-  if (isWaiting(status) && !open) {
+  const mismatch = attempt?.end?.mismatch;
+  if (isWaiting(status) && !open && !(mismatch && status === 'sleeping')) {
     if (status === 'budget_exceeded') return 'over_budget';
     return status === 'suspended' && !summary.awaitsSignal ? 'suspended' : 'sleep_or_signal';
   }
+  if (record.openPolicy === 'held') return 'held';
   if (leaseIsLive(record, now)) return 'driven';
-  const mismatch = attempt?.end?.mismatch;
   if (open && (!mismatch || changesThings(open.call))) return openCallCause(record, open);
   if (mismatch) return 'code_changed';
   if (attempt?.end?.forBranches) return 'branches';

@@ -11,7 +11,9 @@ const LONGEST_PAUSE_MS = 600_000;
 /** Since when the run could go on, if it can. */
 export function dueSince({ summary }: RunRecord, cause: Cause): number | undefined {
   if (cause === 'sleep_or_signal') return summary.fold.status === 'sleeping' ? summary.wakeAt : undefined;
-  return ['open_call', 'driver_died', 'resolved', 'code_changed'].includes(cause) ? summary.progressAt : undefined;
+  return ['open_call', 'driver_died', 'resolved', 'released', 'code_changed'].includes(cause)
+    ? summary.progressAt
+    : undefined;
 }
 
 /**

@@ -20,6 +20,11 @@ export interface Declaration {
   effect: Effect;
   on_crash?: 'retry' | 'park';
   output_schema?: unknown;
+  /** The input fields that make two calls the same write. */
+  identity?: readonly string[];
+  /** Regular expressions for the errors that mean the provider said no. */
+  declined?: readonly string[];
+  on_repeat?: 'hold' | 'allow';
 }
 
 export interface ToolCall {
@@ -46,11 +51,14 @@ export interface CurrentCall {
   signal: AbortSignal;
 }
 
-/** A body returns one of these. If it throws instead, nobody knows how the call ended, and it stays open. */
+/** A body returns one of these. A write that throws is reported as a failure, and any other call that throws stays open. */
 export type Report =
   | { value: unknown; usage?: Usage; extra?: Extra }
-  /** With `retry`, the call had no effect, and is made again when an attempt next reaches it. */
-  | { failure: string; retry?: boolean; extra?: Extra };
+  /**
+   * A write's failure is recorded only if it is `declined`, which says that nothing happened. With `retry`, which says so
+   * too, the call is made again when an attempt next reaches it.
+   */
+  | { failure: string; declined?: boolean; retry?: boolean; kind?: 'output_serialization'; extra?: Extra };
 
 /** In the shape that Salvor's middleware uses. */
 export type Marker =

@@ -9,8 +9,10 @@ export type ErrorCode =
   | 'not_configured'
   /** Someone else has opened or resolved the run. */
   | 'lease_lost'
-  /** A write ran, and only a person may record its result. */
+  /** A write ran, and its outcome is not recorded. */
   | 'tool_needs_resolution'
+  /** A write has not been sent, because it resembles an earlier one. A person decides. */
+  | 'write_held'
   /** An earlier attempt left a call that this one may not pass. */
   | 'open_intent'
   /** The call at this position is recorded as failed. */
@@ -34,7 +36,7 @@ export interface ErrorFacts {
   /** What a write returned, when the log would not take it. */
   output?: unknown;
   lapsesInSeconds?: number;
-  /** Why the server would not open the run. */
+  /** Why the run cannot go on, in the server's word for it. */
   cause?: string;
   /** What differs between the log and the code, without any payload. */
   mismatch?: string;
@@ -50,8 +52,9 @@ export class DrydockError extends Error {
     readonly code: ErrorCode,
     message: string,
     readonly facts: ErrorFacts = {},
+    options?: ErrorOptions,
   ) {
-    super(message);
+    super(message, options);
   }
 }
 
@@ -65,6 +68,11 @@ export function drydockError(error: unknown): DrydockError | undefined {
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is DrydockError {
   return error instanceof DrydockError && codes.includes(error.code);
+}
+
+/** Whether the run has stopped at a call or a wait that its own state shows, so that the inbox or a worker takes it from there. */
+export function isStoppedAtCase(error: unknown): error is DrydockError {
+  return hasCode(error, 'open_intent', 'tool_needs_resolution', 'write_held', 'needs_reconciliation');
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -2,5 +2,6 @@
 export { type CurrentCall, currentToolCall, type Declaration, type Marker, type Report, type Step } from './calls';
 export { Client, type ClientOptions } from './client';
 export { DrydockError, drydockError, type ErrorCode } from './errors';
+export { Declined } from './outcome';
 export { Recorder, type RecorderOptions } from './recorder';
 export { finishThread, runIdForThread } from './threads';

@@ -7,6 +7,7 @@ import { unlessAborted } from './abort';
 import type { Marker, Report, Step } from './calls';
 import { DrydockError, hasCode, messageOf } from './errors';
 import type { Lease } from './lease';
+import { reportUnrecordable } from './outcome';
 import type { Tape } from './tape';
 
 /** A call of either family, ready to send. */
@@ -35,7 +36,7 @@ export function nameOf(event: RunEvent): string {
 
 export class LiveCalls {
   /** A write of this attempt's with no recorded outcome. Whatever catches its error, the attempt goes no further. */
-  #unsettled: number | undefined;
+  #unsettled: { seq: number; call: Prepared; refusal?: DrydockError } | undefined;
   /** This attempt's own call whose body threw. It is open in the log, and changed nothing. */
   #thrown: { call: Prepared; seq: number; message: string } | undefined;
 
@@ -71,8 +72,15 @@ export class LiveCalls {
       if (hasCode(error, 'unknown_tool'))
         throw new DrydockError('tool_undeclared', error.message, { run: this.lease.runId });
       const { end, openedAt, length } = this.tape;
+      if (hasCode(error, 'needs_reconciliation', 'divergence') && error.facts.cause === 'held') {
+        const at = error.code === 'divergence' ? length - 1 : seq;
+        const message = `The write at seq ${at} has not been sent. It is held until a person decides about it.`;
+        const refusal = new DrydockError('write_held', message, { run: this.lease.runId, seq: at });
+        this.#unsettled = { seq: at, call, refusal };
+        throw refusal;
+      }
       if (hasCode(error, 'needs_reconciliation') && error.facts.cause === 'asked') {
-        this.#unsettled = seq;
+        this.#unsettled = { seq, call };
         const message = `The run needs reconciliation: ${call.label}, at seq ${seq}, was not made, and a person has been asked about it.`;
         throw new DrydockError('open_intent', message, { run: this.lease.runId, seq });
       }
@@ -111,17 +119,22 @@ export class LiveCalls {
   /** A finished call's result is sent until the server has it, or says why it will not. */
   async #complete(call: Prepared, seq: number, report: Report): Promise<Step> {
     const failed = 'failure' in report;
-    const value = failed ? failureOutput(report.failure) : toJson(report.value ?? null);
+    const value = failed ? failureOutput(report.failure, report.kind) : toJson(report.value ?? null);
     const drydock = failed && report.retry ? { ...report.extra, retry: true } : report.extra;
     const usage = call.family === 'model' ? (!failed && report.usage) || NO_USAGE : undefined;
     const result = usage
       ? { response: value, usage }
       : failed
-        ? { error: { message: report.failure } }
+        ? { error: { message: report.failure, kind: report.kind } }
         : { output: value };
     try {
       await this.lease.drive(`client-${call.family}-completion`, printJson({ seq, ...result, drydock }), FOR_EVER);
     } catch (error) {
+      if (this.#unsettled && hasCode(error, 'client_completion_refused')) this.#unsettled.refusal = error;
+      // The server never read this report, so it must be told that the write has returned.
+      if (this.#unsettled && !failed && hasCode(error, 'payload_too_large', 'bad_request')) {
+        await this.#complete(call, seq, reportUnrecordable(`Its result was refused: ${error.message}`)).catch(() => {});
+      }
       // If an earlier try landed and only its answer was lost, the log now holds the result.
       const landed =
         hasCode(error, 'divergence') && member(await this.#postIntent(call, seq, FOR_EVER), 'settled')?.text === 'true';
@@ -136,7 +149,7 @@ export class LiveCalls {
     const { signal: lost } = this.lease;
     const signal = call.signal ? AbortSignal.any([call.signal, lost]) : lost;
     const harmless = isHarmless(call, answer);
-    if (!harmless) this.#unsettled = seq;
+    this.#unsettled = harmless ? undefined : { seq, call };
     const finished = call
       .perform(answer, seq, signal)
       .then((report) => this.#complete(call, seq, report))
@@ -149,8 +162,13 @@ export class LiveCalls {
 
   /** The application has caught a call's error and gone on, so that call is closed as failed. */
   async closeThrown(next?: Prepared): Promise<void> {
-    const seq = this.#unsettled;
-    if (seq !== undefined) {
+    const isAgain = (call: Prepared): boolean =>
+      next !== undefined && printJson(next.intent()) === printJson(call.intent());
+    if (this.#unsettled) {
+      const { seq, call, refusal } = this.#unsettled;
+      // The server has said that this very write may be sent again under its key.
+      if (refusal?.facts.cause === 'open_call' && isAgain(call)) return;
+      if (refusal?.code === 'write_held') throw refusal;
       throw new DrydockError(
         'open_intent',
         `The run needs reconciliation: the write at seq ${seq} has no recorded outcome.`,
@@ -159,7 +177,7 @@ export class LiveCalls {
     }
     const thrown = this.#thrown;
     this.#thrown = undefined;
-    if (!thrown || (next && printJson(next.intent()) === printJson(thrown.call.intent()))) return;
+    if (!thrown || isAgain(thrown.call)) return;
     await this.#complete(thrown.call, thrown.seq, { failure: thrown.message });
   }
 }

@@ -31,6 +31,7 @@ import type { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 import { Lease, type LeaseTerms } from './lease';
 import { LiveCalls, nameOf, type Prepared } from './live-calls';
+import { type Ending, runBody } from './outcome';
 import { NoLease } from './read-only-log';
 import { Tape } from './tape';
 
@@ -157,7 +158,7 @@ export class Recorder {
     perform: (call: CurrentCall) => Promise<Report>,
   ): Promise<Step> {
     const input = toJson(call.input ?? null);
-    let made: { call: CurrentCall; report: Report } | undefined;
+    let made: (Ending & { call: CurrentCall }) | undefined;
     try {
       return await this.#call({
         family: 'tool',
@@ -171,7 +172,7 @@ export class Recorder {
             stringOf(member(answer, 'idempotency_key')) ?? '',
           ];
           const current = { run: this.id, seq, tool, effect, key: granted, signal: stop };
-          made = { call: current, report: await currentCall.run(current, perform, current) };
+          made = { call: current, ...(await runBody(current, (call) => currentCall.run(call, perform, call))) };
           return made.report;
         },
         signal,
@@ -184,14 +185,14 @@ export class Recorder {
       )
         throw error;
       const { run, seq, key: granted } = made.call;
-      const output = 'value' in made.report ? JSON.parse(printJson(made.report.value)) : undefined;
-      throw new DrydockError('tool_needs_resolution', `${tool} ran, and its result is not recorded. ${error.message}`, {
-        run,
-        seq,
-        tool,
-        key: granted,
-        output,
-      });
+      const { report, thrown } = made;
+      const output = 'value' in report ? JSON.parse(printJson(report.value)) : undefined;
+      const what =
+        'value' in report
+          ? `${tool} ran, and its result is not recorded.`
+          : `${tool} ended with an error: ${report.failure}.`;
+      const facts = { run, seq, tool, key: granted, input: input.text, output, cause: error.facts.cause };
+      throw new DrydockError('tool_needs_resolution', `${what} ${error.message}`, facts, { cause: thrown });
     }
   }
 

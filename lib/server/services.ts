@@ -12,6 +12,10 @@ import { sweepLeases } from './commands/lease';
 import type { Config } from './config';
 import { type Database, openDatabase } from './db/database';
 import { UPKEEP_INTERVAL_MS, upkeep } from './db/embedded/upkeep';
+import { closeAbandonedBranches } from './features/cases/abandon-branches';
+import { createOriginCache, type OriginCache } from './features/driving/family';
+import { fillWrites } from './features/driving/fill-writes';
+import { parkExpiredWrites, reviewStalledWrites } from './features/driving/open-write';
 import { createJobs, type Jobs } from './jobs/jobs';
 import { createLedger, type Ledger } from './ledger/ledger';
 import { createLog, type Log } from './log';
@@ -32,6 +36,7 @@ export interface Services {
   database: Database;
   ledger: Ledger;
   tools: Tools;
+  origins: OriginCache;
   jobs: Jobs;
   /** Aborted when the server is asked to stop. Whatever waits for news then answers at once. */
   draining: AbortController;
@@ -64,6 +69,7 @@ export async function openServices(config: Config): Promise<Services> {
     database,
     ledger,
     tools: await openTools(database, declared),
+    origins: createOriginCache(),
     jobs,
     draining,
     async close() {
@@ -74,12 +80,20 @@ export async function openServices(config: Config): Promise<Services> {
   };
   jobs.every('save replay markers', 50, ledger.flush);
   ledger.beforeCommit(keepWakeup);
-  jobs.every('sweep leases', 250, () => sweepLeases(services));
   if (database.engine === 'postgres') await relayChanges(services);
   services.tools.onChange(() => adoptMaskedFields(services));
   if (database.engine === 'postgres') await followDeclarations(services);
   await adoptMaskedFields(services);
   startAlerts(services);
+  const applyDeclarations = async (): Promise<void> => {
+    await fillWrites(services);
+    await reviewStalledWrites(services);
+  };
+  await applyDeclarations();
+  services.tools.onChange(applyDeclarations);
+  jobs.every('sweep leases', 250, () => sweepLeases(services));
+  jobs.every('park expired writes', 500, () => parkExpiredWrites(services));
+  jobs.every('close abandoned branches', 1000, () => closeAbandonedBranches(services));
   scheduleCheckpoints(services);
   jobs.every('index for search', INDEX_INTERVAL_MS, createIndexer(services));
   jobs.every('finish batches', BATCH_INTERVAL_MS, () => workOnBatches(services));

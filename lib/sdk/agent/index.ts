@@ -9,7 +9,7 @@ import { Recorder, type RecorderOptions } from '@/lib/sdk/recorder';
 import { Parked, Waits } from '@/lib/sdk/waits';
 import { type AgentFile, badAgent, readAgentFile } from './agent-file';
 import { changesSince, definitionOf } from './definition';
-import { type Agent, runLoop } from './loop';
+import { type Agent, ReplyStopped, runLoop } from './loop';
 import { connectServers } from './mcp';
 import { connectModel } from './model';
 
@@ -59,7 +59,11 @@ async function drive(agent: Agent, run: Recorder, input: Json, answer?: Json): P
     };
   } catch (error) {
     if (error instanceof Parked) return { run: run.id, event: error.at };
-    throw error;
+    if (!(error instanceof ReplyStopped)) throw error;
+    return {
+      run: run.id,
+      event: { kind: 'RunFailed', payload: await run.event('RunFailed', () => ({ error: error.message })) },
+    };
   }
 }
 

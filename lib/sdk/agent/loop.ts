@@ -7,6 +7,7 @@ import { toJson } from '@/lib/json/print';
 import { compileSchema } from '@/lib/json/schema';
 import { type Json, member, plainText } from '@/lib/json/value';
 import type { Recorder } from '@/lib/sdk/recorder';
+import { whyNotRun } from '@/lib/sdk/stop-reason';
 import type { Waits } from '@/lib/sdk/waits';
 import type { AgentFile } from './agent-file';
 import type { McpTool } from './mcp';
@@ -15,6 +16,9 @@ import { answerToolRequest, refusedWith, type ToolResult } from './tool-request'
 
 /** With an output schema, the model answers by calling this. The name is Salvor's, so prompts written for it still fit. */
 const ANSWER_TOOL = 'salvor_answer';
+
+/** The model cannot or will not go on, and asking it again would not change that. */
+export class ReplyStopped extends Error {}
 
 export interface Agent {
   file: AgentFile;
@@ -43,7 +47,7 @@ function setupOf({ file, tools }: Agent): Omit<ModelRequest, 'messages'> {
   };
 }
 
-/** Gives the run's output, or throws `Parked`. */
+/** Gives the run's output, or throws `Parked` or `ReplyStopped`. */
 export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: Json): Promise<unknown> {
   const { file, model, tools } = agent;
   const setup = setupOf(agent);
@@ -106,8 +110,14 @@ export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: 
     for (const block of requests) {
       const tool = tools.get(block.name);
       let result: ToolResult;
-      if (stop_reason === 'max_tokens' && block === content.at(-1))
-        result = refusedWith('This request was cut off, and was not run.');
+      // A call that the log holds has been made, and its result is replayed.
+      const cutOff =
+        run.tape.next?.kind === 'ToolCallRequested' ? undefined : whyNotRun(stop_reason, block === content.at(-1));
+      if (cutOff && stop_reason !== 'max_tokens' && run.tape.next?.kind !== 'NowObserved')
+        throw new ReplyStopped(
+          `The model’s reply stopped for ${stop_reason}, so its call to ${block.name} was not run.`,
+        );
+      if (cutOff) result = refusedWith(cutOff);
       else if (tool) result = await answerToolRequest(run, waits, tool, block);
       else if (block.name !== ANSWER_TOOL || !checkAnswer)
         result = refusedWith(`There is no tool named ${block.name}.`);

@@ -1,7 +1,7 @@
 /** The tools of the agent's MCP servers. A server's hints suggest each tool's effect, and the operator's overrides decide. */
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { CallToolResultSchema, ErrorCode, McpError, type Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Effect } from '@/lib/domain/events';
@@ -56,12 +56,30 @@ function effectOf({ name, annotations }: Tool, { effect_overrides }: McpServerSp
   return annotations?.idempotentHint ? 'idempotent' : 'write';
 }
 
+/** How the protocol's own SDKs word a call that they turned away before its tool began. */
+function wasTurnedAway(name: string, text: string): boolean {
+  const words = text.replace(/^(MCP error -\d+: )+/, '');
+  const openings = ['Input validation error:', `Invalid arguments for tool ${name}:`, `Unknown tool: ${name}`];
+  return (
+    openings.some((opening) => words.startsWith(opening)) ||
+    [`Tool ${name} not found`, `Tool ${name} disabled`].includes(words)
+  );
+}
+
+/** Some servers use the code for bad input also for an output that misses its schema, when the tool has already run. */
+function refusedInput({ code, message }: McpError): boolean {
+  return code === ErrorCode.MethodNotFound || (code === ErrorCode.InvalidParams && !/output|structured/i.test(message));
+}
+
 async function callTool(
   client: Client,
   name: string,
   input: Record<string, unknown>,
   { key, signal }: CurrentCall,
 ): Promise<Report> {
+  // With `retry` the run stops, and makes the call when it is resumed on a new session.
+  const noSession = { failure: `${name} was not called, because its server’s session had ended.`, retry: true };
+  if (!client.transport) return noSession;
   const params = { name, arguments: input, _meta: { 'drydock/idempotency_key': key } };
   try {
     // Not `client.callTool`, which throws away a result that misses its output schema although the call has happened.
@@ -69,13 +87,14 @@ async function callTool(
       signal,
       timeout: CALL_TIMEOUT_MS,
     });
-    return result.isError
-      ? { failure: contentText(toJson(result.content)) || 'The tool reported an error.' }
-      : { value: result };
+    if (!result.isError) return { value: result };
+    const failure = contentText(toJson(result.content)) || 'The tool reported an error.';
+    return { failure, declined: wasTurnedAway(name, failure) };
   } catch (error) {
+    if (error instanceof StreamableHTTPError && error.code === 404 && client.transport?.sessionId) return noSession;
     const answered =
       error instanceof McpError && error.code !== ErrorCode.ConnectionClosed && error.code !== ErrorCode.RequestTimeout;
-    if (answered && !signal.aborted) return { failure: error.message };
+    if (answered && !signal.aborted) return { failure: error.message, declined: refusedInput(error) };
     throw new Error(`${name} gave no answer: ${messageOf(error)}`);
   }
 }

@@ -2,6 +2,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { MCP_RESULT_SCHEMA } from '@/lib/domain/mcp-result';
 import { toJson } from '@/lib/json/print';
+import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import type { CurrentCall, Report } from '@/lib/sdk/calls';
 import type { Recorder } from '@/lib/sdk/recorder';
@@ -24,11 +25,30 @@ function blockOf(block: Json): Block[] {
   return text?.trim() === '' ? [] : [{ type: 'text', text: text ?? block.text }];
 }
 
-/** A write is tried once, because an error does not prove that nothing happened. */
+const inputChecks = new WeakMap<McpTool, SchemaCheck>();
+
+/** A schema that cannot be compiled is left to the tool's server. */
+function inputCheckOf(tool: McpTool): SchemaCheck {
+  try {
+    return compileSchema(toJson(tool.inputSchema), { fromAgent: true });
+  } catch {
+    return () => [];
+  }
+}
+
+/**
+ * A write is tried once, because an error does not prove that nothing happened. Its input is checked here first, since
+ * a server's complaint about it may look like any other error.
+ */
 async function perform(tool: McpTool, input: Record<string, unknown>, call: CurrentCall): Promise<Report> {
+  if (call.effect === 'write') {
+    if (!inputChecks.has(tool)) inputChecks.set(tool, inputCheckOf(tool));
+    const [problem] = inputChecks.get(tool)?.(toJson(input)) ?? [];
+    if (problem) return { failure: `The input is not valid: ${problem.path} ${problem.message}.`, declined: true };
+  }
   for (let tries = 1; ; tries++) {
     const report = await tool.call(input, call);
-    if (!('failure' in report) || call.effect === 'write' || tries === TRIES) return report;
+    if (!('failure' in report) || report.retry || call.effect === 'write' || tries === TRIES) return report;
   }
 }
 
@@ -48,6 +68,7 @@ export async function answerToolRequest(
 
   const call = { name, input, callId, key, declaration: { effect, output_schema: MCP_RESULT_SCHEMA } };
   const step = await run.tool(call, (current) => perform(tool, input as Record<string, unknown>, current));
+  if (step.failure !== undefined && member(step.extra, 'retry')) throw new Error(`${step.failure} Resume the run.`);
   if (step.failure !== undefined) return refusedWith(step.failure);
 
   const park = member(step.value, '_meta', 'salvor');

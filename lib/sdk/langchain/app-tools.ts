@@ -12,7 +12,8 @@ import { checked } from '@/lib/sdk/workflow/failures';
 import { isHalt } from '@/lib/sdk/workflow/flow';
 import { type Axis, denial } from '@/lib/sdk/workflow/registry';
 import { SCRIPT_RULES } from '@/lib/sdk/workflow/sandbox';
-import { jsonSchemaOf, subagentTool } from '@/lib/sdk/workflow/steps';
+import { declarationOf, jsonSchemaOf, subagentTool } from '@/lib/sdk/workflow/steps';
+import { RefusedInput } from './tool-call';
 
 const WORKFLOW = 'workflow_';
 const LONGEST_SCRIPT_RESULT = 4000;
@@ -39,13 +40,20 @@ async function told(what: string, outcome: Promise<Outcome>): Promise<string> {
   }
 }
 
+function checkedInput({ input }: ToolDefinition, args: Args): unknown {
+  try {
+    return checked(input, args, 'WorkflowInputError', 'The input is not valid');
+  } catch (error) {
+    throw new RefusedInput(messageOf(error));
+  }
+}
+
 /** A run's id comes from its call's key, so making the call again continues that run. Hence these are idempotent. */
 function entriesOf(app: App, interpreter: boolean): Entry[] {
   const { registry } = app;
   const entries: Entry[] = Array.from(registry.tools.values(), (definition) => ({
     ...definition,
-    run: (args, call) =>
-      definition.run(checked(definition.input, args, 'WorkflowInputError', 'The input is not valid'), call),
+    run: (args, call) => definition.run(checkedInput(definition, args), call),
   }));
   for (const workflow of registry.workflows.values()) {
     // A tool takes an object, so any other input is the value of one field.
@@ -117,10 +125,7 @@ export class AppTools {
     if (!entry) return undefined;
     return {
       tool: tool(() => entry.run(args, currentToolCall() as CurrentCall, role), { name, schema: { type: 'object' } }),
-      declaration: {
-        effect: entry.effectOf?.(args) ?? entry.effect ?? 'write',
-        output_schema: entry.output && jsonSchemaOf(entry.output),
-      },
+      declaration: declarationOf({ ...entry, effect: entry.effectOf?.(args) ?? entry.effect }),
     };
   }
 

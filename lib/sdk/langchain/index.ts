@@ -2,46 +2,27 @@
  * `drydock/langchain`: one middleware that makes a `createAgent` agent durable. Telling a retry from a new turn is the
  * server's work; this only says what the agent is about to do, and does as it is told.
  */
-import { AIMessage, type BaseMessage, ToolMessage } from '@langchain/core/messages';
-import { getConfig, isGraphBubbleUp } from '@langchain/langgraph';
-import {
-  type AgentMiddleware,
-  createMiddleware,
-  type ModelRequest,
-  type ToolCallRequest,
-  ToolInvocationError,
-} from 'langchain';
+import { AIMessage, ToolMessage } from '@langchain/core/messages';
+import { getConfig } from '@langchain/langgraph';
+import { type AgentMiddleware, createMiddleware, type ModelRequest, type ToolCallRequest } from 'langchain';
 import { type Effect, LANGCHAIN_AGENT } from '@/lib/domain/events';
-import {
-  type CurrentCall,
-  currentToolCall,
-  type Declaration,
-  type Extra,
-  type Report,
-  type Step,
-} from '@/lib/sdk/calls';
+import { currentToolCall, type Declaration, type Extra } from '@/lib/sdk/calls';
 import { Client } from '@/lib/sdk/client';
-import { DrydockError, drydockError, hasCode, messageOf } from '@/lib/sdk/errors';
+import { DrydockError } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
+import { whyNotRun } from '@/lib/sdk/stop-reason';
 import { refuseIfClosed, runIdForThread } from '@/lib/sdk/threads';
 import type { App } from '@/lib/sdk/workflow/app';
 import { AppTools } from './app-tools';
 import { Invoke, type Rank } from './invoke';
-import { modelCallOf } from './request';
-import {
-  type ModelResult,
-  replyOf,
-  reportOutput,
-  reportReply,
-  restoreOutput,
-  restoreReply,
-  type ToolResult,
-  toolMessageOf,
-} from './results';
+import { invokeDigest, modelCallOf } from './request';
+import { type ModelResult, mark, replyOf, reportReply, restoreReply, type ToolResult } from './results';
+import { recordToolCall, type ToolHandler } from './tool-call';
 
 export { reportLines } from '@/lib/domain/graph/report-text';
 export { currentToolCall } from '@/lib/sdk/calls';
 export { drydockError } from '@/lib/sdk/errors';
+export { Declined } from '@/lib/sdk/outcome';
 export { finishThread, runIdForThread } from '@/lib/sdk/threads';
 export { analyzeRun, DrydockCallbackHandler } from './callback-handler';
 
@@ -101,12 +82,6 @@ async function deny(
   return message;
 }
 
-function mark(message: BaseMessage | undefined, { marker }: Step): void {
-  if (!message) return;
-  message.response_metadata = { ...message.response_metadata, drydock: marker };
-  message.lc_kwargs.response_metadata = message.response_metadata;
-}
-
 function rankOf({ state, toolCall: { id } }: ToolCallRequest): Rank {
   const at = state.messages.findLastIndex(AIMessage.isInstance);
   const listed = (state.messages[at] as AIMessage | undefined)?.tool_calls?.map((call) => call.id) ?? [];
@@ -117,17 +92,11 @@ function rankOf({ state, toolCall: { id } }: ToolCallRequest): Rank {
   };
 }
 
-/** What to record of a tool that threw, or nothing if its call should stay open. */
-function reportError(error: unknown, { effect, signal }: CurrentCall): Report | undefined {
-  // An aborted body may still be running, so nobody can say how it ended.
-  if (signal.aborted) return undefined;
-  if (isGraphBubbleUp(error))
-    return { failure: 'The tool paused, to be run again when the thread resumes.', retry: true };
-  // An inner agent or workflow has stopped, and its own run says why. The call is made again to go on with it.
-  if (drydockError(error)) return { failure: messageOf(error), retry: true };
-  if (ToolInvocationError.isInstance(error) || (error as Error)?.name === 'WorkflowInputError')
-    return { failure: messageOf(error), extra: { told_model: true } };
-  return effect === 'read' ? undefined : { failure: messageOf(error), retry: effect === 'idempotent' };
+/** Why the call must not run, if the reply that asked for it was stopped part of the way. */
+function whyCutOff({ state, toolCall }: ToolCallRequest): string | undefined {
+  const reply = state.messages.findLast(AIMessage.isInstance);
+  const { stop_reason, finish_reason } = { ...reply?.additional_kwargs, ...reply?.response_metadata } as Extra;
+  return whyNotRun(stop_reason ?? finish_reason, reply?.tool_calls?.at(-1)?.id === toolCall.id);
 }
 
 export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
@@ -174,47 +143,18 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     return current;
   }
 
-  async function callTool(
-    run: Recorder,
-    request: ToolCallRequest,
-    handler: (request: ToolCallRequest) => ToolResult | Promise<ToolResult>,
-  ): Promise<ToolResult> {
-    const { name, args: input, id: callId } = request.toolCall;
+  async function callTool(run: Recorder, request: ToolCallRequest, handler: ToolHandler): Promise<ToolResult> {
+    const { name, id } = request.toolCall;
     const role = givenRole();
     const refusal = own?.refusal(request.toolCall, role);
     if (refusal) return deny(run, request.toolCall, own?.roleOf(role), refusal);
+    // A call that the log holds has been made, and its result is replayed.
+    const cutOff = run.tape.next?.kind === 'ToolCallRequested' ? undefined : whyCutOff(request);
+    if (cutOff) return new ToolMessage({ name, tool_call_id: id ?? '', status: 'error', content: cutOff });
     const runnable = own?.runnable(request.toolCall, role);
     const declared = runnable?.declaration ?? (Object.hasOwn(tools, name) ? tools[name] : undefined);
     const declaration = typeof declared === 'string' ? { effect: declared } : declared;
-    let live: { result: ToolResult } | { error: unknown } | undefined;
-    let step: Step;
-    try {
-      step = await run.tool({ name, input, callId, declaration, signal: request.runtime.signal }, async (call) => {
-        try {
-          live = { result: await handler({ ...request, tool: runnable?.tool ?? request.tool }) };
-          return reportOutput(live.result);
-        } catch (error) {
-          live = { error };
-          const report = reportError(error, call);
-          if (report) return report;
-          throw error;
-        }
-      });
-    } catch (error) {
-      // The operator's schema refused the input, and nothing ran. The model can correct that, as it does any bad input.
-      if (live || !hasCode(error, 'bad_request')) throw error;
-      return new ToolMessage({ name, tool_call_id: callId ?? '', status: 'error', content: error.message });
-    }
-    const result = live && 'result' in live ? live.result : restoreOutput(step, request.toolCall);
-    if (!result && live && 'error' in live) throw live.error;
-    if (!result)
-      throw new DrydockError('tool_failed', `${name} is recorded as failed at seq ${step.seq}: ${step.failure}`, {
-        run: run.id,
-        seq: step.seq,
-        tool: name,
-      });
-    mark(toolMessageOf(result), step);
-    return result;
+    return recordToolCall(run, { ...request, tool: runnable?.tool ?? request.tool }, handler, declaration);
   }
 
   return createMiddleware({
@@ -222,10 +162,16 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
 
     tools: own?.tools,
 
+    beforeAgent({ messages }) {
+      invoke().input = invokeDigest(messages);
+    },
+
     async wrapModelCall(whole, handler) {
+      const current = invoke();
       const [request, grants] = offered(whole as ModelRequest, own);
-      const call = await modelCallOf(request, grants);
-      return invoke().step(async (run) => {
+      const call = await modelCallOf(request, { ...grants, invoke: current.input });
+      current.input = undefined;
+      return current.step(async (run) => {
         let live: ModelResult | undefined;
         const step = await run.model(call, async () => {
           live = await handler(request as typeof whole);

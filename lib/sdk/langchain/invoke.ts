@@ -21,6 +21,8 @@ export interface Rank {
 const active = new Map<string, Invoke>();
 
 export class Invoke {
+  /** A digest of what the application passed in, until the invoke's first model call has taken it. */
+  input: string | undefined;
   #recorder: Promise<Recorder> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #steps = 0;

@@ -46,6 +46,11 @@ function digestOf(message: BaseMessage): string {
   return digest;
 }
 
+/** Equal for two invokes that were given the same messages. A system message is left out, since it often holds the date. */
+export function invokeDigest(messages: readonly BaseMessage[]): string {
+  return fingerprint(messages.flatMap((message) => (message.type === 'system' ? [] : digestOf(message))).join(''));
+}
+
 const toolDescriptions = new WeakMap<object, unknown>();
 
 function describeTool(tool: ModelRequest['tools'][number]): unknown {

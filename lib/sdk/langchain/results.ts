@@ -54,6 +54,12 @@ function unwrap(main: BaseMessage, { update, command }: Extra): unknown {
 
 const extraOf = ({ extra }: Step): Extra => (extra ? JSON.parse(extra.text) : {});
 
+export function mark(message: BaseMessage | undefined, { marker }: Step): void {
+  if (!message) return;
+  message.response_metadata = { ...message.response_metadata, drydock: marker };
+  message.lc_kwargs.response_metadata = message.response_metadata;
+}
+
 export function replyOf(result: ModelResult): AIMessage | undefined {
   return updateOf(result).messages?.find(AIMessage.isInstance);
 }
@@ -121,7 +127,7 @@ export function reportOutput(result: ToolResult): Report {
 export function restoreOutput(step: Step, call: { name: string; id?: string }): ToolResult | undefined {
   const extra = extraOf(step);
   if (step.failure !== undefined && !extra.told_model) return undefined;
-  const content = step.failure ?? extra.text ?? (extra.blocks ? JSON.parse(step.value.text) : plainText(step.value));
+  const content = extra.text ?? step.failure ?? (extra.blocks ? JSON.parse(step.value.text) : plainText(step.value));
   const status = step.failure === undefined ? 'success' : 'error';
   return unwrap(
     new ToolMessage({ content, status, artifact: extra.artifact, name: call.name, tool_call_id: call.id ?? '' }),

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import { toJson } from '@/lib/json/print';
 import { member, stringOf } from '@/lib/json/value';
-import { DrydockError, drydockError, hasCode } from '@/lib/sdk/errors';
+import { DrydockError, drydockError, isStoppedAtCase } from '@/lib/sdk/errors';
 import { Recorder, type RecorderOptions } from '@/lib/sdk/recorder';
 import { runIdForThread } from '@/lib/sdk/threads';
 import { Parked } from '@/lib/sdk/waits';
@@ -21,7 +21,7 @@ import { type AppOptions, denial, Registry } from './registry';
 export type Outcome<Output = unknown> = { run: string } & (
   | { status: 'completed'; output: Output /** Of a loop. */; state?: LoopState }
   | { status: 'failed'; error: Error }
-  /** `waiting` is for a timer or an answer, and `parked` for a write that a person must resolve. A worker goes on from either. */
+  /** `waiting` is for a timer, an answer or another try, and `parked` for a write that a person must decide about. A worker goes on from either. */
   | { status: 'waiting' | 'parked'; reason: string }
 );
 
@@ -46,8 +46,9 @@ function halted(run: string, halt: unknown): Outcome<never> {
     };
   }
   const refusal = drydockError(halt);
-  if (!hasCode(refusal, 'open_intent', 'tool_needs_resolution', 'needs_reconciliation')) throw halt;
-  return { run, status: isWait(refusal) ? 'waiting' : 'parked', reason: refusal.message };
+  if (!isStoppedAtCase(refusal)) throw halt;
+  const willBeResent = refusal.facts.cause === 'open_call';
+  return { run, status: isWait(refusal) || willBeResent ? 'waiting' : 'parked', reason: refusal.message };
 }
 
 export class App {

@@ -7,8 +7,13 @@ import type { Channel } from './channel';
 export interface ToolDefinition<Input extends z.ZodType = z.ZodType, Output = unknown> {
   name: string;
   description?: string;
-  /** A `write`, the default, waits for a person after a crash. The others are made again, under the same key. */
+  /** A `write`, the default, waits for a person when its outcome is unknown. The others are made again, under the same key. */
   effect?: Effect;
+  /** As the keys of an operator's declaration, which wins if there is one. */
+  identity?: readonly string[];
+  declined?: readonly string[];
+  onCrash?: 'retry' | 'park';
+  onRepeat?: 'hold' | 'allow';
   input?: Input;
   /** Also makes the form that an operator resolves it with. */
   output?: z.ZodType<Output>;

@@ -5,7 +5,7 @@
 import type { RunEvent } from '@/lib/domain/events';
 import { LIMITS } from '@/lib/domain/limits';
 import type { Extra } from '@/lib/sdk/calls';
-import { drydockError, hasCode } from '@/lib/sdk/errors';
+import { drydockError, isStoppedAtCase } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
 import { runIdForThread } from '@/lib/sdk/threads';
 import { Parked } from '@/lib/sdk/waits';
@@ -157,7 +157,7 @@ export async function fanOut(
 function willWake(halt: unknown): boolean {
   const error = drydockError(halt);
   if (!error || error.facts.mismatch) return true;
-  return hasCode(error, 'open_intent', 'tool_needs_resolution', 'needs_reconciliation');
+  return isStoppedAtCase(error);
 }
 
 /** The server would not open a branch, because it is asleep or waits for an answer. */

@@ -1,4 +1,5 @@
 /** `drydock/workflow`: typed workflows and loops that survive a crash, and the worker that continues them. */
+export { Declined } from '@/lib/sdk/outcome';
 export { type App, createApp, type Outcome, type RunOptions } from './app';
 export type { Channel } from './channel';
 export {

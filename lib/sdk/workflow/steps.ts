@@ -1,11 +1,13 @@
 /** The three kinds of step. A failure is recorded like any result, and no step is retried by itself. */
 import { z } from 'zod';
+import type { Effect } from '@/lib/domain/events';
 import { readReply } from '@/lib/domain/model-reply';
 import { sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { unlessAborted } from '@/lib/sdk/abort';
-import type { CurrentCall, Report, Step } from '@/lib/sdk/calls';
+import type { CurrentCall, Declaration, Report, Step } from '@/lib/sdk/calls';
 import { messageOf } from '@/lib/sdk/errors';
+import { isDeclined, recordable } from '@/lib/sdk/outcome';
 import type { LlmOptions, Model, ModelRequest, ToolDefinition } from './definitions';
 import { asRecorded, checked, failure } from './failures';
 import { type Flow, isHalt } from './flow';
@@ -22,13 +24,16 @@ export function jsonSchemaOf(schema: z.ZodType): object {
   return known;
 }
 
-/** A body that is cut short by a limit has no outcome, and one that stopped for a person has none yet. */
-async function report(work: () => Promise<Report>, signal: AbortSignal, harmless: boolean): Promise<Report> {
+/**
+ * The error of a call that is safe to make again is its result, unless the body was cut short by a limit or stopped for
+ * a person. A write's error is the recorder's to judge.
+ */
+async function report(work: () => Promise<Report>, signal: AbortSignal, effect: Effect): Promise<Report> {
   try {
-    // A write is waited for, so that its result is still heard of.
-    return await (harmless ? unlessAborted(work(), signal) : work());
+    // A call that changes something is waited for, so that its result is still heard of.
+    return await (effect === 'read' ? unlessAborted(work(), signal) : work());
   } catch (error) {
-    if (signal.aborted || isHalt(error)) throw error;
+    if (effect === 'write' || signal.aborted || isHalt(error) || isDeclined(error)) throw error;
     return { failure: messageOf(error) };
   }
 }
@@ -38,26 +43,47 @@ function resultOf({ failure: failed, value }: Step, what: string): unknown {
   return JSON.parse(value.text);
 }
 
+/** What the server goes by, if the operator has not declared the tool. */
+export function declarationOf({
+  effect = 'write',
+  output,
+  identity,
+  declined,
+  onCrash,
+  onRepeat,
+}: Omit<ToolDefinition, 'run'>): Declaration {
+  return {
+    effect,
+    output_schema: output && jsonSchemaOf(output),
+    identity,
+    declined,
+    on_crash: onCrash,
+    on_repeat: onRepeat,
+  };
+}
+
 export function callTool(flow: Flow, tool: ToolDefinition, given: unknown): Promise<unknown> {
-  const { name, effect = 'write', output } = tool;
+  const { name, output } = tool;
   return flow.step(async (step) => {
     const input = checked(tool.input, given, 'WorkflowStepError', `The input for ${name} is not valid`);
-    const declaration = { effect, output_schema: output && jsonSchemaOf(output) };
     const call = {
       name,
       input: asRecorded(input),
-      declaration,
-      extra: { step, ...flow.stamp },
+      declaration: declarationOf(tool),
+      extra: { step, pass: tool.effect === 'read' ? undefined : flow.pass, ...flow.stamp },
       signal: flow.scope.timeout,
     };
     const perform = (current: CurrentCall): Promise<Report> =>
       report(
-        async () => ({
-          value: asRecorded(await tool.run(input, current)),
-          extra: flow.scope.elapsed === undefined ? undefined : flow.stamp,
-        }),
+        async () => {
+          const value = await tool.run(input, current);
+          return {
+            value: recordable(() => asRecorded(value)),
+            extra: flow.scope.elapsed === undefined ? undefined : flow.stamp,
+          };
+        },
         current.signal,
-        current.effect === 'read',
+        current.effect,
       );
     return checked(
       output,
@@ -115,7 +141,7 @@ export function callModel(
       signal: flow.scope.timeout,
     };
     const result = await flow.recorder.model(call, (signal) =>
-      report(() => askModel(model, { ...request, signal }), signal, true),
+      report(() => askModel(model, { ...request, signal }), signal, 'read'),
     );
     resultOf(result, 'The model call');
     const { text } = readReply(result.value);

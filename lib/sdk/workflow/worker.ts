@@ -25,7 +25,7 @@ const PAUSE_MS = 1000;
 /** A server that is stopping answers with nothing at once, and must not be asked in a tight loop. */
 const EMPTY_PAUSE_MS = 100;
 /** These say that another worker has the run, or that it has stopped where it should. */
-const EXPECTED = ['lease_held', 'lease_lost', 'tool_needs_resolution', 'open_intent'];
+const EXPECTED = ['lease_held', 'lease_lost', 'tool_needs_resolution', 'open_intent', 'write_held'];
 
 type Continue = (run: string) => Promise<unknown>;
 

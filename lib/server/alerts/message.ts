@@ -1,10 +1,11 @@
 /** What an alert says, whatever its format. It reads payloads as an auditor does, so masked fields stay masked. */
 import { ALERT_WORDS, type AlertKind } from '@/lib/api/alerts';
 import { paths } from '@/lib/api/paths';
-import type { Verdict } from '@/lib/domain/casework';
+import { VERDICT_WORDS } from '@/lib/domain/casework';
 import { isHead } from '@/lib/domain/events';
 import type { Actor } from '@/lib/domain/roles';
 import { CAUSE_WORDS } from '@/lib/domain/run-state';
+import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { member, stringOf } from '@/lib/json/value';
 import type { deliveries } from '@/lib/server/db/schema/alerts';
 import { caseView } from '@/lib/server/queries/case-view';
@@ -26,15 +27,6 @@ export interface Message {
 
 const READER: Actor = { kind: 'token', id: 'alerts', name: 'Alerts', role: 'auditor', person: 'alerts' };
 
-const VERDICT_WORDS: Record<Verdict, string> = {
-  went_through: 'confirmed',
-  by_hand: 'done by hand',
-  did_not_happen: 'did not happen',
-  try_again: 'did not happen, and the agent may try once more',
-  answered: 'answered',
-  extended: 'extended',
-};
-
 export async function messageOf(
   services: Services,
   {
@@ -55,9 +47,9 @@ export async function messageOf(
 
   const view = await caseView(services, READER, { runId, seq });
   const head = (await shownEvent({ ...services, actor: READER }, { runId, seq: 0 }))?.event;
-  const { decision } = view.receipt ?? {};
+  const decision = view.receipt?.decision ?? view.hold?.release;
   const minutes = Math.floor((at - view.since) / 60_000);
-  const waiting = `${view.kind === 'write' ? 'unconfirmed' : 'waiting'}${minutes > 0 ? ` for ${minutes} min` : ''}`;
+  const waiting = `${view.hold?.waiting ? 'held before sending' : view.kind === 'write' ? 'unconfirmed' : 'waiting'}${minutes > 0 ? ` for ${minutes} min` : ''}`;
   const standing = kind === 'parked' || kind === 'overdue' ? waiting : ALERT_WORDS[kind].toLowerCase();
   const outcome = kind === 'resolved' ? decision : undefined;
   const title = `${view.summary}, ${outcome ? VERDICT_WORDS[outcome.verdict] : standing}`;
@@ -66,7 +58,9 @@ export async function messageOf(
     ? `Recorded by ${outcome.by.name}.`
     : proposer
       ? `Proposed by ${proposer.name}.`
-      : view.open && !view.driverAlive && CAUSE_WORDS[view.cause];
+      : view.hold?.waiting
+        ? HOLD_WORDS[view.hold.reason]
+        : view.open && !view.driverAlive && CAUSE_WORDS[view.cause];
   const link = origin + paths.resolve(runId, seq);
   return {
     kind,

@@ -40,7 +40,7 @@ function openCase(run: Draft, overdueMs: number): void {
 }
 
 function closeCase(run: Draft, seq: number): void {
-  run.update({ paged: undefined });
+  run.update({ paged: undefined, pagedQuietly: undefined });
   run.also((tx) => tx.execute(sql`delete from deliveries where run_id = ${run.id} and kind = 'overdue' and tries = 0`));
   if (run.announcements.some(({ kind }) => kind === 'resolved')) return;
   queue(run, run.fold.status === 'abandoned' ? 'abandoned' : 'continued', seq, toldOf(run, seq));
@@ -49,14 +49,23 @@ function closeCase(run: Draft, seq: number): void {
 /** A `beforeCommit` observer. For a commit that concerns nobody it reads a few fields, and adds nothing. */
 export function queueAlerts(run: Draft, overdueMs: number): void {
   const { open, statusSeq, status } = run.fold;
-  if (run.record.paged !== undefined && run.record.paged !== statusSeq) closeCase(run, run.record.paged);
+  // An escalation pages by itself.
+  if (run.announcements.some(({ kind }) => kind === 'escalated')) run.update({ pagedQuietly: undefined });
+  const { paged } = run.record;
+  // Letting a held write be sent closes its case, although the log does not move.
+  const decided = run.announcements.some(({ kind, seq }) => kind === 'resolved' && seq === paged);
+  if (paged !== undefined && (paged !== statusSeq || decided)) closeCase(run, paged);
 
-  if (run.record.paged === undefined) {
-    const state = STATE_OF[run.cause];
-    const stopped = state === 'parked' || state === 'blocked';
-    if (stopped) queue(run, 'parked', statusSeq);
-    // The next invoke picks up a stalled write, so it pages only if none has come.
-    if (stopped || (state === 'stalled' && open && changesThings(open.call))) openCase(run, overdueMs);
+  const state = STATE_OF[run.cause];
+  const stopped = state === 'parked' || state === 'blocked';
+  if (stopped && (run.record.paged === undefined || run.record.pagedQuietly)) {
+    queue(run, 'parked', statusSeq);
+    run.update({ pagedQuietly: undefined });
+  }
+  if (run.record.paged === undefined && (stopped || (state === 'stalled' && open && changesThings(open.call)))) {
+    openCase(run, overdueMs);
+    // The next invoke picks up a stalled write, so it pages only if none has come, or if the write parks after all.
+    run.update({ pagedQuietly: !stopped || undefined });
   }
 
   for (const { kind, seq } of run.announcements) {

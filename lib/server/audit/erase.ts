@@ -13,7 +13,7 @@ import { parseJson } from '@/lib/json/parse';
 import type { Database, Transaction } from '@/lib/server/db/database';
 import { actions, maskedValues } from '@/lib/server/db/schema/actions';
 import { notes, proposals, reports, resolutions } from '@/lib/server/db/schema/casework';
-import { runs } from '@/lib/server/db/schema/ledger';
+import { runs, writes } from '@/lib/server/db/schema/ledger';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import { readPage } from '@/lib/server/ledger/read-log';
 import { familyMembers, familyOf, IS_ERASED } from '@/lib/server/queries/family';
@@ -45,6 +45,8 @@ async function eraseRows(tx: Transaction, runId: string, remains: readonly Remai
     .where(and(eq(actions.runId, runId), isNotNull(actions.words)));
   await tx.update(resolutions).set({ evidence: null, overrideReason: null }).where(eq(resolutions.runId, runId));
   await tx.update(notes).set({ text: ERASED }).where(eq(notes.runId, runId));
+  // A write's identity is a digest, and stays with its amount, so that the same payment is still not made twice.
+  await tx.update(writes).set({ key: null, subject: null, providerId: null }).where(eq(writes.runId, runId));
   for (const table of [reports, proposals, maskedValues]) await tx.delete(table).where(eq(table.runId, runId));
 }
 

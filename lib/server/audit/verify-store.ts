@@ -65,8 +65,8 @@ function copiesAgree(row: ActionRow, entry: Entry, receipts: Map<string, typeof 
     )
   )
     return false;
-  if (action !== 'run.resolve' && action !== 'run.answer') return true;
-  const receipt = receipts.get(`${run_id}/${seq}`);
+  if (!['run.resolve', 'run.answer', 'hold.decide'].includes(action)) return true;
+  const receipt = receipts.get(`${run_id}/${seq}/${detail.verdict}`);
   const proposer = detail.proposed_by as Actor | undefined;
   if (
     !same(
@@ -83,7 +83,7 @@ async function checkActions({ db }: Database, verifier: Verifier): Promise<void>
   for await (const rows of actionPages(db)) {
     const settled = rows.flatMap(({ runId }) => runId ?? []);
     const found = await db.select().from(resolutions).where(inArray(resolutions.runId, settled));
-    const receipts = new Map(found.map((receipt) => [`${receipt.runId}/${receipt.seq}`, receipt]));
+    const receipts = new Map(found.map((receipt) => [`${receipt.runId}/${receipt.seq}/${receipt.verdict}`, receipt]));
     for (const row of rows) {
       const entry = verifier.addAction({ ...row, words: row.words ?? undefined }) && readEntry(row);
       if (entry && !copiesAgree(row, entry, receipts)) {

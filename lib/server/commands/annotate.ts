@@ -6,12 +6,13 @@ import type { NoteKind } from '@/lib/domain/casework';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { recordAction } from '@/lib/server/audit/record-action';
-import { isAt, notes, owners, resolutions, reviews } from '@/lib/server/db/schema/casework';
+import { isAt, notes, owners, reviews } from '@/lib/server/db/schema/casework';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place } from '@/lib/server/ledger/read-log';
+import { readWrite } from '@/lib/server/ledger/writes';
 import { listOperators } from '@/lib/server/queries/operators';
 import type { Services } from '@/lib/server/services';
-import { requireRun } from './decision';
+import { receiptsAt, requireRun } from './decision';
 import { raiseReview } from './reviews';
 
 function annotate({ ledger }: Services, { runId, seq }: Place, command: (run: Draft) => Promise<void>): Promise<void> {
@@ -33,7 +34,7 @@ async function noteExists({ database }: Services, id: string): Promise<boolean> 
   return (await database.db.$count(notes, eq(notes.id, id))) > 0;
 }
 
-/** "Something else happened" and "I cannot tell" are notes too: they append nothing, and escalate. */
+/** "Something else happened" and "I cannot tell" are notes too: they append nothing, and escalate. An escalated write is not sent again. */
 export function addNote(
   services: Services,
   actor: Actor,
@@ -45,10 +46,15 @@ export function addNote(
     if (kind === 'correction' && run.fold.open?.seq === place.seq && run.length === place.seq + 1) {
       throw new Refusal('wrong_state', 'Nothing is recorded for this call yet, so there is nothing to correct.');
     }
+    const write = await readWrite(services.database, place);
     if (kind === 'something_else' || kind === 'cannot_tell') {
       run.also((tx) => raiseReview(tx, place, 'escalated', run.now));
       run.announce({ kind: 'escalated', seq: place.seq });
+      const isOpen = run.fold.open?.seq === place.seq;
+      if (write && isOpen) run.update({ openPolicy: run.record.openPolicy ?? 'escalated' });
+      if (write?.outcome === 'unknown' || write?.outcome === 'declined') run.saveWrite({ ...place, disputed: true });
     }
+    if (kind === 'correction' && write) run.saveWrite({ ...place, correction: id, disputed: true });
     writeNote(run, actor, place, { id, kind, text });
   });
 }
@@ -95,10 +101,12 @@ export function markReviewed(
     const open = await services.database.db.select({ kind: reviews.kind }).from(reviews).where(seen);
     if (open.length === 0) throw new Refusal('stale', 'Someone has already reviewed this.');
     if (open.some(({ kind }) => kind === 'override')) {
-      const [receipt] = await services.database.db.select().from(resolutions).where(isAt(resolutions, place));
-      if (receipt?.actor.person === actor.person)
+      const receipts = await receiptsAt(services.database, place);
+      if (receipts.some((receipt) => receipt.overrideReason !== null && receipt.actor.person === actor.person))
         throw new Refusal('forbidden', 'Someone else must review your override.');
     }
+    // Nobody watches for the write any more, so the permission to send it ends here.
+    if (open.some(({ kind }) => kind === 'not_sent_yet')) run.saveWrite({ ...place, outcome: 'superseded' });
     run.also((tx) => tx.update(reviews).set({ closedAt: run.now }).where(seen));
     writeNote(run, actor, place, { id: body.requestId, kind: 'reviewed', text: body.text });
   });

@@ -5,6 +5,7 @@ import { type Envelope, isCompletion, isIntent, type RunEvent, SCHEMA_VERSION } 
 import { LIMITS } from '@/lib/domain/limits';
 import { badRequest, type Problem, Refusal } from '@/lib/domain/refusal';
 import { type Actor, may } from '@/lib/domain/roles';
+import { isProgram } from '@/lib/domain/run-record';
 import { sameJson } from '@/lib/json/canonical';
 import { childPath } from '@/lib/json/path';
 import { toJson } from '@/lib/json/print';
@@ -86,12 +87,19 @@ export async function appendEvents(
     if (event.kind === 'SleepCompleted' && !run.fold.asleep) {
       throw new Refusal('divergence', `The SleepCompleted at seq ${seq} has no sleep to end.`);
     }
+    if (event.kind === 'Resumed' && isProgram(run.head)) {
+      throw new Refusal('forbidden', 'Only a person may answer a workflow’s question, from the inbox.');
+    }
     if (event.kind === 'RunAbandoned' && run.fold.open) {
       throw new Refusal('divergence', `The call at seq ${run.fold.open.seq} is open. Use the abandon route.`);
     }
     const ref = event.kind === 'GraphRunStarted' ? event.payload.forked_from?.run_id : undefined;
     run.append(event, { attempt: attempt.number, ref }, seq, schema_version);
     added.set(seq, event);
+    if (event.kind === 'Resumed') {
+      const detail = { event_hash: run.headHash };
+      run.also((tx) => recordAction(tx, actor, { action: 'run.resume', runId: run.id, seq, detail }));
+    }
     if (event.kind === 'RunAbandoned') {
       const detail = { route: 'v1', reason: event.payload.reason };
       run.also((tx) => recordAction(tx, actor, { action: 'run.abandon', runId: run.id, seq, detail }));

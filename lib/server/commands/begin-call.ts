@@ -8,17 +8,16 @@ import { nameBranch, type PromptShape } from '@/lib/domain/branches';
 import type { Call, CallIndex } from '@/lib/domain/calls';
 import type { EventNote } from '@/lib/domain/event-note';
 import { type Completion, type Intent, isCompletion, NO_USAGE, resultOf, type Usage } from '@/lib/domain/events';
-import { joinTurn, type Ruling, ruleOn } from '@/lib/domain/later-turns';
+import { joinTurn, resultToCopy, type Thread, type TurnCursor } from '@/lib/domain/later-turns';
 import { Refusal } from '@/lib/domain/refusal';
 import { valueForm } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
-import type { Json } from '@/lib/json/value';
+import { type Json, member, stringOf } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { appendResult, deliver, threadOf } from './call-result';
 import { promptShape } from './prompt-shape';
-import { raiseReview } from './reviews';
 
 /** The completion of the intent at `seq`. Only an imported log can have a `RunRedriven` between the two. */
 export async function completionOf(run: Draft, seq: number): Promise<Completion | undefined> {
@@ -51,69 +50,61 @@ export function taken(seq: number): Refusal {
 }
 
 /** A call at a new position, before it is written. */
-export interface Step {
+export interface PlannedCall {
   attempt: Attempt;
   calls: CallIndex;
   note: EventNote;
-  ruling: Ruling;
+  /** Only a conversation has turns. */
+  turn?: { thread: Thread; cursor: TurnCursor };
 }
 
-export function planStep(
+type Request = Pick<Call, 'call' | 'digest' | 'invoke'> & { prompt?: PromptShape };
+
+export function planCall(
   services: Services,
   run: Draft,
   calls: CallIndex,
   before: Attempt,
-  request: Pick<Call, 'call' | 'digest'> & { prompt?: PromptShape },
-): Step {
+  request: Request,
+): PlannedCall {
   const seq = run.length;
   const isThread = run.record.summary.thread === true;
   const attempt = arriveAt(before, seq, isThread);
   const branch = attempt.fork?.start === seq ? nameBranch(attempt.fork.at, request, calls.all) : undefined;
-  const note = {
-    attempt: attempt.number,
-    call: request.call,
-    digest: request.digest,
-    prompt: request.prompt?.whole,
-    branch,
-  };
-  if (!isThread) return { attempt, calls, note, ruling: {} };
+  const note = { attempt: attempt.number, ...request, prompt: request.prompt?.whole, branch };
+  if (!isThread) return { attempt, calls, note };
 
-  const thread = threadOf(services, run, calls);
-  const cursor = attempt.cursor ?? joinTurn(thread, request);
-  if (cursor.turn > thread.turns.count) run.update({ turns: { ...thread.turns, count: cursor.turn } });
-  const ruling = ruleOn(thread, cursor, request);
-  return { attempt: { ...attempt, cursor }, calls, note: { ...note, turn: cursor.turn, prev: cursor.last }, ruling };
+  const { cursor, turns } = joinTurn(threadOf(services, run, calls), attempt.cursor, request);
+  run.update({ turns });
+  return {
+    attempt: { ...attempt, cursor },
+    calls,
+    note: { ...note, turn: cursor.turn, prev: cursor.last },
+    turn: { thread: threadOf(services, run, calls), cursor },
+  };
 }
 
 /** A closed call, of this run or another, whose result a new one is given. */
 export type Original = Place & { completion: Completion };
 
-async function originalOf(run: Draft, { copyOf }: Ruling): Promise<Original | undefined> {
-  const completion = copyOf && (await completionOf(run, copyOf.seq));
-  if (copyOf && !completion) throw new Error(`run ${run.id} has no completion for seq ${copyOf.seq}`);
-  return copyOf && completion && { runId: run.id, seq: copyOf.seq, completion };
+/** The earlier model answer or reading that this call is to be given, if it is not to run. */
+export async function originalOf(run: Draft, { turn, note }: PlannedCall): Promise<Original | undefined> {
+  const call = turn && resultToCopy(turn.thread, turn.cursor, note as Request);
+  const completion = call && (await completionOf(run, call.seq));
+  if (call && !completion) throw new Error(`run ${run.id} has no completion for seq ${call.seq}`);
+  return call && completion && { runId: run.id, seq: call.seq, completion };
 }
 
-/** Writes the intent, and for a copy its completion too. Gives the completion that was copied. */
-export async function takeStep(
+/** Writes the intent, and for a copy its completion too. */
+export function appendCall(
   services: Services,
   run: Draft,
   intent: Intent,
-  step: Step,
-  elsewhere?: Original,
-): Promise<Completion | undefined> {
-  const { attempt, calls, note, ruling } = step;
-  const original = elsewhere ?? (await originalOf(run, ruling));
-  const { seq } = intent.payload;
+  { attempt, calls, note }: PlannedCall,
+  original?: Original,
+): void {
   const copyRun = original?.runId === run.id ? undefined : original?.runId;
-  run.append(intent, {
-    ...note,
-    copyOf: original?.seq,
-    copyRun,
-    retryOf: ruling.retryOf?.seq,
-    repeats: ruling.repeats?.seq,
-  });
-  if (ruling.repeats) run.also((tx) => raiseReview(tx, { runId: run.id, seq }, 'repeated_write', run.now));
+  run.append(intent, { ...note, copyOf: original?.seq, copyRun });
   if (!original) return void run.update({ attempt });
 
   const { completion } = original;
@@ -121,12 +112,18 @@ export async function takeStep(
     deduplicated_from: { run_id: original.runId, seq: original.seq },
     drydock: completion.payload.drydock,
   };
-  appendResult(run, resultOf(completion), { attempt: attempt.number, reply: ruling.copyOf?.reply }, extra);
-  deliver(services, run, calls, attempt, seq);
-  return completion;
+  const { reply, doubt } = (copyRun === undefined && calls.at(original.seq)) || {};
+  appendResult(run, resultOf(completion), { attempt: attempt.number, reply, doubt }, extra);
+  deliver(services, run, calls, attempt, intent.payload.seq);
 }
 
 export const modelDigest = (requestHash: string): string => fingerprint(JSON.stringify(requestHash));
+/** Of what the application passed to the invoke, which the SDK gives with an invoke's first model call. */
+export function invokeDigest(extra: Json | undefined): string | undefined {
+  const given = stringOf(member(extra, 'invoke'));
+  return given && fingerprint(JSON.stringify(given));
+}
+
 export const toolDigest = (tool: string, input: Json): string => fingerprint(JSON.stringify(tool) + valueForm(input));
 
 export interface ModelIntentAnswer {
@@ -159,8 +156,15 @@ export async function beginModelCall(
     payload: { seq, request_hash, request_body, performed_by: 'client', drydock },
   };
   run.check(intent, seq);
-  const call = { call: 'model', digest: modelDigest(request_hash), prompt: promptShape(request_body) } as const;
-  const copied = await takeStep(services, run, intent, planStep(services, run, await run.calls(), attempt, call));
+  const planned = planCall(services, run, await run.calls(), attempt, {
+    call: 'model',
+    digest: modelDigest(request_hash),
+    invoke: invokeDigest(drydock),
+    prompt: promptShape(request_body),
+  });
+  const original = await originalOf(run, planned);
+  appendCall(services, run, intent, planned, original);
+  const copied = original?.completion;
   if (!copied) return { seq, settled: false };
   return { seq, settled: true, response: resultOf(copied), usage: NO_USAGE, drydock: copied.payload.drydock };
 }

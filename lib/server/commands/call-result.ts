@@ -1,10 +1,11 @@
 /** Closing a run's open call, whoever does it, and handing a result to the current attempt. */
 import type { Attempt } from '@/lib/domain/attempts';
-import { type CallIndex, succeeded } from '@/lib/domain/calls';
+import { type CallIndex, changesThings, succeeded } from '@/lib/domain/calls';
 import type { EventNote, Outcome } from '@/lib/domain/event-note';
 import { type EventOf, failureOf, NO_USAGE, type Usage } from '@/lib/domain/events';
-import { advance, answer, receive, type Thread } from '@/lib/domain/later-turns';
+import { cursorAfter, markAnswered, markReceived, type Thread } from '@/lib/domain/later-turns';
 import { readReply } from '@/lib/domain/model-reply';
+import { outcomeAfter } from '@/lib/domain/writes/outcome';
 import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
@@ -22,16 +23,20 @@ export function asksRetry(outcome: Outcome, drydock: Json | undefined): true | u
   return (outcome === 'failed' && member(drydock, 'retry')?.text === 'true') || undefined;
 }
 
-type Extra = Partial<Omit<EventOf<'ToolCallCompleted'>['payload'], 'seq' | 'output'>> & { usage?: Usage };
+export type ResultExtra = Partial<Omit<EventOf<'ToolCallCompleted'>['payload'], 'seq' | 'output'>> & {
+  usage?: Usage;
+  /** For the write's row. */
+  providerId?: string;
+};
 
 /** Appends the completion of the open call. */
-export function appendResult(run: Draft, result: Json, note: EventNote, extra: Extra = {}): void {
+export function appendResult(run: Draft, result: Json, note: EventNote, extra: ResultExtra = {}): void {
   const { open } = run.fold;
   if (!open) throw new Error('no call is open');
   const { seq } = open;
   const { usage = NO_USAGE, deduplicated_from, settled_by, settled_caller, drydock } = extra;
   const outcome = outcomeOf(result, open.call === 'model');
-  const retry = asksRetry(outcome, drydock);
+  const closing = { ...note, closes: seq, outcome, retry: asksRetry(outcome, drydock), at: Math.floor(run.now) };
   run.append(
     open.call === 'model'
       ? { kind: 'ModelCallCompleted', payload: { seq, response: result, usage, drydock } }
@@ -39,9 +44,20 @@ export function appendResult(run: Draft, result: Json, note: EventNote, extra: E
           kind: 'ToolCallCompleted',
           payload: { seq, output: result, deduplicated_from, settled_by, settled_caller, drydock },
         },
-    { ...note, closes: seq, outcome, retry, at: Math.floor(run.now) },
+    closing,
   );
-  run.update({ openPolicy: undefined });
+  run.update({ openPolicy: undefined, sending: undefined });
+  if (!changesThings(open.call)) return;
+  run.saveWrite({
+    runId: run.id,
+    seq,
+    outcome: outcomeAfter({ copyOf: note.unsent ? undefined : deduplicated_from?.seq }, closing),
+    settledAt: closing.at,
+    settledBy: settled_caller,
+    providerId: extra.providerId,
+    // A result, or a person's word, answers whatever doubt was raised while it was open.
+    disputed: outcome !== 'failed' || settled_by ? false : undefined,
+  });
 }
 
 export function threadOf({ config }: Services, run: Draft, calls: CallIndex): Thread {
@@ -52,10 +68,10 @@ export function threadOf({ config }: Services, run: Draft, calls: CallIndex): Th
 export function deliver(services: Services, run: Draft, calls: CallIndex, attempt: Attempt, seq: number): void {
   const step = calls.at(seq);
   if (!step) throw new Error(`run ${run.id} has no call at seq ${seq}`);
-  const cursor = advance(attempt.cursor, step, step.copyOf !== undefined);
+  const cursor = cursorAfter(attempt.cursor, step, step.copyOf !== undefined);
   run.update({
     attempt: { ...attempt, cursor, restsOn: succeeded(step) ? seq : undefined },
-    turns: receive(run.record.turns, step),
+    turns: markReceived(run.record.turns, step),
   });
-  if (step.outcome === 'answer') run.update({ turns: answer(threadOf(services, run, calls), step, run.length) });
+  if (step.outcome === 'answer') run.update({ turns: markAnswered(threadOf(services, run, calls), step, run.length) });
 }

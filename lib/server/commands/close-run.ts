@@ -6,7 +6,7 @@ import { readReply } from '@/lib/domain/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { isProgram } from '@/lib/domain/run-record';
-import { leaseIsLive } from '@/lib/domain/run-state';
+import { isUnsent, leaseIsLive } from '@/lib/domain/run-state';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
@@ -69,16 +69,27 @@ export async function finish(
   );
 }
 
+/** Its branches can begin no write once this commits. `closeAbandonedBranches` then ends them. */
 export async function abandon(run: Draft, { actor, route, reason }: Closing, takeOver: boolean): Promise<void> {
   requireOpenRun(run);
   const tookOver = takesOver(run, takeOver);
   const recorded = run.fold.open && (await run.event(run.fold.open.seq));
   const intent = recorded?.envelope.event;
-  const write = intent?.kind === 'ToolCallRequested' && intent.payload.effect === 'write' ? intent.payload : undefined;
+  const open = intent?.kind === 'ToolCallRequested' && intent.payload.effect === 'write' ? intent.payload : undefined;
+  const write = isUnsent(run.record) ? undefined : open;
+  if (open && !write)
+    run.saveWrite({
+      runId: run.id,
+      seq: open.seq,
+      outcome: 'refused',
+      settledAt: Math.floor(run.now),
+      settledBy: actor.name,
+    });
   const unresolved_write = write && { seq: write.seq, tool: write.tool };
   const seq = run.length;
-  run.append({ kind: 'RunAbandoned', payload: { reason, unresolved_write, caller: actor.name } }, { by: 'operator' });
-  run.announce({ kind: 'abandoned', seq: write?.seq ?? seq });
+  const by = route === 'family' ? 'server' : 'operator';
+  run.append({ kind: 'RunAbandoned', payload: { reason, unresolved_write, caller: actor.name } }, { by });
+  run.announce({ kind: 'abandoned', seq: open?.seq ?? seq });
   run.also(async (tx) => {
     if (write) await raiseReview(tx, { runId: run.id, seq: write.seq }, 'outcome_unknown', run.now);
     const detail = { route, reason, unresolved_write, tool_version: recorded?.note.toolVersion, took_over: tookOver };

@@ -7,8 +7,10 @@ import { leaseIsLive } from '@/lib/domain/run-state';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
+import type { Database } from '@/lib/server/db/database';
 import { isAt, resolutions } from '@/lib/server/db/schema/casework';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Place } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { leaseHeld } from './lease';
 
@@ -46,9 +48,14 @@ export function takesOver(run: Draft, takeOver: boolean): boolean {
   return true;
 }
 
+/** The receipts of the decisions about one position, oldest first. */
+export function receiptsAt({ db }: Database, place: Place): Promise<(typeof resolutions.$inferSelect)[]> {
+  return db.select().from(resolutions).where(isAt(resolutions, place)).orderBy(resolutions.at);
+}
+
 /**
- * True if this very request has already settled `seq`, so that a retry gets the same receipt.
- * Refuses if someone else's has.
+ * True if this very request has already been recorded at `seq`, so that a retry gets the same receipt.
+ * Refuses if someone else's has settled it. Letting a held write be sent settles nothing.
  */
 export async function alreadyDecided(
   { database }: Services,
@@ -56,14 +63,11 @@ export async function alreadyDecided(
   seq: number,
   requestId: string,
 ): Promise<boolean> {
-  if (seq >= run.length - 1) return false;
-  const [receipt] = await database.db
-    .select()
-    .from(resolutions)
-    .where(isAt(resolutions, { runId: run.id, seq }));
-  if (!receipt) return false;
-  if (receipt.requestId === requestId) return true;
-  throw new Refusal('stale', `${receipt.actor.name} has already settled this, so nothing more was recorded.`);
+  const receipts = await receiptsAt(database, { runId: run.id, seq });
+  if (receipts.some((receipt) => receipt.requestId === requestId)) return true;
+  const settled = receipts.find(({ verdict }) => verdict !== 'send');
+  if (!settled) return false;
+  throw new Refusal('stale', `${settled.actor.name} has already settled this, so nothing more was recorded.`);
 }
 
 export interface Receipt {

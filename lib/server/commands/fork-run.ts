@@ -1,6 +1,7 @@
 /**
  * A new run that inherits another's events up to a step, in one commit, for a worker to continue. What comes after the
- * step happens again under new keys, so every write there must be acknowledged first.
+ * step happens again under new keys, so every write there must be acknowledged first. An origin that is still open
+ * would make the same coming writes as its fork, so it is abandoned in the same action.
  */
 import type { ForkBody, ForkPreview, RepeatedWrite } from '@/lib/api/run-forks';
 import type { EventNote } from '@/lib/domain/event-note';
@@ -11,19 +12,23 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import { isProgram } from '@/lib/domain/run-record';
 import { leaseIsLive } from '@/lib/domain/run-state';
-import { fingerprint } from '@/lib/json/hash';
+import { writeInLog } from '@/lib/domain/writes/from-log';
+import { type Kinship, kinshipOf, type Write } from '@/lib/domain/writes/write';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
+import { closeAbandonedBranches } from '@/lib/server/features/cases/abandon-branches';
+import { writeIn } from '@/lib/server/features/cases/approval';
 import { type Place, placeKey, type Recorded, readPage, toRecorded } from '@/lib/server/ledger/read-log';
-import { readRun } from '@/lib/server/ledger/run-row';
+import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
+import { readWrite, storeWrites } from '@/lib/server/ledger/writes';
 import { caseWords } from '@/lib/server/queries/case-words';
 import { maskFor } from '@/lib/server/queries/payloads';
 import { existingRun } from '@/lib/server/queries/shown-events';
 import type { Services } from '@/lib/server/services';
-import { idempotencyKey } from '@/lib/server/tools/tool';
 import { outcomeOf } from './call-result';
-import { readValue, routeOf } from './decision';
+import { abandon } from './close-run';
+import { readValue, requireHead, routeOf } from './decision';
 import { checkOutput } from './resolve';
 
 /** Of a run and its branches together, since a fork is held in memory and written in one commit. */
@@ -58,6 +63,8 @@ class Family {
       if (event.kind === 'MapIterationStarted') children.set(branchOf(event.payload), event.payload.child_run);
       if (event.kind === 'MapIterationJoined' && seq < from) children.delete(branchOf(event.payload));
       if (event.kind !== 'ToolCallRequested' || event.payload.effect === 'read' || seq < from) continue;
+      const outcome = (await readWrite(this.services.database, { runId: recorded.envelope.run_id, seq }))?.outcome;
+      if (outcome === 'held' || outcome === 'released' || outcome === 'refused') continue;
       if (!log[seq + 1] || !isCompletion(log[seq + 1]?.envelope.event as RunEvent)) {
         const message = `The write at seq ${seq} of run ${recorded.envelope.run_id} has no recorded outcome. Resolve it first.`;
         throw new Refusal('origin_needs_reconciliation', message);
@@ -74,10 +81,14 @@ class Family {
 
 interface Plan extends ForkPreview {
   log: Recorded[];
+  origin: RunRow;
+  /** The tool of each of `writes`, by its id. */
+  toolOf: Map<string, string>;
 }
 
 async function plan(services: Services, actor: Actor, { runId, seq }: Place): Promise<Plan> {
-  const { head, record } = await existingRun(services, runId);
+  const origin = await existingRun(services, runId);
+  const { head, record } = origin;
   if (!isProgram(head) || head?.parent) {
     throw new Refusal(
       'not_a_graph_run',
@@ -108,44 +119,39 @@ async function plan(services: Services, actor: Actor, { runId, seq }: Place): Pr
       replaceable: !later.has(id),
     };
   });
-  return { log, canReplace: isIntent(event) || event.kind === 'MapIterationJoined', writes: await Promise.all(writes) };
+  const toolOf = new Map(all.map((write) => [placeKey(placeOf(write)), writeIn(write)?.tool ?? '']));
+  return {
+    log,
+    origin,
+    toolOf,
+    canReplace: isIntent(event) || event.kind === 'MapIterationJoined',
+    originOpen: !isTerminal(record.summary.fold.status),
+    writes: await Promise.all(writes),
+  };
 }
 
 export async function previewFork(services: Services, actor: Actor, place: Place): Promise<ForkPreview> {
-  const { canReplace, writes } = await plan(services, actor, place);
-  return { canReplace, writes };
+  const { canReplace, originOpen, writes } = await plan(services, actor, place);
+  return { canReplace, originOpen, writes };
 }
 
 const withExtra = (extra: Json | undefined, more: object): Json =>
   toJson(new Map<string, unknown>([...(extra?.type === 'object' ? extra.members : []), ...Object.entries(more)]));
 
 /** An inherited call is a copy: it did not run in this run, and used no tokens. */
-async function inherit({ tools }: Services, id: string, { envelope, note }: Recorded): Promise<[RunEvent, EventNote]> {
+function inherit({ envelope, note }: Recorded): [RunEvent, EventNote] {
   const { event, run_id, seq } = envelope;
-  const kept = { ...note, attempt: undefined, by: undefined, ref: undefined };
+  const kept = { ...note, attempt: undefined, by: undefined, ref: undefined, hold: undefined, unsent: undefined };
   if (event.kind === 'ModelCallCompleted') return [{ ...event, payload: { ...event.payload, usage: NO_USAGE } }, kept];
   if (event.kind === 'ToolCallCompleted') {
     const { seq: intent, output, drydock } = event.payload;
     return [{ ...event, payload: { seq: intent, output, deduplicated_from: { run_id, seq: intent }, drydock } }, kept];
   }
-  if (!isIntent(event)) return [event, kept];
-  // A declared key holds the run's id, so the new run must know the write under its own.
-  const tool =
-    event.kind === 'ToolCallRequested' && note.claim ? await tools.ofIntent(event.payload.tool, note) : undefined;
-  const claim =
-    tool && event.kind === 'ToolCallRequested'
-      ? fingerprint(idempotencyKey(tool, id, seq, event.payload.input))
-      : undefined;
-  return [event, { ...kept, claim, copyOf: seq, copyRun: run_id }];
+  return [event, isIntent(event) ? { ...kept, copyOf: seq, copyRun: run_id } : kept];
 }
 
 /** The events that give `step` the operator's result. */
-async function replacement(
-  services: Services,
-  id: string,
-  step: Recorded,
-  result: Json,
-): Promise<[RunEvent, EventNote][]> {
+async function replacement(services: Services, step: Recorded, result: Json): Promise<[RunEvent, EventNote][]> {
   const { event, seq } = step.envelope;
   if (event.kind === 'MapIterationJoined') {
     const drydock = withExtra(event.payload.drydock, { output: result, error: undefined, replaced: true });
@@ -157,16 +163,49 @@ async function replacement(
   const completion: RunEvent = model
     ? { kind: 'ModelCallCompleted', payload: { seq, response: result, usage: NO_USAGE, drydock } }
     : { kind: 'ToolCallCompleted', payload: { seq, output: result, drydock } };
-  return [
-    await inherit(services, id, step),
-    [completion, { closes: seq, outcome: outcomeOf(result, model), at: Date.now() }],
-  ];
+  return [inherit(step), [completion, { closes: seq, outcome: outcomeOf(result, model), at: Date.now() }]];
+}
+
+/** The rows of the writes that a fork inherits, by which its own later writes are known to repeat them. */
+async function inheritedWrites({ tools }: Services, kinship: Kinship, log: readonly Recorded[]): Promise<Write[]> {
+  const rows = log.map(async (recorded, seq): Promise<Write[]> => {
+    const call = writeIn(recorded);
+    const tool = call && (tools.named(call.tool) ?? (await tools.ofIntent(call.tool, recorded.note)));
+    const write = writeInLog(recorded, log[seq + 1], kinship, tool);
+    if (!write) return [];
+    return [
+      {
+        ...write,
+        outcome: 'copied',
+        providerId: undefined,
+        copyRun: write.copyRun ?? recorded.envelope.run_id,
+        copySeq: write.copySeq ?? seq,
+      },
+    ];
+  });
+  return (await Promise.all(rows)).flat();
+}
+
+/** Refuses if an agent has opened the origin since its writes were listed, because a branch may have made more. */
+async function abandonOrigin(
+  services: Services,
+  actor: Actor,
+  { id, headHash, record }: RunRow,
+  fork: string,
+): Promise<void> {
+  await services.ledger.transact(id, (run) => {
+    requireHead(run, headHash);
+    if (run.record.attempt?.number !== record.attempt?.number)
+      throw new Refusal('stale', 'An agent has just continued the run, so nothing was forked. Look again.');
+    return abandon(run, { actor, route: routeOf(actor), reason: `It was forked, and goes on as run ${fork}.` }, false);
+  });
+  await closeAbandonedBranches(services);
 }
 
 export async function forkRun(services: Services, actor: Actor, place: Place, body: ForkBody): Promise<string> {
   const { requestId: id, acknowledged, reason } = body;
   const result = body.result === undefined ? undefined : readValue('result', body.result);
-  const { log, canReplace, writes: all } = await plan(services, actor, place);
+  const { log, origin, originOpen, toolOf, canReplace, writes: all } = await plan(services, actor, place);
   if (result && !canReplace)
     throw new Refusal('invalid_fork_node', `The step at seq ${place.seq} has no result to replace.`);
   const writes = all.filter(({ replaceable }) => !(result && replaceable));
@@ -179,13 +218,26 @@ export async function forkRun(services: Services, actor: Actor, place: Place, bo
     );
   }
 
-  const events = await Promise.all(log.slice(0, place.seq).map((recorded) => inherit(services, id, recorded)));
-  if (result) events.push(...(await replacement(services, id, log[place.seq] as Recorded, result)));
+  if (originOpen && !body.abandon) {
+    throw new Refusal(
+      'wrong_state',
+      'The run is still open, and would make the same writes as its fork. Abandon it as you fork.',
+    );
+  }
+
+  const events = log.slice(0, place.seq).map(inherit);
+  if (result) events.push(...(await replacement(services, log[place.seq] as Recorded, result)));
+  const { lineage } = kinshipOf(origin.id, origin.head);
+  const inherited = await inheritedWrites(services, { runId: id, family: id, lineage }, log.slice(0, place.seq));
+  if (originOpen) await abandonOrigin(services, actor, origin, id);
   const forked_from = {
     run_id: place.runId,
     through_seq: place.seq - 1,
     acknowledged_writes: writes.filter(({ runId }) => runId === place.runId).map(({ seq }) => seq),
     replaced: result && true,
+    lineage,
+    repeats: writes.map((write) => write.id),
+    repeated_tools: [...new Set(writes.map((write) => toolOf.get(write.id)))],
   };
   await services.ledger.transact(id, (run) => {
     if (run.head?.forkedFrom?.run === place.runId) return;
@@ -205,6 +257,7 @@ export async function forkRun(services: Services, actor: Actor, place: Place, bo
       replaced: result !== undefined,
       acknowledged: writes.map((write) => write.id),
     };
+    run.also((tx) => storeWrites(tx, inherited));
     run.also((tx) => recordAction(tx, actor, { action: 'run.fork', ...place, detail }));
   });
   return id;

@@ -5,11 +5,11 @@ import { type Attempt, beginAttempt } from '@/lib/domain/attempts';
 import { changesThings } from '@/lib/domain/calls';
 import { failureOutput, SCHEMA_VERSION, timestamp } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
-import { answer } from '@/lib/domain/later-turns';
+import { markAnswered } from '@/lib/domain/later-turns';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
 import type { Lease, RunRecord } from '@/lib/domain/run-record';
-import { CAUSE_WORDS, isOnBranch, leaseIsLive, STATE_OF } from '@/lib/domain/run-state';
+import { CAUSE_WORDS, isOnBranch, leaseIsLive, STATE_OF, wasTurnedAway } from '@/lib/domain/run-state';
 import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/waking';
 import { fingerprint } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
@@ -18,6 +18,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
 import { appendEvents } from './append-events';
 import { appendResult, RETRY, threadOf } from './call-result';
+import { raiseReview } from './reviews';
 
 /** A request from a driver. */
 export interface Driver {
@@ -73,6 +74,24 @@ function closeFailedCall(run: Draft, sdk: boolean): void {
     appendResult(run, NEVER_RETURNED, { by: 'server' }, { drydock: sdk ? RETRY : undefined });
 }
 
+const RELEASED = failureOutput(
+  'This call was held and never sent. An operator has let it be made when it is next asked for.',
+);
+
+/**
+ * A released write gets its go-ahead where it stands, if the thread's next invoke comes back to that position. If it may
+ * not, the call is closed to let the thread go on, and the permission waits for the same write at a later position.
+ */
+function closeReleasedWrite(run: Draft, sdk: boolean): void {
+  const { record, fold } = run;
+  const seq = fold.open?.seq;
+  if (record.openPolicy !== 'released' || seq === undefined || !record.summary.thread || isTerminal(fold.status))
+    return;
+  if (!sdk && !isOnBranch(record, seq) && !wasTurnedAway(record, seq)) return;
+  appendResult(run, RELEASED, { by: 'server', unsent: 'released' }, { drydock: RETRY });
+  run.also((tx) => raiseReview(tx, { runId: run.id, seq }, 'not_sent_yet', run.now));
+}
+
 function refuseIfWaiting({ cause, record, now }: Draft): void {
   const asleep =
     cause === 'sleep_or_signal' && (dueSince(record, cause) ?? Number.POSITIVE_INFINITY) > now + SHORT_SLEEP_MS;
@@ -93,6 +112,7 @@ export function openRun(
     const held = leaseIsLive(run.record, run.now) && !isTerminal(run.fold.status) ? lease : undefined;
     if (held && held.token !== driver.token) throw leaseHeld(run, 'A run has one driver at a time.');
     if (!held) closeFailedCall(run, terms.sdk !== undefined);
+    closeReleasedWrite(run, terms.sdk !== undefined);
 
     const token = (terms.sdk ? driver.token : held?.token) ?? `dt_${randomUUID().replaceAll('-', '')}`;
     // The SDK has a new token for each attempt, so the same one means that it did not hear the first answer.
@@ -122,7 +142,9 @@ export function openRun(
       };
       await appendEvents(run, driver.actor, run.record.attempt as Attempt, [toJson(envelope)]);
     }
-    return { created: !known, token, length };
+    // A stock client will not make an untrusted write that it finds open in the log, so it is not shown one that is unsent.
+    const unsent = !terms.sdk && run.record.openPolicy === 'released' && !isTerminal(run.fold.status);
+    return { created: !known, token, length: unsent ? length - 1 : length };
   };
   return services.ledger.transact(driver.runId, command, true);
 }
@@ -193,7 +215,7 @@ export function release(
     if (answered && run.record.summary.thread) {
       const calls = await run.calls();
       const step = calls.at(attempt.restsOn);
-      if (step) run.update({ turns: answer(threadOf(services, run, calls), step, run.length) });
+      if (step) run.update({ turns: markAnswered(threadOf(services, run, calls), step, run.length) });
     }
     run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered, ...halt } } });
     revokeLease(run);

@@ -3,15 +3,18 @@ import type { ApproveBody, ResolveBody } from '@/lib/api/case-requests';
 import { DID_NOT_HAPPEN, TRY_AGAIN } from '@/lib/domain/casework';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
+import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { parseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/audit/record-action';
 import { notes, proposals } from '@/lib/server/db/schema/casework';
+import { isPending } from '@/lib/server/features/cases/approval';
+import { decideHold, resembledIn } from '@/lib/server/features/cases/decide-hold';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place, Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { alreadyDecided, readValue, requireHead, requireRun, routeOf } from './decision';
-import { checkOutput, isPending, openCall, settle, unmasked } from './resolve';
+import { checkOutput, openCall, settle, unmasked } from './resolve';
 
 const FAILURES: Partial<Record<ResolveBody['verdict'], Json>> = {
   did_not_happen: DID_NOT_HAPPEN,
@@ -36,23 +39,16 @@ export function resolveCase(
   const route = routeOf(actor);
   if (route === 'console' && !evidence)
     throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
-  const given = FAILURES[verdict] ?? readValue('output', body.output);
+  const said = { actor, route, evidence, requestId, overrideReason };
   return services.ledger.transact(runId, async (run) => {
     if (await alreadyDecided(services, run, seq, requestId)) return;
     const intent = await openAt(run, seq);
     requireHead(run, body.expectedHead);
-    const output = await unmasked(services, intent, given);
+    if (isHoldVerdict(verdict))
+      return decideHold(services, run, intent, { ...said, verdict, resembles: body.resembles });
+    const output = await unmasked(services, intent, FAILURES[verdict] ?? readValue('output', body.output));
     await checkOutput(services, intent, output);
-    await settle(services, run, intent, {
-      actor,
-      route,
-      output,
-      byHand: verdict === 'by_hand',
-      evidence,
-      requestId,
-      takeOver,
-      overrideReason,
-    });
+    await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
   });
 }
 
@@ -81,19 +77,12 @@ export function approve(
     if (pending.actor.person === actor.person && !overrideReason) {
       throw new Refusal('forbidden', 'You cannot approve your own request.');
     }
-    const proposed = {
-      output: parseJson(pending.output),
-      byHand: pending.verdict === 'by_hand',
-      evidence: pending.evidence ?? undefined,
-    };
-    await settle(services, run, intent, {
-      ...proposed,
-      actor,
-      route: routeOf(actor),
-      requestId,
-      takeOver,
-      overrideReason,
-    });
+    const { verdict } = pending;
+    const output = parseJson(pending.output);
+    const said = { actor, route: routeOf(actor), evidence: pending.evidence ?? undefined, requestId, overrideReason };
+    if (isHoldVerdict(verdict))
+      await decideHold(services, run, intent, { ...said, verdict, resembles: resembledIn(output) });
+    else await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
   });
 }
 

@@ -2,31 +2,26 @@
  * A person says how an open call ended, which appends its one completion. The console, the command line and both
  * `/v1` routes all come through `settle`, so each meets the same schema, threshold and audit.
  */
-import { randomUUID } from 'node:crypto';
-import { and, eq, type SQL } from 'drizzle-orm';
-import { changesThings } from '@/lib/domain/calls';
-import { needsApproval, type Route, TRY_AGAIN, type Verdict } from '@/lib/domain/casework';
-import { failureOf, type ToolIntent } from '@/lib/domain/events';
+import { type Route, TRY_AGAIN, type Verdict } from '@/lib/domain/casework';
+import type { EventNote } from '@/lib/domain/event-note';
+import { failureOf } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
-import { hold } from '@/lib/domain/later-turns';
+import { markResolved } from '@/lib/domain/later-turns';
 import { MASKED, unmaskLocked } from '@/lib/domain/masking';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import type { Actor } from '@/lib/domain/roles';
-import { leaseIsLive } from '@/lib/domain/run-state';
-import type { ConsoleTable } from '@/lib/domain/tool';
-import { sha256 } from '@/lib/json/hash';
+import { isUnsent, leaseIsLive } from '@/lib/domain/run-state';
+import { providerIdOf } from '@/lib/domain/writes/write';
 import type { Json } from '@/lib/json/value';
-import { recordAction } from '@/lib/server/audit/record-action';
-import { requireIntact } from '@/lib/server/audit/verify-store';
-import { isAt, proposals, reviews } from '@/lib/server/db/schema/casework';
+import { type Decision, passApproval, writeIn } from '@/lib/server/features/cases/approval';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Place, Recorded } from '@/lib/server/ledger/read-log';
+import type { Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { mismatches, refOf } from '@/lib/server/tools/tool';
-import { appendResult, RETRY } from './call-result';
+import { appendResult, RETRY, type ResultExtra } from './call-result';
 import { leaveReceipt, takesOver } from './decision';
 import { leaseHeld, revokeLease } from './lease';
-import { raiseReview } from './reviews';
+import { closeReviews, raiseReview } from './reviews';
 
 export interface Settlement {
   actor: Actor;
@@ -42,9 +37,6 @@ export interface Settlement {
   /** Why no second person could approve. */
   overrideReason?: string;
 }
-
-export const isPending = (place: Place): SQL | undefined =>
-  and(isAt(proposals, place), eq(proposals.status, 'pending'));
 
 /** The intent that a person could close now. */
 export async function openCall(run: Draft): Promise<Recorded | undefined> {
@@ -88,50 +80,20 @@ export async function checkOutput(
   if (problems.length > 0) throw badRequest(`The output cannot be the result of ${name}`, problems);
 }
 
-type Proposal = typeof proposals.$inferSelect;
-
-function propose(run: Draft, place: Place, { actor, output, evidence, route }: Settlement, verdict: Verdict): void {
-  const proposal = {
-    id: randomUUID(),
-    ...place,
-    at: Math.floor(run.now),
-    verdict,
-    output: output.text,
-    actor,
-    evidence,
-  };
-  run.also(async (tx) => {
-    await tx.update(proposals).set({ status: 'replaced' }).where(isPending(place));
-    await tx.insert(proposals).values({ ...proposal, status: 'pending' });
-    const detail = { verdict, route, evidence, output_sha256: sha256(output.text) };
-    await recordAction(tx, actor, { action: 'resolve.propose', ...place, detail });
-  });
-  run.announce({ kind: 'approval_needed', seq: place.seq });
-}
-
-/** Whether a different person has already asked to record these exact bytes. */
-function seconds({ actor, output }: Settlement, pending: Proposal | undefined): pending is Proposal {
-  return pending !== undefined && pending.output === output.text && pending.actor.person !== actor.person;
-}
-
-async function policyOf(
-  { tools }: Services,
-  { envelope: { event }, note }: Recorded,
-): Promise<{ call?: ToolIntent; table?: ConsoleTable }> {
-  if (event.kind !== 'ToolCallRequested' || !changesThings(event.payload.effect)) return {};
-  return { call: event.payload, table: await tools.consoleFor(event.payload.tool, note) };
-}
-
-/** Closes the open call `intent`, whose output has passed `checkOutput`, or holds it for a second person. */
+/** Closes the open call `intent`, whose output has passed `checkOutput`, or leaves it for a second person. */
 export async function settle(
   services: Services,
   run: Draft,
   intent: Recorded,
   request: Settlement,
 ): Promise<'recorded' | 'proposed'> {
-  const { seq } = intent.envelope;
-  const place = { runId: run.id, seq };
-  const { output, route, requestId } = request;
+  const { output } = request;
+  if (isUnsent(run.record) && !request.byHand) {
+    throw new Refusal(
+      'wrong_state',
+      'This write is held, and was never sent. Say whether to send it, to refuse it, or that it is the same as the earlier one.',
+    );
+  }
   const failed = failureOf(output) !== undefined;
   if (failed && leaseIsLive(run.record, run.now)) {
     throw leaseHeld(run, 'It may be making this call, so nobody can yet say that it did not happen.');
@@ -144,60 +106,62 @@ export async function settle(
   const succeeded: Verdict = request.byHand ? 'by_hand' : 'went_through';
   const verdict = again ? 'try_again' : failed ? 'did_not_happen' : succeeded;
 
-  await requireIntact(services.database, run.id);
-  const { call, table } = await policyOf(services, intent);
-  const [pending] = await services.database.db.select().from(proposals).where(isPending(place));
-  const approved = seconds(request, pending) ? pending : undefined;
-  const alone = call !== undefined && needsApproval(table, call.input) && !approved;
-  const overrideReason = alone ? request.overrideReason : undefined;
-  if (alone && !overrideReason) {
-    if (pending?.output !== output.text) propose(run, place, request, verdict);
-    return 'proposed';
-  }
-  if (alone && !table?.money?.approval_override) {
-    throw new Refusal('forbidden', 'This tool’s declaration does not allow going ahead without a second person.');
-  }
-
-  const by = approved ?? { actor: request.actor, evidence: request.evidence, verdict };
-  const note = { by: 'operator', ref: refOf(table, 'provider_id', output) } as const;
-  const { open } = run.fold;
-  appendResult(run, output, note, {
-    settled_by: 'operator',
-    settled_caller: by.actor.name,
-    drydock: again ? RETRY : undefined,
-  });
-  if (open && run.record.summary.thread) run.update({ turns: hold(run.record.turns, open, run.now) });
-  if (!request.keepLease) revokeLease(run);
-
-  if (pending)
-    run.also((tx) =>
-      tx
-        .update(proposals)
-        .set({ status: approved ? 'approved' : 'replaced' })
-        .where(isPending(place)),
-    );
-  run.also((tx) =>
-    tx
-      .update(reviews)
-      .set({ closedAt: run.now })
-      .where(and(isAt(reviews, place), eq(reviews.kind, 'escalated'))),
+  const decision = await passApproval(services, run, intent, { ...request, verdict });
+  if (!decision) return 'proposed';
+  const call = writeIn(intent);
+  const table = call && (await services.tools.consoleFor(call.tool, intent.note));
+  appendDecision(
+    run,
+    decision,
+    output,
+    { ref: refOf(table, 'provider_id', output) },
+    {
+      drydock: again ? RETRY : undefined,
+      providerId: providerIdOf(table, output),
+    },
   );
-  if (overrideReason) run.also((tx) => raiseReview(tx, place, 'override', run.now));
-  const approver = approved && request.actor;
-  const receipt = {
-    seq,
-    requestId,
-    verdict: by.verdict,
-    route,
-    actor: by.actor,
-    approver,
-    evidence: by.evidence ?? undefined,
-    overrideReason,
-    tookOver,
-  };
-  leaveReceipt(run, 'run.resolve', receipt, { tool: call?.tool, tool_version: intent.note.toolVersion });
-  run.announce({ kind: 'resolved', seq });
+  if (!request.keepLease) revokeLease(run);
+  recordDecision(run, 'run.resolve', intent, { ...decision, tookOver });
   return 'recorded';
+}
+
+/** Closes the open call with a result that is a person's word. */
+export function appendDecision(
+  run: Draft,
+  { actor }: Decision,
+  result: Json,
+  note: EventNote,
+  extra: ResultExtra,
+): void {
+  const { open } = run.fold;
+  appendResult(
+    run,
+    result,
+    { ...note, by: 'operator' },
+    { ...extra, settled_by: 'operator', settled_caller: actor.name },
+  );
+  if (open && run.record.summary.thread) run.update({ turns: markResolved(run.record.turns, open, run.now) });
+}
+
+/** The receipt, the audit row and the alert of a decision about the call `intent`. */
+export function recordDecision(
+  run: Draft,
+  action: string,
+  intent: Recorded,
+  decision: Decision & { tookOver: boolean },
+  more: Record<string, unknown> = {},
+): void {
+  const { seq } = intent.envelope;
+  const place = { runId: run.id, seq };
+  run.also((tx) => closeReviews(tx, place, ['escalated'], run.now));
+  if (decision.overrideReason) run.also((tx) => raiseReview(tx, place, 'override', run.now));
+  leaveReceipt(
+    run,
+    action,
+    { ...decision, seq },
+    { tool: writeIn(intent)?.tool, tool_version: intent.note.toolVersion, ...more },
+  );
+  run.announce({ kind: 'resolved', seq });
 }
 
 /** The protocol's resolve, which names no position: it settles whichever write is open. */

@@ -1,7 +1,8 @@
 /** Putting a write before a person, although no run waits for it. */
+import { and, inArray, isNull } from 'drizzle-orm';
 import type { ReviewKind } from '@/lib/domain/casework';
 import type { Transaction } from '@/lib/server/db/database';
-import { reviews } from '@/lib/server/db/schema/casework';
+import { isAt, reviews } from '@/lib/server/db/schema/casework';
 import type { Place } from '@/lib/server/ledger/read-log';
 
 /** Opens the review, or opens it again. */
@@ -10,4 +11,11 @@ export async function raiseReview(tx: Transaction, place: Place, kind: ReviewKin
     .insert(reviews)
     .values({ ...place, kind, at })
     .onConflictDoUpdate({ target: [reviews.runId, reviews.seq, reviews.kind], set: { at, closedAt: null } });
+}
+
+export async function closeReviews(tx: Transaction, place: Place, kinds: ReviewKind[], at: number): Promise<void> {
+  await tx
+    .update(reviews)
+    .set({ closedAt: at })
+    .where(and(isAt(reviews, place), inArray(reviews.kind, kinds), isNull(reviews.closedAt)));
 }

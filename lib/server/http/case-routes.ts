@@ -25,6 +25,7 @@ import { readValue, requireHead, routeOf } from '@/lib/server/commands/decision'
 import { forkRun, previewFork } from '@/lib/server/commands/fork-run';
 import { checkOutput, unmasked } from '@/lib/server/commands/resolve';
 import { approve, reject, resolveCase } from '@/lib/server/commands/resolve-case';
+import { closeAbandonedBranches } from '@/lib/server/features/cases/abandon-branches';
 import type { Place } from '@/lib/server/ledger/read-log';
 import { caseEvent, caseView, sameProviderId } from '@/lib/server/queries/case-view';
 import { INBOX_PAGE, readInbox } from '@/lib/server/queries/inbox';
@@ -120,6 +121,7 @@ export function caseRoutes(services: Services): Hono<AppEnv> {
       await abandon(run, { actor, route: routeOf(actor), reason }, takeOver);
       return run.length - 1;
     });
+    await closeAbandonedBranches(services);
     return c.json({ seq });
   });
 

@@ -12,9 +12,9 @@ import type { Actor } from '@/lib/domain/roles';
 import { leaseIsLive } from '@/lib/domain/run-state';
 import { logAction, recordAction } from '@/lib/server/audit/record-action';
 import { bite } from '@/lib/server/db/right-of-way';
-import { sharedKeys } from '@/lib/server/db/schema/ledger';
 import { commitIn } from '@/lib/server/ledger/commit';
 import { absentRun, RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { storeWrites } from '@/lib/server/ledger/writes';
 import { indexRuns } from '@/lib/server/search/index-store';
 import type { Services } from '@/lib/server/services';
 import { type Anchor, readAnchor } from './anchor';
@@ -89,11 +89,13 @@ function commitParts({ database }: Services, actor: Actor, parts: readonly Part[
     const moved = new Set(
       await commitIn(
         tx,
-        parts.map(({ run, events }) => ({ run, events, retired: undefined, also: [] })),
+        parts.map(({ run, events }) => ({ run, events, retired: undefined, writes: [], also: [] })),
       ),
     );
-    const keys = parts.flatMap(({ run, keys }) => (moved.has(run.id) ? keys : []));
-    if (keys.length > 0) await tx.insert(sharedKeys).values(keys).onConflictDoNothing();
+    await storeWrites(
+      tx,
+      parts.flatMap(({ run, writes }) => (moved.has(run.id) ? [...writes.values()] : [])),
+    );
     await indexRuns(tx, [...moved].filter(Boolean));
     for (const { run, settlements } of parts) {
       for (const settlement of moved.has(run.id) ? settlements : []) await recordAction(tx, actor, settlement);

@@ -6,10 +6,9 @@ import { violation } from '@/lib/domain/guard';
 import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal } from '@/lib/domain/refusal';
 import { causeOf } from '@/lib/domain/run-state';
+import type { Write } from '@/lib/domain/writes/write';
 import { JsonError, parseJson } from '@/lib/json/parse';
 import type { Action } from '@/lib/server/audit/record-action';
-import { sharedKeyDigest } from '@/lib/server/commands/shared-keys';
-import type { sharedKeys } from '@/lib/server/db/schema/ledger';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { NewEvent } from '@/lib/server/ledger/statement';
@@ -33,8 +32,8 @@ export interface Part {
   events: NewEvent[];
   /** Writes that a person settled, for the register. */
   settlements: Action[];
-  /** Writes under a key that spans all runs. */
-  keys: (typeof sharedKeys.$inferInsert)[];
+  /** The rows for the table of writes, by position. */
+  writes: Map<number, Write>;
   bytes: number;
 }
 
@@ -105,7 +104,7 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
     const { value } = rows.next();
     return value && { ...value, read: parsed(value) };
   };
-  let part: Omit<Part, 'run'> = { events: [], settlements: [], keys: [], bytes: 0 };
+  let part: Omit<Part, 'run'> = { events: [], settlements: [], writes: new Map(), bytes: 0 };
   let { version } = held;
   let first: string | undefined;
 
@@ -125,11 +124,7 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
     part.bytes += envelope.length;
     const settlement = settlementOf(read, rebuild);
     if (settlement) part.settlements.push(settlement);
-    const call = read.event.kind === 'ToolCallRequested' && note.claim ? read.event.payload : undefined;
-    const copied = row?.read.event.kind === 'ToolCallCompleted' && row.read.event.payload.deduplicated_from;
-    if (!copied && call?.idempotency_key?.startsWith(`${call.tool}:`)) {
-      part.keys.push({ digest: sharedKeyDigest(call.idempotency_key), runId: id, seq });
-    }
+    for (const write of rebuild.changedWrites) part.writes.set(write.seq, write);
     const full = part.events.length >= PART.events || part.bytes >= PART.bytes;
     if (row && (!full || rebuild.summary.fold.open)) continue;
 
@@ -141,6 +136,6 @@ export function* readParts(services: Services, source: Source, held: RunRow): Ge
       ...part,
       run: { id, version: ++version, cause, headHash: hash, startedAt, lastAt, head: rebuild.head, record },
     };
-    part = { events: [], settlements: [], keys: [], bytes: 0 };
+    part = { events: [], settlements: [], writes: new Map(), bytes: 0 };
   }
 }

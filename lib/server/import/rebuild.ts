@@ -15,26 +15,32 @@ import {
   resultOf,
 } from '@/lib/domain/events';
 import {
-  advance,
-  answer,
-  hold,
+  cursorAfter,
   joinTurn,
+  markAnswered,
+  markResolved,
   NO_TURNS,
-  ruleOn,
   type Thread,
   type TurnCursor,
 } from '@/lib/domain/later-turns';
 import { readReply } from '@/lib/domain/model-reply';
 import { replyDigest } from '@/lib/domain/reply-digest';
 import { EMPTY_RECORD, type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/run-record';
-import { fingerprint } from '@/lib/json/hash';
-import { modelDigest, toolDigest } from '@/lib/server/commands/begin-call';
+import { compareWrites } from '@/lib/domain/writes/earlier';
+import { isInDoubt, writeInLog } from '@/lib/domain/writes/from-log';
+import { ruleOnWrite, rulesFor } from '@/lib/domain/writes/ruling';
+import { kinshipOf, type Write } from '@/lib/domain/writes/write';
+import { invokeDigest, modelDigest, toolDigest } from '@/lib/server/commands/begin-call';
 import { asksRetry, outcomeOf } from '@/lib/server/commands/call-result';
 import { promptShape } from '@/lib/server/commands/prompt-shape';
+import type { Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
 import { openPolicyOf, refOf } from '@/lib/server/tools/tool';
 
-type Request = Pick<Call, 'call' | 'digest'> & { prompt?: PromptShape };
+type Request = Pick<Call, 'call' | 'digest' | 'invoke'> & { prompt?: PromptShape };
+
+/** Of one identity, so that a run which repeats one write very often is still read in linear time. */
+const COMPARED_WRITES = 50;
 
 export class Rebuild {
   summary = EMPTY_RECORD.summary;
@@ -43,8 +49,11 @@ export class Rebuild {
   intent: Intent | undefined;
   private readonly calls = new CallIndex();
   private readonly asked = new Set<string>();
-  /** The latest write under each key. */
-  private readonly keys = new Map<string, number>();
+  /** The rows for the table of writes that the latest event has added or changed. */
+  changedWrites: Write[] = [];
+  /** The latest writes of each identity. */
+  private readonly writes = new Map<string, Write[]>();
+  private open: Recorded | undefined;
   private turns = NO_TURNS;
   private cursor: TurnCursor | undefined;
   /** What the last model reply leads one to expect: this many tool calls, and then, unless it answered, the model. */
@@ -57,11 +66,16 @@ export class Rebuild {
     const { event, seq, run_id } = envelope;
     const now = Date.parse(envelope.recorded_at);
     let note: EventNote = {};
+    this.changedWrites = [];
     if (isIntent(event)) {
       const from = next?.event.kind === 'ToolCallCompleted' ? next.event.payload.deduplicated_from : undefined;
       note = this.noteIntent(event, now, from?.run_id === run_id ? this.calls.at(from.seq)?.seq : undefined);
-    } else if (isCompletion(event)) note = this.noteCompletion(event, now);
-    else if (event.kind === 'RunAbandoned') note = { by: 'operator' };
+      this.open = { envelope, note };
+      Object.assign(note, this.beginWrite(this.open, from !== undefined, now));
+    } else if (isCompletion(event)) {
+      note = this.noteCompletion(event, now);
+      if (this.open) this.keepWrite(this.writeOf(this.open, { envelope, note }));
+    } else if (event.kind === 'RunAbandoned') note = { by: 'operator' };
     else if (event.kind === 'GraphRunStarted') note = { ref: event.payload.forked_from?.run_id };
     if (isHead(event)) this.head = readHead(run_id, event);
     this.summary = summarize(this.summary, envelope, note);
@@ -69,8 +83,8 @@ export class Rebuild {
 
     const step = this.calls.at(note.closes);
     if (step && this.summary.thread) {
-      this.cursor = advance(this.cursor, step, false);
-      if (step.outcome === 'answer') this.turns = answer(this.thread(now), step, seq + 1);
+      this.cursor = cursorAfter(this.cursor, step, false);
+      if (step.outcome === 'answer') this.turns = markAnswered(this.thread(now), step, seq + 1);
     }
     return note;
   }
@@ -89,7 +103,7 @@ export class Rebuild {
     const undeclared = call?.effect === 'write' ? 'park' : undefined;
     return {
       summary,
-      turns: unclaimed?.by === 'operator' ? hold(turns, unclaimed, unclaimed.at ?? 0) : turns,
+      turns: unclaimed?.by === 'operator' ? markResolved(turns, unclaimed, unclaimed.at ?? 0) : turns,
       openPolicy: tool && call?.performed_by === 'client' ? openPolicyOf(tool) : undeclared,
     };
   }
@@ -119,7 +133,6 @@ export class Rebuild {
 
   private noteIntent(intent: Intent, now: number, copyOf: number | undefined): EventNote {
     this.intent = intent;
-    const { seq } = intent.payload;
     const tool = intent.kind === 'ToolCallRequested' ? intent.payload : undefined;
     const request: Request =
       intent.kind === 'ToolCallRequested'
@@ -127,38 +140,61 @@ export class Rebuild {
         : {
             call: 'model',
             digest: modelDigest(intent.payload.request_hash),
+            invoke: invokeDigest(intent.payload.drydock),
             prompt: promptShape(intent.payload.request_body),
           };
-    const note: EventNote = { call: request.call, digest: request.digest, prompt: request.prompt?.whole, copyOf };
-
-    let sameKey: Call | undefined;
+    const note: EventNote = { ...request, prompt: request.prompt?.whole, copyOf };
     if (tool && changesThings(tool.effect) && copyOf === undefined) {
       note.ref = refOf(this.services.tools.named(tool.tool)?.console, 'subject', tool.input);
-      if (tool.idempotency_key) {
-        // Whether the key came from declared fields is not recorded. One that came from a position never recurs.
-        note.claim = fingerprint(tool.idempotency_key);
-        sameKey = this.calls.at(this.keys.get(note.claim));
-        if (sameKey?.outcome === 'failed') note.retryOf = sameKey.seq;
-        this.keys.set(note.claim, seq);
-      }
     }
     if (!this.summary.thread) return note;
 
     if (this.startsBranch(request)) {
       note.branch = { ...nameBranch(this.forkPoint(request), request, this.calls.all), inferred: true };
       const parent = this.calls.at(note.branch.at - 2);
-      this.cursor = parent && advance(undefined, parent, false);
+      this.cursor = parent && cursorAfter(undefined, parent, false);
     }
-    this.cursor ??= joinTurn(this.thread(now), request);
-    if (this.cursor.turn > this.turns.count) this.turns = { ...this.turns, count: this.cursor.turn };
-    if (request.call === 'write' && copyOf === undefined && !sameKey) {
-      // What Drydock would have copied, the other server made again.
-      const ruling = ruleOn(this.thread(now), this.cursor, request);
-      note.repeats = (ruling.repeats ?? (ruling.copyOf?.outcome === 'ok' ? ruling.copyOf : undefined))?.seq;
-    }
+    ({ cursor: this.cursor, turns: this.turns } = joinTurn(this.thread(now), this.cursor, request));
     if (tool) this.expected = { tools: Math.max(0, this.expected.tools - 1), model: true };
     else this.asked.add(request.digest);
     return { ...note, turn: this.cursor.turn, prev: this.cursor.last };
+  }
+
+  private writeOf(intent: Recorded, next?: Recorded): Write | undefined {
+    const { event, run_id } = intent.envelope;
+    const tool = event.kind === 'ToolCallRequested' ? this.services.tools.named(event.payload.tool) : undefined;
+    return writeInLog(intent, next, kinshipOf(run_id, this.head), tool);
+  }
+
+  private keepWrite(write: Write | undefined): void {
+    if (!write) return;
+    const others = (this.writes.get(write.identity) ?? []).filter(({ seq }) => seq !== write.seq);
+    this.writes.set(write.identity, [...others.slice(-COMPARED_WRITES), write]);
+    this.changedWrites.push(write);
+  }
+
+  /** What the other server did with a write is history. Where Drydock would have copied or held it, it is marked as repeated. */
+  private beginWrite(intent: Recorded, copied: boolean, now: number): Pick<EventNote, 'retryOf' | 'repeats'> {
+    const write = this.writeOf(intent);
+    const rows = (write && this.writes.get(write.identity)) ?? [];
+    this.keepWrite(write);
+    if (!write || copied) return {};
+
+    const lastTry = rows.findLast(({ key, outcome }) => key !== undefined && key === write.key && outcome !== 'copied');
+    if (lastTry?.outcome === 'unknown') this.keepWrite({ ...lastTry, outcome: 'superseded' });
+    if (lastTry) return { retryOf: lastTry.outcome === 'done' ? undefined : lastTry.seq };
+
+    const turn = this.cursor && { thread: this.thread(now), cursor: this.cursor };
+    const earlier = compareWrites(write, rows, { calls: this.calls, turn, keyed: false, sdk: false });
+    const ruling = ruleOnWrite(
+      rulesFor(write, { on_repeat: 'hold', repeat_window_days: Number.POSITIVE_INFINITY }),
+      earlier,
+    );
+    const repeated = ruling.action === 'copy' ? ruling.of : ruling.action === 'hold' ? ruling.like : undefined;
+    return {
+      repeats:
+        write.effect === 'write' && repeated?.outcome === 'done' && repeated.sameTerms ? repeated.row.seq : undefined,
+    };
   }
 
   private noteCompletion(event: Completion, at: number): EventNote {
@@ -170,11 +206,11 @@ export class Rebuild {
       this.expected = { tools: readReply(result).toolCalls.length, model: note.outcome === 'ok' };
       return { ...note, reply: this.calls.at(closes)?.prompt && replyDigest(result) };
     }
-    const table =
-      this.intent?.kind === 'ToolCallRequested'
-        ? this.services.tools.named(this.intent.payload.tool)?.console
-        : undefined;
-    const ref = event.payload.deduplicated_from ? undefined : refOf(table, 'provider_id', result);
-    return { ...note, by: event.payload.settled_by, ref };
+    const call = this.intent?.kind === 'ToolCallRequested' ? this.intent.payload : undefined;
+    const tool = call && this.services.tools.named(call.tool);
+    const { deduplicated_from, settled_by: by, drydock } = event.payload;
+    const ref = deduplicated_from ? undefined : refOf(tool?.console, 'provider_id', result);
+    const doubt = (call?.effect !== 'read' && isInDoubt(result, drydock, { by }, tool)) || undefined;
+    return { ...note, by, ref, doubt };
   }
 }

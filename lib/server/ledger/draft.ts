@@ -12,9 +12,10 @@ import { printJson } from '@/lib/json/print';
 import type { Transaction } from '@/lib/server/db/database';
 import type { CachedRun } from './cached-run';
 import { chainHash } from './chain';
-import type { Recorded } from './read-log';
+import { placeKey, type Recorded } from './read-log';
 import type { RunRow } from './run-row';
 import type { Change, NewEvent } from './statement';
+import type { WriteChange } from './writes';
 
 /** Something a person did that others may need to hear of. `seq` is the event that it is about. */
 export interface Announcement {
@@ -34,12 +35,15 @@ export class Draft {
   /** For the ledger's `beforeCommit` observers. */
   readonly announcements: Announcement[] = [];
   retired: Attempt | undefined;
-  private readonly writes: Change['also'][number][] = [];
+  private readonly writes = new Map<string, WriteChange>();
+  private readonly otherRows: Change['also'][number][] = [];
   private durable = false;
 
   constructor(
     private readonly cached: CachedRun,
     readonly now: number,
+    /** The command has run before, and its commit was rejected. It must now check what it first assumed. */
+    readonly isRerun = false,
   ) {
     this.before = cached.row;
     this.id = cached.row.id;
@@ -77,7 +81,10 @@ export class Draft {
   check(event: RunEvent, seq = this.length, schemaVersion = SCHEMA_VERSION): Envelope {
     const envelope = { run_id: this.id, seq, schema_version: schemaVersion, recorded_at: timestamp(this.now), event };
     const reason = violation(this.id, this.fold, envelope);
-    if (reason) throw new Refusal('divergence', `Run ${this.id} cannot take this event: ${reason}.`);
+    if (reason) {
+      const details = this.record.openPolicy === 'held' ? { cause: 'held' } : undefined;
+      throw new Refusal('divergence', `Run ${this.id} cannot take this event: ${reason}.`, details);
+    }
     return envelope;
   }
 
@@ -100,9 +107,14 @@ export class Draft {
     this.cached.add({ envelope, note }, text.length);
   }
 
+  /** Adds a row to the table of writes, or sets these columns of one. With `nth`, the commit claims that place for it. */
+  saveWrite(change: WriteChange): void {
+    this.writes.set(placeKey(change), { ...this.writes.get(placeKey(change)), ...change });
+  }
+
   /** Writes other rows in the same commit. They are written even if the command then refuses, unless it appended. */
   also(write: (tx: Transaction) => Promise<unknown>): void {
-    this.writes.push(write);
+    this.otherRows.push(write);
   }
 
   announce(announcement: Announcement): void {
@@ -117,7 +129,7 @@ export class Draft {
   /** Whether the answer has to wait for a commit. Otherwise a changed record is written a moment later. */
   get needsCommit(): boolean {
     const moved = this.record !== this.before.record && this.cause !== this.before.cause;
-    return this.durable || this.events.length > 0 || this.writes.length > 0 || moved;
+    return this.durable || this.events.length > 0 || this.otherRows.length > 0 || this.writes.size > 0 || moved;
   }
 
   toChange(): Change {
@@ -125,6 +137,6 @@ export class Draft {
     const startedAt = before.record.summary.fold.nextSeq === 0 ? now : before.startedAt;
     const lastAt = events.length > 0 || before.version === 0 ? now : before.lastAt;
     const run = { id, version: before.version + 1, cause: this.cause, headHash, startedAt, lastAt, head, record };
-    return { run, events, retired: this.retired, also: this.writes };
+    return { run, events, retired: this.retired, writes: [...this.writes.values()], also: this.otherRows };
   }
 }

@@ -102,8 +102,8 @@ export function createLedger(database: Database): Ledger {
       checked = true;
     }
 
-    for (; ; checked = true) {
-      const draft = new Draft(cached, clock());
+    for (let isRerun = false; ; checked = isRerun = true) {
+      const draft = new Draft(cached, clock(), isRerun);
       let result: Result | undefined;
       let refusal: Error | undefined;
       try {

@@ -1,12 +1,15 @@
 /**
  * The one statement that writes the ledger. A run's row moves only from the version that its change was based on, and
- * its events go in only if it moved: so head and lease are checked by the commit itself. It returns the runs that moved.
+ * its events go in only if it moved: so head and lease are checked by the commit itself. Nor does it move if
+ * another write has taken the place that its own write claims, or if it is a branch of a run that has ended. It returns
+ * the runs that moved.
  */
 import type { Attempt } from '@/lib/domain/attempts';
 import type { EventNote } from '@/lib/domain/event-note';
-import { STATE_OF } from '@/lib/domain/run-state';
+import { parksAt, STATE_OF } from '@/lib/domain/run-state';
 import type { Transaction } from '@/lib/server/db/database';
 import { activitySlot, type RunRow } from './run-row';
+import { upsertWrites, WRITE_ROWS, type WriteChange } from './writes';
 
 export interface NewEvent {
   seq: number;
@@ -23,6 +26,7 @@ export interface Change {
   events: readonly NewEvent[];
   /** An attempt that is no longer the run's latest. */
   retired: Attempt | undefined;
+  writes: readonly WriteChange[];
   /** Rows of other tables, which commit with the change or not at all. */
   also: readonly ((tx: Transaction) => Promise<unknown>)[];
 }
@@ -31,17 +35,18 @@ type Row = (string | number | null)[];
 
 const MOVED = 'as new (id) where id = any (array(select id from moved))';
 
-const WRITES = [
+const TABLES = [
   {
-    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid'.split(' '),
-    from: (rows: string): string => `moved as (
-      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id)
-      select * from ${rows} as new
+    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid float8'.split(' '),
+    from: (rows: string, condition: string): string => `moved as (
+      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id, parks_at)
+      select * from ${rows} as new (id) ${condition}
       on conflict (id) do update set
         version = excluded.version, state = excluded.state, cause = excluded.cause, length = excluded.length,
         head_hash = excluded.head_hash, started_at = excluded.started_at, last_at = excluded.last_at, slot = excluded.slot,
         lease_expires_at = excluded.lease_expires_at, head = coalesce(runs.head, excluded.head), record = excluded.record,
-        parent_id = coalesce(runs.parent_id, excluded.parent_id), root_id = coalesce(runs.root_id, excluded.root_id)
+        parent_id = coalesce(runs.parent_id, excluded.parent_id), root_id = coalesce(runs.root_id, excluded.root_id),
+        parks_at = excluded.parks_at
       where runs.version = excluded.version - 1
       returning id)`,
   },
@@ -59,17 +64,35 @@ const WRITES = [
 ];
 
 /**
+ * The runs whose new write must be ruled on again. Place 0 is claimed on the assumption that there is no earlier write
+ * at all. Two claims at one moment meet in the unique indexes instead.
+ */
+const LOST_CLAIMS = `select "by" from change where
+  nth is not null and exists (
+    select from writes where identity = change.identity and (change.nth = 0 or nth >= change.nth) offset 0)
+  or nth is not null and "sharedKey" is not null and exists (
+    select from writes where shared_key = change."sharedKey" and (change.nth = 0 or nth >= change.nth) offset 0)
+  or identity is not null and parent is not null and 'closed' in (
+    (select state from runs where id = change.parent), (select state from runs where id = change.family))`;
+
+/**
  * Each parameter is one column. A lone row's are plain values, which halves Postgres's work for it. Otherwise a column
  * has a line per row: JSON text holds no raw line feed, so nothing needs escaping.
  */
-function textFor(counts: readonly number[]): string {
+function textFor(counts: readonly number[], hasWrites: boolean): string {
   let parameter = 0;
-  const writes = WRITES.flatMap(({ types, from }, at) => {
+  const condition = hasWrites ? `where id <> all (array(${LOST_CLAIMS}))` : '';
+  const parts = TABLES.flatMap(({ types, from }, at) => {
     if (counts[at] === 0) return [];
-    if (counts[at] === 1) return from(`(select ${types.map((type) => `$${++parameter}::${type}`)})`);
-    return from(`unnest(${types.map((type) => `string_to_array($${++parameter}, E'\\n', '-')::${type}[]`)})`);
+    if (counts[at] === 1) return from(`(select ${types.map((type) => `$${++parameter}::${type}`)})`, condition);
+    return from(
+      `unnest(${types.map((type) => `string_to_array($${++parameter}, E'\\n', '-')::${type}[]`)})`,
+      condition,
+    );
   });
-  return `with ${writes} select id from moved`;
+  if (!hasWrites) return `with ${parts} select id from moved`;
+  return `with change as (select * from json_to_recordset($${++parameter}::text::json) as (${WRITE_ROWS}, "by" uuid, parent uuid)),
+    ${parts}, written as (${upsertWrites('change where "by" = any (array(select id from moved))')}) select id from moved`;
 }
 
 function columnsOf(rows: readonly Row[]): Row {
@@ -89,15 +112,20 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     const length = record.summary.fold.nextSeq;
     const expires = record.lease?.expiresAt ?? null;
     // biome-ignore format: one row of `runs`
-    tables[0].push([id, version, STATE_OF[cause], cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null]);
+    tables[0].push([id, version, STATE_OF[cause], cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null]);
     for (const { seq, row, kind, note, hash, envelope } of events) {
       tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope]);
     }
     if (retired) tables[2].push([id, retired.number, JSON.stringify(retired)]);
   }
   const counts = tables.map((rows) => Math.min(rows.length, 2));
-  const shape = counts.join();
-  const text = texts.get(shape) ?? textFor(counts);
+  // In one order everywhere, so that two servers' claims cannot deadlock.
+  const writes = changes
+    .flatMap(({ run, writes }) => writes.map((write) => ({ ...write, by: run.id, parent: run.head?.parent?.run })))
+    .sort((a, b) => ((a.identity ?? '') < (b.identity ?? '') ? -1 : 1));
+  const shape = `${counts} ${writes.length > 0}`;
+  const text = texts.get(shape) ?? textFor(counts, writes.length > 0);
   texts.set(shape, text);
-  return { text, values: columnsOf(tables[0]).concat(columnsOf(tables[1]), columnsOf(tables[2])) };
+  const values = columnsOf(tables[0]).concat(columnsOf(tables[1]), columnsOf(tables[2]));
+  return { text, values: writes.length > 0 ? [...values, JSON.stringify(writes)] : values };
 }

@@ -14,7 +14,14 @@ export interface Metrics {
   scrape(): Promise<string>;
 }
 
-const PARKED_WRITE: readonly Cause[] = ['untrusted_write', 'unsafe_to_retry', 'write_on_branch'];
+const PARKED_WRITE: readonly Cause[] = [
+  'untrusted_write',
+  'unsafe_to_retry',
+  'key_expired',
+  'escalated',
+  'held',
+  'write_on_branch',
+];
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5];
 /** These are gauges with a counter's suffix, which Prometheus's linter refuses. Each is the sum of another. */
 const MISNAMED = ['handles', 'requests', 'resources'].map((what) => `nodejs_active_${what}_total`);

@@ -1,8 +1,7 @@
 /** Everything that a person needs to decide about one position of a run, or to see how it was decided. */
 import { and, isNull } from 'drizzle-orm';
-import type { CaseView, FormSpec, Receipt, RelatedWrite, Signature, WriteFacts } from '@/lib/api/cases';
+import type { CaseView, Decision, FormSpec, Receipt, RelatedWrite, Signature, WriteFacts } from '@/lib/api/cases';
 import { providerLink } from '@/lib/domain/call-words';
-import { needsApproval } from '@/lib/domain/casework';
 import { failureOf, isCompletion, type RunEvent, resultOf, type ToolIntent } from '@/lib/domain/events';
 import { isTerminal } from '@/lib/domain/fold';
 import type { Mask } from '@/lib/domain/masking';
@@ -14,21 +13,25 @@ import type { Actor } from '@/lib/domain/roles';
 import { causeOf, isOnBranch, leaseIsLive } from '@/lib/domain/run-state';
 import { humanize } from '@/lib/domain/text';
 import type { ConsoleTable } from '@/lib/domain/tool';
+import { keyExpiry } from '@/lib/domain/writes/resend';
+import { clip } from '@/lib/json/clip';
 import { parseJson } from '@/lib/json/parse';
 import { type Json, member } from '@/lib/json/value';
-import { isPending } from '@/lib/server/commands/resolve';
-import { isAt, notes, owners, proposals, reports, resolutions, reviews } from '@/lib/server/db/schema/casework';
+import { receiptsAt } from '@/lib/server/commands/decision';
+import { isAt, notes, owners, proposals, reports, reviews } from '@/lib/server/db/schema/casework';
+import { isPending } from '@/lib/server/features/cases/approval';
+import { holdFacts } from '@/lib/server/features/cases/hold-facts';
 import { type Place, type Recorded, readPage } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { readWrite } from '@/lib/server/ledger/writes';
 import type { Services } from '@/lib/server/services';
+import type { ApprovalRule } from '@/lib/server/tools/registry';
 import { refOf } from '@/lib/server/tools/tool';
 import { caseWords } from './case-words';
 import { maskFor, showPayload } from './payloads';
 import { existingRun, readableEvent, shownName } from './shown-events';
 
-const HOUR_MS = 3_600_000;
-/** What several payment providers keep a key for. */
-const USUAL_KEY_HOURS = 24;
+const LONGEST_ERROR = 4000;
 
 export function signatureOf({ person, name, role }: Actor): Signature {
   return { person, name, role };
@@ -40,7 +43,7 @@ export async function caseEvent({ database }: Services, place: Place): Promise<R
   return readableEvent(place, ...found);
 }
 
-/** The newest other writes that did not fail, and whose intent or completion carries `ref`. */
+/** The newest other writes that happened or may have, and whose intent or completion carries `ref`. */
 async function writesWith(
   services: Services,
   actor: Actor,
@@ -52,8 +55,8 @@ async function writesWith(
     `select run_id, seq, intent.envelope, intent.note, runs.head
      from (select run_id, coalesce((note::json ->> 'closes')::int, seq) as seq from events where ref = $1 limit 200) as found
      join events as intent using (run_id, seq) join runs on runs.id = run_id
-     where (run_id, seq) <> ($2, $3) and not exists (
-       select from events where run_id = found.run_id and seq = found.seq + 1 and note::json ->> 'outcome' = 'failed')
+     where (run_id, seq) <> ($2, $3)
+       and (select outcome from writes where run_id = found.run_id and seq = found.seq) in ('done', 'unknown')
      order by runs.last_at desc, seq desc limit 5`,
     [ref, except.runId, except.seq],
   );
@@ -119,29 +122,29 @@ function writeFacts(
   call: ToolIntent,
   { note }: Recorded,
   keyedAt: number,
-  table?: ConsoleTable,
+  table: ConsoleTable | undefined,
+  approval: ApprovalRule | undefined,
 ): WriteFacts {
   const { tool, input, idempotency_key: key, seq } = call;
   // It is left out if it holds a masked value.
   const link = providerLink(table, input, key);
-  const threshold = table?.money?.approval_above;
-  const above = moneyOf(threshold, denominationOf(table?.money, input))?.text ?? threshold?.text ?? '';
+  const threshold = approval?.table.money?.approval_above;
+  const above = moneyOf(threshold, denominationOf(approval?.table.money, input))?.text ?? threshold?.text ?? '';
   return {
     tool,
     input: showPayload(mask.value(input), { runId: run.id, seq, field: 'input' }),
     key: key && mask.text(key),
-    keyExpiresAt: keyedAt + (table?.key_lifetime_hours ?? USUAL_KEY_HOURS) * HOUR_MS,
+    keyExpiresAt: keyExpiry(table, keyedAt),
     subject: table?.subject && humanize(table.subject).replace(/^./, (first) => first.toLowerCase()),
     provider: table?.provider,
     link: link === providerLink(table, mask.value(input), key && mask.text(key)) ? link : undefined,
     failureIsFinal: !isOnBranch(run.record, seq),
     canTryAgain: note.sdk !== undefined,
-    approval: needsApproval(table, input)
-      ? { above, canOverride: table?.money?.approval_override === true }
-      : undefined,
+    approval: approval && { above, canOverride: approval.canOverride },
     copyOf: note.copyOf,
     copyRun: note.copyRun,
     repeats: note.repeats,
+    repeatsRun: note.repeatsRun,
   };
 }
 
@@ -172,9 +175,9 @@ function recordedValue(event: RunEvent): { field: string; value: Json } | undefi
 function sequel({ record }: RunRow, intent: number, seq: number): Receipt['sequel'] {
   const { attempt, summary, turns } = record;
   const { status, nextSeq } = summary.fold;
-  const held = turns.held.find((write) => write.seq === intent);
+  const resolved = turns.resolved.find((write) => write.seq === intent);
   if (isTerminal(status) && summary.byPerson === nextSeq - 1) return 'closed';
-  if (held) return held.received ? 'continued' : 'waiting';
+  if (resolved) return resolved.received ? 'continued' : 'waiting';
   return nextSeq > seq + 1 || (attempt && attempt.from > seq && attempt.steps > 0) ? 'continued' : 'waiting';
 }
 
@@ -189,9 +192,10 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
   const table = call && (await tools.consoleFor(call.tool, subject.note));
   const { status, statusSeq } = run.record.summary.fold;
 
-  const [closing, [decided], [pending], reported, written, [owner], raised] = await Promise.all([
+  const [closing, receipts, row, [pending], reported, written, [owner], raised] = await Promise.all([
     closingEvent(services, place, kind),
-    db.select().from(resolutions).where(isAt(resolutions, place)),
+    receiptsAt(database, place),
+    readWrite(database, place),
     db.select().from(proposals).where(isPending(place)),
     db.select().from(reports).where(isAt(reports, place)).orderBy(reports.at),
     db.select().from(notes).where(isAt(notes, place)).orderBy(notes.at),
@@ -203,10 +207,25 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
   ]);
   const mask = await maskFor({ database, tools, actor }, run.id);
   const words = (text: string | null): string | undefined => (text === null ? undefined : mask.text(text));
+  const decisions = receipts.map(
+    (receipt): Decision => ({
+      verdict: receipt.verdict,
+      at: receipt.at,
+      by: signatureOf(receipt.actor),
+      approver: receipt.approver ? signatureOf(receipt.approver) : undefined,
+      evidence: words(receipt.evidence),
+      overrideReason: words(receipt.overrideReason),
+      tookOver: receipt.tookOver,
+    }),
+  );
+  const decided = decisions.find(({ verdict }) => verdict !== 'send');
+  const { hold } = subject.note;
   const open = kind !== 'step' && statusSeq === place.seq && !closing;
   const result = closing && recordedValue(closing.envelope.event);
   const firstUse =
     subject.note.retryOf === undefined ? subject : await caseEvent(services, { ...place, seq: subject.note.retryOf });
+  const keyedAt = (open && run.record.sending?.keyedAt) || Date.parse(firstUse.envelope.recorded_at);
+  const approval = call && (await tools.approvalRule(call.tool, subject.note, call.input));
   const shownOutput = result?.value ?? (open && pending ? parseJson(pending.output) : undefined);
   const settledBy =
     closing?.envelope.event.kind === 'ToolCallCompleted' ? closing.envelope.event.payload.settled_by : undefined;
@@ -226,8 +245,13 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
     form: await formOf(services, mask, subject, table),
     write:
       call && kind === 'write'
-        ? writeFacts(mask, run, call, subject, Date.parse(firstUse.envelope.recorded_at), table)
+        ? { ...writeFacts(mask, run, call, subject, keyedAt, table, approval), outcome: row?.outcome }
         : undefined,
+    hold: hold &&
+      row && {
+        ...(await holdFacts({ database, tools, actor }, row, hold)),
+        release: decisions.find(({ verdict }) => verdict === 'send'),
+      },
     proposal:
       open && pending
         ? {
@@ -247,21 +271,13 @@ export async function caseView(services: Services, actor: Actor, place: Place): 
         failed: failureOf(result.value) !== undefined,
         byPerson: decided !== undefined || settledBy === 'operator',
         sequel: sequel(run, place.seq, closing.envelope.seq),
-        decision: decided && {
-          verdict: decided.verdict,
-          by: signatureOf(decided.actor),
-          approver: decided.approver ? signatureOf(decided.approver) : undefined,
-          evidence: words(decided.evidence),
-          overrideReason: words(decided.overrideReason),
-          tookOver: decided.tookOver,
-        },
+        decision: decided,
       },
-    reports: reported.map(({ at, kind, sender, output }) => ({
-      at,
-      kind,
-      sender,
-      output: showPayload(mask.value(parseJson(output))),
-    })),
+    reports: reported.map(({ at, kind, sender, output }) => {
+      const shown = mask.value(parseJson(output));
+      const error = failureOf(shown);
+      return { at, kind, sender, output: showPayload(shown), error: error && clip(error, LONGEST_ERROR) };
+    }),
     sameSubject: await writesWith(services, actor, subject.note.ref, place),
     sameProviderId: shownOutput ? await sameProviderId(services, actor, subject, shownOutput) : [],
     notes: written.map(({ id, at, kind, text, actor }) => ({

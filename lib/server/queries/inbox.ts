@@ -1,6 +1,7 @@
 /** Only what needs a person. Each group is read from a partial index, so idle and closed runs cost it nothing. */
 import { INBOX_GROUPS, type Inbox, type InboxGroup, type InboxItem } from '@/lib/api/cases';
 import type { ReviewKind } from '@/lib/domain/casework';
+import type { EventNote } from '@/lib/domain/event-note';
 import type { Actor } from '@/lib/domain/roles';
 import type { Cause } from '@/lib/domain/run-state';
 import { activitySlot } from '@/lib/server/ledger/run-row';
@@ -24,14 +25,15 @@ const stopped = (causes: Cause[]): string => `
   select run.* from unnest(array['${causes.join("','")}']) as wanted (cause), lateral (
     select id, ${CASE_SEQ} as seq, last_at as since from runs
     where length > 0 and state in ('parked', 'blocked', 'stalled') and cause = wanted.cause
-      and slot <= case when wanted.cause = 'resolved' then $1::float8 else 'infinity' end
+      and slot <= case when wanted.cause in ('resolved', 'released') then $1::float8 else 'infinity' end
       and not exists (select from proposals where run_id = runs.id and seq = length - 1 and status = 'pending' offset 0)
     order by slot limit $LIMIT
   ) as run`;
 
 const CANDIDATES: Record<InboxGroup, string> = {
-  parked: stopped(['untrusted_write', 'unsafe_to_retry', 'write_on_branch']),
-  stalled: stopped(['open_call', 'driver_died', 'resolved']),
+  parked: stopped(['untrusted_write', 'unsafe_to_retry', 'key_expired', 'escalated', 'write_on_branch']),
+  held: stopped(['held']),
+  stalled: stopped(['open_call', 'driver_died', 'resolved', 'released']),
   blocked: stopped(['failed_call', 'untrusted_read', 'code_changed']),
   approval: `
     select run_id as id, seq, at as since from proposals
@@ -110,6 +112,7 @@ export async function readInbox(
       money: words?.money?.text,
       since,
       cause,
+      holdReason: envelope && cause === 'held' ? (JSON.parse(note) as EventNote).hold?.reason : undefined,
       owner: ownerId === null ? undefined : { id: ownerId, name: ownerName },
       proposedBy: proposer === null ? undefined : signatureOf(JSON.parse(proposer)),
       reviews,

@@ -38,7 +38,7 @@ function tellingSteps({
 }
 
 function headlineOf({ seq, title, call, outcome, at, corrected }: Step): RunItem['headline'] {
-  const ended = outcome === 'open' || outcome === 'failed' ? outcome : 'done';
+  const ended = !outcome || outcome === 'ok' || outcome === 'answer' ? 'done' : outcome;
   return { seq, text: title, changesThings: call !== undefined && changesThings(call), outcome: ended, at, corrected };
 }
 

@@ -1,5 +1,5 @@
 /** One step in full: its payloads, its raw events, and who settled it. */
-import { and, eq } from 'drizzle-orm';
+import { and, desc, eq } from 'drizzle-orm';
 import type { StepDetail } from '@/lib/api/timeline';
 import { failureOf, isCompletion, resultOf } from '@/lib/domain/events';
 import { flowWords } from '@/lib/domain/flow-words';
@@ -56,7 +56,7 @@ export async function stepInFull(
 }
 
 async function actorOf({ database: { db } }: Reader, place: Place): Promise<StepDetail['actor']> {
-  const [receipt] = await db.select().from(resolutions).where(isAt(resolutions, place));
+  const [receipt] = await db.select().from(resolutions).where(isAt(resolutions, place)).orderBy(desc(resolutions.at));
   if (receipt) return { name: receipt.actor.name, role: receipt.actor.role, at: receipt.at };
   const [action] = await db.select().from(actions).where(isAt(actions, place)).orderBy(actions.position).limit(1);
   const actor: Actor | undefined = action && JSON.parse(action.entry).actor;

@@ -2,7 +2,9 @@
 import type { Step } from '@/lib/api/timeline';
 import { describeBranch } from '@/lib/domain/branches';
 import type { EventNote } from '@/lib/domain/event-note';
+import { stepOutcome } from '@/lib/domain/step-outcome';
 import { stepWords } from '@/lib/domain/step-words';
+import type { WriteOutcome } from '@/lib/domain/writes/outcome';
 import { type Place, placeKey } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Brief, type StoredEvent, withBriefs } from './event-briefs';
@@ -56,7 +58,7 @@ export async function rowsOf(
   return new Map(rows);
 }
 
-function toStep(first: Briefed, last: Briefed): ReadStep {
+function toStep(first: Briefed, last: Briefed, write: WriteOutcome | null | undefined): ReadStep {
   const { row, seq, kind, note, brief } = first;
   const { call, copyOf, repeats, retryOf, attempt, branch } = note;
   const result = last.note.closes === undefined ? undefined : last;
@@ -72,13 +74,14 @@ function toStep(first: Briefed, last: Briefed): ReadStep {
     ...stepWords(brief, result?.brief, call !== undefined),
     at: brief.at,
     group: brief.group,
-    outcome: call ? (result?.note.outcome ?? 'open') : brief.failed && 'failed',
+    outcome: call ? stepOutcome(call, result?.note, write ?? undefined) : brief.failed && 'failed',
     durationMs: timed ? Math.max(0, result.brief.at - brief.at) : undefined,
     tokens: usage && { input: usage.input_tokens, output: usage.output_tokens },
     by: last.note.by,
     copyOf,
     copyRun: note.copyRun,
     repeats,
+    repeatsRun: note.repeatsRun,
     retryOf,
     corrected: first.corrected || undefined,
     attempt,
@@ -89,10 +92,13 @@ function toStep(first: Briefed, last: Briefed): ReadStep {
 
 /** In the order of the spans, which must not overlap. */
 export async function readSpans(reader: Reader, spans: readonly Span[]): Promise<ReadStep[]> {
-  const rows = await reader.database.query<[string, number, number, string, string, string, number, boolean]>(
+  const rows = await reader.database.query<
+    [string, number, number, string, string, string, number, boolean, WriteOutcome | null]
+  >(
     `select span.id, event.*, exists (
        select from notes where run_id = span.id and seq = event.seq and kind = 'correction' offset 0
-     ) from unnest($1::uuid[], $2::int[], $3::int[]) with ordinality as span (id, first, last, nth),
+     ), case when kind = 'ToolCallRequested' then (select outcome from writes where run_id = span.id and seq = event.seq) end
+     from unnest($1::uuid[], $2::int[], $3::int[]) with ordinality as span (id, first, last, nth),
        lateral (
          select seq, "row", kind, note, hash, octet_length(envelope) from events
          where run_id = span.id and seq >= span.first and seq < coalesce((
@@ -119,7 +125,8 @@ export async function readSpans(reader: Reader, spans: readonly Span[]): Promise
     const key = `${event.runId} ${event.row}`;
     ends.set(key, [ends.get(key)?.[0] ?? event, event]);
   }
-  return [...ends.values()].map(([first, last]) => toStep(first, last));
+  const writes = new Map(rows.map((row) => [placeKey({ runId: row[0], seq: row[1] }), row[8]]));
+  return [...ends.values()].map(([first, last]) => toStep(first, last, writes.get(placeKey(first))));
 }
 
 /** The steps that start at these places, by `placeKey`. */

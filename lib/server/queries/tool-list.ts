@@ -1,14 +1,8 @@
 /** The declarations in force as Settings shows them: with every default filled in. */
 import type { ToolView } from '@/lib/api/tools';
+import { identityFields } from '@/lib/domain/writes/identity';
 import { namesNeverHeld } from '@/lib/server/audit/run-masks';
 import type { Services } from '@/lib/server/services';
-import type { Tool } from '@/lib/server/tools/tool';
-
-function identityFields({ identity, idempotency_key, console: table }: Tool): string[] {
-  const { subject, money } = table ?? {};
-  const bySubject = subject ? [subject, ...(money?.fields ?? []), money?.currency_field ?? []].flat() : [];
-  return [identity, idempotency_key].find((fields) => fields.length > 0) ?? bySubject;
-}
 
 export async function listTools(sources: Pick<Services, 'database' | 'tools'>): Promise<ToolView[]> {
   const neverHeld = await namesNeverHeld(sources);

@@ -66,13 +66,21 @@ export function openPolicyOf({ trust_completion, effect, on_crash }: Tool): RunR
   return changesThings(effect) && on_crash === 'park' ? 'park' : undefined;
 }
 
-/** The key of a call: from its position or, if the tool declares key fields, from their values. */
+/** The key of a call that has one of its own, from its position. */
+export function positionalKey(tool: string, run: string, seq: number): string {
+  return hashJson(toJson({ run, tool, seq }));
+}
+
+/**
+ * The key of a call: from its position or, if the tool declares key fields, from their values. Its `identity` fields
+ * count too, or the provider would answer one write with another's result.
+ */
 export function idempotencyKey(tool: Tool, run: string, seq: number, input: Json): string {
+  if (tool.idempotency_key.length === 0) return positionalKey(tool.name, run, seq);
   const parts = new Map<string, unknown>([
     ['run', run],
     ['tool', tool.name],
   ]);
-  if (tool.idempotency_key.length === 0) parts.set('seq', seq);
   for (const field of tool.idempotency_key) {
     const value = member(input, field);
     if (!value)
@@ -80,6 +88,9 @@ export function idempotencyKey(tool: Tool, run: string, seq: number, input: Json
         { path: childPath('$', field), message: 'is required' },
       ]);
     parts.set(field, value);
+  }
+  for (const path of tool.identity.filter((field) => !tool.idempotency_key.includes(field))) {
+    parts.set(`identity ${path}`, member(input, path) ?? member(input, ...path.split('.')));
   }
   return hashJson(toJson(parts));
 }

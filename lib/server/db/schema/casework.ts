@@ -28,7 +28,7 @@ export function isAt(
   return and(eq(table.runId, runId), eq(table.seq, seq));
 }
 
-/** The receipt of each event that a person's decision appended. Append-only. */
+/** The receipt of each decision by a person. A write that was let through a hold can later have a second. Append-only. */
 export const resolutions = pgTable(
   'resolutions',
   {
@@ -45,7 +45,10 @@ export const resolutions = pgTable(
     overrideReason: text('override_reason'),
     tookOver: boolean('took_over').notNull(),
   },
-  (table) => [primaryKey({ columns: [table.runId, table.seq] }), index('resolutions_by_time').on(table.at)],
+  (table) => [
+    primaryKey({ columns: [table.runId, table.seq, table.verdict] }),
+    index('resolutions_by_time').on(table.at),
+  ],
 );
 
 /** A resolution that waits for a second person. A write has at most one that is `pending`. */

@@ -3,8 +3,22 @@
  * JSON is kept as text, because `jsonb` rewrites numbers and refuses `\u0000`. Times are Unix milliseconds.
  */
 import { sql } from 'drizzle-orm';
-import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import {
+  boolean,
+  doublePrecision,
+  index,
+  integer,
+  json,
+  numeric,
+  pgTable,
+  primaryKey,
+  text,
+  uniqueIndex,
+  uuid,
+} from 'drizzle-orm/pg-core';
 import type { Cause, RunState } from '@/lib/domain/run-state';
+import type { WriteOutcome } from '@/lib/domain/writes/outcome';
+import type { Write } from '@/lib/domain/writes/write';
 
 /**
  * True of a run that is not a branch of another. Until it has statistics, the planner expects `root_id is null` to match
@@ -37,12 +51,15 @@ export const runs = pgTable(
     /** For a branch or a nested workflow: the run that started it, and the workflow at the top of its family. */
     parentId: uuid('parent_id'),
     rootId: uuid('root_id'),
+    /** `parksAt(record, cause)`. */
+    parksAt: doublePrecision('parks_at'),
   },
   (table) => [
     index('runs_by_activity').on(table.slot),
     index('root_runs_by_activity').on(table.slot).where(sql.raw(IS_ROOT)),
     index('runs_by_root').on(table.rootId).where(sql`${table.rootId} is not null`),
     index('open_branches').on(table.parentId).where(sql`${table.parentId} is not null and ${table.state} <> 'closed'`),
+    index('runs_due_to_park').on(table.parksAt).where(sql`${table.parksAt} is not null`),
     index('runs_by_state').on(table.state, table.slot),
     index('runs_needing_people')
       .on(table.cause, table.slot)
@@ -93,9 +110,47 @@ export const toolVersions = pgTable('tool_versions', {
   loadedAt: doublePrecision('loaded_at').notNull(),
 });
 
-/** The write that holds each key that spans all runs. */
-export const sharedKeys = pgTable('shared_keys', {
-  digest: text('digest').primaryKey(),
-  runId: uuid('run_id').notNull(),
-  seq: integer('seq').notNull(),
-});
+/**
+ * One row for each write and idempotent call, committed with its events. `lib/domain/writes/write.ts` says what each
+ * column means. A row with no `basis` has only its place so far, and is filled in from the log when a server starts.
+ */
+export const writes = pgTable(
+  'writes',
+  {
+    runId: uuid('run_id').notNull(),
+    seq: integer('seq').notNull(),
+    project: text('project').notNull().default('default'),
+    family: uuid('family'),
+    tool: text('tool'),
+    toolVersion: text('tool_version'),
+    effect: text('effect').$type<Write['effect']>(),
+    basis: text('basis'),
+    identity: text('identity'),
+    identifiedBy: text('identified_by').$type<Write['identifiedBy']>(),
+    nth: integer('nth'),
+    terms: text('terms'),
+    subject: text('subject'),
+    sharedKey: text('shared_key'),
+    tries: json('tries').$type<Write['tries']>(),
+    lane: text('lane'),
+    key: text('key'),
+    amount: numeric('amount'),
+    currency: text('currency'),
+    providerId: text('provider_id'),
+    outcome: text('outcome').$type<WriteOutcome>(),
+    at: doublePrecision('at'),
+    settledAt: doublePrecision('settled_at'),
+    settledBy: text('settled_by'),
+    releasedAt: doublePrecision('released_at'),
+    copyRun: uuid('copy_run'),
+    copySeq: integer('copy_seq'),
+    disputed: boolean('disputed'),
+    correction: uuid('correction'),
+  },
+  (table) => [
+    primaryKey({ columns: [table.runId, table.seq] }),
+    uniqueIndex('writes_by_identity').on(table.identity, table.nth),
+    uniqueIndex('writes_by_shared_key').on(table.sharedKey, table.nth).where(sql`${table.sharedKey} is not null`),
+    index('writes_by_lane').on(table.lane, table.at).where(sql`${table.lane} is not null`),
+  ],
+);

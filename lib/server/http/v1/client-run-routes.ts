@@ -17,9 +17,10 @@ import type { Actor, Permission } from '@/lib/domain/roles';
 import { appendEvents } from '@/lib/server/commands/append-events';
 import { beginModelCall } from '@/lib/server/commands/begin-call';
 import { beginToolCall } from '@/lib/server/commands/begin-tool-call';
-import { completeModelCall, completeToolCall, keepReport } from '@/lib/server/commands/complete-call';
+import { completeModelCall, completeToolCall } from '@/lib/server/commands/complete-call';
 import { heartbeat, isClientDriven, openRun, passGate, release } from '@/lib/server/commands/lease';
 import { resolveOpenWrite } from '@/lib/server/commands/resolve';
+import { keepReport } from '@/lib/server/features/driving/keep-report';
 import { allow, readerOf } from '@/lib/server/http/allow';
 import { parseQuery, readBody } from '@/lib/server/http/body';
 import type { AppEnv } from '@/lib/server/http/env';
@@ -41,11 +42,11 @@ export function clientRunRoutes(services: Services): Hono<AppEnv> {
     routes.post(`/:id/${name}`, allow(permission), async (c) => {
       const body = await readBody(c);
       const driver = driverOf(c);
-      return answer(
-        await ledger.transact(driver.runId, (run) =>
-          step(run, passGate(services, run, driver, body), body, driver.actor),
-        ),
+      const result = await ledger.transact(driver.runId, (run) =>
+        step(run, passGate(services, run, driver, body), body, driver.actor),
       );
+      if (isRefusal(result)) throw result;
+      return answer(result);
     });
   };
 
@@ -95,7 +96,7 @@ export function clientRunRoutes(services: Services): Hono<AppEnv> {
         await completeToolCall(services, run, attempt, request);
         return { seq: request.seq, completed: true };
       } catch (refusal) {
-        if (isRefusal(refusal)) await keepReport(run, driver.actor.name, body, refusal);
+        if (isRefusal(refusal)) await keepReport(services, run, driver, body, refusal);
         throw refusal;
       }
     };

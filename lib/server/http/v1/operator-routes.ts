@@ -9,6 +9,7 @@ import { abandon } from '@/lib/server/commands/close-run';
 import { requireRun } from '@/lib/server/commands/decision';
 import { resolveOpenWrite } from '@/lib/server/commands/resolve';
 import { withRightOfWay } from '@/lib/server/db/right-of-way';
+import { closeAbandonedBranches } from '@/lib/server/features/cases/abandon-branches';
 import { allow, readerOf } from '@/lib/server/http/allow';
 import { parseQuery, readBody } from '@/lib/server/http/body';
 import type { AppEnv } from '@/lib/server/http/env';
@@ -107,6 +108,7 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const id = runIdOf(c);
     const { reason } = readRequest(abandonRequest, body || '{}');
     await ledger.transact(id, (run) => abandon(run, { actor: c.get('actor'), route: 'v1', reason }, true));
+    await closeAbandonedBranches(services);
     const run = await existingRun({ database }, id);
     const { status } = await runView(readerOf(c), run);
     return answer({ run: id, abandoned: true, appended_seq: run.record.summary.fold.statusSeq, status });

@@ -1,0 +1,23 @@
+/** A held write has its intent in the log and has had no go-ahead, so it has certainly not been sent. */
+
+export const HOLD_WORDS = {
+  other_terms: 'An earlier write has the same identity, with a different amount or terms.',
+  unknown: 'An earlier try may have gone through, and it is not safe to send again.',
+  maybe_reworded: 'The agent has not seen an earlier write of this tool, and this may be that one in other words.',
+  repeat: 'The same write has been made before.',
+  fork: 'A fork would repeat a write that is large enough to need a second person.',
+} as const;
+export type HoldReason = keyof typeof HOLD_WORDS;
+
+export interface Hold {
+  reason: HoldReason;
+  /** The write that it was held for resembling. */
+  like?: { runId: string; seq: number };
+}
+
+/** What a person can say of a held write. */
+export const HOLD_VERDICTS = ['same', 'send', 'refuse'] as const;
+export type HoldVerdict = (typeof HOLD_VERDICTS)[number];
+
+export const isHoldVerdict = (verdict: string): verdict is HoldVerdict =>
+  (HOLD_VERDICTS as readonly string[]).includes(verdict);

@@ -1,0 +1,84 @@
+/** Above a tool's threshold, a decision about one of its writes is only a proposal until a second person makes it too. */
+import { randomUUID } from 'node:crypto';
+import { and, eq, type SQL } from 'drizzle-orm';
+import { changesThings } from '@/lib/domain/calls';
+import { needsSecondPerson } from '@/lib/domain/casework';
+import type { ToolIntent } from '@/lib/domain/events';
+import { Refusal } from '@/lib/domain/refusal';
+import { sha256 } from '@/lib/json/hash';
+import type { Json } from '@/lib/json/value';
+import { recordAction } from '@/lib/server/audit/record-action';
+import { requireIntact } from '@/lib/server/audit/verify-store';
+import type { Receipt } from '@/lib/server/commands/decision';
+import { isAt, proposals } from '@/lib/server/db/schema/casework';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Place, Recorded } from '@/lib/server/ledger/read-log';
+import type { Services } from '@/lib/server/services';
+
+/** Who decided what, once that is enough to act on. */
+export type Decision = Omit<Receipt, 'seq' | 'tookOver'>;
+
+/** One person's word. A second person agrees by giving the very same `output`. */
+export type Statement = Pick<Decision, 'actor' | 'route' | 'verdict' | 'overrideReason'> & {
+  output: Json;
+  evidence?: string;
+  requestId?: string;
+};
+
+export const isPending = (place: Place): SQL | undefined =>
+  and(isAt(proposals, place), eq(proposals.status, 'pending'));
+
+export function writeIn({ envelope: { event } }: Recorded): ToolIntent | undefined {
+  return event.kind === 'ToolCallRequested' && changesThings(event.payload.effect) ? event.payload : undefined;
+}
+
+function propose(run: Draft, place: Place, { actor, output, evidence, route, verdict }: Statement): void {
+  const proposal = {
+    id: randomUUID(),
+    ...place,
+    at: Math.floor(run.now),
+    verdict,
+    output: output.text,
+    actor,
+    evidence,
+  };
+  run.also(async (tx) => {
+    await tx.update(proposals).set({ status: 'replaced' }).where(isPending(place));
+    await tx.insert(proposals).values({ ...proposal, status: 'pending' });
+    const detail = { verdict, route, evidence, output_sha256: sha256(output.text) };
+    await recordAction(tx, actor, { action: 'resolve.propose', ...place, detail });
+  });
+  run.announce({ kind: 'approval_needed', seq: place.seq });
+}
+
+/** The decision to act on, or undefined if the statement has been saved to wait for a second person. */
+export async function passApproval(
+  { database, tools }: Services,
+  run: Draft,
+  intent: Recorded,
+  statement: Statement,
+): Promise<Decision | undefined> {
+  const place = { runId: run.id, seq: intent.envelope.seq };
+  const { actor, route, verdict, output, evidence, requestId, overrideReason } = statement;
+  await requireIntact(database, run.id);
+  const [pending] = await database.db.select().from(proposals).where(isPending(place));
+  const closeProposal = (status: 'approved' | 'replaced'): void =>
+    run.also((tx) => tx.update(proposals).set({ status }).where(isPending(place)));
+
+  if (pending?.output === output.text && pending.actor.person !== actor.person) {
+    closeProposal('approved');
+    const proposed = { actor: pending.actor, verdict: pending.verdict, evidence: pending.evidence ?? undefined };
+    return { ...proposed, approver: actor, route, requestId };
+  }
+  const write = needsSecondPerson(verdict) ? writeIn(intent) : undefined;
+  const rule = write && (await tools.approvalRule(write.tool, intent.note, write.input));
+  if (rule && !overrideReason) {
+    if (pending?.output !== output.text) propose(run, place, statement);
+    return undefined;
+  }
+  if (rule && !rule.canOverride) {
+    throw new Refusal('forbidden', 'This tool’s declaration does not allow going ahead without a second person.');
+  }
+  if (pending) closeProposal('replaced');
+  return { actor, route, verdict, evidence, requestId, overrideReason: rule && overrideReason };
+}

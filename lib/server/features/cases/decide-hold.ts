@@ -1,0 +1,120 @@
+/** A person says that a held write is the same as an earlier one, that it is a new one to send, or that it must not be made. */
+import { failureOutput, isCompletion, resultOf } from '@/lib/domain/events';
+import { Refusal } from '@/lib/domain/refusal';
+import { isUnsent } from '@/lib/domain/run-state';
+import type { Hold, HoldVerdict } from '@/lib/domain/writes/hold';
+import { mayHaveHappened } from '@/lib/domain/writes/ruling';
+import type { Write } from '@/lib/domain/writes/write';
+import { toJson } from '@/lib/json/print';
+import { type Json, member, stringOf } from '@/lib/json/value';
+import { revokeLease } from '@/lib/server/commands/lease';
+import { appendDecision, recordDecision } from '@/lib/server/commands/resolve';
+import type { Database } from '@/lib/server/db/database';
+import { requireLiveFamily } from '@/lib/server/features/driving/family';
+import type { Draft } from '@/lib/server/ledger/draft';
+import { placeKey, type Recorded, readEvent } from '@/lib/server/ledger/read-log';
+import { nextPlace, readWrite, writesLike } from '@/lib/server/ledger/writes';
+import type { Services } from '@/lib/server/services';
+import { passApproval, type Statement } from './approval';
+
+interface Lookalikes {
+  /** The write to set beside the held one. */
+  resembled: Write | undefined;
+  /** Every write of its identity, itself included. */
+  rows: Write[];
+}
+
+/** A write that was made while this one waited matters more than the one that it was first held for. */
+export async function lookalikesOf(database: Database, write: Write, { like }: Hold): Promise<Lookalikes> {
+  const rows = await writesLike(database, { ...write, nth: 0 });
+  const later = rows.filter(
+    (row) =>
+      row.identity === write.identity &&
+      row.at >= write.at &&
+      placeKey(row) !== placeKey(write) &&
+      mayHaveHappened(row),
+  );
+  const [latest] = later.sort((a, b) => b.at - a.at);
+  return { rows, resembled: (write.outcome === 'held' && latest) || (like && (await readWrite(database, like))) };
+}
+
+/** A proposal about a held write keeps, in place of an output, the write that its maker saw beside it. */
+export const resembledIn = (proposed: Json): string | undefined => stringOf(member(proposed, 'resembles'));
+
+async function resultOfWrite(
+  database: Database,
+  earlier: Write | undefined,
+): Promise<{ output: Json; drydock?: Json }> {
+  const closing =
+    earlier?.outcome === 'done' ? await readEvent(database, { ...earlier, seq: earlier.seq + 1 }) : undefined;
+  const completion = closing?.envelope.event;
+  if (completion && isCompletion(completion) && !closing?.note.erased)
+    return { output: resultOf(completion), drydock: completion.payload.drydock };
+  const why =
+    earlier?.outcome === 'unknown'
+      ? 'Its outcome is unknown: resolve that first, or refuse this one'
+      : 'Send this one, or refuse it';
+  throw new Refusal('wrong_state', `The earlier write has no result to give to the agent. ${why}.`);
+}
+
+export async function decideHold(
+  services: Services,
+  run: Draft,
+  intent: Recorded,
+  { resembles, ...said }: Omit<Statement, 'output'> & { verdict: HoldVerdict; resembles: string | undefined },
+): Promise<void> {
+  const { database } = services;
+  const { verdict } = said;
+  const { hold } = intent.note;
+  const place = { runId: run.id, seq: intent.envelope.seq };
+  const write = hold && (await readWrite(database, place));
+  if (!hold || !write) throw new Refusal('wrong_state', 'This write is not held. Say whether it went through.');
+  // Until the agent comes for a released write, a person can still stop it.
+  if (!isUnsent(run.record) || (verdict === 'send' && run.record.openPolicy === 'released')) {
+    throw new Refusal('stale', 'Someone has already let this write be sent, so nothing was recorded. Look again.');
+  }
+  const { resembled, rows } = await lookalikesOf(database, write, hold);
+  const seen = resembled && placeKey(resembled);
+  if (verdict !== 'refuse' && seen !== (resembles ?? (hold.like && placeKey(hold.like)))) {
+    throw new Refusal(
+      'stale',
+      'Another write like this one has been made since you looked, so nothing was recorded. Look again.',
+    );
+  }
+  const result = verdict === 'same' ? await resultOfWrite(database, resembled) : undefined;
+  if (verdict === 'send') await requireLiveFamily(services, run);
+
+  const decision = await passApproval(services, run, intent, { ...said, output: toJson({ verdict, resembles: seen }) });
+  if (!decision) return;
+  if (verdict === 'send') {
+    // It takes a new place, so that an equal write which is asked for at this very moment is seen, or sees this one.
+    const { identity, sharedKey, family } = write;
+    const claim = { identity, sharedKey, family, nth: nextPlace(write, rows) };
+    run.saveWrite({ ...place, ...claim, outcome: 'released', releasedAt: Math.ceil(run.now) });
+    run.update({ openPolicy: 'released' });
+  } else if (result && resembled) {
+    const sameAs = resembled.runId === run.id ? resembled.seq : undefined;
+    const deduplicated_from = { run_id: resembled.runId, seq: resembled.seq };
+    appendDecision(
+      run,
+      decision,
+      result.output,
+      { unsent: 'same', sameAs },
+      { deduplicated_from, drydock: result.drydock },
+    );
+    run.saveWrite({ ...place, copyRun: resembled.runId, copySeq: resembled.seq });
+  } else {
+    const refusal = failureOutput(
+      `An operator refused this call, and it was not made${decision.evidence ? `: ${decision.evidence}` : '.'}`,
+    );
+    appendDecision(
+      run,
+      decision,
+      refusal,
+      { unsent: 'refused' },
+      { drydock: toJson({ outcome: 'declined', told_model: true }) },
+    );
+  }
+  revokeLease(run);
+  recordDecision(run, 'hold.decide', intent, { ...decision, tookOver: false }, { resembles: seen });
+}

@@ -1,0 +1,69 @@
+/** A held write as the person who decides about it sees it: why it was held, and the write that it resembles. */
+import type { HoldFacts } from '@/lib/api/cases';
+import { callWords } from '@/lib/domain/call-words';
+import { denominationOf, moneyOf } from '@/lib/domain/money';
+import { humanize } from '@/lib/domain/text';
+import type { ConsoleTable } from '@/lib/domain/tool';
+import type { Hold } from '@/lib/domain/writes/hold';
+import type { Write } from '@/lib/domain/writes/write';
+import { sameValue } from '@/lib/json/canonical';
+import { clip } from '@/lib/json/clip';
+import { type Json, plainText } from '@/lib/json/value';
+import { showPayload } from '@/lib/server/queries/payloads';
+import { namesOf } from '@/lib/server/queries/run-page';
+import { type Reader, shownEvents } from '@/lib/server/queries/shown-events';
+import { lookalikesOf } from './decide-hold';
+
+type Resembled = NonNullable<HoldFacts['resembles']>;
+
+const MOST_FIELDS = 30;
+const LONGEST_VALUE = 500;
+
+const membersOf = (input: Json): ReadonlyMap<string, Json> =>
+  input.type === 'object' ? input.members : new Map([['input', input]]);
+
+/** Both inputs are as their reader sees them, so two masked values never differ. */
+function compareFields(held: Json, other: Json, table: ConsoleTable | undefined): Resembled['fields'] {
+  const shown = (input: Json, field: string): string | undefined => {
+    const value = membersOf(input).get(field);
+    const money = table?.money?.fields.includes(field) ? moneyOf(value, denominationOf(table.money, input)) : undefined;
+    return money?.text ?? (value && clip(plainText(value), LONGEST_VALUE));
+  };
+  const fields = [...new Set([...membersOf(held).keys(), ...membersOf(other).keys()])].map((field) => {
+    const [left, right] = [membersOf(held).get(field), membersOf(other).get(field)];
+    const differs = !left || !right || !sameValue(left, right);
+    return { name: humanize(field), held: shown(held, field), other: shown(other, field), differs };
+  });
+  return fields.sort((a, b) => Number(b.differs) - Number(a.differs)).slice(0, MOST_FIELDS);
+}
+
+async function describeResembled(reader: Reader, held: Write, write: Write): Promise<Resembled | undefined> {
+  const { runId, seq, at, outcome } = write;
+  const shown = await shownEvents(reader, [held, write, { runId, seq: seq + 1 }]);
+  const [asked, intent, closing] = shown.map(({ envelope }) => envelope.event);
+  if (asked?.kind !== 'ToolCallRequested' || intent?.kind !== 'ToolCallRequested') return undefined;
+  const { tool, input } = intent.payload;
+  const table = await reader.tools.consoleFor(tool, { toolVersion: write.toolVersion });
+  const output = outcome === 'done' && closing?.kind === 'ToolCallCompleted' ? closing.payload.output : undefined;
+  return {
+    runId,
+    runName: (await namesOf(reader, [runId])).get(runId) ?? runId,
+    seq,
+    at,
+    outcome,
+    summary: callWords(tool, input, table).summary,
+    fields: compareFields(asked.payload.input, input, table),
+    output: output && showPayload(output, { runId, seq: seq + 1, field: 'output' }),
+    corrected: write.correction !== undefined,
+  };
+}
+
+export async function holdFacts(reader: Reader, write: Write, hold: Hold): Promise<HoldFacts> {
+  const { resembled } = await lookalikesOf(reader.database, write, hold);
+  return {
+    reason: hold.reason,
+    waiting: write.outcome === 'held',
+    released: write.outcome === 'released',
+    resembles: resembled && (await describeResembled(reader, write, resembled)),
+  };
+}

@@ -1,0 +1,56 @@
+/** What a write needs to know of the workflow that its run belongs to. */
+import { LRUCache } from 'lru-cache';
+import { isTerminal } from '@/lib/domain/fold';
+import { Refusal } from '@/lib/domain/refusal';
+import { type Kinship, kinshipOf } from '@/lib/domain/writes/write';
+import { itemsOf, type Json, member, plainText } from '@/lib/json/value';
+import type { Database } from '@/lib/server/db/database';
+import type { Draft } from '@/lib/server/ledger/draft';
+import { readEvent } from '@/lib/server/ledger/read-log';
+import { readRun } from '@/lib/server/ledger/run-row';
+import type { Services } from '@/lib/server/services';
+
+export interface Family extends Kinship {
+  /** If the family is a fork: the writes that its maker agreed to repeat, by `placeKey`, and their tools. */
+  fork?: { repeats: ReadonlySet<string>; repeatedTools: ReadonlySet<string> };
+}
+
+type Origin = Pick<Family, 'lineage' | 'fork'>;
+
+/** By the id of a family's root. All of it is in the root's first event, which never changes. */
+export type OriginCache = LRUCache<string, Origin>;
+
+export function createOriginCache(): OriginCache {
+  return new LRUCache({ maxSize: 4_000_000, sizeCalculation: ({ fork }) => 200 + 100 * (fork?.repeats.size ?? 0) });
+}
+
+const setOf = (list: Json | undefined): Set<string> => new Set(itemsOf(list).map(plainText));
+
+async function readOrigin(database: Database, root: string): Promise<Origin> {
+  const { head } = await readRun(database, root);
+  const { lineage } = kinshipOf(root, head);
+  if (!head?.forkedFrom) return { lineage };
+  const started = await readEvent(database, { runId: root, seq: 0 });
+  const from = member(started?.envelope.event.payload.drydock, 'forked_from');
+  return {
+    lineage,
+    fork: { repeats: setOf(member(from, 'repeats')), repeatedTools: setOf(member(from, 'repeated_tools')) },
+  };
+}
+
+export async function familyOf({ database, origins }: Services, { id, head }: Draft): Promise<Family> {
+  const kinship = kinshipOf(id, head);
+  if (!head?.parent && !head?.forkedFrom) return kinship;
+  const origin = origins.get(kinship.family) ?? (await readOrigin(database, kinship.family));
+  origins.set(kinship.family, origin);
+  return { ...kinship, ...origin };
+}
+
+/** A branch gets no go-ahead once the run that started it, or the whole workflow, has ended. */
+export async function requireLiveFamily({ database }: Services, { head }: Draft): Promise<void> {
+  for (const id of head?.parent ? new Set([head.parent.run, head.parent.root]) : []) {
+    const { status } = (await readRun(database, id)).record.summary.fold;
+    if (isTerminal(status))
+      throw new Refusal('wrong_state', `Run ${id} is ${status}, so its branches may begin no more writes.`);
+  }
+}
