@@ -59,10 +59,22 @@ async function startWorkflow({ id, orders }) {
 }
 
 async function takeTurn({ id, orders, turn, history }) {
-  const { createAgent, tool } = await import('langchain');
+  const { createAgent, createMiddleware, tool, ToolMessage } = await import('langchain');
   const { drydockMiddleware } = await import('@/lib/sdk/langchain');
   const { Scripted } = await import('@/lib/sdk/langchain/chat.fixture');
   const { tools, ...args } = orders[turn];
+  // The model is told of a tool that failed, and goes on. Drydock's other errors end the invoke.
+  const tellModel = createMiddleware({
+    name: 'TellModel',
+    async wrapToolCall(request, handler) {
+      try {
+        return await handler(request);
+      } catch (error) {
+        if ((drydockError(error)?.code ?? 'tool_failed') !== 'tool_failed') throw error;
+        return new ToolMessage({ tool_call_id: request.toolCall.id, status: 'error', content: error.message });
+      }
+    },
+  });
   const agent = createAgent({
     model: new Scripted({
       modelCalls: 0,
@@ -75,7 +87,7 @@ async function takeTurn({ id, orders, turn, history }) {
       tool(() => sleep(40, '100'), { name: 'balance', schema: order }),
       ...PAYING_TOOLS.map((name) => tool(pay, { name, schema: payment })),
     ],
-    middleware: [drydockMiddleware()],
+    middleware: [tellModel, drydockMiddleware()],
   });
   const asked = [...history, { role: 'user', content: `balance ${tools.join(' ')} for-${args.order}` }];
   const { messages } = await agent.invoke({ messages: asked }, { configurable: { thread_id: id } });
