@@ -8,7 +8,7 @@ import { isDeepStrictEqual as same } from 'node:util';
 const TABLES = {
   runs: 'select id, state, length, head_hash, record from runs where length > 0',
   events: 'select run_id as run, seq, hash, envelope from events order by run_id, seq',
-  receipts: 'select run_id as run, seq, request_id from resolutions',
+  receipts: 'select run_id as run, seq, request_id, verdict from resolutions',
   actions: 'select position, hash, entry from actions order by position',
   deliveries: "select id, kind from deliveries where kind <> 'overdue'",
 };
@@ -90,18 +90,23 @@ const settledByPeople = (events) =>
     .filter(({ payload }) => payload.settled_by === 'operator')
     .map(({ run, payload }) => ({ run, seq: payload.seq }));
 
+/** Letting a held write be sent is a decision of its own. It has no result, and the write may be resolved later. */
+const decision = (one) => `${place(one)}${one.sent || one.verdict === 'send' ? ' (send)' : ''}`;
+
 function* wrongReceipts({ events, receipts, actions, resolves }) {
-  const audited = actions.map(({ entry }) => JSON.parse(entry)).filter(({ action }) => action === 'run.resolve');
-  const records = [settledByPeople(events), receipts, audited.map(({ run_id: run, seq }) => ({ run, seq }))].map(
-    (rows) => grouped(rows, place),
-  );
-  for (const position of new Set(records.flatMap((rows) => [...rows.keys()]))) {
-    const counts = records.map((rows) => rows.get(position)?.length ?? 0);
-    if (!same(counts, [1, 1, 1])) yield `${position} has ${counts.join(', ')} results, receipts and audit rows`;
+  const audited = actions
+    .map(({ entry }) => JSON.parse(entry))
+    .filter(({ action }) => ['run.resolve', 'hold.decide'].includes(action))
+    .map(({ run_id: run, seq, detail }) => ({ run, seq, verdict: detail.verdict }));
+  const records = [settledByPeople(events), receipts, audited].map((rows) => grouped(rows, decision));
+  for (const name of new Set(records.flatMap((rows) => [...rows.keys()]))) {
+    const counts = records.map((rows) => rows.get(name)?.length ?? 0);
+    if (!same(counts, [name.endsWith('(send)') ? 0 : 1, 1, 1]))
+      yield `${name} has ${counts.join(', ')} results, receipts and audit rows`;
   }
   for (const resolve of resolves)
-    if (records[1].get(place(resolve))?.[0].request_id !== resolve.requestId)
-      yield `the receipt shown for ${place(resolve)} is not the one kept`;
+    if (records[1].get(decision(resolve))?.[0].request_id !== resolve.requestId)
+      yield `the receipt shown for ${decision(resolve)} is not the one kept`;
 }
 
 function* brokenChains({ logs, runs, actions }) {
@@ -132,11 +137,19 @@ function* missingAlerts({ events, deliveries, alerts, alertsOwed }) {
 
 const ENDINGS = { RunCompleted: 'completed', RunFailed: 'failed', RunAbandoned: 'abandoned' };
 
-function rebuild(log) {
+/** Whether a held write was closed without being sent: by a person, or for the agent to ask for it again once released. */
+function wasNeverSent(intent, result, verdicts) {
+  const said = (verdicts.get(place(intent)) ?? []).map(({ verdict }) => verdict);
+  const movedOn = same(said, ['send']) && result?.payload.drydock?.retry === true;
+  return movedOn || said.includes('same') || said.includes('refuse');
+}
+
+function rebuild(log, verdicts) {
   const last = log.at(-1);
   const ofKind = (kind) => log.filter((event) => event.kind === kind);
   const writes = ofKind('ToolCallRequested').filter(({ payload }) => payload.effect !== 'read');
-  const real = writes.filter(({ seq }) => !log[seq + 1]?.payload.deduplicated_from);
+  const unsent = writes.filter((write) => wasNeverSent(write, log[write.seq + 1], verdicts));
+  const real = writes.filter((write) => unsent.includes(write) || !log[write.seq + 1]?.payload.deduplicated_from);
   const tokens = (side) => ofKind('ModelCallCompleted').reduce((sum, { payload }) => sum + payload.usage[side], 0);
   const waiting = {
     ModelCallRequested: 'awaiting_model',
@@ -151,7 +164,7 @@ function rebuild(log) {
     usage: { input_tokens: tokens('input_tokens'), output_tokens: tokens('output_tokens') },
     rows: log.filter((event) => !isResult(event)).length,
     modelCalls: ofKind('ModelCallRequested').length,
-    writes: real.length,
+    writes: real.length - unsent.length,
     copies: writes.length - real.length,
     lastWrite: real.at(-1)?.seq,
     lastTool: ofKind('ToolCallRequested').at(-1)?.seq,
@@ -159,7 +172,8 @@ function rebuild(log) {
   };
 }
 
-function* wrongSummaries({ logs, runs }) {
+function* wrongSummaries({ logs, runs, receipts }) {
+  const verdicts = grouped(receipts, place);
   const rows = grouped(runs, ({ id }) => id);
   for (const id of new Set([...rows.keys(), ...logs.keys()])) {
     if (!rows.has(id) || !logs.has(id)) {
@@ -175,7 +189,7 @@ function* wrongSummaries({ logs, runs }) {
       closed: state === 'closed',
       open: fold.open?.seq,
     };
-    for (const [field, value] of Object.entries(rebuild(logs.get(id))))
+    for (const [field, value] of Object.entries(rebuild(logs.get(id), verdicts)))
       if (!same(kept[field], value))
         yield `${field} of ${id} is ${JSON.stringify(kept[field])}, not ${JSON.stringify(value)}`;
   }

@@ -21,7 +21,9 @@ beforeAll(
     await Promise.allSettled(running);
     for (const [at, { struck, disk, evidence }] of (await Promise.all(running)).entries()) {
       const sizes = Object.entries(evidence).map(([name, rows]) => [name, rows.length ?? rows.size]);
-      console.log(ENGINES[at], { seed: SEED, disk, struck, ...Object.fromEntries(sizes) });
+      const verdicts = {};
+      for (const { verdict } of evidence.receipts) verdicts[verdict] = (verdicts[verdict] ?? 0) + 1;
+      console.log(ENGINES[at], { seed: SEED, disk, struck, verdicts, ...Object.fromEntries(sizes) });
     }
   },
   600_000 + 20_000 * (FAULTS ?? 0),

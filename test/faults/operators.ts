@@ -31,7 +31,9 @@ export function startOperators(url: string, people, provider, witness) {
   function verdictOnParked(view) {
     const payment = provider.payments.find(isFor(askedIn(view)));
     const output = payment && JSON.stringify(paid(JSON.parse(view.write.input.text), payment.receipt));
-    return output ? { output } : { verdict: 'try_again' };
+    if (output) return { output };
+    // An untrusted tool's word that it was declined is not taken either, and trying again would get the same answer.
+    return { verdict: provider.declines.some(isFor(askedIn(view))) ? 'did_not_happen' : 'try_again' };
   }
 
   /** Undefined while the write that it resembles is for the same request, and has yet to be settled. */
@@ -49,9 +51,9 @@ export function startOperators(url: string, people, provider, witness) {
   async function settle(person, { runId, seq }) {
     const path = `/api/runs/${runId}/cases/${seq}`;
     const view = await ask(person, path);
-    if (!view?.open || view.driverAlive) return;
+    if (!view?.open || view.driverAlive || view.hold?.released) return;
     await sleep(LOOKING_MS);
-    const found = view.hold && !view.hold.released ? await verdictOnHeld(person, view) : verdictOnParked(view);
+    const found = view.hold?.waiting ? await verdictOnHeld(person, view) : verdictOnParked(view);
     if (!found) return;
     const requestId = randomUUID();
     const after = await ask(person, `${path}/resolve`, {
@@ -60,8 +62,9 @@ export function startOperators(url: string, people, provider, witness) {
       expectedHead: view.headHash,
       evidence: 'the provider',
     });
-    const { by, approver } = after?.receipt?.decision ?? {};
-    if ((approver ?? by)?.person === person.id) witness.resolves.push({ run: runId, seq, requestId });
+    const sent = found.verdict === 'send';
+    const { by, approver } = (sent ? after?.hold?.release : after?.receipt?.decision) ?? {};
+    if ((approver ?? by)?.person === person.id) witness.resolves.push({ run: runId, seq, requestId, sent });
     if (after?.proposal) witness.alertsOwed.add(`run.approval_needed ${runId} ${seq}`);
   }
 
@@ -71,7 +74,7 @@ export function startOperators(url: string, people, provider, witness) {
       for (const { group, items } of (await ask(person, '/api/inbox'))?.groups ?? []) {
         for (const item of ['parked', 'held', 'approval'].includes(group) ? items : []) {
           const place = `${item.runId} ${item.seq}`;
-          if (group === 'parked') witness.alertsOwed.add(`run.parked ${place}`);
+          if (group !== 'approval') witness.alertsOwed.add(`run.parked ${place}`);
           if (inHand.has(place) || item.proposedBy?.person === person.id) continue;
           inHand.set(
             place,

@@ -4,8 +4,8 @@ export function createWitness() {
   return {
     /** Each event that a server said it had, with the part of its payload that the request gave. */
     acknowledged: [] as { run: string; seq: number; kind: string; payload: object }[],
-    /** Each decision that an operator was shown a receipt for. */
-    resolves: [] as { run: string; seq: number; requestId: string }[],
+    /** Each decision that an operator was shown a receipt for. `sent` marks one that let a held write go. */
+    resolves: [] as { run: string; seq: number; requestId: string; sent: boolean }[],
     /** `TYPE RUN SEQ`, for each case that an operator saw. */
     alertsOwed: new Set<string>(),
   };
