@@ -51,7 +51,11 @@ function Case({ view }: { view: CaseView }): ReactNode {
   const [draft, setDraft] = useDraft<FormDraft>(`draft:${me.person}:${view.runId}:${view.seq}`);
   const { hold } = view;
   const unsent = hold?.waiting || hold?.released || view.write?.outcome === 'refused';
-  const overtaken = draft.finding !== undefined && view.receipt && view.receipt.decision?.by.person !== me.person;
+  const decided = view.receipt ? view.receipt.decision : hold?.release;
+  const drafted = draft.finding
+    ? view.receipt
+    : draft.holdVerdict && (view.receipt || (hold?.release && draft.holdVerdict !== 'refuse'));
+  const overtaken = drafted && decided?.by.person !== me.person;
 
   return (
     <>
@@ -95,7 +99,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
             !view.proposal &&
             acts &&
             (hold && unsent ? (
-              <HoldForm key={`${hold.released}`} view={view} hold={hold} />
+              <HoldForm key={`${hold.released}`} view={view} hold={hold} draft={draft} onDraft={setDraft} />
             ) : (
               <DecisionForm view={view} draft={draft} onDraft={setDraft} />
             ))}

@@ -12,6 +12,7 @@ import { request } from '@/lib/client/request';
 import { buildValue, type Field, fieldsOf } from '@/lib/client/schema-form';
 import type { Verdict } from '@/lib/domain/casework';
 import type { Problem } from '@/lib/domain/refusal';
+import type { HoldVerdict } from '@/lib/domain/writes/hold';
 import { ActionError } from './action-error';
 import { ConfirmStep, type Decision } from './confirm-step';
 import { Escalation } from './escalation';
@@ -20,6 +21,7 @@ import { type ValueDraft, ValueFields } from './value-fields';
 
 export interface FormDraft extends ValueDraft {
   finding: Finding;
+  holdVerdict: HoldVerdict;
   evidence: string;
 }
 

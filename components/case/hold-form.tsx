@@ -4,25 +4,22 @@ import { useHydrated } from '@/components/access/api-form';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Choice, TextArea } from '@/components/ui/field';
-import type { CaseView, HoldFacts } from '@/lib/api/cases';
+import type { HoldFacts } from '@/lib/api/cases';
 import { newRequestId } from '@/lib/client/cases';
 import type { HoldVerdict } from '@/lib/domain/writes/hold';
 import { ConfirmStep, type Decision } from './confirm-step';
+import type { DraftProps } from './decision-form';
 
-export function HoldForm({
-  view,
-  hold: { resembles, released, reason },
-}: {
-  view: CaseView;
-  hold: HoldFacts;
-}): ReactNode {
-  const [verdict, setVerdict] = useState<HoldVerdict>();
-  const [evidence, setEvidence] = useState('');
+export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: HoldFacts }): ReactNode {
+  const { resembles, released, reason } = hold;
+  const { holdVerdict, evidence = '' } = draft;
+  const verdict = released && holdVerdict !== 'refuse' ? undefined : holdVerdict;
   const [error, setError] = useState<string>();
   const [decision, setDecision] = useState<Decision>();
   const hydrated = useHydrated();
   const back = (): void => setDecision(undefined);
-  if (decision) return <ConfirmStep view={view} decision={decision} onBack={back} onRecorded={back} />;
+  if (decision)
+    return <ConfirmStep view={view} decision={decision} onBack={back} onRecorded={() => onDraft(undefined)} />;
 
   function review(chosen: HoldVerdict): void {
     setError(evidence.trim() ? undefined : 'This is required.');
@@ -44,7 +41,7 @@ export function HoldForm({
       hint={hint}
       disabled={disabled}
       checked={verdict === value}
-      onChange={() => setVerdict(value)}
+      onChange={() => onDraft({ holdVerdict: value })}
     />
   );
   const hasResult = resembles?.output !== undefined;
@@ -88,7 +85,7 @@ export function HoldForm({
             rows={2}
             error={error}
             value={evidence}
-            onChange={(event) => setEvidence(event.target.value)}
+            onChange={(event) => onDraft({ evidence: event.target.value })}
           />
           <Actions>
             <Button type="submit" variant="primary">

@@ -113,7 +113,7 @@ export function ruleOnWrite<Earlier extends EarlierWrite>(
     Boolean(one.sameKey || (one.retried && !one.seen)) ||
     (one.at >= write.repeatsSince && (write.declared || Boolean(one.ofEarlierTurn && !one.seen)));
   const repeats = rivals.findLast((one) => one.sameIdentity && isRepeat(one));
-  if (write.onRepeat === 'allow') return { action: 'make', retryOf: lastTry, repeats };
+  if (write.onRepeat === 'allow' && !repeats?.sameKey) return { action: 'make', retryOf: lastTry, repeats };
 
   // A write that an earlier attempt has already tried is known to be one of its own.
   const reworded = lastTry
