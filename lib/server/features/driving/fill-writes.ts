@@ -13,7 +13,7 @@ import { storeWrites, type WriteChange } from '@/lib/server/ledger/writes';
 import type { Services } from '@/lib/server/services';
 
 const ROWS_PER_READ = 200;
-const DAY_MS = 86_400_000;
+const DOUBTED_MS = 30 * 86_400_000;
 
 const STALE_PLACES = `
   select run_id, seq from writes left join unnest($1::text[], $2::text[]) as declared (tool, wanted) using (tool)
@@ -74,11 +74,12 @@ const FOLLOW_UPS = [
   `update writes set outcome = 'superseded' where ${AT_PLACES} and outcome = 'unknown' and exists (
      select from events where run_id = writes.run_id and seq > writes.seq and note like '%"retryOf":%'
        and (note::json ->> 'retryOf')::int = writes.seq)`,
-  // A failure that was recorded on an agent's word alone may have been a payment.
-  `insert into reviews (run_id, seq, kind, at) select run_id, seq, 'may_have_happened', settled_at from writes
-   where ${AT_PLACES} and outcome = 'unknown' and effect = 'write' and tool_version is not null
-     and settled_at > extract(epoch from now()) * 1000 - ${30 * DAY_MS} on conflict do nothing`,
 ];
+
+/** A failure that was recorded on an agent's word alone may have been a payment. `$3` is how far back to ask. */
+const RAISE_DOUBTS = `insert into reviews (run_id, seq, kind, at) select run_id, seq, 'may_have_happened', settled_at from writes
+   where ${AT_PLACES} and outcome = 'unknown' and effect = 'write' and tool_version is not null
+     and settled_at > $3 on conflict do nothing`;
 
 export async function fillWrites(services: Services): Promise<void> {
   const { database, tools } = services;
@@ -104,6 +105,7 @@ export async function fillWrites(services: Services): Promise<void> {
     );
     if (bare.length === 0) continue;
     for (const statement of FOLLOW_UPS) await database.query(statement, columns(bare));
+    await database.query(RAISE_DOUBTS, [...columns(bare), Date.now() - DOUBTED_MS]);
     await storeWrites(
       database.db,
       changes.map(({ runId, seq, subject, basis }) => ({ runId, seq, subject, basis })),
