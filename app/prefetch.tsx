@@ -4,7 +4,7 @@ import { headers } from 'next/headers';
 import { notFound } from 'next/navigation';
 import { cache, type ReactNode } from 'react';
 import { keyOf } from '@/lib/client/query';
-import { fetchInProcess } from '@/lib/server/http/in-process';
+import { fetchInProcess } from '@/lib/server/platform/http/in-process';
 
 const answers = cache(() => new QueryClient());
 

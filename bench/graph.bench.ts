@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
 import { preparePython } from '@/examples/expenses/python';
-import { analyze } from '@/lib/domain/graph/report';
+import { analyze } from '@/lib/domain/runs/graph/report';
 import { residentMb } from '@/test/memory';
 import { SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
-import { LANGCHAIN_AGENT } from '@/lib/domain/events';
+import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 
 const declare = (name, effect, more) =>
   `name = "${name}"\neffect = "${effect}"\n${more}\ninput_schema = { type = "object", required = ["order"] }\noutput_schema = { type = "object", required = ["order"] }\n`;

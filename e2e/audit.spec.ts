@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
-import { quarterOf } from '@/lib/domain/period';
+import { quarterOf } from '@/lib/domain/audit/period';
 import { withStore } from '@/test/inspect-store';
 import { caseOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';

@@ -1,5 +1,5 @@
 import { test as base, expect, type Page } from '@playwright/test';
-import type { UserRole } from '@/lib/domain/roles';
+import type { UserRole } from '@/lib/domain/access/roles';
 import { type ServerOptions, startServer, type TestServer } from '@/test/server';
 import type { Engine } from '@/test/store';
 

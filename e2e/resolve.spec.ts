@@ -1,7 +1,7 @@
 /** The on-call operator's cases, each a way that a console could settle the wrong thing. */
 import { randomUUID } from 'node:crypto';
 import { expect, type Page } from '@playwright/test';
-import { MCP_RESULT_SCHEMA } from '@/lib/domain/mcp-result';
+import { MCP_RESULT_SCHEMA } from '@/lib/domain/tools/mcp-result';
 import { Client, Recorder } from '@/lib/sdk';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { stopDatabase } from '@/test/postgres';

@@ -87,7 +87,7 @@ export async function buildServer() {
       ...shared,
       entryPoints: {
         cli: 'lib/cli/main.ts',
-        'embedded-worker': 'lib/server/db/embedded/worker.ts',
+        'embedded-worker': 'lib/server/platform/db/embedded/worker.ts',
         ...Object.fromEntries(EXAMPLES.map((name) => [`example-${name}`, `examples/${name}/main.ts`])),
       },
       outdir: 'dist',
@@ -113,7 +113,7 @@ const PAGE_INPUTS = [
   'postcss.config.mjs',
   'package-lock.json',
 ];
-const PAGE_LIBRARIES = ['lib/client', 'lib/api', 'lib/domain', 'lib/json', 'lib/server/http/in-process.ts'];
+const PAGE_LIBRARIES = ['lib/client', 'lib/api', 'lib/domain', 'lib/json', 'lib/server/platform/http/in-process.ts'];
 
 /** @returns {Promise<void>} */
 export async function buildPages() {

@@ -1,6 +1,6 @@
 /** Tools that move money, and a driver that speaks `/v1` one request at a time. */
 import { randomUUID } from 'node:crypto';
-import { LANGCHAIN_AGENT } from '@/lib/domain/events';
+import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import type { TestServer } from './server';
 
 const payment = (name, more, money = '') => `

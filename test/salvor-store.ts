@@ -2,7 +2,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { copyFileSync } from 'node:fs';
 import sqlite from 'node-sqlite3-wasm';
-import { LANGCHAIN_AGENT } from '@/lib/domain/events';
+import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 
 export function salvorLog(name: string, id: string = randomUUID()) {
   const envelopes: string[] = [];

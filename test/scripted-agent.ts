@@ -5,7 +5,7 @@
  */
 import { createHash } from 'node:crypto';
 import { ask, type Remote } from '@/lib/cli/remote';
-import { LANGCHAIN_AGENT } from '@/lib/domain/events';
+import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import { canonicalJson } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import { runIdForThread } from '@/lib/sdk/threads';

@@ -3,7 +3,7 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Role, UserRole } from '@/lib/domain/roles';
+import type { Role, UserRole } from '@/lib/domain/access/roles';
 import { createStore, type Engine, scratchDir } from './store';
 
 export const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');

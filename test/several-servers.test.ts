@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { LIVE_PULSE_MS } from '@/lib/api/live';
+import { LIVE_PULSE_MS } from '@/lib/api/runs/live';
 import { Client } from '@/lib/sdk';
 import { Chat } from '@/lib/sdk/langchain/chat.fixture';
 import { createApp, defineTool, defineWorkflow } from '@/lib/sdk/workflow';

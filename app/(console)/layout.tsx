@@ -3,10 +3,10 @@ import type { ReactNode } from 'react';
 import { prefetch } from '@/app/prefetch';
 import { Account } from '@/components/access/account';
 import { Shell } from '@/components/shell/shell';
-import type { Me } from '@/lib/api/access';
+import type { Me } from '@/lib/api/access/access';
 import { withBase } from '@/lib/api/base-path';
 import { paths } from '@/lib/api/paths';
-import { MeProvider } from '@/lib/client/me';
+import { MeProvider } from '@/lib/client/access/me';
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const me = await prefetch<Me>('/api/me');

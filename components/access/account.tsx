@@ -2,12 +2,12 @@
 import { useMutation } from '@tanstack/react-query';
 import { LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { enter } from '@/components/forms/api-form';
 import { Button } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { paths } from '@/lib/api/paths';
-import { useMe } from '@/lib/client/me';
+import { useMe } from '@/lib/client/access/me';
 import { type ApiError, request } from '@/lib/client/request';
-import { enter } from './api-form';
 import { ROLE_WORDS } from './roles';
 
 /** A session that has already ended is as good as signed out. */

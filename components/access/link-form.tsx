@@ -1,13 +1,13 @@
 'use client';
 /** Where a one-time link lands: the first admin's, an invitation or a password reset. */
 import type { ReactNode } from 'react';
+import { ApiForm, enter } from '@/components/forms/api-form';
 import { ButtonLink } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { PageHeader } from '@/components/ui/page';
-import type { LinkView } from '@/lib/api/access';
+import type { LinkView } from '@/lib/api/access/access';
 import { paths } from '@/lib/api/paths';
 import { LIMITS } from '@/lib/domain/limits';
-import { ApiForm, enter } from './api-form';
 
 export function NewPasswordField(props: { label: string; name: string; error?: string }): ReactNode {
   const hint = props.error ? undefined : `At least ${LIMITS.shortestPassword} characters.`;

@@ -1,4 +1,4 @@
-import type { Role } from '@/lib/domain/roles';
+import type { Role } from '@/lib/domain/access/roles';
 
 export const ROLE_WORDS: Record<Role, { name: string; may: string }> = {
   operator: { name: 'Operator', may: 'Resolves writes, and closes runs' },

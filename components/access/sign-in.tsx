@@ -2,14 +2,14 @@
 import { useMutation } from '@tanstack/react-query';
 import { ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ApiForm, enter, useHydrated } from '@/components/forms/api-form';
 import { Badge } from '@/components/ui/badge';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { PageHeader } from '@/components/ui/page';
-import type { SignInOptions } from '@/lib/api/access';
+import type { SignInOptions } from '@/lib/api/access/access';
 import { request } from '@/lib/client/request';
-import type { UserRole } from '@/lib/domain/roles';
-import { ApiForm, enter, useHydrated } from './api-form';
+import type { UserRole } from '@/lib/domain/access/roles';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 import { SingleSignOn } from './single-sign-on';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { buttonClasses } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
-import type { SsoFailure } from '@/lib/api/access';
+import type { SsoFailure } from '@/lib/api/access/access';
 import { withBase } from '@/lib/api/base-path';
 import { withQuery } from '@/lib/api/paths';
 

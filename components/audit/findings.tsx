@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from '@/components/ui/link';
-import type { Finding } from '@/lib/api/audit';
-import { findingWords } from '@/lib/api/audit-words';
+import type { Finding } from '@/lib/api/audit/audit';
+import { findingWords } from '@/lib/api/audit/audit-words';
 import { paths } from '@/lib/api/paths';
 
 /** `linked`: the runs are in this store. */

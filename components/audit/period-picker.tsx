@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Chip } from '@/components/ui/chip';
 import { useDisplay, useTimeZone } from '@/components/ui/display';
-import { dateIn, quarterOf } from '@/lib/domain/period';
+import { dateIn, quarterOf } from '@/lib/domain/audit/period';
 
 export interface Days {
   from: string | null;

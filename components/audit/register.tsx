@@ -17,8 +17,8 @@ import {
   type Period,
   REGISTER_PAGE,
   type Register as RegisterView,
-} from '@/lib/api/audit';
-import { registerParams } from '@/lib/client/audit-params';
+} from '@/lib/api/audit/audit';
+import { registerParams } from '@/lib/client/audit/audit-params';
 import { countOf, formatCount, formatExact } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
 import { request } from '@/lib/client/request';

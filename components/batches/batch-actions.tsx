@@ -1,17 +1,17 @@
 /** What a batch's page offers at each stage: confirming it, watching it, and trying its failures again. */
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { ActionError } from '@/components/case/action-error';
+import { ActionError } from '@/components/forms/action-error';
 import { Button } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
-import type { Batch } from '@/lib/api/batches';
-import { batchPaths } from '@/lib/api/run-paths';
+import type { Batch } from '@/lib/api/batches/batches';
+import { batchPaths } from '@/lib/api/runs/run-paths';
+import { useMe } from '@/lib/client/access/me';
 import { countOf } from '@/lib/client/format';
-import { useMe } from '@/lib/client/me';
 import { keyOf } from '@/lib/client/query';
 import { type ApiError, request } from '@/lib/client/request';
-import { may } from '@/lib/domain/roles';
+import { may } from '@/lib/domain/access/roles';
 
 function useAction(id: string, action: 'confirm' | 'retry'): UseMutationResult<Batch, ApiError, object> {
   const queryClient = useQueryClient();

@@ -7,9 +7,9 @@ import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
-import type { Batch } from '@/lib/api/batches';
+import type { Batch } from '@/lib/api/batches/batches';
 import { paths } from '@/lib/api/paths';
-import { batchPaths } from '@/lib/api/run-paths';
+import { batchPaths } from '@/lib/api/runs/run-paths';
 import { apiQuery } from '@/lib/client/query';
 import { outcomeLine, outcomesOf } from './outcomes';
 

@@ -1,6 +1,6 @@
-import type { Batch } from '@/lib/api/batches';
+import type { Batch } from '@/lib/api/batches/batches';
 import { countOf, formatCount } from '@/lib/client/format';
-import { BATCH_OUTCOMES, type BatchOutcome } from '@/lib/domain/batch';
+import { BATCH_OUTCOMES, type BatchOutcome } from '@/lib/domain/batches/batch';
 
 /** What follows a count of one and of many, and what happens to such a run. */
 export const OUTCOME_WORDS: Record<BatchOutcome, [one: string, many: string, meaning: string]> = {

@@ -1,18 +1,18 @@
 'use client';
 import { useQueryState } from 'nuqs';
 import type { ReactNode } from 'react';
+import { OwnAccount } from '@/components/access/own-account';
+import { People } from '@/components/access/people';
+import { Tokens } from '@/components/access/tokens';
+import { Alerts } from '@/components/alerts/alerts';
+import { EraseRuns } from '@/components/erasure/erase-runs';
+import { ImportRuns } from '@/components/import/import-runs';
+import { Tools } from '@/components/tools/tools';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Tabs } from '@/components/ui/tabs';
 import { paths } from '@/lib/api/paths';
-import { useMe } from '@/lib/client/me';
-import { may } from '@/lib/domain/roles';
-import { Alerts } from './alerts';
-import { EraseRuns } from './erase-runs';
-import { ImportRuns } from './import-runs';
-import { OwnAccount } from './own-account';
-import { People } from './people';
-import { Tokens } from './tokens';
-import { Tools } from './tools';
+import { useMe } from '@/lib/client/access/me';
+import { may } from '@/lib/domain/access/roles';
 
 function Data(): ReactNode {
   return (

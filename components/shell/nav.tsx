@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import { Link } from '@/components/ui/link';
 import { withoutBase } from '@/lib/api/base-path';
 import { paths } from '@/lib/api/paths';
-import { useMe } from '@/lib/client/me';
-import { may } from '@/lib/domain/roles';
+import { useMe } from '@/lib/client/access/me';
+import { may } from '@/lib/domain/access/roles';
 
 const SECTIONS = [
   { href: paths.inbox(), label: 'Inbox' },

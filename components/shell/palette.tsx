@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { RunSearch } from '@/components/run/run-search';
+import { RunSearch } from '@/components/runs/run-search';
 import { Dialog } from '@/components/ui/dialog';
 import { paths } from '@/lib/api/paths';
-import { runHref } from '@/lib/client/run-href';
+import { runHref } from '@/lib/client/runs/run-href';
 import { useNavigate } from '@/lib/client/use-navigate';
 
 export function Palette({ onClose }: { onClose: () => void }): ReactNode {

@@ -1,6 +1,6 @@
 /** The one builder of page addresses. Alerts and tickets link to these, so they are part of the interface. */
-import type { SsoFailure } from './access';
-import type { FilterText } from './runs';
+import type { SsoFailure } from '@/lib/api/access/access';
+import type { FilterText } from '@/lib/api/runs/runs';
 
 /** `path` with the parameters that have a value. */
 export function withQuery(path: string, parameters: Record<string, string | number | null | undefined> = {}): string {

@@ -1,5 +1,5 @@
 /** Reading the answer to long work, in a browser or a terminal. */
-import type { Progress, ProgressLine } from './audit';
+import type { Progress, ProgressLine } from '@/lib/api/audit/audit';
 
 export async function followProgress<Result>(
   response: Response,

@@ -1,8 +1,8 @@
 /** The domain's words as schemas. One that is missing here fails the type check of the query that answers with it. */
 import { z } from 'zod';
-import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/casework';
-import { ROLES } from '@/lib/domain/roles';
-import { STATE_OF } from '@/lib/domain/run-state';
+import { ROLES } from '@/lib/domain/access/roles';
+import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/cases/casework';
+import { STATE_OF } from '@/lib/domain/driving/run-state';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { WRITE_OUTCOMES } from '@/lib/domain/writes/outcome';
 

@@ -1,11 +1,11 @@
 /** `token create`, `user invite` and `user reset`. They need no token on the server's machine, which is how a locked-out admin gets back in. */
 import type { z } from 'zod';
-import { invitationBody, resetLinkBody, tokenBody } from '@/lib/api/access';
-import type { Actor } from '@/lib/domain/roles';
-import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
-import { invite, issueResetLink } from '@/lib/server/auth/links';
-import { issueToken } from '@/lib/server/auth/tokens';
-import type { Db } from '@/lib/server/db/database';
+import { invitationBody, resetLinkBody, tokenBody } from '@/lib/api/access/access';
+import type { Actor } from '@/lib/domain/access/roles';
+import { invite, issueResetLink } from '@/lib/server/features/access/links';
+import { issueToken } from '@/lib/server/features/access/tokens';
+import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
+import type { Db } from '@/lib/server/platform/db/database';
 import { reachStore } from './reach-store';
 import { ask, DEFAULT_URL } from './remote';
 

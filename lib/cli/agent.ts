@@ -1,7 +1,7 @@
 /** `run` and `resume`: an agent file's agent, driven in this process. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { paths } from '@/lib/api/paths';
-import { BUDGETS } from '@/lib/domain/budgets';
+import { BUDGETS } from '@/lib/domain/log/budgets';
 import { parseJson } from '@/lib/json/parse';
 import { prettyJson } from '@/lib/json/pretty';
 import { stringOf } from '@/lib/json/value';

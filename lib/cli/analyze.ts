@@ -1,6 +1,6 @@
 /** `analyze`: a run's ranking, edges and keystone. */
-import { graphPaths } from '@/lib/api/graph-paths';
-import { reportLines } from '@/lib/domain/graph/report-text';
+import { graphPaths } from '@/lib/api/runs/graph-paths';
+import { reportLines } from '@/lib/domain/runs/graph/report-text';
 import { ask, findRunId, remoteFromEnvironment } from './remote';
 import { printable, write } from './terminal';
 

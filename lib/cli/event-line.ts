@@ -1,6 +1,6 @@
 /** One event as one line of `drydock history`, with the tags that Salvor's users know. */
-import { type Envelope, failureOf, type RunEvent } from '@/lib/domain/events';
-import { readReply } from '@/lib/domain/model-reply';
+import { type Envelope, failureOf, type RunEvent } from '@/lib/domain/log/events';
+import { readReply } from '@/lib/domain/log/model-reply';
 import { humanize } from '@/lib/domain/text';
 import { clip } from '@/lib/json/clip';
 import { printJson } from '@/lib/json/print';

@@ -1,8 +1,8 @@
 /** `fork`: a new run from a step of a workflow or a loop, through the console's own route. */
 import { randomUUID } from 'node:crypto';
-import { casePaths } from '@/lib/api/cases';
+import { casePaths } from '@/lib/api/cases/cases';
+import type { Forked, ForkPreview } from '@/lib/api/cases/run-forks';
 import { paths } from '@/lib/api/paths';
-import type { Forked, ForkPreview } from '@/lib/api/run-forks';
 import { Refusal } from '@/lib/domain/refusal';
 import { jsonArgument, Mistyped } from './arguments';
 import { ask, findRunId, remoteFromEnvironment } from './remote';

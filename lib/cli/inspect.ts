@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
-import { parseEnvelope } from '@/lib/domain/envelope';
+import { parseEnvelope } from '@/lib/domain/log/envelope';
 import { parseJson } from '@/lib/json/parse';
 import { prettyItem, prettyJson } from '@/lib/json/pretty';
 import { type Json, member, plainText } from '@/lib/json/value';

@@ -1,7 +1,7 @@
 /** Runs by newest activity: the console's rows as a table, or with `--json` the protocol's own entries. */
 import { withQuery } from '@/lib/api/paths';
-import { runPaths } from '@/lib/api/run-paths';
-import type { FilterText, RunItem, RunList } from '@/lib/api/runs';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import type { FilterText, RunItem, RunList } from '@/lib/api/runs/runs';
 import { clip } from '@/lib/json/clip';
 import { prettyJson } from '@/lib/json/pretty';
 import { ask, remoteFromEnvironment } from './remote';

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 /** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
 import { Command, Option } from 'commander';
+import { ROLES, USER_ROLES } from '@/lib/domain/access/roles';
+import { RUN_STATES } from '@/lib/domain/driving/run-state';
 import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal } from '@/lib/domain/refusal';
-import { ROLES, USER_ROLES } from '@/lib/domain/roles';
-import { RUN_STATES } from '@/lib/domain/run-state';
 import { Mistyped } from './arguments';
 import { DEFAULT_URL, NoServer } from './remote';
 
@@ -163,7 +163,7 @@ program
   .command('openapi')
   .description('print the OpenAPI document of /v1 and /api')
   .action(async () => {
-    const { openApiDocument } = await import('@/lib/server/http/openapi/document');
+    const { openApiDocument } = await import('@/lib/server/openapi/document');
     process.stdout.write(openApiDocument(process.env.DRYDOCK_URL || DEFAULT_URL));
   });
 
@@ -207,7 +207,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 try {
   await program.parseAsync();
 } catch (error) {
-  const { summariseError } = await import('@/lib/server/log');
+  const { summariseError } = await import('@/lib/server/platform/log');
   process.stderr.write(`drydock: ${summariseError(error).message}\n`);
   if (isRefusal(error) && error.code === 'approval_required') process.exit(EXIT.needsApproval);
   process.exit(error instanceof NoServer || error instanceof Mistyped ? EXIT.notRun : EXIT.failed);

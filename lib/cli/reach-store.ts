@@ -3,10 +3,10 @@
  * `--data`, being able to open the store is the credential.
  */
 import { existsSync } from 'node:fs';
-import { readMachineKey } from '@/lib/server/auth/machine-key';
-import { type Config, readConfig } from '@/lib/server/config';
-import { type Database, openDatabase } from '@/lib/server/db/database';
-import { clusterPath, FolderInUse } from '@/lib/server/db/embedded/folder';
+import { readMachineKey } from '@/lib/server/features/access/machine-key';
+import { type Config, readConfig } from '@/lib/server/platform/config';
+import { type Database, openDatabase } from '@/lib/server/platform/db/database';
+import { clusterPath, FolderInUse } from '@/lib/server/platform/db/embedded/folder';
 import { type Remote, remoteFromEnvironment } from './remote';
 
 export type StoreFlags = { data?: string; auditDir?: string };

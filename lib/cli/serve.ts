@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
-import { issueSetupLink } from '@/lib/server/auth/links';
-import { leaveMachineKey } from '@/lib/server/auth/machine-key';
-import { type Config, readConfig } from '@/lib/server/config';
-import { listen } from '@/lib/server/http/server';
+import { issueSetupLink } from '@/lib/server/features/access/links';
+import { leaveMachineKey } from '@/lib/server/features/access/machine-key';
+import { type Config, readConfig } from '@/lib/server/platform/config';
+import { listen } from '@/lib/server/server';
 import { openServices, type Services } from '@/lib/server/services';
 
 /** Serves until a signal arrives, or throws if the database stops. `prepare` runs first, and returns lines to print. */

@@ -1,10 +1,10 @@
 /** `resolve`, `finish` and `abandon`. They use the console's routes, and so meet the same checks and audit. */
 import { randomUUID } from 'node:crypto';
-import { type CaseView, casePaths } from '@/lib/api/cases';
+import { type CaseView, casePaths } from '@/lib/api/cases/cases';
 import { paths } from '@/lib/api/paths';
-import { runPaths } from '@/lib/api/run-paths';
-import type { RunDetail } from '@/lib/api/runs';
-import { VERDICT_WORDS, type Verdict } from '@/lib/domain/casework';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import type { RunDetail } from '@/lib/api/runs/runs';
+import { VERDICT_WORDS, type Verdict } from '@/lib/domain/cases/casework';
 import { Refusal } from '@/lib/domain/refusal';
 import { jsonArgument, Mistyped } from './arguments';
 import { ask, findRunId, type Remote, remoteFromEnvironment } from './remote';

@@ -2,7 +2,7 @@
  * Keeps a page current. The feed says only "look again", on connecting and after each change, and the page then reads
  * the present state, so a cut connection can lose or repeat nothing. While no feed gets through, the page polls.
  */
-import { LIVE_PULSE_MS } from '@/lib/api/live';
+import { LIVE_PULSE_MS } from '@/lib/api/runs/live';
 
 export interface Following {
   url: string;

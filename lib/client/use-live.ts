@@ -1,7 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useSyncExternalStore } from 'react';
 import { withBase } from '@/lib/api/base-path';
-import { livePath } from '@/lib/api/live';
+import { livePath } from '@/lib/api/runs/live';
 import { follow } from './live-feed';
 import { keyOf } from './query';
 

@@ -1,6 +1,6 @@
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
 import { useState } from 'react';
-import type { Progress } from '@/lib/api/audit';
+import type { Progress } from '@/lib/api/audit/audit';
 import { withBase } from '@/lib/api/base-path';
 import { followProgress } from '@/lib/api/progress';
 import { ApiError, errorOf } from './request';

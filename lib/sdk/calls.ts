@@ -1,6 +1,6 @@
 /** What a recorder is asked to record, and what it gives back. */
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Effect, Usage } from '@/lib/domain/events';
+import type { Effect, Usage } from '@/lib/domain/log/events';
 import type { Json } from '@/lib/json/value';
 
 /** Ordinary data, stored under `drydock` on an event. Any `Json` in it is kept as written. */

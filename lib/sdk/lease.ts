@@ -1,6 +1,6 @@
 /** One attempt's hold on a run: taken, kept alive by heartbeats, and given back. Once lost it stays lost. */
 import { randomUUID } from 'node:crypto';
-import type { LeaseAnswer, LeaseBody, ReleaseBody } from '@/lib/api/sdk';
+import type { LeaseAnswer, LeaseBody, ReleaseBody } from '@/lib/api/driving/sdk';
 import type { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 

@@ -1,5 +1,5 @@
 /** The calls that an attempt really makes: the intent, then the body, then the result. At most one is open. */
-import { failureOf, failureOutput, isIntent, NO_USAGE, type RunEvent, type Usage } from '@/lib/domain/events';
+import { failureOf, failureOutput, isIntent, NO_USAGE, type RunEvent, type Usage } from '@/lib/domain/log/events';
 import { parseJson } from '@/lib/json/parse';
 import { printJson, toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';

@@ -1,5 +1,5 @@
 /** Reading a run's log in order to replay it, with no right to add to it. */
-import { MASKED } from '@/lib/domain/masking';
+import { MASKED } from '@/lib/domain/visibility/masking';
 import { parseJson } from '@/lib/json/parse';
 import { itemsOf, member } from '@/lib/json/value';
 import type { Client } from './client';

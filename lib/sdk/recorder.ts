@@ -3,8 +3,8 @@
  * request. Any other is on the server's disk before its body runs. The caller makes one step at a time.
  */
 import { randomBytes } from 'node:crypto';
-import type { ReleaseBody } from '@/lib/api/sdk';
-import { readEnvelope } from '@/lib/domain/envelope';
+import type { ReleaseBody } from '@/lib/api/driving/sdk';
+import { readEnvelope } from '@/lib/domain/log/envelope';
 import {
   type Effect,
   type EventKind,
@@ -14,7 +14,7 @@ import {
   resultOf,
   SCHEMA_VERSION,
   timestamp,
-} from '@/lib/domain/events';
+} from '@/lib/domain/log/events';
 import { sameJson } from '@/lib/json/canonical';
 import { printJson, toJson, verbatim } from '@/lib/json/print';
 import { member, stringOf } from '@/lib/json/value';

@@ -1,6 +1,6 @@
 /** The log as an attempt opened it, and that attempt's place in it. Envelopes are read only when reached. */
-import { parseEnvelope } from '@/lib/domain/envelope';
-import type { RunEvent } from '@/lib/domain/events';
+import { parseEnvelope } from '@/lib/domain/log/envelope';
+import type { RunEvent } from '@/lib/domain/log/events';
 
 export class Tape {
   /** The position of the next step. */

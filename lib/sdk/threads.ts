@@ -1,6 +1,6 @@
 /** A thread is one run, found by its id. */
-import { isIntent } from '@/lib/domain/events';
-import { readReply } from '@/lib/domain/model-reply';
+import { isIntent } from '@/lib/domain/log/events';
+import { readReply } from '@/lib/domain/log/model-reply';
 import { sha256 } from '@/lib/json/hash';
 import { Client } from './client';
 import { DrydockError, hasCode } from './errors';

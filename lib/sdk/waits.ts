@@ -1,7 +1,8 @@
 /** The points where a run stops for a person or a timer, and how it goes on from them. */
-import type { EventOf } from '@/lib/domain/events';
+
+import { resumeSchema, type Wait } from '@/lib/domain/cases/resume-input';
+import type { EventOf } from '@/lib/domain/log/events';
 import { badRequest } from '@/lib/domain/refusal';
-import { resumeSchema, type Wait } from '@/lib/domain/resume-input';
 import { sameValue } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import { compileSchema } from '@/lib/json/schema';

@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { prefetch } from '@/app/prefetch';
 import { SignIn } from '@/components/access/sign-in';
-import type { SignInOptions } from '@/lib/api/access';
+import type { SignInOptions } from '@/lib/api/access/access';
 import { returnPath } from '@/lib/api/return-path';
 
 export const metadata: Metadata = { title: 'Sign in' };

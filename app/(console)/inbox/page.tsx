@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
-import { Inbox } from '@/components/inbox/inbox';
-import { casePaths } from '@/lib/api/cases';
+import { Inbox } from '@/components/cases/inbox';
+import { casePaths } from '@/lib/api/cases/cases';
 
 export const metadata: Metadata = { title: 'Inbox' };
 

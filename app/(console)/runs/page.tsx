@@ -2,9 +2,9 @@ import type { Metadata } from 'next';
 import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
-import { RunList } from '@/components/run-list/run-list';
-import { runPaths } from '@/lib/api/run-paths';
-import { listParams } from '@/lib/client/run-params';
+import { RunList } from '@/components/runs/list/run-list';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import { listParams } from '@/lib/client/runs/run-params';
 
 export const metadata: Metadata = { title: 'Runs' };
 

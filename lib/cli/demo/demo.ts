@@ -6,10 +6,10 @@ import { paths } from '@/lib/api/paths';
 import { reportLines, upload } from '@/lib/cli/import';
 import { NoServer } from '@/lib/cli/remote';
 import { runServer } from '@/lib/cli/serve';
-import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
-import { issueToken } from '@/lib/server/auth/tokens';
-import { readConfig } from '@/lib/server/config';
-import { PACKAGE_ROOT } from '@/lib/server/package-root';
+import { issueToken } from '@/lib/server/features/access/tokens';
+import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
+import { readConfig } from '@/lib/server/platform/config';
+import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
 import { carryOn, fill } from './stories';
 
 /** Short, so that a crashed agent's run is seen to stall. */

@@ -11,7 +11,7 @@ import { ask, type Remote } from '@/lib/cli/remote';
 import { Client } from '@/lib/sdk/client';
 import { drydockError, drydockMiddleware, finishThread, runIdForThread } from '@/lib/sdk/langchain';
 import { createApp, startWorker } from '@/lib/sdk/workflow';
-import { PACKAGE_ROOT } from '@/lib/server/package-root';
+import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
 
 const THINKING_MS = 180;
 const POLL_MS = 500;

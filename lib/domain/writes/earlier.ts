@@ -1,6 +1,6 @@
 /** Works out how each earlier write stands to a new one, from the rows of the table of writes and the run's own calls. */
-import type { Call, CallIndex } from '@/lib/domain/calls';
-import { isOfTurn, isUnclaimed, type Thread, type TurnCursor } from '@/lib/domain/later-turns';
+import type { Call, CallIndex } from '@/lib/domain/driving/calls';
+import { isOfTurn, isUnclaimed, type Thread, type TurnCursor } from '@/lib/domain/driving/later-turns';
 import type { EarlierWrite } from './ruling';
 import type { PassTries, Write } from './write';
 

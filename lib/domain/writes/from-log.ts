@@ -1,6 +1,6 @@
 /** A write's row from its events, for one that was not ruled on here and now: imported, inherited by a fork, or in an older store. */
-import type { EventNote } from '@/lib/domain/event-note';
-import { type Envelope, failureOf } from '@/lib/domain/events';
+import type { EventNote } from '@/lib/domain/log/event-note';
+import { type Envelope, failureOf } from '@/lib/domain/log/events';
 import type { Json } from '@/lib/json/value';
 import type { IdentityRules } from './identity';
 import { isDeclined, outcomeAfter } from './outcome';

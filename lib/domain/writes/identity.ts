@@ -2,8 +2,8 @@
  * What makes two calls the same write. A model rewords free text from one try to the next, so a write is known by the
  * fields that its declaration names, and by its whole input only if the declaration names none.
  */
-import { amountText, denominationOf } from '@/lib/domain/money';
-import type { ToolDeclaration } from '@/lib/domain/tool';
+import { amountText, denominationOf } from '@/lib/domain/tools/money';
+import type { ToolDeclaration } from '@/lib/domain/tools/tool';
 import { valueForm } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import { exactValue } from '@/lib/json/number';

@@ -2,8 +2,8 @@
  * How a write ended. Only a result shows that it happened, and only the provider's "no" shows that it did not. Any other
  * error, a timeout above all, leaves it unknown.
  */
-import type { EventNote } from '@/lib/domain/event-note';
-import { failureOf } from '@/lib/domain/events';
+import type { EventNote } from '@/lib/domain/log/event-note';
+import { failureOf } from '@/lib/domain/log/events';
 import { type Json, member, stringOf } from '@/lib/json/value';
 
 export const WRITE_OUTCOMES = [

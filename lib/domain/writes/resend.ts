@@ -1,5 +1,5 @@
 /** When a write whose outcome is unknown may be sent again under its key, with no person asked. */
-import type { ToolDeclaration } from '@/lib/domain/tool';
+import type { ToolDeclaration } from '@/lib/domain/tools/tool';
 
 type Rules = Pick<ToolDeclaration, 'effect' | 'on_crash' | 'trust_completion' | 'console'>;
 

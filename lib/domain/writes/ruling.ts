@@ -2,7 +2,7 @@
  * Whether a new write is made, given a copy of an earlier result, or held for a person. It is copied only where it is
  * plainly a retry, and made only where nothing suggests that it is one. `docs/never-pay-twice.md` has the same table.
  */
-import type { ToolDeclaration } from '@/lib/domain/tool';
+import type { ToolDeclaration } from '@/lib/domain/tools/tool';
 import type { HoldReason } from './hold';
 import type { WriteOutcome } from './outcome';
 import type { Write } from './write';

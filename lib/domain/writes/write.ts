@@ -1,9 +1,9 @@
 /** A row of the table of writes. Every intent of a write or an idempotent call has one, and all of it follows from the log. */
 import { z } from 'zod';
-import { failureOf, type ToolIntent } from '@/lib/domain/events';
-import { denominationOf, moneyOf, stakeOf } from '@/lib/domain/money';
-import type { RunHead } from '@/lib/domain/run-record';
-import type { ConsoleTable } from '@/lib/domain/tool';
+import type { RunHead } from '@/lib/domain/driving/run-record';
+import { failureOf, type ToolIntent } from '@/lib/domain/log/events';
+import { denominationOf, moneyOf, stakeOf } from '@/lib/domain/tools/money';
+import type { ConsoleTable } from '@/lib/domain/tools/tool';
 import { clip } from '@/lib/json/clip';
 import { fingerprint } from '@/lib/json/hash';
 import { readTyped } from '@/lib/json/typed';

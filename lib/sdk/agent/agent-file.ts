@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { readFields } from '@/lib/domain/envelope';
-import { effect } from '@/lib/domain/event-schema';
+import { readFields } from '@/lib/domain/log/envelope';
+import { effect } from '@/lib/domain/log/event-schema';
 import { parseJson } from '@/lib/json/parse';
 import { compileSchema } from '@/lib/json/schema';
 import { tomlToJson } from '@/lib/json/toml';

@@ -1,6 +1,6 @@
 /** `drydock/agent`: runs and resumes an agent that one TOML file describes, on Claude and MCP servers. */
 import { randomUUID } from 'node:crypto';
-import type { RunEvent } from '@/lib/domain/events';
+import type { RunEvent } from '@/lib/domain/log/events';
 import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
 import { Client } from '@/lib/sdk/client';

@@ -1,7 +1,7 @@
 /** The agent's loop. It is a function of its file, its input and its log, so running it again replays it. */
 import type Anthropic from '@anthropic-ai/sdk';
-import { type Amounts, addAmounts, budgetUse, readAmounts } from '@/lib/domain/budgets';
-import { readReply } from '@/lib/domain/model-reply';
+import { type Amounts, addAmounts, budgetUse, readAmounts } from '@/lib/domain/log/budgets';
+import { readReply } from '@/lib/domain/log/model-reply';
 import { sha256 } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import { compileSchema } from '@/lib/json/schema';

@@ -4,8 +4,8 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { CallToolResultSchema, ErrorCode, McpError, type Tool } from '@modelcontextprotocol/sdk/types.js';
-import type { Effect } from '@/lib/domain/events';
-import { contentText } from '@/lib/domain/model-reply';
+import type { Effect } from '@/lib/domain/log/events';
+import { contentText } from '@/lib/domain/log/model-reply';
 import { toJson } from '@/lib/json/print';
 import type { CurrentCall, Report } from '@/lib/sdk/calls';
 import { messageOf } from '@/lib/sdk/errors';

@@ -1,6 +1,6 @@
 /** One tool request of the model's, from its recorded call to the result that the model is shown. */
 import type Anthropic from '@anthropic-ai/sdk';
-import { MCP_RESULT_SCHEMA } from '@/lib/domain/mcp-result';
+import { MCP_RESULT_SCHEMA } from '@/lib/domain/tools/mcp-result';
 import { toJson } from '@/lib/json/print';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';

@@ -1,7 +1,7 @@
 /** One invocation of a runnable as a log of spans, kept in memory and, given a client, sent on behind the run. */
 import { randomUUID } from 'node:crypto';
-import type { EventKind } from '@/lib/domain/events';
-import type { Entry } from '@/lib/domain/graph/derive';
+import type { EventKind } from '@/lib/domain/log/events';
+import type { Entry } from '@/lib/domain/runs/graph/derive';
 import { sha256 } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import type { Client } from '@/lib/sdk/client';

@@ -1,7 +1,7 @@
 /** Any value as JSON that is equal for equal values. What had to be left out is marked, and so never matches. */
 import { BaseMessage } from '@langchain/core/messages';
 import { BasePromptValue, StringPromptValue } from '@langchain/core/prompt_values';
-import { SEARCHED, TRUNCATED } from '@/lib/domain/graph/atoms';
+import { SEARCHED, TRUNCATED } from '@/lib/domain/runs/graph/atoms';
 import { canonicalJson } from '@/lib/json/canonical';
 import { headOf } from '@/lib/json/clip';
 import { toJson } from '@/lib/json/print';

@@ -5,7 +5,7 @@
 import { AIMessage, ToolMessage } from '@langchain/core/messages';
 import { getConfig } from '@langchain/langgraph';
 import { type AgentMiddleware, createMiddleware, type ModelRequest, type ToolCallRequest } from 'langchain';
-import { type Effect, LANGCHAIN_AGENT } from '@/lib/domain/events';
+import { type Effect, LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import { currentToolCall, type Declaration, type Extra } from '@/lib/sdk/calls';
 import { Client } from '@/lib/sdk/client';
 import { DrydockError } from '@/lib/sdk/errors';
@@ -19,7 +19,7 @@ import { invokeDigest, modelCallOf } from './request';
 import { type ModelResult, mark, replyOf, reportReply, restoreReply, type ToolResult } from './results';
 import { recordToolCall, type ToolHandler } from './tool-call';
 
-export { reportLines } from '@/lib/domain/graph/report-text';
+export { reportLines } from '@/lib/domain/runs/graph/report-text';
 export { currentToolCall } from '@/lib/sdk/calls';
 export { drydockError } from '@/lib/sdk/errors';
 export { Declined } from '@/lib/sdk/outcome';

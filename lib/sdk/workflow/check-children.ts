@@ -2,8 +2,8 @@
  * Notices that a fan-out's children are no longer the ones that it started. A branch is a function, so the only way to
  * tell which item it stands for is to run it against its log. Nothing is recorded meanwhile, and no step is made.
  */
-import { parseEnvelope } from '@/lib/domain/envelope';
-import { isCompletion, isIntent, type RunEvent } from '@/lib/domain/events';
+import { parseEnvelope } from '@/lib/domain/log/envelope';
+import { isCompletion, isIntent, type RunEvent } from '@/lib/domain/log/events';
 import { sameValue } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import { DrydockError, drydockError } from '@/lib/sdk/errors';

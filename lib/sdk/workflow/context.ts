@@ -2,8 +2,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
-import { timestamp } from '@/lib/domain/events';
-import { SHORT_SLEEP_MS } from '@/lib/domain/waking';
+import { SHORT_SLEEP_MS } from '@/lib/domain/driving/waking';
+import { timestamp } from '@/lib/domain/log/events';
 import { unlessAborted } from '@/lib/sdk/abort';
 import type { Recorder } from '@/lib/sdk/recorder';
 import { Waits } from '@/lib/sdk/waits';

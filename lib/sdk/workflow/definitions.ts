@@ -1,6 +1,6 @@
 /** What an application declares: tools, workflows and loops. A definition does nothing until an app runs it. */
 import type { z } from 'zod';
-import type { Effect, Usage } from '@/lib/domain/events';
+import type { Effect, Usage } from '@/lib/domain/log/events';
 import type { CurrentCall } from '@/lib/sdk/calls';
 import type { Channel } from './channel';
 

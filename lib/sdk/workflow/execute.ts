@@ -1,7 +1,7 @@
 /** Takes one open run as far as it can go: to its end, or to where it must wait. It always gives the lease back. */
 
 import { isDeepStrictEqual } from 'node:util';
-import type { RunEvent } from '@/lib/domain/events';
+import type { RunEvent } from '@/lib/domain/log/events';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import { unlessAborted } from '@/lib/sdk/abort';
 import { drydockError } from '@/lib/sdk/errors';

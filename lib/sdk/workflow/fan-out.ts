@@ -2,8 +2,9 @@
  * Parallel branches, each a child run with its own log. The parent records when each starts and how it ended, so a
  * replay opens only those that had not joined, once it has checked that none has changed. A child's id comes from its place, so a retry finds it.
  */
-import type { RunEvent } from '@/lib/domain/events';
+
 import { LIMITS } from '@/lib/domain/limits';
+import type { RunEvent } from '@/lib/domain/log/events';
 import type { Extra } from '@/lib/sdk/calls';
 import { drydockError, isStoppedAtCase } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';

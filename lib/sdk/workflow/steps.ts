@@ -1,7 +1,7 @@
 /** The three kinds of step. A failure is recorded like any result, and no step is retried by itself. */
 import { z } from 'zod';
-import type { Effect } from '@/lib/domain/events';
-import { readReply } from '@/lib/domain/model-reply';
+import type { Effect } from '@/lib/domain/log/events';
+import { readReply } from '@/lib/domain/log/model-reply';
 import { sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { unlessAborted } from '@/lib/sdk/abort';

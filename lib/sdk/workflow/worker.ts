@@ -1,6 +1,6 @@
 /** Continues runs that are stalled, resolved, answered or due, and never a parked one. Workers share them through leases. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DueRun } from '@/lib/api/sdk';
+import type { DueRun } from '@/lib/api/driving/sdk';
 import { drydockError, messageOf } from '@/lib/sdk/errors';
 import { type App, SCRIPT } from './app';
 

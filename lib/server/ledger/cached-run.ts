@@ -1,6 +1,6 @@
 /** What one server remembers of a run that is being driven, or is long. All of it can be read again from the database. */
-import { CallIndex } from '@/lib/domain/calls';
-import type { Database } from '@/lib/server/db/database';
+import { CallIndex } from '@/lib/domain/driving/calls';
+import type { Database } from '@/lib/server/platform/db/database';
 import { type Recorded, readPage, toRecorded } from './read-log';
 import type { RunRow } from './run-row';
 

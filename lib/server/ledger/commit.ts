@@ -1,7 +1,7 @@
 /** Commits, alone in a caller's transaction or grouped with whatever else is waiting. */
 import { sql } from 'drizzle-orm';
-import type { Database, Transaction } from '@/lib/server/db/database';
-import { giveWay } from '@/lib/server/db/right-of-way';
+import type { Database, Transaction } from '@/lib/server/platform/db/database';
+import { giveWay } from '@/lib/server/platform/db/right-of-way';
 import { type Change, commitStatement } from './statement';
 import { isLostRace } from './writes';
 

@@ -1,15 +1,15 @@
 /** A run as one command sees and changes it. Every event of every run passes through `append`, and so the guard. */
-import type { Attempt } from '@/lib/domain/attempts';
-import type { CallIndex } from '@/lib/domain/calls';
-import type { EventNote } from '@/lib/domain/event-note';
-import { type Envelope, isHead, type RunEvent, SCHEMA_VERSION, timestamp } from '@/lib/domain/events';
-import type { Fold } from '@/lib/domain/fold';
-import { violation } from '@/lib/domain/guard';
+import type { Attempt } from '@/lib/domain/driving/attempts';
+import type { CallIndex } from '@/lib/domain/driving/calls';
+import { type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/driving/run-record';
+import { type Cause, causeOf } from '@/lib/domain/driving/run-state';
+import type { EventNote } from '@/lib/domain/log/event-note';
+import { type Envelope, isHead, type RunEvent, SCHEMA_VERSION, timestamp } from '@/lib/domain/log/events';
+import type { Fold } from '@/lib/domain/log/fold';
+import { violation } from '@/lib/domain/log/guard';
 import { Refusal } from '@/lib/domain/refusal';
-import { type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/run-record';
-import { type Cause, causeOf } from '@/lib/domain/run-state';
 import { printJson } from '@/lib/json/print';
-import type { Transaction } from '@/lib/server/db/database';
+import type { Transaction } from '@/lib/server/platform/db/database';
 import type { CachedRun } from './cached-run';
 import { chainHash } from './chain';
 import { placeKey, type Recorded } from './read-log';

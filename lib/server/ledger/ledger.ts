@@ -3,10 +3,10 @@
  * is run again on the newer run. So a command may run more than once, and must act only through its draft.
  */
 import { LRUCache } from 'lru-cache';
+import { type RunState, STATE_OF } from '@/lib/domain/driving/run-state';
 import { isRefusal } from '@/lib/domain/refusal';
-import { type RunState, STATE_OF } from '@/lib/domain/run-state';
-import type { Database } from '@/lib/server/db/database';
-import { OneAtATime } from '@/lib/server/one-at-a-time';
+import type { Database } from '@/lib/server/platform/db/database';
+import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { CachedRun } from './cached-run';
 import { groupCommit } from './commit';
 import { Draft } from './draft';

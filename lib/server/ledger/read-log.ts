@@ -1,8 +1,8 @@
 /** Reading events. They never change, so a reader needs no lock and no snapshot. */
-import { parseEnvelope } from '@/lib/domain/envelope';
-import type { EventNote } from '@/lib/domain/event-note';
-import type { Envelope } from '@/lib/domain/events';
-import type { Database } from '@/lib/server/db/database';
+import { parseEnvelope } from '@/lib/domain/log/envelope';
+import type { EventNote } from '@/lib/domain/log/event-note';
+import type { Envelope } from '@/lib/domain/log/events';
+import type { Database } from '@/lib/server/platform/db/database';
 
 export interface Recorded {
   envelope: Envelope;

@@ -1,7 +1,7 @@
 /** A row of `runs`, as the ledger reads and writes it. */
-import { EMPTY_RECORD, type RunHead, type RunRecord } from '@/lib/domain/run-record';
-import type { Cause } from '@/lib/domain/run-state';
-import type { Database } from '@/lib/server/db/database';
+import { EMPTY_RECORD, type RunHead, type RunRecord } from '@/lib/domain/driving/run-record';
+import type { Cause } from '@/lib/domain/driving/run-state';
+import type { Database } from '@/lib/server/platform/db/database';
 import { CHAIN_START } from './chain';
 
 export interface RunRow {

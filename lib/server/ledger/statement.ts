@@ -4,10 +4,10 @@
  * another write has taken the place that its own write claims, or if it is a branch of a run that has ended. It returns
  * the runs that moved.
  */
-import type { Attempt } from '@/lib/domain/attempts';
-import type { EventNote } from '@/lib/domain/event-note';
-import { parksAt, STATE_OF } from '@/lib/domain/run-state';
-import type { Transaction } from '@/lib/server/db/database';
+import type { Attempt } from '@/lib/domain/driving/attempts';
+import { parksAt, STATE_OF } from '@/lib/domain/driving/run-state';
+import type { EventNote } from '@/lib/domain/log/event-note';
+import type { Transaction } from '@/lib/server/platform/db/database';
 import { activitySlot, type RunRow } from './run-row';
 import { upsertWrites, WRITE_ROWS, type WriteChange } from './writes';
 

@@ -1,9 +1,9 @@
 /** The table of writes: how its rows are stored, and the lookups that the rules for a new write need. */
 import { getTableColumns, sql } from 'drizzle-orm';
 import type { Write } from '@/lib/domain/writes/write';
-import type { Database, Db, Transaction } from '@/lib/server/db/database';
-import { writes } from '@/lib/server/db/schema/ledger';
+import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import { type Place, placeKey } from './read-log';
+import { writes } from './tables';
 
 /** A column that is left out keeps its value. */
 export type WriteChange = Place & Partial<Write>;

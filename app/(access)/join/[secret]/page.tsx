@@ -3,7 +3,7 @@ import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
 import { DeadLink, LinkForm } from '@/components/access/link-form';
 import { withQuery } from '@/lib/api/paths';
-import { fetchInProcess } from '@/lib/server/http/in-process';
+import { fetchInProcess } from '@/lib/server/platform/http/in-process';
 
 export const metadata: Metadata = { title: 'Your account' };
 

@@ -2,12 +2,12 @@ import type { Metadata } from 'next';
 import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
-import { Timeline } from '@/components/timeline/timeline';
-import { runPaths } from '@/lib/api/run-paths';
-import type { RunDetail } from '@/lib/api/runs';
-import type { AttemptPage, StepDetail } from '@/lib/api/timeline';
-import { timelineParams } from '@/lib/client/run-params';
-import { knownAttempt, openingWindows } from '@/lib/client/timeline-window';
+import { Timeline } from '@/components/runs/timeline/timeline';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import type { RunDetail } from '@/lib/api/runs/runs';
+import type { AttemptPage, StepDetail } from '@/lib/api/runs/timeline';
+import { timelineParams } from '@/lib/client/runs/run-params';
+import { knownAttempt, openingWindows } from '@/lib/client/runs/timeline-window';
 import { prefetchRun, type RunPageProps } from './prefetch-run';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {

@@ -1,8 +1,8 @@
 import type { SearchParams } from 'nuqs/server';
 import { prefetch, prefetchSubject } from '@/app/prefetch';
-import { auditPaths } from '@/lib/api/audit';
-import { runPaths } from '@/lib/api/run-paths';
-import type { RunDetail } from '@/lib/api/runs';
+import { auditPaths } from '@/lib/api/audit/audit';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import type { RunDetail } from '@/lib/api/runs/runs';
 
 export interface RunPageProps {
   params: Promise<{ id: string }>;

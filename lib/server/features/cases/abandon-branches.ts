@@ -2,12 +2,12 @@
  * Ends the branches of abandoned runs, at every depth. They can already begin no write, because each commit of one checks
  * its parent. This also runs as a job, for branches that open late and for a server that died part of the way.
  */
-import { changesThings } from '@/lib/domain/calls';
-import { isTerminal } from '@/lib/domain/fold';
-import { MACHINE_ACTOR } from '@/lib/server/auth/actors';
-import { abandon } from '@/lib/server/commands/close-run';
+import { changesThings } from '@/lib/domain/driving/calls';
+import { isTerminal } from '@/lib/domain/log/fold';
+import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Services } from '@/lib/server/services';
+import { abandon } from './close-run';
 
 const OPEN_BRANCH = `parent_id is not null and state <> 'closed'`;
 

@@ -1,19 +1,19 @@
 /** Above a tool's threshold, a decision about one of its writes is only a proposal until a second person makes it too. */
 import { randomUUID } from 'node:crypto';
 import { and, eq, type SQL } from 'drizzle-orm';
-import { changesThings } from '@/lib/domain/calls';
-import { needsSecondPerson } from '@/lib/domain/casework';
-import type { ToolIntent } from '@/lib/domain/events';
+import { needsSecondPerson } from '@/lib/domain/cases/casework';
+import { changesThings } from '@/lib/domain/driving/calls';
+import type { ToolIntent } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
 import { sha256 } from '@/lib/json/hash';
 import type { Json } from '@/lib/json/value';
-import { recordAction } from '@/lib/server/audit/record-action';
-import { requireIntact } from '@/lib/server/audit/verify-store';
-import type { Receipt } from '@/lib/server/commands/decision';
-import { isAt, proposals } from '@/lib/server/db/schema/casework';
+import { requireIntact } from '@/lib/server/features/audit/verify-store';
+import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Place, Recorded } from '@/lib/server/ledger/read-log';
 import type { Services } from '@/lib/server/services';
+import type { Receipt } from './decision';
+import { isAt, proposals } from './tables';
 
 /** Who decided what, once that is enough to act on. */
 export type Decision = Omit<Receipt, 'seq' | 'tookOver'>;

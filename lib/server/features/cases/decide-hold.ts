@@ -1,21 +1,22 @@
 /** A person says that a held write is the same as an earlier one, that it is a new one to send, or that it must not be made. */
-import { failureOutput, isCompletion, resultOf } from '@/lib/domain/events';
+
+import { isUnsent } from '@/lib/domain/driving/run-state';
+import { failureOutput, isCompletion, resultOf } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
-import { isUnsent } from '@/lib/domain/run-state';
 import type { Hold, HoldVerdict } from '@/lib/domain/writes/hold';
 import { mayHaveHappened } from '@/lib/domain/writes/ruling';
 import type { Write } from '@/lib/domain/writes/write';
 import { toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
-import { revokeLease } from '@/lib/server/commands/lease';
-import { appendDecision, recordDecision } from '@/lib/server/commands/resolve';
-import type { Database } from '@/lib/server/db/database';
 import { requireLiveFamily } from '@/lib/server/features/driving/family';
+import { revokeLease } from '@/lib/server/features/driving/lease';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { placeKey, type Recorded, readEvent } from '@/lib/server/ledger/read-log';
 import { nextPlace, readWrite, writesLike } from '@/lib/server/ledger/writes';
+import type { Database } from '@/lib/server/platform/db/database';
 import type { Services } from '@/lib/server/services';
 import { passApproval, type Statement } from './approval';
+import { appendDecision, recordDecision } from './resolve';
 
 interface Lookalikes {
   /** The write to set beside the held one. */

@@ -1,17 +1,17 @@
 /** A held write as the person who decides about it sees it: why it was held, and the write that it resembles. */
-import type { HoldFacts } from '@/lib/api/cases';
-import { callWords } from '@/lib/domain/call-words';
-import { denominationOf, moneyOf } from '@/lib/domain/money';
+import type { HoldFacts } from '@/lib/api/cases/cases';
 import { humanize } from '@/lib/domain/text';
-import type { ConsoleTable } from '@/lib/domain/tool';
+import { callWords } from '@/lib/domain/tools/call-words';
+import { denominationOf, moneyOf } from '@/lib/domain/tools/money';
+import type { ConsoleTable } from '@/lib/domain/tools/tool';
 import type { Hold } from '@/lib/domain/writes/hold';
 import type { Write } from '@/lib/domain/writes/write';
 import { sameValue } from '@/lib/json/canonical';
 import { clip } from '@/lib/json/clip';
 import { type Json, plainText } from '@/lib/json/value';
-import { showPayload } from '@/lib/server/queries/payloads';
-import { namesOf } from '@/lib/server/queries/run-page';
-import { type Reader, shownEvents } from '@/lib/server/queries/shown-events';
+import { namesOf } from '@/lib/server/features/search/run-page';
+import { showPayload } from '@/lib/server/visibility/payloads';
+import { type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
 import { lookalikesOf } from './decide-hold';
 
 type Resembled = NonNullable<HoldFacts['resembles']>;

@@ -3,20 +3,21 @@
  * try assumes that, and claims the first place of its identity. If the commit finds the place taken, the command runs
  * again and looks.
  */
-import { type Completion, isCompletion, type ToolIntent } from '@/lib/domain/events';
-import { unseenWrites } from '@/lib/domain/later-turns';
+
+import { unseenWrites } from '@/lib/domain/driving/later-turns';
+import { type Completion, isCompletion, type ToolIntent } from '@/lib/domain/log/events';
 import { type ComparedWrite, compareWrites } from '@/lib/domain/writes/earlier';
 import { resendDeadline } from '@/lib/domain/writes/resend';
 import { mayHaveHappened, ruleOnWrite, rulesFor, type WriteRuling } from '@/lib/domain/writes/ruling';
 import { type Write, writeOf } from '@/lib/domain/writes/write';
-import { appendCall, completionOf, type Original, type PlannedCall } from '@/lib/server/commands/begin-call';
-import { closeReviews, raiseReview } from '@/lib/server/commands/reviews';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { type Place, placeKey, readEvent } from '@/lib/server/ledger/read-log';
+import { openPolicyOf, positionalKey, refOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { nextPlace, writesLike } from '@/lib/server/ledger/writes';
 import type { Services } from '@/lib/server/services';
-import { openPolicyOf, positionalKey, refOf, type Tool } from '@/lib/server/tools/tool';
+import { appendCall, completionOf, type Original, type PlannedCall } from './begin-call';
 import { type Family, familyOf, requireLiveFamily } from './family';
+import { closeReviews, raiseReview } from './reviews';
 
 const placeOf = ({ runId, seq }: Place): Place => ({ runId, seq });
 

@@ -1,13 +1,13 @@
 /** What a write needs to know of the workflow that its run belongs to. */
 import { LRUCache } from 'lru-cache';
-import { isTerminal } from '@/lib/domain/fold';
+import { isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import { type Kinship, kinshipOf } from '@/lib/domain/writes/write';
 import { itemsOf, type Json, member, plainText } from '@/lib/json/value';
-import type { Database } from '@/lib/server/db/database';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
+import type { Database } from '@/lib/server/platform/db/database';
 import type { Services } from '@/lib/server/services';
 
 export interface Family extends Kinship {

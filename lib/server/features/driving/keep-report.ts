@@ -1,9 +1,9 @@
 /** What a driver says about its write is kept as evidence, even when the log cannot take it. */
-import { toolCompletionRequest } from '@/lib/api/v1';
-import { contradicts, type ReportKind } from '@/lib/domain/casework';
-import { type Completion, failureOf, resultOf } from '@/lib/domain/events';
-import { isTerminal } from '@/lib/domain/fold';
+import { toolCompletionRequest } from '@/lib/api/driving/v1';
+import { contradicts, type ReportKind } from '@/lib/domain/cases/casework';
 import { LIMITS } from '@/lib/domain/limits';
+import { type Completion, failureOf, resultOf } from '@/lib/domain/log/events';
+import { isTerminal } from '@/lib/domain/log/fold';
 import type { Refusal } from '@/lib/domain/refusal';
 import { isDeclined } from '@/lib/domain/writes/outcome';
 import { sameJson } from '@/lib/json/canonical';
@@ -11,14 +11,14 @@ import { fingerprint } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { readTyped } from '@/lib/json/typed';
 import type { Json } from '@/lib/json/value';
-import { completionOf } from '@/lib/server/commands/begin-call';
-import { reportedResult } from '@/lib/server/commands/complete-call';
-import type { Driver } from '@/lib/server/commands/lease';
-import { raiseReview } from '@/lib/server/commands/reviews';
-import { isAt, reports } from '@/lib/server/db/schema/casework';
+import { isAt, reports } from '@/lib/server/features/cases/tables';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { readWrite } from '@/lib/server/ledger/writes';
 import type { Services } from '@/lib/server/services';
+import { completionOf } from './begin-call';
+import { reportedResult } from './complete-call';
+import type { Driver } from './lease';
+import { raiseReview } from './reviews';
 
 const REPORTS_PER_WRITE = 20;
 

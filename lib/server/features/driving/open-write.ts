@@ -1,20 +1,20 @@
 /** A write that is open: whether it gets another go-ahead, what an error of its own means, and when it must park. */
-import type { Attempt } from '@/lib/domain/attempts';
-import { changesThings } from '@/lib/domain/calls';
-import type { Envelope } from '@/lib/domain/events';
-import { describePending, isTerminal } from '@/lib/domain/fold';
+import type { Attempt } from '@/lib/domain/driving/attempts';
+import { changesThings } from '@/lib/domain/driving/calls';
+import type { Sending } from '@/lib/domain/driving/run-record';
+import type { Envelope } from '@/lib/domain/log/events';
+import { describePending, isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
-import type { Sending } from '@/lib/domain/run-record';
 import { isDeclined } from '@/lib/domain/writes/outcome';
 import { resendDeadline } from '@/lib/domain/writes/resend';
 import { type Json, member } from '@/lib/json/value';
-import { raiseReview } from '@/lib/server/commands/reviews';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Recorded } from '@/lib/server/ledger/read-log';
+import { openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { readWrite } from '@/lib/server/ledger/writes';
 import type { Services } from '@/lib/server/services';
-import { openPolicyOf, type Tool } from '@/lib/server/tools/tool';
 import { requireLiveFamily } from './family';
+import { raiseReview } from './reviews';
 
 /** The answer to a driver that asks for an open call which only a person can move on. */
 export function needsPerson(run: Draft, { seq, event, recorded_at }: Envelope, cause?: 'asked'): Refusal {

@@ -3,9 +3,9 @@ import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
 import { Prefetched, prefetch } from '@/app/prefetch';
-import { Attempts } from '@/components/attempts/attempts';
-import { runPaths } from '@/lib/api/run-paths';
-import { gridParams } from '@/lib/client/run-params';
+import { Attempts } from '@/components/runs/attempts/attempts';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import { gridParams } from '@/lib/client/runs/run-params';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
   const { run } = await prefetchRun(props);

@@ -3,11 +3,11 @@ import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
 import { Prefetched, prefetch } from '@/app/prefetch';
-import { Forks } from '@/components/forks/forks';
-import type { BranchList, Fork } from '@/lib/api/forks';
-import { runPaths } from '@/lib/api/run-paths';
-import { chosenComparison } from '@/lib/client/chosen-comparison';
-import { forksParams } from '@/lib/client/run-params';
+import { Forks } from '@/components/runs/forks/forks';
+import type { BranchList, Fork } from '@/lib/api/runs/forks';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import { chosenComparison } from '@/lib/client/runs/chosen-comparison';
+import { forksParams } from '@/lib/client/runs/run-params';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
   const { run } = await prefetchRun(props);

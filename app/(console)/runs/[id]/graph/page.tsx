@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
 import { Prefetched } from '@/app/prefetch';
-import { GraphPage } from '@/components/graph/graph-page';
+import { GraphPage } from '@/components/runs/graph/graph-page';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
   const { run } = await prefetchRun(props);

@@ -3,9 +3,9 @@ import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
 import { Prefetched, prefetch } from '@/app/prefetch';
-import { Story } from '@/components/story/story';
-import { runPaths } from '@/lib/api/run-paths';
-import { storyParams } from '@/lib/client/run-params';
+import { Story } from '@/components/runs/story/story';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import { storyParams } from '@/lib/client/runs/run-params';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
   const { run } = await prefetchRun(props);

@@ -1,9 +1,9 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch, prefetchSubject } from '@/app/prefetch';
-import { CasePage } from '@/components/case/case-page';
-import { auditPaths } from '@/lib/api/audit';
-import { type CaseView, casePaths } from '@/lib/api/cases';
+import { CasePage } from '@/components/cases/case-page';
+import { auditPaths } from '@/lib/api/audit/audit';
+import { type CaseView, casePaths } from '@/lib/api/cases/cases';
 
 interface Props {
   params: Promise<{ id: string; seq: string }>;

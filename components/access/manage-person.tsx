@@ -1,0 +1,105 @@
+'use client';
+/** Everything an admin can do to one person. Each choice has its own review step. */
+import { type ReactNode, useState } from 'react';
+import { FormDialog } from '@/components/forms/form-dialog';
+import { LinkShownOnce } from '@/components/forms/shown-once';
+import { Button } from '@/components/ui/button';
+import { Dialog } from '@/components/ui/dialog';
+import { Notice } from '@/components/ui/notice';
+import type { IssuedLink, UserView } from '@/lib/api/access/access';
+import { RoleChoice } from './role-choice';
+import { PEOPLE_ROLES } from './roles';
+
+const CHOICES = { role: 'Change role', reset: 'Reset password', signOut: 'Sign out everywhere', disable: 'Disable' };
+
+export function ManagePerson({ user, onClose }: { user: UserView; onClose: () => void }): ReactNode {
+  const [choice, choose] = useState<string>();
+  const { id, name, email, role, sso, tokens } = user;
+  const change = { path: `/api/people/${id}`, method: 'PATCH', onClose } as const;
+
+  if (user.disabled) {
+    return (
+      <FormDialog {...change} title={`Enable ${name}?`} fixed={{ disabled: false }} submit="Enable">
+        {() => <p>They can sign in again. Their tokens stay revoked.</p>}
+      </FormDialog>
+    );
+  }
+  switch (choice) {
+    case 'role':
+      return (
+        <FormDialog {...change} title={`Change the role of ${name}`} submit="Change role">
+          {() => (
+            <>
+              <RoleChoice roles={PEOPLE_ROLES} chosen={role} />
+              {sso && <Notice tone="info">Their groups set their role again at their next single sign-on.</Notice>}
+              {tokens > 0 && (
+                <Notice>Tokens that they created for other roles are revoked. Agents’ tokens are kept.</Notice>
+              )}
+            </>
+          )}
+        </FormDialog>
+      );
+    case 'reset':
+      return (
+        <FormDialog<IssuedLink>
+          title={`Reset the password of ${name}`}
+          path="/api/reset-links"
+          fixed={{ email }}
+          submit="Create link"
+          onClose={onClose}
+          receipt={(link) => <LinkShownOnce link={link} onClose={onClose} />}
+        >
+          {() => (
+            <p>
+              You get a one-time link to send them.{' '}
+              {sso
+                ? 'The password lets them in whatever their groups are, until their next single sign-on.'
+                : 'Their password keeps working until they use it.'}
+            </p>
+          )}
+        </FormDialog>
+      );
+    case 'signOut':
+      return (
+        <FormDialog
+          title={`Sign ${name} out everywhere?`}
+          path={`/api/people/${id}/sessions`}
+          method="DELETE"
+          submit="Sign out"
+          onClose={onClose}
+        >
+          {() => <p>Use this for a lost phone or laptop. They can sign in again, and their tokens keep working.</p>}
+        </FormDialog>
+      );
+    case 'disable':
+      return (
+        <FormDialog {...change} title={`Disable ${name}?`} fixed={{ disabled: true }} submit="Disable" danger>
+          {() => (
+            <>
+              <p>They are signed out everywhere and cannot sign in. What they did stays on record.</p>
+              {tokens > 0 && (
+                <Notice
+                  tone="accent"
+                  title={`This revokes ${tokens === 1 ? '1 token' : `${tokens} tokens`} that they created`}
+                >
+                  An agent that uses one will stop. Give it a new token first.
+                </Notice>
+              )}
+            </>
+          )}
+        </FormDialog>
+      );
+    default:
+      return (
+        <Dialog open title={name} onClose={onClose}>
+          <div className="flex flex-col gap-2">
+            {Object.entries(CHOICES).map(([key, label]) => (
+              <Button key={key} className={key === 'disable' ? 'text-danger' : undefined} onClick={() => choose(key)}>
+                {label}
+              </Button>
+            ))}
+          </div>
+        </Dialog>
+      );
+  }
+}

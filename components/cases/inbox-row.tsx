@@ -1,0 +1,92 @@
+import { UserRound } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Badge } from '@/components/ui/badge';
+import { Button } from '@/components/ui/button';
+import { Link } from '@/components/ui/link';
+import { Age } from '@/components/ui/time';
+import type { InboxGroup, InboxItem } from '@/lib/api/cases/cases';
+import { paths } from '@/lib/api/paths';
+import { useMe } from '@/lib/client/access/me';
+import { useCaseAction } from '@/lib/client/cases/cases';
+import { may } from '@/lib/domain/access/roles';
+import { REVIEW_WORDS, type ReviewKind } from '@/lib/domain/cases/casework';
+import { CAUSE_WORDS } from '@/lib/domain/driving/run-state';
+import { HOLD_WORDS } from '@/lib/domain/writes/hold';
+
+const FLAGS: Record<ReviewKind, string> = {
+  disagreement: 'Disputed',
+  escalated: 'Escalated',
+  repeated_write: 'Repeated write',
+  may_have_happened: 'May have happened',
+  not_sent_yet: 'Not sent yet',
+  override: 'Override',
+  outcome_unknown: 'Outcome unknown',
+};
+
+function reasonOf(group: InboxGroup, { cause, holdReason, proposedBy, reviews: [review] }: InboxItem): string {
+  if (proposedBy && group === 'approval') return `${proposedBy.name} asks for a second person.`;
+  if (holdReason && group === 'held') return HOLD_WORDS[holdReason];
+  return review && group === 'review' ? `${REVIEW_WORDS[review]}.` : CAUSE_WORDS[cause];
+}
+
+export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }): ReactNode {
+  const { role, person } = useMe();
+  const claim = useCaseAction(item, 'owner');
+  const { owner } = item;
+  return (
+    <li className="relative grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 px-4 py-2.5 hover:bg-page sm:grid-cols-[minmax(0,1fr)_7rem_4.5rem_8rem]">
+      <div className="min-w-0">
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-0.5">
+          <Link
+            href={paths.resolve(item.runId, item.seq)}
+            prefetch={false}
+            className="min-w-0 font-medium wrap-anywhere after:absolute after:inset-0"
+          >
+            {item.summary}
+          </Link>
+          {item.reviews.map((kind) => (
+            <Badge key={kind} tone="accent">
+              {FLAGS[kind]}
+            </Badge>
+          ))}
+          {item.corrected && <Badge>Corrected</Badge>}
+        </div>
+        <p className="text-sm text-muted wrap-anywhere sm:truncate">
+          {item.runName} · {reasonOf(group, item)}
+        </p>
+      </div>
+      <div className="row-start-2 flex gap-3 text-sm tabular-nums sm:contents">
+        <span className="font-medium max-sm:empty:hidden sm:text-right">{item.money}</span>
+        <Age
+          at={item.since}
+          className={`sm:text-right ${group === 'parked' || group === 'held' ? 'font-medium text-accent' : 'text-muted'}`}
+        />
+      </div>
+      <div className="flex min-h-7.5 min-w-0 items-center justify-end text-sm max-sm:row-span-2">
+        {owner ? (
+          <span className="flex min-w-0 items-center gap-1.5 text-muted">
+            <UserRound className="size-3.5 shrink-0" />
+            <span className="truncate max-sm:max-w-28">{owner.id === person ? 'You' : owner.name}</span>
+          </span>
+        ) : (
+          may(role, 'resolve') && (
+            <Button
+              size="sm"
+              className="relative"
+              aria-label={`Claim ${item.summary}`}
+              busy={claim.isPending}
+              onClick={() => claim.mutate({ from: null, to: person })}
+            >
+              Claim
+            </Button>
+          )
+        )}
+      </div>
+      {claim.error && (
+        <p role="alert" className="col-span-full text-sm text-danger">
+          {claim.error.message}
+        </p>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,85 @@
+'use client';
+/** What needs a person, most urgent first. "All clear" is said only on a fresh, successful answer. */
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { CircleCheck } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Button } from '@/components/ui/button';
+import { Link } from '@/components/ui/link';
+import { Page, PageHeader } from '@/components/ui/page';
+import { Empty, Loaded } from '@/components/ui/states';
+import { casePaths, type InboxGroup, type Inbox as InboxView } from '@/lib/api/cases/cases';
+import { paths } from '@/lib/api/paths';
+import { apiQuery } from '@/lib/client/query';
+import { useLive } from '@/lib/client/use-live';
+import { InboxRow } from './inbox-row';
+
+const TITLES: Record<InboxGroup, string> = {
+  parked: 'Unconfirmed writes',
+  held: 'Held before sending',
+  stalled: 'Stalled, and not retried',
+  blocked: 'Blocked threads',
+  approval: 'Waiting for approval',
+  waiting: 'Waiting for an answer',
+  review: 'Writes to review',
+};
+
+const MOST_ITEMS = 1000;
+/** The feed is silent when nothing changes, and also when the database is down. Asking tells the two apart. */
+const CHECK_MS = 3000;
+
+export function Inbox(): ReactNode {
+  const [expanded, setExpanded] = useState<{ group: InboxGroup; limit: number }>();
+  const query = useQuery({
+    ...apiQuery<InboxView>(casePaths.inbox(expanded)),
+    placeholderData: keepPreviousData,
+    refetchInterval: CHECK_MS,
+  });
+  useLive(casePaths.inbox());
+
+  return (
+    <Page>
+      <PageHeader title="Inbox" />
+      <Loaded query={query} label="the inbox">
+        {({ groups }) => (
+          <div className="flex flex-col gap-6">
+            {groups.length === 0 && !query.error && (
+              <div className="card">
+                <Empty icon={CircleCheck} title="Nothing needs a person">
+                  Unconfirmed and held writes, stalled runs and approvals appear here as they happen.{' '}
+                  <Link href={paths.runs()} prefetch={false} className="link">
+                    See all runs
+                  </Link>
+                </Empty>
+              </div>
+            )}
+            {groups.map(({ group, items, more }) => (
+              <section key={group} aria-label={TITLES[group]} className="flex flex-col gap-2">
+                <h2 className="flex items-baseline gap-2 font-semibold">
+                  {TITLES[group]}
+                  <span className="text-sm font-normal text-muted tabular-nums">
+                    {items.length}
+                    {more && '+'}
+                  </span>
+                </h2>
+                <ul className="card divide-y overflow-hidden">
+                  {items.map((item) => (
+                    <InboxRow key={`${item.runId}/${item.seq}`} group={group} item={item} />
+                  ))}
+                </ul>
+                {more && items.length < MOST_ITEMS && (
+                  <Button
+                    size="sm"
+                    className="self-start"
+                    onClick={() => setExpanded({ group, limit: Math.min(items.length * 3, MOST_ITEMS) })}
+                  >
+                    Show more
+                  </Button>
+                )}
+              </section>
+            ))}
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

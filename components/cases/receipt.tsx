@@ -1,0 +1,95 @@
+/** What was recorded, by whom, and whether the agent has really gone on since. */
+import { CircleCheck, Clock } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { PayloadView } from '@/components/payload/payload-view';
+import { ButtonLink } from '@/components/ui/button';
+import { Actions } from '@/components/ui/dialog';
+import { Fact, Facts } from '@/components/ui/facts';
+import { Notice } from '@/components/ui/notice';
+import { ExactTime } from '@/components/ui/time';
+import type { CaseView, Receipt as ReceiptView, Signature } from '@/lib/api/cases/cases';
+import { paths } from '@/lib/api/paths';
+import { isHoldVerdict } from '@/lib/domain/writes/hold';
+import { ProviderIdWarning } from './related-writes';
+import { Written } from './section';
+import { Statement } from './statement';
+
+const SEQUELS = {
+  waiting: ['Recorded, waiting for the agent', 'It continues when its application next invokes it.'],
+  continued: ['Recorded, and the agent has continued', undefined],
+  closed: ['Recorded, and the run is closed', undefined],
+} as const;
+
+const signed = ({ name, role }: Signature): string => `${name} (${role})`;
+
+function titleOf(
+  { write, hold }: CaseView,
+  { byPerson, failed, sequel }: ReceiptView,
+): readonly [string, string | undefined] {
+  if (byPerson) return SEQUELS[sequel];
+  if (write?.outcome === 'released' || (write?.outcome === 'superseded' && hold && failed))
+    return ['Not sent at this step', 'The agent makes it at a later step of the run, when it asks for it again.'];
+  if (write?.outcome === 'superseded')
+    return ['It ended in an error, and was tried again', 'A later step has the same key.'];
+  if (write?.outcome === 'unknown')
+    return [
+      'Nobody knows whether this happened',
+      'The agent met an error, which does not show that the provider did nothing.',
+    ];
+  if (write?.copyOf !== undefined)
+    return [
+      `A copy of step ${write.copyOf}${write.copyRun ? ' of another run' : ''}`,
+      'The agent was given that result, and nothing was sent again.',
+    ];
+  return [failed ? 'Recorded as failed' : 'The agent recorded this itself', 'There is nothing to resolve.'];
+}
+
+export function Receipt({ view, receipt }: { view: CaseView; receipt: ReceiptView }): ReactNode {
+  const { decision } = receipt;
+  const [title, more] = titleOf(view, receipt);
+  const waiting = receipt.byPerson && receipt.sequel === 'waiting';
+  return (
+    <section aria-label="Receipt" className="card flex flex-col gap-4 p-4">
+      <div role="status">
+        <Notice
+          tone={!receipt.byPerson ? 'neutral' : waiting ? 'info' : 'good'}
+          icon={waiting ? Clock : CircleCheck}
+          title={title}
+        >
+          {more}
+        </Notice>
+      </div>
+      {decision && <Statement summary={view.summary} verdict={decision.verdict} />}
+      <ProviderIdWarning writes={view.sameProviderId} />
+      <Facts>
+        {decision && <Fact label="Recorded by">{signed(decision.by)}</Fact>}
+        {decision?.approver && <Fact label="Approved by">{signed(decision.approver)}</Fact>}
+        {decision?.overrideReason && (
+          <Fact label="Not approved">
+            <Written>{decision.overrideReason}</Written>
+          </Fact>
+        )}
+        {decision?.tookOver && <Fact label="Takeover">The agent was still running.</Fact>}
+        {decision?.evidence && (
+          <Fact label={view.write && !isHoldVerdict(decision.verdict) ? 'Looked at' : 'Why'}>
+            <Written>{decision.evidence}</Written>
+          </Fact>
+        )}
+        <Fact label="Time">
+          <ExactTime at={receipt.at} />
+        </Fact>
+        <Fact label="In the log">Seq {receipt.seq}</Fact>
+      </Facts>
+      <PayloadView
+        label={view.kind === 'write' || view.kind === 'call' ? 'Recorded output' : 'Recorded answer'}
+        payload={receipt.value}
+      />
+      <Actions>
+        <ButtonLink href={paths.run(view.runId, { seq: view.seq })}>Open the run</ButtonLink>
+        <ButtonLink href={paths.inbox()} variant="primary">
+          Back to the inbox
+        </ButtonLink>
+      </Actions>
+    </section>
+  );
+}

@@ -1,0 +1,81 @@
+'use client';
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { Findings } from '@/components/audit/findings';
+import { Button } from '@/components/ui/button';
+import { Actions, Dialog } from '@/components/ui/dialog';
+import { TextField } from '@/components/ui/field';
+import { Notice } from '@/components/ui/notice';
+import { Panel } from '@/components/ui/panel';
+import { ProgressBar } from '@/components/ui/progress-bar';
+import { ExactTime } from '@/components/ui/time';
+import { auditPaths, type ErasureReport } from '@/lib/api/audit/audit';
+import { countOf } from '@/lib/client/format';
+import { request } from '@/lib/client/request';
+import { useLongWork } from '@/lib/client/use-long-work';
+import { ErasureWarning } from './erase';
+
+export function EraseRuns(): ReactNode {
+  const [days, setDays] = useState('365');
+  const [reason, setReason] = useState('');
+  const preview = useMutation({
+    mutationFn: () => request<{ before: number; count: number }>(auditPaths.erasure({ days })),
+  });
+  const erase = useLongWork<ErasureReport>();
+  const { before = 0, count } = preview.data ?? {};
+  const error = preview.error ?? erase.error;
+
+  function confirm(): void {
+    preview.reset();
+    erase.mutate({ path: auditPaths.erasure(), body: JSON.stringify({ before, reason }) });
+  }
+
+  return (
+    <Panel title="Erase old runs" lead="Nothing is ever erased by itself. To erase one run, open it and choose More.">
+      <form
+        className="flex items-end gap-3"
+        onSubmit={(event) => {
+          event.preventDefault();
+          erase.reset();
+          preview.mutate();
+        }}
+      >
+        <TextField
+          label="Days since it closed"
+          className="w-40"
+          type="number"
+          min={0}
+          required
+          value={days}
+          onChange={({ target }) => setDays(target.value)}
+        />
+        <Button type="submit" busy={preview.isPending} disabled={erase.isPending}>
+          Review
+        </Button>
+      </form>
+      {count === 0 && <Notice>No run that closed so long ago is left to erase.</Notice>}
+      {error && <Notice tone="danger">{error.message}</Notice>}
+      {erase.isPending && <ProgressBar label="Runs erased" {...erase.progress} />}
+      {erase.data && (
+        <Notice
+          tone={erase.data.refused.length > 0 ? 'danger' : 'good'}
+          title={`Erased ${countOf(erase.data.erased, 'run')}.`}
+        >
+          <Findings findings={erase.data.refused} linked />
+        </Notice>
+      )}
+      <Dialog open={Boolean(count)} title={`Erase ${countOf(count ?? 0, 'run')}?`} onClose={preview.reset}>
+        <p>
+          Every run that closed before <ExactTime at={before} />.
+        </p>
+        <ErasureWarning value={reason} onChange={({ target }) => setReason(target.value)} />
+        <Actions>
+          <Button onClick={preview.reset}>Cancel</Button>
+          <Button variant="danger" disabled={!reason.trim()} onClick={confirm}>
+            Erase for good
+          </Button>
+        </Actions>
+      </Dialog>
+    </Panel>
+  );
+}

@@ -1,0 +1,70 @@
+'use client';
+import { type ReactNode, useState } from 'react';
+import { Findings } from '@/components/audit/findings';
+import { Button, ButtonLink } from '@/components/ui/button';
+import { Notice } from '@/components/ui/notice';
+import { Panel } from '@/components/ui/panel';
+import { ProgressBar } from '@/components/ui/progress-bar';
+import { auditPaths, type ImportReport } from '@/lib/api/audit/audit';
+import { importWords } from '@/lib/api/audit/audit-words';
+import { paths } from '@/lib/api/paths';
+import { useLongWork } from '@/lib/client/use-long-work';
+
+const PARTS = [
+  { part: 'file', label: 'File', hint: 'A Salvor store, a history, JSON Lines or a bundle.' },
+  { part: 'wal', label: 'Its -wal file', hint: 'If the store has one. The newest events may be only there.' },
+  { part: 'anchor', label: 'Anchor', hint: 'Optional. Shows a run that was rewritten or removed.' },
+] as const;
+
+const PICKER =
+  'w-full text-sm text-muted file:mr-3 file:h-11 file:rounded-md file:border file:border-line-strong file:bg-surface file:px-2.5 file:font-medium file:text-ink sm:file:h-7.5';
+
+export function ImportRuns(): ReactNode {
+  const [{ file, wal, anchor }, setFiles] = useState<Partial<Record<(typeof PARTS)[number]['part'], File>>>({});
+  const { mutate, data, error, isPending, progress } = useLongWork<ImportReport>();
+  const upload = (): void =>
+    mutate({
+      path: auditPaths.import({ name: file?.name, file: file?.size, wal: wal?.size, anchor: anchor?.size }),
+      body: new Blob([file, wal, anchor].filter((part) => part !== undefined)),
+    });
+  const [title, detail] = data ? importWords(data) : [];
+  return (
+    <Panel
+      title="Import runs"
+      lead="Events keep their bytes, times and hashes. Importing a file again adds only what is new."
+    >
+      <div className="grid gap-4 md:grid-cols-3">
+        {PARTS.map(({ part, label, hint }) => (
+          <label key={part} className="flex min-w-0 flex-col gap-1.5 text-sm">
+            <span className="font-medium">{label}</span>
+            <input
+              type="file"
+              className={PICKER}
+              onChange={({ target }) => setFiles((files) => ({ ...files, [part]: target.files?.[0] }))}
+            />
+            <span className="text-muted">{hint}</span>
+          </label>
+        ))}
+      </div>
+      <Button variant="primary" className="self-start" disabled={!file} busy={isPending} onClick={upload}>
+        Import
+      </Button>
+      {isPending && <ProgressBar label="Events read" {...progress} />}
+      {error && <Notice tone="danger">{error.message}</Notice>}
+      {data && (
+        <Notice
+          tone={data.failedCount > 0 ? 'danger' : 'good'}
+          title={title}
+          action={
+            <ButtonLink size="sm" href={paths.runs()}>
+              See the runs
+            </ButtonLink>
+          }
+        >
+          {detail}
+          <Findings findings={data.failed} />
+        </Notice>
+      )}
+    </Panel>
+  );
+}

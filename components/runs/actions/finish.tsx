@@ -1,0 +1,45 @@
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { PayloadView } from '@/components/payload/payload-view';
+import { Button } from '@/components/ui/button';
+import { Dialog } from '@/components/ui/dialog';
+import { Loaded } from '@/components/ui/states';
+import { casePaths, type FinishPreview } from '@/lib/api/cases/cases';
+import { request } from '@/lib/client/request';
+import { ClosingForm } from './closing-form';
+
+function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
+  const path = casePaths.finish(id);
+  // Outside the live keys and never refreshed: what is confirmed must be what was read.
+  const query = useQuery({
+    queryKey: ['finish', id],
+    queryFn: () => request<FinishPreview>(path),
+    gcTime: 0,
+    staleTime: 'static',
+  });
+  return (
+    <Loaded query={query} label="the final output">
+      {({ headHash, output }) => (
+        <>
+          <p>It can take no more turns after this. Its last reply is recorded as its final output.</p>
+          <PayloadView label="Final output" payload={output} />
+          <ClosingForm path={path} expectedHead={headHash} submit="Finish thread" onClose={onClose} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function FinishButton({ id }: { id: string }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button size="sm" onClick={() => setOpen(true)}>
+        Finish
+      </Button>
+      <Dialog open={open} onClose={() => setOpen(false)} title="Finish this thread?">
+        <Preview id={id} onClose={() => setOpen(false)} />
+      </Dialog>
+    </>
+  );
+}

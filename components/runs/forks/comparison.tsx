@@ -1,0 +1,124 @@
+/** Two paths side by side: what each changed first, then their steps in line. */
+import { ChevronRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
+import { classes } from '@/components/ui/classes';
+import { Pager } from '@/components/ui/pager';
+import type { Fork, ForkSide } from '@/lib/api/runs/forks';
+import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
+import { countOf } from '@/lib/client/format';
+import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
+import { PairRow, SideLetter } from './pair-row';
+import { StepLink } from './step-link';
+
+const DIFFERENCES = 'main ol button[aria-expanded]';
+
+function SideCard({ name, side }: { name: string; side: ForkSide }): ReactNode {
+  const { run, title, question, steps, writes, writeCount } = side;
+  return (
+    <section aria-label={name} className="card overflow-hidden">
+      <div className="px-3 py-2.5">
+        <p className="caption">
+          {name} · {countOf(steps, 'step')} · {writeCount === 0 ? 'no writes' : countOf(writeCount, 'write')}
+        </p>
+        <h3 className="font-semibold wrap-anywhere">
+          <VisibleText text={title} />
+        </h3>
+        {question && (
+          <q className="line-clamp-2 text-sm text-muted wrap-anywhere">
+            <VisibleText text={question} />
+          </q>
+        )}
+      </div>
+      <ul className="divide-y border-t text-sm">
+        {writes.map((step) => (
+          <li key={step.seq}>
+            <StepLink step={step} run={run} />
+          </li>
+        ))}
+        {writeCount === 0 && <li className="px-3 py-3 text-muted">It changed nothing here.</li>}
+        {writeCount > writes.length && (
+          <li className="px-3 py-2 text-muted">
+            And {countOf(writeCount - writes.length, 'more write')}, among the steps below.
+          </li>
+        )}
+      </ul>
+    </section>
+  );
+}
+
+function SharedSteps({ shared: { count, last }, run }: Pick<Fork, 'shared'> & Pick<ForkSide, 'run'>): ReactNode {
+  if (count === 0)
+    return <p className="border-b px-3 py-2 text-center text-sm text-muted">The two share only the run’s start.</p>;
+  return (
+    <details className="group border-b">
+      <summary className="flex h-11 list-none items-center justify-center gap-1.5 text-sm text-muted -outline-offset-2 hover:text-ink sm:h-9">
+        <ChevronRight className="size-3.5 group-open:rotate-90" />
+        {countOf(count, 'shared step')}
+      </summary>
+      <ol className="mx-auto mb-3 max-w-xl divide-y rounded-lg border">
+        {count > last.length && (
+          <li className="px-3 py-2 text-sm text-muted">
+            {countOf(count - last.length, 'earlier step')} on the timeline
+          </li>
+        )}
+        {last.map((step) => (
+          <li key={step.seq}>
+            <StepLink step={step} run={run} />
+          </li>
+        ))}
+      </ol>
+    </details>
+  );
+}
+
+interface ComparisonProps {
+  fork: Fork;
+  from: number;
+  onPage: (from: number) => void;
+}
+
+export function Comparison({ fork, from, onPage }: ComparisonProps): ReactNode {
+  useHotkeys({ j: () => moveFocus(DIFFERENCES, 1), k: () => moveFocus(DIFFERENCES, -1) });
+  const { branch, shared, left, right, pairs, pairCount } = fork;
+  const names = branch ? ['Recorded path', 'Branch'] : ['First side', 'Second side'];
+  const parting = from === 0 ? pairs.findIndex(({ same }) => !same) : -1;
+  return (
+    <>
+      <div>
+        <h2 className={classes('text-lg font-semibold wrap-anywhere', branch?.diverged && 'text-danger')}>
+          <VisibleText text={branch?.title ?? `${left.title} and ${right.title}`} />
+        </h2>
+        <p className="text-muted">{branch?.explanation ?? (pairCount === 0 && 'Both took exactly the same steps.')}</p>
+      </div>
+      <div className="grid grid-cols-1 gap-3 sm:grid-cols-2 sm:gap-11">
+        <SideCard name={names[0] as string} side={left} />
+        <SideCard name={names[1] as string} side={right} />
+      </div>
+      <section aria-label="Steps side by side" className="card overflow-clip">
+        <div className="caption sticky top-12 z-1 grid grid-cols-2 border-b bg-surface py-1.5 sm:gap-11">
+          {(['A', 'B'] as const).map((letter, at) => (
+            <span key={letter} className="flex items-center gap-2 px-3">
+              <SideLetter letter={letter} />
+              <span className="truncate">
+                <VisibleText text={(at === 0 ? left : right).title} />
+              </span>
+            </span>
+          ))}
+        </div>
+        {from === 0 && left.run.id === right.run.id && <SharedSteps shared={shared} run={left.run} />}
+        <ol className="divide-y">
+          {pairs.map((pair, index) => (
+            <PairRow
+              key={`${pair.left?.seq} ${pair.right?.seq}`}
+              pair={pair}
+              sides={fork}
+              firstDifference={index !== parting ? undefined : branch?.diverged ? 'danger' : 'fork'}
+            />
+          ))}
+        </ol>
+      </section>
+      <Pager label="Pages of steps" from={from} size={PAIRS_PER_PAGE} total={pairCount} onPage={onPage} />
+    </>
+  );
+}

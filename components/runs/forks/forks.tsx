@@ -1,0 +1,94 @@
+'use client';
+import { GitFork } from 'lucide-react';
+import { useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { RunFrame } from '@/components/runs/run-frame';
+import { classes } from '@/components/ui/classes';
+import { Empty, Loaded } from '@/components/ui/states';
+import type { BranchList } from '@/lib/api/runs/forks';
+import type { RunDetail } from '@/lib/api/runs/runs';
+import { chosenComparison } from '@/lib/client/runs/chosen-comparison';
+import { forksParams } from '@/lib/client/runs/run-params';
+import { useBranches, useComparison } from '@/lib/client/runs/runs';
+import { BranchPicker } from './branch-picker';
+import { Comparison } from './comparison';
+import { SidePicker } from './side-picker';
+
+function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode {
+  const [params, setParams] = useQueryStates(forksParams, { history: 'push' });
+  const chosen = chosenComparison(run.id, params, list);
+  const query = useComparison(chosen?.path);
+  const firstPath = run.thread ? 'Turn 1' : 'First path';
+  const sides = { left: chosen?.left ?? run.id, right: chosen?.right };
+  const unpicked = { left: null, right: null, from: 0 };
+  return (
+    <div
+      className={classes('grid grid-cols-1 gap-4', run.branches > 0 && 'lg:grid-cols-[15rem_minmax(0,1fr)] lg:gap-6')}
+    >
+      {run.branches > 0 && (
+        <BranchPicker
+          list={list}
+          firstPath={firstPath}
+          paged={params.after !== null}
+          chosen={chosen?.start}
+          onChoose={(branch) => setParams({ ...unpicked, branch })}
+          onPage={(after) => setParams({ ...unpicked, after, branch: null })}
+        />
+      )}
+      <div className="flex flex-col gap-4">
+        <div className="grid grid-cols-1 gap-1.5 sm:grid-cols-2 sm:gap-11">
+          {(['left', 'right'] as const).map((side) => (
+            <SidePicker
+              key={side}
+              letter={side === 'left' ? 'A' : 'B'}
+              run={run}
+              branches={list.branches}
+              firstPath={firstPath}
+              value={sides[side]}
+              title={query.data?.[side].title}
+              onPick={(value) =>
+                setParams({ left: sides.left, right: sides.right ?? run.id, [side]: value, branch: null, from: 0 })
+              }
+            />
+          ))}
+        </div>
+        {chosen ? (
+          <Loaded query={query} label="this comparison">
+            {(fork) => (
+              <Comparison
+                key={chosen.path}
+                fork={fork}
+                from={params.from}
+                onPage={(from) => setParams({ from }, { scroll: true })}
+              />
+            )}
+          </Loaded>
+        ) : (
+          <div className="card">
+            <Empty icon={GitFork} title={run.branches > 0 ? 'No later branches' : 'This run has one path'}>
+              When an invoke asks for something other than what the log holds, as a conversation’s next turn does, both
+              paths appear here. You can also compare two attempts, or this run with another.
+            </Empty>
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Branches({ run }: { run: RunDetail }): ReactNode {
+  const [{ after }] = useQueryStates(forksParams);
+  return (
+    <Loaded query={useBranches(run.id, after)} label="the forks">
+      {(list) => <Choices run={run} list={list} />}
+    </Loaded>
+  );
+}
+
+export function Forks({ id }: { id: string }): ReactNode {
+  return (
+    <RunFrame id={id} tab="forks">
+      {(run) => <Branches run={run} />}
+    </RunFrame>
+  );
+}

@@ -1,0 +1,34 @@
+import { useMutation } from '@tanstack/react-query';
+import { ListChecks } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ActionError } from '@/components/forms/action-error';
+import { Button } from '@/components/ui/button';
+import type { Batch } from '@/lib/api/batches/batches';
+import { paths } from '@/lib/api/paths';
+import { batchPaths } from '@/lib/api/runs/run-paths';
+import type { FilterText } from '@/lib/api/runs/runs';
+import { useMe } from '@/lib/client/access/me';
+import { request } from '@/lib/client/request';
+import { useNavigate } from '@/lib/client/use-navigate';
+import { may } from '@/lib/domain/access/roles';
+
+/** Leads to a preview of every match, on every page of the list. */
+export function StartBatch({ filter }: { filter: FilterText }): ReactNode {
+  const navigate = useNavigate();
+  const { mutate, error, isPending } = useMutation({
+    mutationFn: () => request<Batch>(batchPaths.preview(filter), { method: 'POST' }),
+    onSuccess: ({ id }) => navigate(paths.batch(id)),
+  });
+  if (!may(useMe().role, 'finish')) return null;
+  return (
+    <>
+      <Button size="sm" busy={isPending} onClick={() => mutate()}>
+        <ListChecks />
+        Finish all matches…
+      </Button>
+      <div className="mt-2 w-full empty:hidden">
+        <ActionError error={error} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,152 @@
+'use client';
+import type { ReactNode } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
+import { AbandonButton } from '@/components/runs/actions/abandon';
+import { FinishButton } from '@/components/runs/actions/finish';
+import { MoreButton } from '@/components/runs/actions/more';
+import { ButtonLink } from '@/components/ui/button';
+/** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
+import { Link } from '@/components/ui/link';
+import { Notice } from '@/components/ui/notice';
+import { Page, PageHeader } from '@/components/ui/page';
+import { Loaded } from '@/components/ui/states';
+import { Tabs } from '@/components/ui/tabs';
+import { RelativeTime } from '@/components/ui/time';
+import { paths } from '@/lib/api/paths';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import type { RunDetail } from '@/lib/api/runs/runs';
+import { useMe } from '@/lib/client/access/me';
+import { useRun } from '@/lib/client/runs/runs';
+import { useHotkeys } from '@/lib/client/use-hotkeys';
+import { useLive } from '@/lib/client/use-live';
+import { useNavigate } from '@/lib/client/use-navigate';
+import { may } from '@/lib/domain/access/roles';
+import { CAUSE_WORDS, type Cause } from '@/lib/domain/driving/run-state';
+import { isPending } from '@/lib/domain/runs/step-outcome';
+import { Headline } from './headline';
+import { PendingBranches } from './pending-branches';
+import { StandingNotices } from './standing-notices';
+import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
+
+const ANSWERS: Partial<Record<Cause, string>> = {
+  suspended: 'Answer',
+  over_budget: 'Extend the budget',
+  held: 'Decide',
+};
+
+/** Only what this person may do, and the run can take now. */
+function RunActions({ run }: { run: RunDetail }): ReactNode {
+  const { role } = useMe();
+  const { id, state, status, headline, headHash } = run;
+  if (state === 'closed') return null;
+  const openWrite = headline?.outcome === 'open' && headline.changesThings ? headline.text : undefined;
+  return (
+    <>
+      {may(role, 'finish') && !run.program && status === 'running' && state !== 'in_flight' && <FinishButton id={id} />}
+      {may(role, 'resolve') && (
+        <AbandonButton id={id} headHash={headHash} driverAlive={state === 'in_flight'} openWrite={openWrite} />
+      )}
+    </>
+  );
+}
+
+function WhyStuck({ run }: { run: RunDetail }): ReactNode {
+  const { role } = useMe();
+  const { tone, icon } = STATE_LOOKS[run.state];
+  const open = isPending(run.headline?.outcome) ? run.headline : undefined;
+  const seq = open?.changesThings || run.state !== 'stalled' ? run.waitsAt : undefined;
+  const action = seq !== undefined && may(role, 'resolve') && (
+    <ButtonLink
+      href={paths.resolve(run.id, seq)}
+      variant={tone === 'accent' ? 'accent' : 'secondary'}
+      className="max-sm:w-full"
+    >
+      {ANSWERS[run.cause] ?? 'Resolve'}
+    </ButtonLink>
+  );
+  return (
+    <Notice
+      tone={tone}
+      icon={icon}
+      title={open ? <Headline run={run} /> : run.state === 'parked' && <VisibleText text={run.lastWords ?? ''} />}
+      action={action}
+    >
+      {CAUSE_WORDS[run.cause]}
+      {run.mismatch && (
+        <Link href={paths.run(run.id, { seq: run.mismatch.seq })} className="link block">
+          <VisibleText text={run.mismatch.message} />
+        </Link>
+      )}
+    </Notice>
+  );
+}
+
+interface RunFrameProps {
+  id: string;
+  tab: 'story' | 'timeline' | 'attempts' | 'forks' | 'graph';
+  className?: string;
+  children: (run: RunDetail) => ReactNode;
+}
+
+export function RunFrame({ id, tab, className, children }: RunFrameProps): ReactNode {
+  const query = useRun(id);
+  const navigate = useNavigate();
+  useLive(runPaths.run(id), id);
+  useHotkeys(
+    Object.fromEntries(
+      [paths.story, paths.run, paths.attempts, paths.forks, paths.graph].map((path, at) => [
+        at + 1,
+        () => navigate(path(id)),
+      ]),
+    ),
+  );
+  return (
+    <Page width="wide" className={className}>
+      <Loaded query={query} label="this run">
+        {(run) => (
+          <>
+            <PageHeader
+              title={<VisibleText text={run.name} />}
+              back={
+                run.parent
+                  ? { href: paths.run(run.parent.run, { seq: run.parent.seq }), label: run.parent.name }
+                  : { href: paths.runs(), label: 'Runs' }
+              }
+              badge={<StateBadge state={run.state} status={run.status} />}
+              actions={
+                <>
+                  <RunActions run={run} />
+                  <MoreButton id={id} closed={run.state === 'closed'} />
+                </>
+              }
+            >
+              {run.headline && !(isStuck(run.state) && isPending(run.headline.outcome)) && (
+                <span className="text-ink">
+                  <Headline run={run} />
+                  {' · '}
+                </span>
+              )}
+              Last event <RelativeTime at={run.lastAt} />
+            </PageHeader>
+            <StandingNotices id={id} />
+            {isStuck(run.state) && <WhyStuck run={run} />}
+            {run.program && !run.parent && run.state !== 'closed' && <PendingBranches root={id} />}
+            <div className="-mt-2">
+              <Tabs
+                label="Views of this run"
+                tabs={[
+                  ...(run.program ? [] : [{ href: paths.story(id), label: 'Story', current: tab === 'story' }]),
+                  { href: paths.run(id), label: 'Timeline', count: run.rows, current: tab === 'timeline' },
+                  { href: paths.attempts(id), label: 'Attempts', count: run.attempts, current: tab === 'attempts' },
+                  { href: paths.forks(id), label: 'Forks', count: run.branches, current: tab === 'forks' },
+                  { href: paths.graph(id), label: 'Graph', current: tab === 'graph' },
+                ]}
+              />
+            </div>
+            {children(run)}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

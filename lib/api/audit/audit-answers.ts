@@ -1,0 +1,162 @@
+/** What the audit screens and commands are told. Times are Unix milliseconds. */
+import { z } from 'zod';
+import { signature } from '@/lib/api/cases/case-answers';
+import { keysOf, verdict } from '@/lib/api/vocabulary';
+import { EXCEPTION_WORDS } from './audit';
+
+/** A run and one that was forked from it at `node`. */
+export const kin = z.object({ origin: z.string(), fork: z.string(), node: z.string() });
+export type Kin = z.infer<typeof kin>;
+
+/** A write that a person settled, or left unsettled by abandoning its run. */
+export const registerItem = z.object({
+  runId: z.string(),
+  runName: z.string(),
+  /** Of the intent. */
+  seq: z.number(),
+  at: z.number(),
+  tool: z.string().optional(),
+  summary: z.string(),
+  /** `amount` is exact, in major units. */
+  money: z.object({ currency: z.string(), amount: z.string(), text: z.string() }).optional(),
+  outcome: z.enum([...verdict.options, 'abandoned']),
+  /** An imported name has no role. */
+  by: signature.partial({ person: true, role: true }).optional(),
+  approver: signature.optional(),
+  route: z.string(),
+  reason: z.string().optional(),
+  evidence: z.string().optional(),
+  toolVersion: z.string().optional(),
+  input: z.string().optional(),
+  output: z.string().optional(),
+  exceptions: z.array(keysOf(EXCEPTION_WORDS)),
+  /** Why it is in the sample. */
+  picked: z.enum(['drawn', 'above']).optional(),
+});
+export type RegisterItem = z.infer<typeof registerItem>;
+
+export const period = z.object({
+  zone: z.string(),
+  /** `start` is in the period and `end` is not. An open side is absent. */
+  start: z.number().optional(),
+  end: z.number().optional(),
+});
+export type Period = z.infer<typeof period>;
+
+export const population = z.object({
+  /** The position of the action that froze it. */
+  id: z.number(),
+  at: z.number(),
+  by: z.string(),
+  /** Of its items' places, sorted. */
+  digest: z.string(),
+});
+export type Population = z.infer<typeof population>;
+
+export const register = z.object({
+  period,
+  population: population.optional(),
+  count: z.number(),
+  /** Of writes that were confirmed as made. */
+  totals: z.array(z.object({ currency: z.string(), count: z.number(), text: z.string() })),
+  exceptions: z.record(keysOf(EXCEPTION_WORDS), z.number()),
+  /** Items that the exception filter or the sample leaves, of which `items` is one page. */
+  selected: z.number(),
+  items: z.array(registerItem),
+});
+export type Register = z.infer<typeof register>;
+
+export const actionView = z.object({
+  position: z.number(),
+  at: z.number(),
+  action: z.string(),
+  actor: z.object({ name: z.string(), role: z.string() }),
+  runId: z.string().optional(),
+  runName: z.string().optional(),
+  seq: z.number().optional(),
+  detail: z.array(z.tuple([z.string(), z.string()])),
+});
+export type ActionView = z.infer<typeof actionView>;
+
+export const actionList = z.object({
+  /** Newest first. */
+  actions: z.array(actionView),
+  /** Pass it as `before` to go on. */
+  next: z.number().optional(),
+});
+export type ActionList = z.infer<typeof actionList>;
+
+export const finding = z.object({
+  runId: z.string().optional(),
+  seq: z.number().optional(),
+  /** A position in the action log. */
+  action: z.number().optional(),
+  problem: z.string(),
+});
+export type Finding = z.infer<typeof finding>;
+
+export const verification = z.object({
+  /** `not_checked`: nothing was found wrong, but masked events could not be hashed. */
+  verdict: z.enum(['intact', 'broken', 'not_checked']),
+  runs: z.number(),
+  events: z.number(),
+  actions: z.number(),
+  erased: z.number(),
+  masked: z.number(),
+  /** When each checkpoint that the logs were compared with was signed, oldest first. */
+  checkpoints: z.array(z.number()),
+  findingCount: z.number(),
+  /** The first hundred. */
+  findings: z.array(finding),
+});
+export type Verification = z.infer<typeof verification>;
+
+export const checkpointView = z.object({ at: z.number(), runs: z.number(), actions: z.number() });
+export type CheckpointView = z.infer<typeof checkpointView>;
+
+export const integrity = z.object({
+  last: verification.extend({ at: z.number(), by: z.string() }).optional(),
+  checkpoints: z.array(checkpointView),
+  keyFingerprint: z.string(),
+});
+export type Integrity = z.infer<typeof integrity>;
+
+/** What a reader of one run must be told before they trust what they see. */
+export const standing = z.object({
+  broken: z.object({ seq: z.number(), problem: z.string() }).optional(),
+  importedAt: z.number().optional(),
+  erasedAt: z.number().optional(),
+  /** The run holds values that are masked unless revealed. */
+  masked: z.boolean(),
+  revealedUntil: z.number().optional(),
+  kin: z.array(kin),
+  /** The runs in its family, itself included. Erasing one erases them all. */
+  familySize: z.number(),
+});
+export type Standing = z.infer<typeof standing>;
+
+export const importReport = z.object({
+  format: z.string(),
+  /** Whether the file had hashes of its own to check. */
+  chained: z.boolean(),
+  added: z.number(),
+  extended: z.number(),
+  unchanged: z.number(),
+  /** Runs of a bundle whose payloads had been erased. */
+  erased: z.number(),
+  events: z.number(),
+  failedCount: z.number(),
+  /** The first thousand. */
+  failed: z.array(finding),
+});
+export type ImportReport = z.infer<typeof importReport>;
+
+export const erasureReport = z.object({
+  erased: z.number(),
+  /** Broken runs, which are left as they are. */
+  refused: z.array(finding),
+});
+export type ErasureReport = z.infer<typeof erasureReport>;
+
+export const progress = z.object({ done: z.number(), total: z.number() });
+export type Progress = z.infer<typeof progress>;

@@ -1,0 +1,70 @@
+/** What the audit screens and commands send. */
+import { z } from 'zod';
+import { writtenText } from '@/lib/api/cases/case-requests';
+import { wholeNumber } from '@/lib/api/runs/runs';
+import { runId } from '@/lib/domain/log/event-schema';
+import { EXCEPTION_WORDS, type Exception } from './audit';
+
+function isZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const day = z.iso.date('must be a date such as 2027-01-31').regex(/^(19|2)/, 'must be a year from 1900 to 2999');
+const days = {
+  from: day.optional(),
+  to: day.optional(),
+  zone: z.string().refine(isZone, 'must be an IANA time zone').default('UTC'),
+};
+
+export const periodBody = z.object(days);
+
+export const registerQuery = z.object({
+  ...days,
+  population: wholeNumber.optional(),
+  exception: z.enum(Object.keys(EXCEPTION_WORDS) as Exception[]).optional(),
+  seed: z.string().max(200).optional(),
+  size: wholeNumber.default(25),
+  above: z
+    .string()
+    .regex(/^\d{1,18}(\.\d{1,18})?$/, 'must be an amount such as 1000 or 999.99')
+    .optional(),
+  offset: wholeNumber.default(0),
+});
+
+const reveal = z.stringbool().default(false);
+export const revealQuery = z.object({ reveal });
+export const bundleQuery = registerQuery.extend({
+  scope: z.enum(['all', 'register']).default('all'),
+  run: runId.optional(),
+  reveal,
+});
+
+export const actionsQuery = z.object({
+  ...days,
+  q: z.string().trim().max(200).optional(),
+  before: wholeNumber.optional(),
+});
+
+export const reasonBody = z.object({ reason: writtenText });
+export const erasureQuery = z.object({ days: wholeNumber });
+export const erasureBody = reasonBody.extend({ before: z.number('is required') });
+
+export type Days = z.output<typeof periodBody>;
+export type RegisterQuery = z.output<typeof registerQuery>;
+export type ActionsQuery = z.output<typeof actionsQuery>;
+
+const size = z
+  .string('is required')
+  .regex(/^\d{1,15}$/, 'must be a number of bytes')
+  .transform(Number);
+/** The sizes of the parts of an upload. */
+export const importQuery = z.object({
+  name: z.string().max(300).default('upload'),
+  file: size,
+  wal: size.default(0),
+  anchor: size.optional(),
+});

@@ -1,0 +1,186 @@
+/** What a person is shown of a case, and of the inbox. */
+import { z } from 'zod';
+import { payloadSchema } from '@/lib/api/payload';
+import { cause, holdReason, noteKind, reportKind, reviewKind, role, verdict, writeOutcome } from '@/lib/api/vocabulary';
+import { INBOX_GROUPS } from './cases';
+
+export const person = z.object({ id: z.string(), name: z.string() });
+export type Person = z.infer<typeof person>;
+
+export const signature = z.object({ person: z.string(), name: z.string(), role });
+export type Signature = z.infer<typeof signature>;
+
+/** What a form is generated from. */
+export const formSpec = z.object({
+  /** A JSON Schema, as text. */
+  schema: z.string().optional(),
+  /** Top-level fields that must equal the intent's, with their values as JSON text. */
+  locked: z.array(z.tuple([z.string(), z.string()])),
+  money: z
+    .object({ fields: z.array(z.string()), denomination: z.object({ currency: z.string(), scale: z.number() }) })
+    .optional(),
+});
+export type FormSpec = z.infer<typeof formSpec>;
+
+export const writeFacts = z.object({
+  tool: z.string(),
+  input: payloadSchema,
+  key: z.string().nullable(),
+  /** After this the provider may have forgotten the key. */
+  keyExpiresAt: z.number(),
+  /** The name of the field that says what is written to, such as "order ID". */
+  subject: z.string().optional(),
+  provider: z.string().optional(),
+  link: z.string().optional(),
+  /** A failure recorded here is replayed for good, because the agent's next invoke comes back to this position. */
+  failureIsFinal: z.boolean(),
+  /** The agent is on Drydock's SDK, and can be told to make the write again. */
+  canTryAgain: z.boolean(),
+  approval: z.object({ above: z.string(), canOverride: z.boolean() }).optional(),
+  copyOf: z.number().optional(),
+  copyRun: z.string().optional(),
+  repeats: z.number().optional(),
+  repeatsRun: z.string().optional(),
+  outcome: writeOutcome.optional(),
+});
+export type WriteFacts = z.infer<typeof writeFacts>;
+
+export const decision = z.object({
+  verdict,
+  at: z.number(),
+  by: signature,
+  approver: signature.optional(),
+  evidence: z.string().optional(),
+  overrideReason: z.string().optional(),
+  tookOver: z.boolean(),
+});
+export type Decision = z.infer<typeof decision>;
+
+export const receipt = z.object({
+  /** Of the event that was appended. */
+  seq: z.number(),
+  at: z.number(),
+  value: payloadSchema,
+  failed: z.boolean(),
+  /** Absent if the agent recorded it, or it was imported. */
+  decision: decision.optional(),
+  byPerson: z.boolean(),
+  /** What has happened to the run since. */
+  sequel: z.enum(['waiting', 'continued', 'closed']),
+});
+export type Receipt = z.infer<typeof receipt>;
+
+export const proposal = z.object({
+  id: z.string(),
+  at: z.number(),
+  verdict,
+  output: payloadSchema,
+  by: signature,
+  evidence: z.string().optional(),
+});
+export type Proposal = z.infer<typeof proposal>;
+
+export const note = z.object({ id: z.string(), at: z.number(), kind: noteKind, text: z.string(), by: signature });
+export type Note = z.infer<typeof note>;
+
+/** Another write, in any run. */
+export const relatedWrite = z.object({
+  runId: z.string(),
+  runName: z.string(),
+  seq: z.number(),
+  at: z.number(),
+  summary: z.string(),
+});
+export type RelatedWrite = z.infer<typeof relatedWrite>;
+
+/** A write that was held before it was sent. */
+export const holdFacts = z.object({
+  reason: holdReason,
+  /** Nobody has decided yet. */
+  waiting: z.boolean(),
+  /** A person has let it be sent, and it has not been yet. */
+  released: z.boolean(),
+  /** That person's decision. */
+  release: decision.optional(),
+  resembles: relatedWrite
+    .extend({
+      outcome: writeOutcome,
+      /** The two inputs, field by field. Those that differ come first. */
+      fields: z.array(
+        z.object({ name: z.string(), held: z.string().optional(), other: z.string().optional(), differs: z.boolean() }),
+      ),
+      output: payloadSchema.optional(),
+      corrected: z.boolean(),
+    })
+    .optional(),
+});
+export type HoldFacts = z.infer<typeof holdFacts>;
+
+export const caseView = z.object({
+  runId: z.string(),
+  runName: z.string(),
+  /** The workflow that the run is a branch of. */
+  root: z.string().optional(),
+  seq: z.number(),
+  headHash: z.string(),
+  /** `write` covers idempotent calls, and `call` model calls and reads. `step` is any other event. */
+  kind: z.enum(['write', 'call', 'suspension', 'budget', 'step']),
+  summary: z.string(),
+  since: z.number(),
+  /** Whether a person can still append to it. */
+  open: z.boolean(),
+  abandoned: z.boolean(),
+  cause,
+  driverAlive: z.boolean(),
+  form: formSpec.optional(),
+  write: writeFacts.optional(),
+  hold: holdFacts.optional(),
+  proposal: proposal.optional(),
+  receipt: receipt.optional(),
+  /** Unverified. */
+  reports: z.array(
+    z.object({
+      at: z.number(),
+      kind: reportKind,
+      sender: z.string(),
+      output: payloadSchema,
+      error: z.string().optional(),
+    }),
+  ),
+  sameSubject: z.array(relatedWrite),
+  sameProviderId: z.array(relatedWrite),
+  notes: z.array(note),
+  owner: person.optional(),
+  reviews: z.array(z.object({ kind: reviewKind, at: z.number() })),
+});
+export type CaseView = z.infer<typeof caseView>;
+
+/** What a person should know before confirming an output that has passed its checks. */
+export const checkResult = z.object({ sameProviderId: z.array(relatedWrite) });
+export type CheckResult = z.infer<typeof checkResult>;
+
+export const finishPreview = z.object({ headHash: z.string(), output: payloadSchema });
+export type FinishPreview = z.infer<typeof finishPreview>;
+
+export const inboxItem = z.object({
+  runId: z.string(),
+  runName: z.string(),
+  seq: z.number(),
+  summary: z.string(),
+  /** At stake, as people read it. */
+  money: z.string().optional(),
+  since: z.number(),
+  cause,
+  holdReason: holdReason.optional(),
+  owner: person.optional(),
+  proposedBy: signature.optional(),
+  reviews: z.array(reviewKind),
+  corrected: z.boolean(),
+});
+export type InboxItem = z.infer<typeof inboxItem>;
+
+export const inbox = z.object({
+  /** Oldest first within a group. */
+  groups: z.array(z.object({ group: z.enum(INBOX_GROUPS), items: z.array(inboxItem), more: z.boolean() })),
+});
+export type Inbox = z.infer<typeof inbox>;

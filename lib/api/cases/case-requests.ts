@@ -1,0 +1,66 @@
+/** What a person sends about one position of a run. Who they are comes from their session or token, never from here. */
+import { z } from 'zod';
+import { NOTE_KINDS } from '@/lib/domain/cases/casework';
+import { LIMITS } from '@/lib/domain/limits';
+import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
+import { INBOX_GROUPS } from './cases';
+
+export const writtenText = z
+  .string('is required')
+  .trim()
+  .min(1, 'is required')
+  .max(LIMITS.noteLength, `may be at most ${LIMITS.noteLength} characters`)
+  .refine((text) => text.isWellFormed() && !text.includes('\0'), 'holds a character that cannot be stored');
+
+/** The hash of the log's last event when the person looked. If the run has moved since, nothing is recorded. */
+const expectedHead = z.string('is required');
+/** Sending the same id again gives the same receipt. */
+const requestId = z.uuid('must be a UUID');
+const takeOver = z.boolean().default(false);
+/** JSON text, so that no parser on the way can change it. */
+const jsonText = z.string('is required');
+
+export const checkBody = z.object({ output: jsonText });
+
+export const resolveBody = z.object({
+  expectedHead,
+  requestId,
+  verdict: z.enum(['went_through', 'by_hand', 'did_not_happen', 'try_again', ...HOLD_VERDICTS]).default('went_through'),
+  /** For a held write: the write that the sender saw it resemble, as `RUN/SEQ`. If there is now a later one, nothing is recorded. */
+  resembles: z.string().optional(),
+  output: jsonText.optional(),
+  evidence: writtenText.optional(),
+  takeOver,
+  overrideReason: writtenText.optional(),
+});
+
+export const approveBody = z.object({
+  proposalId: z.uuid(),
+  requestId,
+  takeOver,
+  overrideReason: writtenText.optional(),
+});
+export const rejectBody = z.object({ proposalId: z.uuid(), reason: writtenText });
+export const answerBody = z.object({ expectedHead, requestId, input: jsonText, evidence: writtenText.optional() });
+export const noteBody = z.object({ requestId, kind: z.enum(NOTE_KINDS).default('note'), text: writtenText });
+
+/** `from` is who the sender believes has it, so that two people cannot both think that they took it. */
+export const ownerBody = z.object({ from: z.string().nullable(), to: z.string().nullable() });
+export const reviewedBody = z.object({
+  requestId,
+  text: writtenText,
+  /** The newest review that the sender saw. */ seenAt: z.number(),
+});
+
+export const finishBody = z.object({ expectedHead, output: jsonText.optional(), reason: writtenText.optional() });
+export const abandonBody = z.object({ expectedHead, reason: writtenText.optional(), takeOver });
+
+export type ResolveBody = z.output<typeof resolveBody>;
+export type ApproveBody = z.output<typeof approveBody>;
+export type AnswerBody = z.output<typeof answerBody>;
+export type NoteBody = z.output<typeof noteBody>;
+
+export const inboxQuery = z.object({
+  group: z.enum(INBOX_GROUPS).optional(),
+  limit: z.coerce.number().int().min(1).max(1000).optional(),
+});

@@ -1,0 +1,18 @@
+/** A case is one position of a run as the person who must decide about it sees it. */
+import { withQuery } from '@/lib/api/paths';
+
+export const casePaths = {
+  view: (id: string, seq: number): string => `/api/runs/${id}/cases/${seq}`,
+  act: (id: string, seq: number, verb: string): string => `/api/runs/${id}/cases/${seq}/${verb}`,
+  finish: (id: string): string => `/api/runs/${id}/finish`,
+  abandon: (id: string): string => `/api/runs/${id}/abandon`,
+  operators: (): string => '/api/operators',
+  inbox: (expand?: { group: InboxGroup; limit: number }): string => withQuery('/api/inbox', expand),
+};
+
+/** Most urgent first. */
+export const INBOX_GROUPS = ['parked', 'held', 'stalled', 'blocked', 'approval', 'waiting', 'review'] as const;
+export type InboxGroup = (typeof INBOX_GROUPS)[number];
+
+// Types only, so that a page which needs an address or a word does not load zod.
+export type * from './case-answers';

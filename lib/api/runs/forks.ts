@@ -1,0 +1,78 @@
+/** A run's branches, and each one beside the path that it left. A branch is named by the `seq` that it starts at. */
+import { z } from 'zod';
+import { kin } from '@/lib/api/audit/audit-answers';
+import { runId } from '@/lib/domain/log/event-schema';
+import { runItem, wholeNumber } from './runs';
+import { branchWords, step } from './timeline';
+
+export const branchesQuery = z.object({ after: wholeNumber.default(0) });
+export const forkQuery = z.object({ from: wholeNumber.default(0) });
+const pathName = z.union(
+  [z.string().regex(/^(branch|attempt)-\d{1,9}$/), runId],
+  'must be branch-SEQ, attempt-NUMBER or a run id',
+);
+/** The first path is `branch-1`. A run id stands for that run's whole log. */
+export const compareQuery = forkQuery.extend({ left: pathName, right: pathName });
+/** `other` is the run that `right` is a step of, if not the same. */
+export const diffQuery = z.object({ left: wholeNumber, right: wholeNumber, other: runId.optional() });
+
+export const branchItem = branchWords.extend({
+  start: z.number(),
+  /** The recorded step that it declined. */
+  at: z.number(),
+  turn: z.number(),
+  attempt: z.number().optional(),
+  startedAt: z.number(),
+  question: z.string().optional(),
+});
+export type BranchItem = z.infer<typeof branchItem>;
+
+export const branchList = z.object({
+  branches: z.array(branchItem),
+  more: z.boolean(),
+  /** A graph's origin or first fork, to compare when nothing is chosen. */
+  kin: kin.optional(),
+});
+export type BranchList = z.infer<typeof branchList>;
+
+const side = z.object({
+  run: runItem.pick({ id: true, state: true }),
+  title: z.string(),
+  question: z.string().optional(),
+  steps: z.number(),
+  /** The first few of its writes, copies included, and how many there are. */
+  writes: z.array(step),
+  writeCount: z.number(),
+});
+export type ForkSide = z.infer<typeof side>;
+
+const pair = z.object({ left: step.optional(), right: step.optional(), same: z.boolean() });
+export type StepPair = z.infer<typeof pair>;
+
+export const fork = z.object({
+  /** Set when the right side is a branch and the left the recorded path that it left. */
+  branch: branchItem.optional(),
+  /** The steps before the fork: how many, and the last few. */
+  shared: z.object({ count: z.number(), last: z.array(step) }),
+  left: side,
+  right: side,
+  /** A page of the aligned steps. The first that is not the same is the first difference. */
+  pairs: z.array(pair),
+  pairCount: z.number(),
+});
+export type Fork = z.infer<typeof fork>;
+
+/** `before` and `after` are JSON text, cut short if long. Where both are strings, `words` marks what differs. */
+const change = z.object({
+  path: z.string(),
+  before: z.string().optional(),
+  after: z.string().optional(),
+  words: z.array(z.object({ text: z.string(), side: z.enum(['before', 'after']).optional() })).optional(),
+});
+
+export const stepDiff = z.object({
+  parts: z.array(z.object({ label: z.string(), changes: z.array(change), more: z.boolean() })),
+  /** Two model calls were asked different things, and this side's prompt is not in the log. */
+  promptMissing: z.enum(['left', 'right', 'both']).optional(),
+});
+export type StepDiff = z.infer<typeof stepDiff>;

@@ -1,0 +1,116 @@
+/** The queries of the run pages. */
+import { keepPreviousData, type UseQueryResult, useQueries, useQuery, useQueryClient } from '@tanstack/react-query';
+import type { BranchList, Fork, StepDiff } from '@/lib/api/runs/forks';
+import type { AttemptGrid, FoundSteps, Outline, StateAt, Story } from '@/lib/api/runs/inspect';
+import { runPaths, WINDOW_ROWS } from '@/lib/api/runs/run-paths';
+import type { RunStats } from '@/lib/api/runs/run-stats';
+import type { FilterText, RunDetail, RunList } from '@/lib/api/runs/runs';
+import type { AttemptPage, Step, StepDetail, StepWindow } from '@/lib/api/runs/timeline';
+import { apiQuery, keyOf } from '@/lib/client/query';
+import { changesThings } from '@/lib/domain/driving/calls';
+
+/** Steps that have left the screen are soon forgotten, so memory does not grow with the distance scrolled. */
+const BRIEFLY = { gcTime: 10_000 };
+
+/** The index follows the logs by a moment, and the live feed does not say when it has caught up. */
+const INDEX_POLL_MS = 2000;
+const STATS_PAUSE_MS = 3000;
+
+export function useRunList(filter: FilterText, cursor: string | null, live: boolean): UseQueryResult<RunList> {
+  const indexed = Boolean(filter.q || filter.tool || filter.agent || filter.label);
+  return useQuery({
+    ...apiQuery<RunList>(runPaths.list(filter, cursor)),
+    placeholderData: keepPreviousData,
+    refetchInterval: live && indexed && INDEX_POLL_MS,
+  });
+}
+
+/** It trails the list, which last changed at `listedAt`. */
+export function useRunStats(filter: FilterText, listedAt: number): UseQueryResult<RunStats> {
+  return useQuery({
+    ...apiQuery<RunStats>(runPaths.stats(filter)),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => state.dataUpdatedAt < listedAt + INDEX_POLL_MS && !state.error && STATS_PAUSE_MS,
+  });
+}
+
+export function useRun(id: string): UseQueryResult<RunDetail> {
+  return useQuery(apiQuery<RunDetail>(runPaths.run(id)));
+}
+
+export function useAttempts(id: string, around: number): UseQueryResult<AttemptPage> {
+  return useQuery({ ...apiQuery<AttemptPage>(runPaths.attempts(id, around)), placeholderData: keepPreviousData });
+}
+
+/**
+ * A final window is `static`, which exempts it from live refreshes. While another attempt's markers load, the same
+ * rows stay on screen without any.
+ */
+export function useWindows(id: string, indexes: number[], attempt: number | null): UseQueryResult<StepWindow>[] {
+  const queryClient = useQueryClient();
+  function unmarked(index: number): StepWindow | undefined {
+    const cached = queryClient.getQueriesData<Partial<StepWindow>>({ queryKey: keyOf(runPaths.steps(id)) });
+    const steps = cached.findLast(([, window]) => window?.steps?.[0]?.row === index * WINDOW_ROWS)?.[1]?.steps;
+    return steps && { steps: steps.map((step) => ({ ...step, marker: undefined })), final: false };
+  }
+  return useQueries({
+    queries: indexes.map((index) => ({
+      ...apiQuery<StepWindow>(runPaths.window(id, index, attempt)),
+      placeholderData: () => unmarked(index),
+      ...BRIEFLY,
+      staleTime: ({ state }: { state: { data?: StepWindow } }) => (state.data?.final ? ('static' as const) : 1000),
+    })),
+  });
+}
+
+/** An open call may yet complete, and a write may yet be corrected. */
+const isFinal = ({ outcome, call }: Step): boolean => outcome !== 'open' && !(call && changesThings(call));
+
+/** While another step loads, the last one stays, marked as a placeholder. */
+export function useStep(id: string, seq: number | null): UseQueryResult<StepDetail> {
+  return useQuery({
+    ...apiQuery<StepDetail>(runPaths.step(id, seq ?? 0)),
+    ...BRIEFLY,
+    enabled: seq !== null,
+    placeholderData: keepPreviousData,
+    staleTime: ({ state }) => (state.data && isFinal(state.data.step) ? 'static' : 0),
+  });
+}
+
+export function useBranches(id: string, after: number | null): UseQueryResult<BranchList> {
+  return useQuery(apiQuery<BranchList>(runPaths.branches(id, after)));
+}
+
+export function useComparison(path: string | undefined): UseQueryResult<Fork> {
+  return useQuery({ ...apiQuery<Fork>(path ?? ''), enabled: path !== undefined });
+}
+
+export function useStepDiff(path: string): UseQueryResult<StepDiff> {
+  return useQuery(apiQuery<StepDiff>(path));
+}
+
+export function useOutline(id: string): UseQueryResult<Outline> {
+  return useQuery(apiQuery<Outline>(runPaths.outline(id)));
+}
+
+export function useStateAt(id: string, seq: number | null): UseQueryResult<StateAt> {
+  return useQuery({
+    ...apiQuery<StateAt>(runPaths.state(id, seq ?? 0)),
+    ...BRIEFLY,
+    enabled: seq !== null,
+    placeholderData: keepPreviousData,
+    staleTime: 'static',
+  });
+}
+
+export function useFoundSteps(id: string, what: Parameters<typeof runPaths.find>[1]): UseQueryResult<FoundSteps> {
+  return useQuery({ ...apiQuery<FoundSteps>(runPaths.find(id, what)), ...BRIEFLY, placeholderData: keepPreviousData });
+}
+
+export function useStory(id: string, from: number | null, seq: number | null): UseQueryResult<Story> {
+  return useQuery({ ...apiQuery<Story>(runPaths.story(id, from, seq)), placeholderData: keepPreviousData });
+}
+
+export function useAttemptGrid(id: string, from: number, attempt: number): UseQueryResult<AttemptGrid> {
+  return useQuery({ ...apiQuery<AttemptGrid>(runPaths.grid(id, from, attempt)), placeholderData: keepPreviousData });
+}

@@ -1,0 +1,65 @@
+/** What the server knew when it appended an event. It sits beside the envelope, and holds no payload. */
+import type { Branch } from '@/lib/domain/driving/branches';
+import type { Hold } from '@/lib/domain/writes/hold';
+import type { Effect } from './events';
+
+/** `answer` is a model's reply that asks for no tool. */
+export type Outcome = 'ok' | 'answer' | 'failed';
+
+export interface EventNote {
+  /** The attempt that wrote the event. */
+  attempt?: number;
+  /** Who wrote it, when no attempt did. */
+  by?: 'operator' | 'server';
+  /** Its content is gone, so its envelope no longer matches its hash. */
+  erased?: true;
+
+  /** How other runs find the event: a digest of a write's subject or provider id, or the id of a fork's origin. */
+  ref?: string;
+
+  // On an intent.
+  call?: 'model' | Effect;
+  /** Equal for equal requests: of the request hash, or of the tool and its input. */
+  digest?: string;
+  /** The declaration that the call was made under. */
+  toolVersion?: string;
+  /** On an invoke's first model call: a digest of what the application passed to the invoke, if the SDK saw that. */
+  invoke?: string;
+  /** Why the write was given no go-ahead when it was recorded. */
+  hold?: Hold;
+  /** The intent whose result this call was given instead of running. */
+  copyOf?: number;
+  /** The run that `copyOf` is in, when that is another. */
+  copyRun?: string;
+  /** Drydock's SDK made the call, and so can be told to try it once more. */
+  sdk?: object;
+  /** The earlier try whose key this one runs under. */
+  retryOf?: number;
+  /** An earlier, equal write that this one makes again under a new key. */
+  repeats?: number;
+  /** The run that `repeats` is in, when that is another. */
+  repeatsRun?: string;
+  turn?: number;
+  /** The step whose result the attempt had last received. */
+  prev?: number;
+  /** A digest of the prompt's messages, when they were recorded. */
+  prompt?: string;
+  /** Set on the first step of a branch. */
+  branch?: Branch;
+
+  // On a completion.
+  /** The intent that it completes. */
+  closes?: number;
+  outcome?: Outcome;
+  at?: number;
+  /** The call failed without effect, and the SDK is to make it again at its next position. */
+  retry?: true;
+  /** The log says that the write failed, but nothing shows that it did not happen. */
+  doubt?: true;
+  /** It closes a held write that was never sent, as a person decided. */
+  unsent?: 'same' | 'released' | 'refused';
+  /** With `same`: the position of the write that it is the same as, if that is in this run. */
+  sameAs?: number;
+  /** A digest of a model's reply, when its prompt was recorded. */
+  reply?: string;
+}

@@ -1,0 +1,59 @@
+/** Issuing, listing and revoking tokens. A token's text leaves here once and is never stored. */
+import { randomUUID } from 'node:crypto';
+import { and, desc, eq, isNull, type SQL, sql } from 'drizzle-orm';
+import type { IssuedToken, TokenView } from '@/lib/api/access/access';
+import type { Actor, Role } from '@/lib/domain/access/roles';
+import { Refusal } from '@/lib/domain/refusal';
+import { HOST } from '@/lib/server/ledger/actions/actors';
+import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import type { Db, Transaction } from '@/lib/server/platform/db/database';
+import { administer } from './change-access';
+import { hashSecret, newSecret } from './secret';
+import { tokens } from './tables';
+
+export function issueToken(db: Db, actor: Actor, { name, role }: { name: string; role: Role }): Promise<IssuedToken> {
+  const id = randomUUID();
+  const token = `dd_${newSecret()}`;
+  return administer(db, actor, async (tx) => {
+    await tx.insert(tokens).values({
+      id,
+      name,
+      role,
+      hash: hashSecret(token),
+      hint: token.slice(-4),
+      // The host is nobody in particular, so a token that it issues stands for its own holder.
+      person: actor.person === HOST ? id : actor.person,
+      issuedBy: actor.name,
+      createdAt: Date.now(),
+    });
+    await recordAction(tx, actor, { action: 'token.create', detail: { token: id, name, role } });
+    return { id, token };
+  });
+}
+
+/** Live tokens first. */
+export function listTokens(db: Db): Promise<TokenView[]> {
+  const { id, name, role, hint, issuedBy, createdAt, lastUsedAt, revokedAt } = tokens;
+  return db
+    .select({ id, name, role, hint, issuedBy, createdAt, lastUsedAt, revokedAt })
+    .from(tokens)
+    .orderBy(sql`${revokedAt} desc nulls first`, desc(createdAt));
+}
+
+/** Revokes the live tokens that match, and returns how many there were. */
+export async function revokeWhere(tx: Transaction, actor: Actor, matching: SQL | undefined): Promise<number> {
+  const revoked = await tx
+    .update(tokens)
+    .set({ revokedAt: Date.now() })
+    .where(and(matching, isNull(tokens.revokedAt)))
+    .returning({ token: tokens.id, name: tokens.name, role: tokens.role });
+  for (const detail of revoked) await recordAction(tx, actor, { action: 'token.revoke', detail });
+  return revoked.length;
+}
+
+export function revokeToken(db: Db, actor: Actor, id: string): Promise<void> {
+  return administer(db, actor, async (tx) => {
+    if (!(await revokeWhere(tx, actor, eq(tokens.id, id))))
+      throw new Refusal('not_found', 'No live token has this id.');
+  });
+}

@@ -1,0 +1,114 @@
+/** What an admin does to alert endpoints. A URL or a secret is never shown again, and never enters the audit log. */
+import { randomBytes, randomUUID } from 'node:crypto';
+import { and, desc, eq, gt, lte } from 'drizzle-orm';
+import { z } from 'zod';
+import { ALERT_FORMATS, type AlertSettings, type CreatedEndpoint, type SendResult } from '@/lib/api/alerts/alerts';
+import { writtenText } from '@/lib/api/cases/case-requests';
+import type { Actor } from '@/lib/domain/access/roles';
+import { Refusal } from '@/lib/domain/refusal';
+import { namesOf } from '@/lib/server/features/search/run-page';
+import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import type { Db } from '@/lib/server/platform/db/database';
+import type { Services } from '@/lib/server/services';
+import type { Reader } from '@/lib/server/visibility/payloads';
+import { SECRET_PREFIX } from './formats';
+import { type Endpoint, send } from './sender';
+import { deliveries, endpoints } from './tables';
+
+export const endpointBody = z
+  .object({
+    name: writtenText.max(80, 'may be at most 80 characters'),
+    format: z.enum(ALERT_FORMATS).default('webhook'),
+    url: z
+      .url({ protocol: /^https?$/, normalize: true, error: 'must be an http or https URL', abort: true })
+      .refine((url) => !new URL(url).username && !new URL(url).password, 'must not hold a user name or password'),
+    routingKey: z.string().trim().optional(),
+  })
+  .refine(({ format, routingKey = '' }) => format !== 'pagerduty' || /^\w{32}$/.test(routingKey), {
+    path: ['routingKey'],
+    error: 'must be an integration key of 32 characters',
+  });
+
+const SHOWN_DELIVERIES = 50;
+
+const describe = ({ id, name, format, url }: Endpoint): Omit<AlertSettings['endpoints'][number], 'waiting'> => ({
+  id,
+  name,
+  format,
+  host: new URL(url).host,
+});
+
+function unknownEndpoint(): Refusal {
+  return new Refusal('not_found', 'There is no such endpoint.');
+}
+
+export async function readAlertSettings(reader: Reader): Promise<AlertSettings> {
+  const { db } = reader.database;
+  const happened = lte(deliveries.at, Date.now());
+  const waiting = db.$count(
+    deliveries,
+    and(eq(deliveries.endpointId, endpoints.id), eq(deliveries.status, 'pending'), happened),
+  );
+  const all = await db.select({ endpoint: endpoints, waiting }).from(endpoints).orderBy(endpoints.createdAt);
+  const recent = await db
+    .select({ delivery: deliveries, endpoint: endpoints.name })
+    .from(deliveries)
+    .innerJoin(endpoints, eq(endpoints.id, deliveries.endpointId))
+    .where(happened)
+    .orderBy(desc(deliveries.at))
+    .limit(SHOWN_DELIVERIES);
+  const names = await namesOf(
+    reader,
+    recent.flatMap(({ delivery }) => delivery.runId ?? []),
+  );
+  return {
+    endpoints: all.map(({ endpoint, waiting }) => ({ ...describe(endpoint), waiting })),
+    deliveries: recent.map(({ delivery: { data, endpointId, ...delivery }, endpoint }) => ({
+      ...delivery,
+      endpoint,
+      runName: names.get(delivery.runId ?? ''),
+    })),
+  };
+}
+
+export async function addEndpoint(
+  db: Db,
+  actor: Actor,
+  { name, format, url, routingKey }: z.output<typeof endpointBody>,
+  origin: string,
+): Promise<CreatedEndpoint> {
+  const signing = format === 'webhook' ? SECRET_PREFIX + randomBytes(32).toString('base64') : undefined;
+  const secret = signing ?? routingKey ?? null;
+  const endpoint = { id: randomUUID(), name, format, url, secret, origin, createdAt: Date.now() };
+  await db.transaction(async (tx) => {
+    await tx.insert(endpoints).values(endpoint);
+    await recordAction(tx, actor, { action: 'endpoint.add', detail: describe(endpoint) });
+  });
+  return { id: endpoint.id, secret: signing };
+}
+
+export function removeEndpoint(db: Db, actor: Actor, id: string): Promise<unknown> {
+  return db.transaction(async (tx) => {
+    const [removed] = await tx.delete(endpoints).where(eq(endpoints.id, id)).returning();
+    if (!removed) throw unknownEndpoint();
+    return recordAction(tx, actor, { action: 'endpoint.remove', detail: describe(removed) });
+  });
+}
+
+/** Tried once, while the admin waits. If it gets through, whatever was waiting to be tried again goes at once. */
+export async function testEndpoint(services: Services, id: string): Promise<SendResult> {
+  const { db } = services.database;
+  const [endpoint] = await db.select().from(endpoints).where(eq(endpoints.id, id));
+  if (!endpoint) throw unknownEndpoint();
+  const test = { id: randomUUID(), kind: 'test', at: Date.now(), runId: null, seq: null, data: null } as const;
+  const { delivered, result } = await send(services, endpoint, test);
+  const status = delivered ? 'delivered' : 'failed';
+  await db.insert(deliveries).values({ ...test, endpointId: id, status, tries: 1, nextAt: Date.now(), result });
+  if (delivered) {
+    await db
+      .update(deliveries)
+      .set({ nextAt: Date.now() })
+      .where(and(eq(deliveries.endpointId, id), eq(deliveries.status, 'pending'), gt(deliveries.tries, 0)));
+  }
+  return { delivered, result };
+}

@@ -1,0 +1,78 @@
+/**
+ * Alerts are queued in the commit that causes them, so none is lost and none is sent for a change that did not happen.
+ * A run's record remembers the case that it has paged about: a lease that comes and goes pages nobody again.
+ */
+import { type SQL, sql } from 'drizzle-orm';
+import type { AlertKind } from '@/lib/api/alerts/alerts';
+import { changesThings } from '@/lib/domain/driving/calls';
+import { STATE_OF } from '@/lib/domain/driving/run-state';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Db, Transaction } from '@/lib/server/platform/db/database';
+
+interface Alert {
+  kind: AlertKind;
+  at: number;
+  runId?: string;
+  seq?: number;
+  data?: string;
+}
+
+/** One delivery for each endpoint that `to` selects. */
+export function enqueue(db: Db | Transaction, alert: Alert, to: SQL = sql`true`): Promise<unknown> {
+  const { kind, at, runId = null, seq = null, data = null } = alert;
+  // The lock makes this wait for an endpoint that is being removed, instead of failing the append on its foreign key.
+  return db.execute(sql`
+    insert into deliveries (endpoint_id, kind, run_id, seq, data, at, next_at)
+    select id, ${kind}, ${runId}::uuid, ${seq}::int, ${data}, ${at}::float8, ${at}::float8
+    from endpoints where ${to} for key share`);
+}
+
+function queue(run: Draft, kind: AlertKind, seq: number, to?: SQL, at = run.now): void {
+  run.also((tx) => enqueue(tx, { kind, at, runId: run.id, seq }, to));
+}
+
+const toldOf = (run: Draft, seq: number): SQL =>
+  sql`exists (select from deliveries where endpoint_id = endpoints.id and run_id = ${run.id} and seq = ${seq})`;
+
+function openCase(run: Draft, overdueMs: number): void {
+  run.update({ paged: run.fold.statusSeq });
+  queue(run, 'overdue', run.fold.statusSeq, undefined, run.now + overdueMs);
+}
+
+function closeCase(run: Draft, seq: number): void {
+  run.update({ paged: undefined, pagedQuietly: undefined });
+  run.also((tx) => tx.execute(sql`delete from deliveries where run_id = ${run.id} and kind = 'overdue' and tries = 0`));
+  if (run.announcements.some(({ kind }) => kind === 'resolved')) return;
+  queue(run, run.fold.status === 'abandoned' ? 'abandoned' : 'continued', seq, toldOf(run, seq));
+}
+
+/** A `beforeCommit` observer. For a commit that concerns nobody it reads a few fields, and adds nothing. */
+export function queueAlerts(run: Draft, overdueMs: number): void {
+  const { open, statusSeq, status } = run.fold;
+  // An escalation pages by itself.
+  if (run.announcements.some(({ kind }) => kind === 'escalated')) run.update({ pagedQuietly: undefined });
+  const { paged } = run.record;
+  // Letting a held write be sent closes its case, although the log does not move.
+  const decided = run.announcements.some(({ kind, seq }) => kind === 'resolved' && seq === paged);
+  if (paged !== undefined && (paged !== statusSeq || decided)) closeCase(run, paged);
+
+  const state = STATE_OF[run.cause];
+  const stopped = state === 'parked' || state === 'blocked';
+  if (stopped && (run.record.paged === undefined || run.record.pagedQuietly)) {
+    queue(run, 'parked', statusSeq);
+    run.update({ pagedQuietly: undefined });
+  }
+  if (run.record.paged === undefined && (stopped || (state === 'stalled' && open && changesThings(open.call)))) {
+    openCase(run, overdueMs);
+    // The next invoke picks up a stalled write, so it pages only if none has come, or if the write parks after all.
+    run.update({ pagedQuietly: !stopped || undefined });
+  }
+
+  for (const { kind, seq } of run.announcements) {
+    if (kind === 'abandoned') continue;
+    const isOpen = open?.seq === seq && status !== 'abandoned';
+    if (isOpen && run.record.paged === undefined) openCase(run, overdueMs);
+    // Nothing would ever close an incident about a case that is already settled.
+    queue(run, kind, seq, kind === 'resolved' || run.record.paged === seq ? undefined : sql`format <> 'pagerduty'`);
+  }
+}

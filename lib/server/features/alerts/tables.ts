@@ -1,0 +1,44 @@
+/** Where alerts go, and the outbox. A delivery points at an event and holds no payload: it is worded when it is sent. */
+import { sql } from 'drizzle-orm';
+import { doublePrecision, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
+import type { AlertFormat, AlertKind, DeliveryStatus } from '@/lib/api/alerts/alerts';
+
+export const endpoints = pgTable('endpoints', {
+  id: uuid('id').primaryKey(),
+  name: text('name').notNull(),
+  format: text('format').$type<AlertFormat>().notNull(),
+  url: text('url').notNull(),
+  /** A webhook's signing secret, or PagerDuty's integration key. */
+  secret: text('secret'),
+  /** The console's address as the admin who added it saw it, for links when there is no `--public-url`. */
+  origin: text('origin').notNull(),
+  createdAt: doublePrecision('created_at').notNull(),
+});
+
+export const deliveries = pgTable(
+  'deliveries',
+  {
+    id: uuid('id').primaryKey().defaultRandom(),
+    endpointId: uuid('endpoint_id')
+      .notNull()
+      .references(() => endpoints.id, { onDelete: 'cascade' }),
+    kind: text('kind').$type<AlertKind>().notNull(),
+    runId: uuid('run_id'),
+    seq: integer('seq'),
+    /** A checkpoint's signed statement, as JSON. */
+    data: text('data'),
+    /** When it happened. An overdue alert is written ahead of time, and withdrawn if the case closes first. */
+    at: doublePrecision('at').notNull(),
+    status: text('status').$type<DeliveryStatus>().notNull().default('pending'),
+    tries: integer('tries').notNull().default(0),
+    /** Claiming a delivery moves this on, so another server takes it up if the sender dies. */
+    nextAt: doublePrecision('next_at').notNull(),
+    /** What the last try met. */
+    result: text('result'),
+  },
+  (table) => [
+    index('deliveries_due').on(table.endpointId, table.nextAt).where(sql`${table.status} = 'pending'`),
+    index('deliveries_by_run').on(table.runId),
+    index('deliveries_by_time').on(table.at),
+  ],
+);

@@ -1,0 +1,73 @@
+/** The action log as people read it, newest first. A search goes by what its reader is shown, so it finds no masked value. */
+import { and, eq, gte, lt } from 'drizzle-orm';
+import type { ActionList, ActionView } from '@/lib/api/audit/audit';
+import type { ActionsQuery } from '@/lib/api/audit/audit-requests';
+import { actionWords } from '@/lib/api/audit/audit-words';
+import { NO_MASK } from '@/lib/domain/visibility/masking';
+import { clip } from '@/lib/json/clip';
+import { namesOf } from '@/lib/server/features/search/run-page';
+import { actionPages, readEntry } from '@/lib/server/ledger/actions/read-actions';
+import { actions } from '@/lib/server/ledger/actions/tables';
+import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
+import { periodOf } from './register';
+
+const PAGE = 50;
+const LONGEST_VALUE = 4000;
+
+function detailText(value: unknown): string {
+  if (typeof value === 'string') return value;
+  return (value as { role?: string; name?: string } | null)?.role
+    ? String((value as { name?: string }).name)
+    : JSON.stringify(value);
+}
+
+const searched = ({ action, actor, runId, runName, detail }: ActionView): string =>
+  [action, actionWords(action), actor.name, actor.role, runId, runName, ...detail.map(([, value]) => value)]
+    .join('\n')
+    .toLowerCase();
+
+export async function* matchingActions(
+  reader: Reader,
+  query: ActionsQuery,
+  ofRun?: string,
+): AsyncGenerator<ActionView[]> {
+  const { start, end } = periodOf(query);
+  const where = and(
+    ofRun === undefined ? undefined : eq(actions.runId, ofRun),
+    start === undefined ? undefined : gte(actions.at, start),
+    end === undefined ? undefined : lt(actions.at, end),
+    query.before === undefined ? undefined : lt(actions.position, query.before),
+  );
+  const words = query.q?.toLowerCase().split(/\s+/) ?? [];
+  for await (const rows of actionPages(reader.database.db, where, 'newest')) {
+    const ids = [...new Set(rows.flatMap(({ runId }) => runId ?? []))];
+    const names = await namesOf(reader, ids);
+    const maskOf = await masksFor(
+      reader,
+      rows.flatMap(({ runId, words }) => (runId && words ? runId : [])),
+    );
+    const views = rows.map((row): ActionView => {
+      const { position, at, action, runId, seq } = row;
+      const { actor = { name: 'Unreadable', role: '' }, detail = {} } = readEntry(row) ?? {};
+      const mask = runId && row.words ? maskOf(runId) : NO_MASK;
+      const given = Object.entries(detail).filter(([, value]) => value !== false && value !== null);
+      return {
+        position,
+        at,
+        action,
+        actor: { name: actor.name, role: actor.role },
+        runId: runId ?? undefined,
+        runName: names.get(runId ?? ''),
+        seq: seq ?? undefined,
+        detail: given.map(([name, value]) => [name, clip(mask.text(detailText(value)), LONGEST_VALUE)]),
+      };
+    });
+    yield views.filter((view) => words.every((word) => searched(view).includes(word)));
+  }
+}
+
+export async function listActions(reader: Reader, query: ActionsQuery): Promise<ActionList> {
+  const found: ActionView[] = [];
+  for await (const views of matchingActions(reader, query)) if (found.push(...views) > PAGE) break;
+  return { actions: found.slice(0, PAGE), next: found.length > PAGE ? found[PAGE - 1]?.position : undefined };
+}

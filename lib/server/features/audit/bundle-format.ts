@@ -1,0 +1,57 @@
+/** The lines of a bundle, in the order that they come. `docs/bundle-format.md` is the specification. */
+import { z } from 'zod';
+import { readLines } from '@/lib/server/platform/lines';
+
+export const BUNDLE_FORMAT = 'drydock.bundle.v1';
+export const MANIFEST_FORMAT = 'drydock.manifest.v1';
+
+const line = <Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> => z.object({ type: z.literal(type), ...shape });
+
+const [text, count, flag] = [z.string(), z.int().min(0), z.literal(true).optional()];
+const signed = { statement: text, signature: text };
+
+const bundleLine = z.discriminatedUnion('type', [
+  line('bundle', { format: z.literal(BUNDLE_FORMAT), complete: z.boolean(), public_key: text }),
+  line('checkpoint', signed),
+  line('heads', { text }),
+  line('action', { hash: text, entry: text, words: text.optional(), masked: flag }),
+  line('run', { id: text, length: count, head: text, erased: flag }),
+  line('event', { seq: count, hash: text, envelope: text, masked: flag }),
+  line('manifest', signed),
+]);
+
+export type BundleLine = z.infer<typeof bundleLine>;
+export type ActionLine = Extract<BundleLine, { type: 'action' }>;
+export type RunLine = Extract<BundleLine, { type: 'run' }>;
+export type EventLine = Extract<BundleLine, { type: 'event' }>;
+
+export interface ManifestFacts {
+  format: typeof MANIFEST_FORMAT;
+  exported_at: string;
+  exported_by: string;
+  filter: object;
+  runs: number;
+  events: number;
+  actions: number;
+  masked: number;
+  note?: string;
+  /** Of every earlier line, each ended by a line feed. */
+  sha256: string;
+}
+
+function parseLine(source: string): BundleLine | undefined {
+  try {
+    return bundleLine.parse(JSON.parse(source));
+  } catch {
+    return undefined;
+  }
+}
+
+/** `line` is undefined where `source` is not a line of a bundle. Empty lines are passed over. */
+export async function* readBundle(path: string): AsyncGenerator<{ source: string; line?: BundleLine }[]> {
+  for await (const lines of readLines(path))
+    yield lines.filter(Boolean).map((source) => ({ source, line: parseLine(source) }));
+}

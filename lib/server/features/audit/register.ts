@@ -1,0 +1,233 @@
+/**
+ * The register of writes settled by hand. It is read from the action log, so verification covers it, and freezing it
+ * needs only a position in that log: what lies before never changes.
+ */
+import { and, eq, gte, inArray, lt, or } from 'drizzle-orm';
+import { type Exception, type Period, REGISTER_PAGE, type Register, type RegisterItem } from '@/lib/api/audit/audit';
+import type { Days, RegisterQuery } from '@/lib/api/audit/audit-requests';
+import type { Actor } from '@/lib/domain/access/roles';
+import { dayAfter, startOfDay } from '@/lib/domain/audit/period';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { callWords } from '@/lib/domain/tools/call-words';
+import { exactUnits, formatUnits } from '@/lib/domain/tools/money';
+import { clip } from '@/lib/json/clip';
+import { sha256 } from '@/lib/json/hash';
+import { signatureOf } from '@/lib/server/features/cases/case-view';
+import { namesOf } from '@/lib/server/features/search/run-page';
+import { actionPages, type Entry, latestAction, readEntry } from '@/lib/server/ledger/actions/read-actions';
+import { logAction } from '@/lib/server/ledger/actions/record-action';
+import { actions } from '@/lib/server/ledger/actions/tables';
+import { placeKey } from '@/lib/server/ledger/read-log';
+import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
+import { shownEvents } from '@/lib/server/visibility/shown-events';
+
+interface Detail {
+  verdict?: RegisterItem['outcome'];
+  route?: string;
+  tool?: string;
+  tool_version?: string;
+  evidence?: string;
+  reason?: string;
+  override_reason?: string;
+  /** Kept in the entry, where erasure does not reach. */
+  overridden?: boolean;
+  proposed_by?: Actor;
+  unresolved_write?: { seq: number; tool: string };
+  settled_at?: string;
+  caller?: string;
+}
+
+/** An item before its events are read. */
+export type Settled = Omit<RegisterItem, 'runName' | 'summary'>;
+
+export function periodOf({ from, to, zone }: Days): Period {
+  if (from && to && to < from)
+    throw badRequest('The period is not valid', [{ path: '$.to', message: 'is before its start' }]);
+  return {
+    zone,
+    start: from ? startOfDay(from, zone) : undefined,
+    end: to ? startOfDay(dayAfter(to), zone) : undefined,
+  };
+}
+
+function settledBy({ action, actor, at, run_id: runId, seq: place, detail }: Entry<Detail>): Settled | undefined {
+  const seq = action === 'run.abandon' ? detail.unresolved_write?.seq : place;
+  const tool = detail.tool ?? detail.unresolved_write?.tool;
+  // Only a write's action names a tool.
+  if (runId === undefined || seq === undefined || tool === undefined) return undefined;
+  const outcome = detail.verdict ?? 'abandoned';
+  const imported = action === 'import.settlement';
+  const by = imported
+    ? detail.caller === undefined
+      ? undefined
+      : { name: detail.caller }
+    : signatureOf(detail.proposed_by ?? actor);
+  const flags = { override: detail.overridden, outcome_unknown: outcome === 'abandoned', no_actor: !by };
+  return {
+    runId,
+    seq,
+    at: Date.parse(detail.settled_at ?? at),
+    tool,
+    outcome,
+    by,
+    approver: detail.proposed_by && signatureOf(actor),
+    route: detail.route ?? 'import',
+    reason: detail.override_reason ?? detail.reason,
+    evidence: detail.evidence,
+    toolVersion: detail.tool_version,
+    exceptions: (Object.keys(flags) as (keyof typeof flags)[]).filter((flag) => flags[flag]),
+  };
+}
+
+/** Oldest first, as the action log stood before position `before`. */
+async function settledIn(
+  { database: { db } }: Reader,
+  { start = 0, end = 8.64e15 }: Period,
+  before?: number,
+): Promise<Settled[]> {
+  const where = and(
+    before === undefined ? undefined : lt(actions.position, before),
+    or(
+      and(inArray(actions.action, ['run.resolve', 'run.abandon']), gte(actions.at, start), lt(actions.at, end)),
+      inArray(actions.action, ['import.settlement', 'case.correction']),
+    ),
+  );
+  const found = new Map<string, Settled>();
+  for await (const rows of actionPages(db, where)) {
+    for (const entry of rows.flatMap((row) => readEntry<Detail>(row) ?? [])) {
+      const item = settledBy(entry);
+      if (item && item.at >= start && item.at < end) found.set(placeKey(item), item);
+      const corrected = entry.action === 'case.correction' && found.get(`${entry.run_id}/${entry.seq}`);
+      if (corrected && !corrected.exceptions.includes('corrected')) corrected.exceptions.push('corrected');
+    }
+  }
+  return [...found.values()].sort((a, b) => a.at - b.at);
+}
+
+const ITEMS_PER_READ = 100;
+const LONGEST_PAYLOAD = 2000;
+
+/** The items with what their events say, a few at a time. */
+export async function* described(reader: Reader, all: readonly Settled[]): AsyncGenerator<RegisterItem[]> {
+  for (let from = 0; from < all.length; from += ITEMS_PER_READ) {
+    const items = all.slice(from, from + ITEMS_PER_READ);
+    const ids = items.map(({ runId }) => runId);
+    const shown = await shownEvents(
+      reader,
+      items.flatMap(({ runId, seq }) => [
+        { runId, seq },
+        { runId, seq: seq + 1 },
+      ]),
+    );
+    const events = new Map(
+      shown.map(({ envelope: { run_id, seq, event } }) => [placeKey({ runId: run_id, seq }), event]),
+    );
+    const names = await namesOf(reader, ids);
+    const maskOf = await masksFor(reader, ids);
+    const describe = async (item: Settled): Promise<RegisterItem> => {
+      const { runId, seq, toolVersion, reason, evidence } = item;
+      const [intent, next] = [events.get(placeKey(item)), events.get(placeKey({ runId, seq: seq + 1 }))];
+      const call = intent?.kind === 'ToolCallRequested' ? intent.payload : undefined;
+      const words = call && callWords(call.tool, call.input, await reader.tools.consoleFor(call.tool, { toolVersion }));
+      return {
+        ...item,
+        runName: names.get(runId) ?? runId,
+        summary: words?.summary ?? 'The write cannot be read',
+        money: words?.money,
+        reason: reason && maskOf(runId).text(reason),
+        evidence: evidence && maskOf(runId).text(evidence),
+        input: call && clip(call.input.text, LONGEST_PAYLOAD),
+        output: next?.kind === 'ToolCallCompleted' ? clip(next.payload.output.text, LONGEST_PAYLOAD) : undefined,
+      };
+    };
+    yield await Promise.all(items.map(describe));
+  }
+}
+
+const digestOf = (items: readonly Settled[]): string =>
+  sha256(
+    items
+      .map((item) => `${placeKey(item)}\n`)
+      .sort()
+      .join(''),
+  );
+
+export async function freezePopulation(reader: Reader, days: Days): Promise<{ id: number }> {
+  const { position } = await logAction(reader.database.db, reader.actor, {
+    action: 'audit.freeze',
+    detail: { ...periodOf(days) },
+  });
+  return { id: position };
+}
+
+async function frozenAt({ database: { db } }: Reader, position: number): Promise<Entry<Period>> {
+  const entry = await latestAction<Period>(db, and(eq(actions.position, position), eq(actions.action, 'audit.freeze')));
+  if (!entry) throw new Refusal('not_found', `No population was frozen as number ${position}.`);
+  return entry;
+}
+
+/** The `size` items with the lowest hash of seed and place, which anyone can work out again, and all above a sum. */
+function sample(items: readonly Settled[], { seed, size, above }: RegisterQuery): Settled[] {
+  const ranked = items
+    .map((item) => ({ item, rank: sha256(`${seed}\n${placeKey(item)}`) }))
+    .sort((a, b) => (a.rank < b.rank ? -1 : 1));
+  const limit = above === undefined ? undefined : exactUnits(above);
+  return ranked.flatMap(({ item }, nth): Settled[] => {
+    if (nth < size) return [{ ...item, picked: 'drawn' }];
+    const large = limit !== undefined && item.money && exactUnits(item.money.amount.replace(/^-/, '')) > limit;
+    return large ? [{ ...item, picked: 'above' }] : [];
+  });
+}
+
+/** The period's figures, and every item that the query selects. */
+export async function selectItems(
+  reader: Reader,
+  query: RegisterQuery,
+): Promise<Omit<Register, 'items' | 'selected'> & { selection: Settled[] }> {
+  if (query.seed !== undefined && query.population === undefined) {
+    throw badRequest('The sample cannot be drawn', [
+      { path: '$.population', message: 'is required: freeze one first' },
+    ]);
+  }
+  const frozen = query.population === undefined ? undefined : await frozenAt(reader, query.population);
+  const period = frozen?.detail ?? periodOf(query);
+  const items = await settledIn(reader, period, frozen?.position);
+
+  const sums = new Map<string, { count: number; units: bigint }>();
+  const exceptions: Record<Exception, number> = { override: 0, outcome_unknown: 0, corrected: 0, no_actor: 0 };
+  let nth = 0;
+  for await (const page of described(reader, items)) {
+    for (const { money, outcome, exceptions: flags } of page) {
+      (items[nth++] as Settled).money = money;
+      for (const flag of flags) exceptions[flag]++;
+      if (!money || (outcome !== 'went_through' && outcome !== 'by_hand')) continue;
+      const { count = 0, units = 0n } = sums.get(money.currency) ?? {};
+      sums.set(money.currency, { count: count + 1, units: units + exactUnits(money.amount) });
+    }
+  }
+  const drawn = query.seed === undefined ? items : sample(items, query);
+  return {
+    period,
+    population: frozen && {
+      id: frozen.position,
+      at: Date.parse(frozen.at),
+      by: frozen.actor.name,
+      digest: digestOf(items),
+    },
+    count: items.length,
+    totals: [...sums.keys()].sort().map((currency) => {
+      const { count = 0, units = 0n } = sums.get(currency) ?? {};
+      return { currency, count, text: formatUnits(units, currency) };
+    }),
+    exceptions,
+    selection: drawn.filter((item) => !query.exception || item.exceptions.includes(query.exception)),
+  };
+}
+
+export async function readRegister(reader: Reader, query: RegisterQuery): Promise<Register> {
+  const { selection, ...figures } = await selectItems(reader, query);
+  const items: RegisterItem[] = [];
+  for await (const page of described(reader, selection.slice(query.offset, query.offset + REGISTER_PAGE)))
+    items.push(...page);
+  return { ...figures, selected: selection.length, items };
+}

@@ -1,0 +1,46 @@
+/** What is known about how far the store, or one run, can be trusted. */
+import { eq } from 'drizzle-orm';
+import type { Integrity, Standing, Verification } from '@/lib/api/audit/audit';
+import { kinOf } from '@/lib/server/features/runs/kin';
+import { latestAction } from '@/lib/server/ledger/actions/read-actions';
+import { actions, brokenRuns } from '@/lib/server/ledger/actions/tables';
+import { familyOf } from '@/lib/server/ledger/family';
+import type { Services } from '@/lib/server/services';
+import { type Reader, revealsOf } from '@/lib/server/visibility/payloads';
+import { runMasks } from '@/lib/server/visibility/run-masks';
+import { existingRun } from '@/lib/server/visibility/shown-events';
+import { listCheckpoints, readFacts } from './checkpoint-files';
+import { viewOfCheckpoint } from './checkpoints';
+import { keyFingerprint, publicKeyPem } from './signing';
+
+const LISTED_CHECKPOINTS = 10;
+
+export async function readIntegrity({ config: { auditDir }, database }: Services): Promise<Integrity> {
+  const pem = publicKeyPem(auditDir);
+  const last = await latestAction<Verification>(database.db, eq(actions.action, 'audit.verify'));
+  const newest = listCheckpoints(auditDir).slice(-LISTED_CHECKPOINTS).reverse();
+  return {
+    last: last && { ...last.detail, at: Date.parse(last.at), by: last.actor.name },
+    checkpoints: newest.flatMap((path) => readFacts(path, pem) ?? []).map(viewOfCheckpoint),
+    keyFingerprint: keyFingerprint(pem),
+  };
+}
+
+export async function readStanding(reader: Reader, id: string): Promise<Standing> {
+  const run = await existingRun(reader, id);
+  const { importedAt, erasedAt } = run.record;
+  const [broken] = await reader.database.db
+    .select({ seq: brokenRuns.seq, problem: brokenRuns.problem })
+    .from(brokenRuns)
+    .where(eq(brokenRuns.runId, id));
+  const masked = reader.tools.masked.size > 0 && (await runMasks(reader, [id])).get(id)?.used === true && !erasedAt;
+  return {
+    broken,
+    kin: await kinOf(reader, run),
+    familySize: 1 + (await familyOf(reader.database, id)).branches,
+    importedAt,
+    erasedAt,
+    masked,
+    revealedUntil: masked ? (await revealsOf(reader, [id])).get(id) : undefined,
+  };
+}

@@ -1,0 +1,182 @@
+/**
+ * The checks that a database and a bundle both get. It is fed checkpoints, then actions in order, then runs in id
+ * order, and keeps nothing of a run once it has passed, unless the run was erased.
+ */
+import { createHash, type Hash } from 'node:crypto';
+import type { Finding, Verification } from '@/lib/api/audit/audit';
+import { sha256 } from '@/lib/json/hash';
+import { readEntry } from '@/lib/server/ledger/actions/read-actions';
+import { actionHash, CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
+import type { ActionLine, EventLine, RunLine } from './bundle-format';
+import { type Head, HeadCursor, openCheckpoint, PAST_ALL_RUNS } from './checkpoint-files';
+
+/** What a `run.erase` action says is left of its run. */
+export interface Erasure {
+  remains_sha256: string;
+}
+
+/** What `remains_sha256` takes in for each event. */
+export const remainsOf = (hash: string, envelope: string): string => `${hash}\n${envelope}\n`;
+
+const LISTED = 100;
+
+interface OpenRun {
+  line: RunLine;
+  length: number;
+  hash: string;
+  pins: (Head & { signedAt: string })[];
+  remains?: Hash;
+  masked?: true;
+  broken?: true;
+}
+
+export class Verifier {
+  readonly tally = { runs: 0, events: 0, actions: 0, erased: 0, masked: 0, findingCount: 0 };
+  /** By run. Whoever checks a run without the action log fills it in. */
+  readonly erasures = new Map<string, Erasure>();
+  /** False for a filtered bundle, which leaves runs out on purpose. */
+  complete = true;
+  private readonly findings: Finding[] = [];
+  private readonly cursors: HeadCursor[] = [];
+  private actionHead = CHAIN_START;
+  private maskedWords = false;
+  /** The first action of each run whose words are gone, until that run's erasure accounts for it. */
+  private readonly wordless = new Map<string | undefined, number>();
+  private run: OpenRun | undefined;
+
+  constructor(private readonly onFinding: (finding: Finding) => void = () => {}) {}
+
+  report(finding: Finding): void {
+    if (this.tally.findingCount++ < LISTED) this.findings.push(finding);
+    this.onFinding(finding);
+  }
+
+  async addCheckpoint(path: string, publicKey: string): Promise<void> {
+    const checkpoint = await openCheckpoint(path, publicKey);
+    if (typeof checkpoint === 'string') this.report({ problem: checkpoint });
+    else this.cursors.push(new HeadCursor(checkpoint));
+  }
+
+  /** Says whether the action is sound. */
+  addAction({ entry, hash, words, masked }: Omit<ActionLine, 'type'>): boolean {
+    const action = ++this.tally.actions;
+    const read = readEntry<Erasure>({ entry, words: null });
+    const linked = actionHash(this.actionHead, entry) === hash && read?.position === action;
+    const pin = this.cursors.find(
+      ({ checkpoint: { facts } }) => facts.actions.length === action && facts.actions.head !== hash,
+    );
+    this.actionHead = hash;
+    // After a gap, go on counting as the log does, so that one loss is reported once.
+    if (read && read.position > action) this.tally.actions = read.position;
+    this.maskedWords ||= masked === true;
+    if (read?.words_sha256 && words === undefined && !this.wordless.has(read.run_id))
+      this.wordless.set(read.run_id, action);
+    if (read?.action === 'run.erase' && read.run_id) {
+      this.erasures.set(read.run_id, { remains_sha256: read.detail.remains_sha256 });
+      this.wordless.delete(read.run_id);
+    }
+
+    let problem: string | undefined;
+    if (!linked) problem = 'it was changed, or the action before it was removed';
+    else if (words !== undefined && !masked && sha256(words) !== read.words_sha256)
+      problem = 'its written text was changed';
+    else if (pin)
+      problem = `the action log was rewritten, here or earlier, since the checkpoint of ${pin.checkpoint.facts.signed_at}`;
+    if (problem) this.report({ action, problem });
+    return !problem;
+  }
+
+  async addLines(lines: readonly (RunLine | EventLine)[]): Promise<void> {
+    for (const line of lines) {
+      if (line.type === 'event') this.addEvent(line);
+      else {
+        this.endRun();
+        const pins = this.cursors.length > 0 ? await this.pinsThrough(line.id) : [];
+        this.run = { line, length: 0, hash: CHAIN_START, pins, remains: line.erased && createHash('sha256') };
+        this.tally.runs++;
+      }
+    }
+  }
+
+  async finish(): Promise<Verification> {
+    this.endRun();
+    await this.pinsThrough(PAST_ALL_RUNS);
+    for (const action of this.wordless.values())
+      this.report({ action, problem: 'its written text was removed, with no erasure on record' });
+    const signed = this.cursors.map(({ checkpoint }) => checkpoint.facts);
+    const longer = signed.find(({ actions }) => actions.length > this.tally.actions);
+    if (longer) {
+      this.report({
+        action: this.tally.actions + 1,
+        problem: `it is missing, and was in the checkpoint of ${longer.signed_at}`,
+      });
+    }
+    const unhashed = this.tally.masked > 0 || this.maskedWords;
+    return {
+      verdict: this.tally.findingCount > 0 ? 'broken' : unhashed ? 'not_checked' : 'intact',
+      ...this.tally,
+      checkpoints: signed.map(({ signed_at }) => Date.parse(signed_at)).sort((a, b) => a - b),
+      findings: this.findings,
+    };
+  }
+
+  /** What the checkpoints hold for this run. Any run that they hold before it has gone. */
+  private async pinsThrough(id: string): Promise<OpenRun['pins']> {
+    const pins: OpenRun['pins'] = [];
+    const gone = new Set<string>();
+    for (const cursor of this.cursors) {
+      const signedAt = cursor.checkpoint.facts.signed_at;
+      for (let head = await cursor.take(id); head; head = await cursor.take(id)) {
+        if (head.id === id) pins.push({ ...head, signedAt });
+        else if (this.complete && !gone.has(head.id)) {
+          gone.add(head.id);
+          this.report({
+            runId: head.id,
+            seq: 0,
+            problem: `the run is missing, and was in the checkpoint of ${signedAt}`,
+          });
+        }
+      }
+    }
+    return pins;
+  }
+
+  private breakRun(run: OpenRun, seq: number, problem: string): void {
+    if (!run.broken) this.report({ runId: run.line.id, seq, problem });
+    run.broken = true;
+  }
+
+  private addEvent({ seq, hash, envelope, masked }: EventLine): void {
+    const { run } = this;
+    this.tally.events++;
+    if (!run || run.broken) return;
+    if (seq !== run.length) this.breakRun(run, run.length, 'the event is missing');
+    else if (seq >= run.line.length) this.breakRun(run, seq, 'the event lies past the run’s recorded head');
+    else if (run.remains) run.remains.update(remainsOf(hash, envelope));
+    else if (masked) run.masked = true;
+    else if (chainHash(run.hash, run.line.id, seq, envelope) !== hash)
+      this.breakRun(run, seq, 'the event does not match its hash');
+    run.hash = hash;
+    run.length++;
+    const pin = run.pins.find(({ length, head }) => length === run.length && head !== hash);
+    if (pin) this.breakRun(run, seq, `the run was rewritten, here or earlier, since the checkpoint of ${pin.signedAt}`);
+  }
+
+  private endRun(): void {
+    const { run } = this;
+    this.run = undefined;
+    if (!run) return;
+    const { line, length } = run;
+    if (length < line.length) this.breakRun(run, length, 'the event is missing');
+    if (run.hash !== line.head)
+      this.breakRun(run, Math.max(0, length - 1), 'the chain does not end at the run’s recorded head');
+    const pin = run.pins.find((head) => head.length > length);
+    if (pin) this.breakRun(run, length, `the event is missing, and was in the checkpoint of ${pin.signedAt}`);
+    if (run.remains && run.remains.digest('hex') !== this.erasures.get(line.id)?.remains_sha256) {
+      this.breakRun(run, 0, 'it is marked as erased, and no erasure on record left it so');
+    }
+    if (run.broken) return;
+    if (run.remains) this.tally.erased++;
+    if (run.masked) this.tally.masked++;
+  }
+}

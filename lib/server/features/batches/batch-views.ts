@@ -1,0 +1,62 @@
+/** Batches, with how many of their runs have each outcome, and those runs. */
+import { and, count, desc, eq, gte, ne } from 'drizzle-orm';
+import type { Batch, BatchRunList } from '@/lib/api/batches/batches';
+import type { BatchOutcome } from '@/lib/domain/batches/batch';
+import { Refusal } from '@/lib/domain/refusal';
+import { runItems } from '@/lib/server/features/runs/run-list';
+import { readRuns } from '@/lib/server/features/search/run-page';
+import type { Database } from '@/lib/server/platform/db/database';
+import type { Reader } from '@/lib/server/visibility/shown-events';
+import { batches, batchRuns } from './tables';
+
+const RUNS_PER_PAGE = 50;
+const BATCHES_LISTED = 20;
+
+export const noSuchBatch = (): Refusal =>
+  new Refusal('not_found', 'There is no such batch. A preview is kept for a day.');
+
+async function withCounts({ db }: Database, { actor, ...batch }: typeof batches.$inferSelect): Promise<Batch> {
+  const counts = await db
+    .select({ outcome: batchRuns.outcome, runs: count() })
+    .from(batchRuns)
+    .where(eq(batchRuns.batchId, batch.id))
+    .groupBy(batchRuns.outcome);
+  return { ...batch, by: actor.name, counts: Object.fromEntries(counts.map(({ outcome, runs }) => [outcome, runs])) };
+}
+
+export async function readBatch(database: Database, id: string): Promise<Batch> {
+  const [batch] = await database.db.select().from(batches).where(eq(batches.id, id));
+  if (!batch) throw noSuchBatch();
+  return withCounts(database, batch);
+}
+
+/** The latest that were confirmed. */
+export async function listBatches(database: Database): Promise<Batch[]> {
+  const latest = await database.db
+    .select()
+    .from(batches)
+    .where(ne(batches.status, 'preview'))
+    .orderBy(desc(batches.at))
+    .limit(BATCHES_LISTED);
+  const listed: Batch[] = [];
+  for (const batch of latest) listed.push(await withCounts(database, batch));
+  return listed;
+}
+
+export async function listBatchRuns(
+  reader: Reader,
+  id: string,
+  { outcome, from }: { outcome: BatchOutcome; from: number },
+): Promise<BatchRunList> {
+  const rows = await reader.database.db
+    .select()
+    .from(batchRuns)
+    .where(and(eq(batchRuns.batchId, id), eq(batchRuns.outcome, outcome), gte(batchRuns.position, from)))
+    .orderBy(batchRuns.position)
+    .limit(RUNS_PER_PAGE + 1);
+  const runs = await readRuns(
+    reader.database,
+    rows.slice(0, RUNS_PER_PAGE).map(({ runId }) => runId),
+  );
+  return { runs: await runItems(reader, runs), next: rows[RUNS_PER_PAGE]?.position };
+}

@@ -1,0 +1,55 @@
+/** A person answers a suspended run, or extends a budget that ran out. Either appends one `Resumed`. */
+import type { AnswerBody } from '@/lib/api/cases/case-requests';
+import type { Actor } from '@/lib/domain/access/roles';
+import { resumeSchema, type Wait } from '@/lib/domain/cases/resume-input';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
+import type { Json } from '@/lib/json/value';
+import { requireIntact } from '@/lib/server/features/audit/verify-store';
+import type { Place } from '@/lib/server/ledger/read-log';
+import type { Services } from '@/lib/server/services';
+import { alreadyDecided, leaveReceipt, readValue, requireHead, routeOf } from './decision';
+
+/** The schema comes from an agent, which could have sent anything. */
+function checkerFor(wait: Wait): SchemaCheck {
+  try {
+    return compileSchema(resumeSchema(wait), { fromAgent: true });
+  } catch (error) {
+    throw new Refusal(
+      'wrong_state',
+      `The run’s input_schema cannot be used, so no answer can be checked: ${(error as Error).message}`,
+    );
+  }
+}
+
+export function checkAnswer(wait: Wait, input: Json): void {
+  const problems = checkerFor(wait)(input);
+  if (problems.length > 0) throw badRequest('The answer is not one that the run accepts', problems);
+}
+
+export function answerRun(services: Services, actor: Actor, { runId, seq }: Place, body: AnswerBody): Promise<unknown> {
+  const { requestId, evidence } = body;
+  const input = readValue('input', body.input);
+  return services.ledger.transact(runId, async (run) => {
+    if (await alreadyDecided(services, run, seq, requestId)) return;
+    requireHead(run, body.expectedHead);
+    const wait = run.fold.statusSeq === seq ? (await run.event(seq))?.envelope.event : undefined;
+    if (wait?.kind !== 'Suspended' && wait?.kind !== 'BudgetExceeded') {
+      throw new Refusal('stale', `The run is not waiting at step ${seq}, so nothing was recorded.`);
+    }
+    checkAnswer(wait, input);
+    await requireIntact(services.database, runId);
+    run.append({ kind: 'Resumed', payload: { input, caller: actor.name } }, { by: 'operator' });
+    const verdict = wait.kind === 'Suspended' ? 'answered' : 'extended';
+    leaveReceipt(run, 'run.answer', {
+      seq,
+      requestId,
+      verdict,
+      route: routeOf(actor),
+      actor,
+      evidence,
+      tookOver: false,
+    });
+    run.announce({ kind: 'resolved', seq });
+  });
+}

@@ -1,0 +1,104 @@
+/** What every decision by a person shares: it is bound to what they saw, and leaves a receipt and an audit row. */
+
+import type { Actor } from '@/lib/domain/access/roles';
+import type { Route, Verdict } from '@/lib/domain/cases/casework';
+import { leaseIsLive } from '@/lib/domain/driving/run-state';
+import { LIMITS } from '@/lib/domain/limits';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
+import type { Json } from '@/lib/json/value';
+import { leaseHeld } from '@/lib/server/features/driving/lease';
+import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Place } from '@/lib/server/ledger/read-log';
+import type { Database } from '@/lib/server/platform/db/database';
+import type { Services } from '@/lib/server/services';
+import { isAt, resolutions } from './tables';
+
+/** People sign in to the console. A token on `/api` is the command line's, or a script's that does as it does. */
+export function routeOf(actor: Actor): Route {
+  return actor.kind === 'user' ? 'console' : 'command_line';
+}
+
+/** The JSON text that a person sent in `field`. */
+export function readValue(field: string, text: string | undefined): Json {
+  if (text === undefined) throw badRequest('The body is not valid', [{ path: `$.${field}`, message: 'is required' }]);
+  const value = text.isWellFormed()
+    ? tryParseJson(text, LIMITS.jsonDepth - 1)
+    : new JsonError('it holds half a character');
+  if (value instanceof JsonError)
+    throw badRequest(`The ${field} is not JSON`, [{ path: '$', message: `is not JSON: ${value.message}` }]);
+  return value;
+}
+
+export function requireRun(run: Draft): void {
+  if (run.length === 0) throw new Refusal('unknown_run', `There is no run ${run.id}.`);
+}
+
+export function requireHead(run: Draft, expectedHead: string): void {
+  requireRun(run);
+  if (run.headHash !== expectedHead) {
+    throw new Refusal('stale', 'The run has changed since you looked at it, so nothing was recorded. Look again.');
+  }
+}
+
+/** Refuses while a driver is alive, unless told to take over. Says whether this is a takeover. */
+export function takesOver(run: Draft, takeOver: boolean): boolean {
+  if (!leaseIsLive(run.record, run.now)) return false;
+  if (!takeOver) throw leaseHeld(run, 'Wait for it, or take over.');
+  return true;
+}
+
+/** The receipts of the decisions about one position, oldest first. */
+export function receiptsAt({ db }: Database, place: Place): Promise<(typeof resolutions.$inferSelect)[]> {
+  return db.select().from(resolutions).where(isAt(resolutions, place)).orderBy(resolutions.at);
+}
+
+/**
+ * True if this very request has already been recorded at `seq`, so that a retry gets the same receipt.
+ * Refuses if someone else's has settled it. Letting a held write be sent settles nothing.
+ */
+export async function alreadyDecided(
+  { database }: Services,
+  run: Draft,
+  seq: number,
+  requestId: string,
+): Promise<boolean> {
+  const receipts = await receiptsAt(database, { runId: run.id, seq });
+  if (receipts.some((receipt) => receipt.requestId === requestId)) return true;
+  const settled = receipts.find(({ verdict }) => verdict !== 'send');
+  if (!settled) return false;
+  throw new Refusal('stale', `${settled.actor.name} has already settled this, so nothing more was recorded.`);
+}
+
+export interface Receipt {
+  seq: number;
+  requestId: string | undefined;
+  verdict: Verdict;
+  route: Route;
+  actor: Actor;
+  approver?: Actor;
+  evidence: string | undefined;
+  overrideReason?: string;
+  tookOver: boolean;
+}
+
+/** Call it after appending. The audit row names the event by its hash, and so holds no payload. */
+export function leaveReceipt(run: Draft, action: string, receipt: Receipt, more: Record<string, unknown> = {}): void {
+  const { seq, verdict, route, actor, approver, evidence, overrideReason, tookOver } = receipt;
+  const detail = {
+    verdict,
+    route,
+    evidence,
+    event_hash: run.headHash,
+    proposed_by: approver && actor,
+    override_reason: overrideReason,
+    overridden: overrideReason !== undefined || undefined,
+    took_over: tookOver,
+    ...more,
+  };
+  run.also(async (tx) => {
+    await tx.insert(resolutions).values({ ...receipt, runId: run.id, at: Math.floor(run.now) });
+    await recordAction(tx, approver ?? actor, { action, runId: run.id, seq, detail });
+  });
+}

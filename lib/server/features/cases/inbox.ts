@@ -1,0 +1,129 @@
+/** Only what needs a person. Each group is read from a partial index, so idle and closed runs cost it nothing. */
+import { INBOX_GROUPS, type Inbox, type InboxGroup, type InboxItem } from '@/lib/api/cases/cases';
+import type { Actor } from '@/lib/domain/access/roles';
+import type { ReviewKind } from '@/lib/domain/cases/casework';
+import type { Cause } from '@/lib/domain/driving/run-state';
+import type { EventNote } from '@/lib/domain/log/event-note';
+import { activitySlot } from '@/lib/server/ledger/run-row';
+import type { Services } from '@/lib/server/services';
+import { caseWords } from '@/lib/server/visibility/case-words';
+import { masksFor } from '@/lib/server/visibility/payloads';
+import { readableEvent } from '@/lib/server/visibility/shown-events';
+import { signatureOf } from './case-view';
+
+export const INBOX_PAGE = 20;
+/** A run that a person has just unparked is left alone this long, for its application to invoke it again. */
+const RETRY_GRACE_MS = 15 * 60_000;
+/** An event larger than this is named by its position, so that the inbox stays quick. */
+const LARGEST_EVENT = 256_000;
+
+/** The position that a stopped run is about: its open call or wait, or else its last event. */
+const CASE_SEQ = `case when cause in ('driver_died', 'resolved', 'code_changed') then length - 1
+  else (record::json -> 'summary' -> 'fold' ->> 'statusSeq')::int end`;
+
+const stopped = (causes: Cause[]): string => `
+  select run.* from unnest(array['${causes.join("','")}']) as wanted (cause), lateral (
+    select id, ${CASE_SEQ} as seq, last_at as since from runs
+    where length > 0 and state in ('parked', 'blocked', 'stalled') and cause = wanted.cause
+      and slot <= case when wanted.cause in ('resolved', 'released') then $1::float8 else 'infinity' end
+      and not exists (select from proposals where run_id = runs.id and seq = length - 1 and status = 'pending' offset 0)
+    order by slot limit $LIMIT
+  ) as run`;
+
+const CANDIDATES: Record<InboxGroup, string> = {
+  parked: stopped(['untrusted_write', 'unsafe_to_retry', 'key_expired', 'escalated', 'write_on_branch']),
+  held: stopped(['held']),
+  stalled: stopped(['open_call', 'driver_died', 'resolved', 'released']),
+  blocked: stopped(['failed_call', 'untrusted_read', 'code_changed']),
+  approval: `
+    select run_id as id, seq, at as since from proposals
+    where status = 'pending' and (select length = seq + 1 and state <> 'in_flight' from runs where id = run_id)`,
+  waiting: stopped(['suspended', 'over_budget']),
+  // A write that is still open is either in flight, or in a group above with its reviews beside it.
+  review: `
+    select run_id as id, seq, at as since from reviews
+    where closed_at is null and (select length > seq + 1 or state in ('idle', 'closed') from runs where id = run_id)
+      and not exists (
+        select from reviews as twin where twin.run_id = reviews.run_id and twin.seq = reviews.seq
+          and twin.closed_at is null and (twin.at, twin.kind) < (reviews.at, reviews.kind) offset 0)`,
+};
+
+const STATEMENT = `
+  select grp, item.id, item.seq, since, run.head, run.cause, event.envelope, event.note, owner.person_id, owner.name,
+    (select actor::text from proposals where run_id = item.id and seq = item.seq and status = 'pending'),
+    array(select kind from reviews where run_id = item.id and seq = item.seq and closed_at is null),
+    exists (select from notes where run_id = item.id and seq = item.seq and kind = 'correction' offset 0)
+  from (${INBOX_GROUPS.map((group, at) =>
+    `(select '${group}' as grp, * from (${CANDIDATES[group]}) as found order by since limit $LIMIT)`.replaceAll(
+      '$LIMIT',
+      `$${at + 2}::int`,
+    ),
+  ).join(' union all ')}) as item
+  cross join lateral (select head, cause from runs where id = item.id limit 1) as run
+  left join lateral (
+    select envelope, note from events
+    where run_id = item.id and seq = item.seq and octet_length(envelope) <= ${LARGEST_EVENT} limit 1) as event on true
+  left join lateral (select person_id, name from owners where run_id = item.id and seq = item.seq limit 1) as owner on true
+  order by since, item.id`;
+
+type Maybe = string | null;
+type Row = [
+  InboxGroup,
+  string,
+  number,
+  number,
+  string,
+  Cause,
+  Maybe,
+  string,
+  Maybe,
+  string,
+  Maybe,
+  ReviewKind[],
+  boolean,
+];
+
+export async function readInbox(
+  { database, tools }: Services,
+  actor: Actor,
+  expand: { group?: InboxGroup; limit: number },
+): Promise<Inbox> {
+  const limitOf = (group: InboxGroup): number => (group === expand.group ? expand.limit : INBOX_PAGE);
+  const rows = await database.query<Row>(STATEMENT, [
+    activitySlot(Date.now() - RETRY_GRACE_MS),
+    ...INBOX_GROUPS.map((group) => limitOf(group) + 1),
+  ]);
+
+  const maskOf = await masksFor(
+    { database, tools, actor },
+    rows.map(([, runId]) => runId),
+  );
+
+  async function toItem(row: Row): Promise<InboxItem> {
+    const [, runId, seq, since, head, cause, envelope, note, ownerId, ownerName, proposer, reviews, corrected] = row;
+    const words = envelope
+      ? await caseWords(tools, maskOf(runId), readableEvent({ runId, seq }, envelope, note))
+      : undefined;
+    return {
+      runId,
+      runName: maskOf(runId).text(JSON.parse(head).name),
+      seq,
+      summary: words?.summary ?? `A large event at step ${seq}`,
+      money: words?.money?.text,
+      since,
+      cause,
+      holdReason: envelope && cause === 'held' ? (JSON.parse(note) as EventNote).hold?.reason : undefined,
+      owner: ownerId === null ? undefined : { id: ownerId, name: ownerName },
+      proposedBy: proposer === null ? undefined : signatureOf(JSON.parse(proposer)),
+      reviews,
+      corrected,
+    };
+  }
+
+  const groups = INBOX_GROUPS.map(async (group) => {
+    const found = rows.filter(([name]) => name === group);
+    const items = await Promise.all(found.slice(0, limitOf(group)).map(toItem));
+    return { group, items, more: found.length > items.length };
+  });
+  return { groups: (await Promise.all(groups)).filter(({ items }) => items.length > 0) };
+}

@@ -1,0 +1,140 @@
+/** The `/v1` routes that read runs and act on them without holding their lease. */
+
+import { Hono } from 'hono';
+import { abandonRequest, forkRequest, listQuery, logQuery, resolveRequest, resumeRequest } from '@/lib/api/driving/v1';
+import { isTerminal, statusHasDetail } from '@/lib/domain/log/fold';
+import { Refusal } from '@/lib/domain/refusal';
+import { printJson } from '@/lib/json/print';
+import { allListEntries, listEntries, runView } from '@/lib/server/features/runs/protocol-views';
+import { INDEX_READER } from '@/lib/server/features/search/indexer';
+import { runPage } from '@/lib/server/features/search/run-page';
+import { readLog } from '@/lib/server/ledger/read-log';
+import { withRightOfWay } from '@/lib/server/platform/db/right-of-way';
+import { allow, readerOf } from '@/lib/server/platform/http/allow';
+import { parseQuery, readBody } from '@/lib/server/platform/http/body';
+import type { AppEnv } from '@/lib/server/platform/http/env';
+import { answer, answerList, readRequest, runIdOf, streamed } from '@/lib/server/platform/http/wire';
+import type { Services } from '@/lib/server/services';
+import { maskFor } from '@/lib/server/visibility/payloads';
+import { existingRun, maskedLog } from '@/lib/server/visibility/shown-events';
+import { version } from '@/package.json';
+import { closeAbandonedBranches } from './abandon-branches';
+import { abandon } from './close-run';
+import { requireRun } from './decision';
+import { resolveOpenWrite } from './resolve';
+import { forksOf, refuseFork, refuseResume } from './server-driven';
+
+export function operatorRoutes(services: Services): Hono<AppEnv> {
+  const { ledger, database, tools } = services;
+  const routes = new Hono<AppEnv>();
+
+  routes.get('/capabilities', allow('readLogs'), () => answer({ capabilities: { fork: false }, server: { version } }));
+
+  routes.get('/client-tools', allow('readLogs'), () => {
+    const given = (fields: string[]): string[] | undefined => (fields.length > 0 ? fields : undefined);
+    const client_tools = tools.list().map((tool) => ({
+      name: tool.name,
+      effect: tool.effect,
+      input_schema: tool.input_schema,
+      output_schema: tool.output_schema,
+      trust_completion: tool.trust_completion,
+      require_equal: given(tool.require_equal),
+      idempotency_key: given(tool.idempotency_key),
+    }));
+    return answer({ client_tools });
+  });
+
+  routes.get('/runs', allow('readLogs'), async (c) => {
+    const query = parseQuery(c, listQuery);
+    if (Object.keys(query).length > 0) {
+      const page = runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50).then(
+        async ({ runs, nextCursor }) => ({ runs: await listEntries(readerOf(c), runs), next_cursor: nextCursor }),
+      );
+      return answer(await withRightOfWay(page));
+    }
+    async function* pages(): AsyncGenerator<string[]> {
+      for await (const entries of allListEntries(readerOf(c))) yield entries.map(printJson);
+    }
+    return answerList({}, 'runs', pages());
+  });
+
+  routes.get('/runs/:id', allow('readLogs'), async (c) =>
+    answer(await runView(readerOf(c), await existingRun({ database }, runIdOf(c)))),
+  );
+
+  routes.get('/runs/:id/replay', allow('readLogs'), async (c) => {
+    const { status, usage, event_count, pending } = await runView(
+      readerOf(c),
+      await existingRun({ database }, runIdOf(c)),
+    );
+    return answer({ status, usage, next_seq: event_count, pending });
+  });
+
+  // It sends what is there and ends, as Salvor's does for a run that it is not driving. The console has its own feed.
+  routes.get('/runs/:id/events', allow('readLogs'), async (c) => {
+    const { from_seq } = parseQuery(c, logQuery);
+    const lastSeen = c.req.header('last-event-id') ?? '';
+    const from = /^\d+$/.test(lastSeen) ? Number(lastSeen) + 1 : from_seq;
+    const run = await existingRun({ database }, runIdOf(c));
+    const { status: state, nextSeq } = run.record.summary.fold;
+    const { status } = await runView(readerOf(c), run);
+    const detached = !(statusHasDetail(state) || state === 'needs_reconciliation') || undefined;
+    async function* frames(): AsyncGenerator<string> {
+      let seq = from;
+      for await (const page of maskedLog(
+        await maskFor(readerOf(c), run.id),
+        readLog(database, run.id, from, nextSeq),
+      )) {
+        yield page.map((envelope) => `id: ${seq++}\ndata: ${envelope}\n\n`).join('');
+      }
+      yield `event: end\ndata: ${printJson({ status, detached })}\n\n`;
+    }
+    return streamed(frames(), { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
+  });
+
+  routes.post('/runs/:id/resolve', allow('resolve'), async (c) => {
+    const body = await readBody(c);
+    const id = runIdOf(c);
+    const { output } = readRequest(resolveRequest, body);
+    await ledger.transact(id, (run) => {
+      requireRun(run);
+      return resolveOpenWrite(services, run, { actor: c.get('actor'), route: 'v1', output, takeOver: true });
+    });
+    return answer({ run: id, resolved: true, status: { state: 'running' } });
+  });
+
+  routes.post('/runs/:id/abandon', allow('resolve'), async (c) => {
+    const body = await readBody(c);
+    const id = runIdOf(c);
+    const { reason } = readRequest(abandonRequest, body || '{}');
+    await ledger.transact(id, (run) => abandon(run, { actor: c.get('actor'), route: 'v1', reason }, true));
+    await closeAbandonedBranches(services);
+    const run = await existingRun({ database }, id);
+    const { status } = await runView(readerOf(c), run);
+    return answer({ run: id, abandoned: true, appended_seq: run.record.summary.fold.statusSeq, status });
+  });
+
+  routes.post('/runs/:id/resume', allow('resolve'), async (c) => {
+    const body = await readBody(c);
+    const id = runIdOf(c);
+    const run = await refuseResume(readerOf(c), id, () => readRequest(resumeRequest, body || '{}').input);
+    const { status: outcome } = run.record.summary.fold;
+    if (!isTerminal(outcome))
+      throw new Refusal('unknown_agent', 'Drydock does not hold this run’s agent, and cannot drive it.');
+    return answer({ run: id, outcome, status: (await runView(readerOf(c), run)).status });
+  });
+
+  routes.post('/runs/:id/fork', allow('resolve'), async (c) => {
+    const body = await readBody(c);
+    const id = runIdOf(c);
+    const { from_node } = readRequest(forkRequest, body);
+    return refuseFork(readerOf(c), await existingRun({ database }, id), from_node);
+  });
+
+  routes.get('/runs/:id/forks', allow('readLogs'), async (c) => {
+    const { id } = await existingRun({ database }, runIdOf(c));
+    return answer({ run: id, derived: true, forks: await forksOf(database, id) });
+  });
+
+  return routes;
+}

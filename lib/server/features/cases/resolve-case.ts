@@ -1,0 +1,108 @@
+/** Resolving from the console or the command line: bound to one intent, one head and one request id. */
+import type { ApproveBody, ResolveBody } from '@/lib/api/cases/case-requests';
+import type { Actor } from '@/lib/domain/access/roles';
+import { DID_NOT_HAPPEN, TRY_AGAIN } from '@/lib/domain/cases/casework';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { isHoldVerdict } from '@/lib/domain/writes/hold';
+import { parseJson } from '@/lib/json/parse';
+import type { Json } from '@/lib/json/value';
+import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Place, Recorded } from '@/lib/server/ledger/read-log';
+import type { Services } from '@/lib/server/services';
+import { isPending } from './approval';
+import { decideHold, resembledIn } from './decide-hold';
+import { alreadyDecided, readValue, requireHead, requireRun, routeOf } from './decision';
+import { checkOutput, openCall, settle, unmasked } from './resolve';
+import { notes, proposals } from './tables';
+
+const FAILURES: Partial<Record<ResolveBody['verdict'], Json>> = {
+  did_not_happen: DID_NOT_HAPPEN,
+  try_again: TRY_AGAIN,
+};
+
+async function openAt(run: Draft, seq: number): Promise<Recorded> {
+  requireRun(run);
+  const intent = await openCall(run);
+  if (intent?.envelope.seq !== seq)
+    throw new Refusal('stale', `No call is open at step ${seq}, so nothing was recorded.`);
+  return intent;
+}
+
+export function resolveCase(
+  services: Services,
+  actor: Actor,
+  { runId, seq }: Place,
+  body: ResolveBody,
+): Promise<unknown> {
+  const { verdict, evidence, requestId, takeOver, overrideReason } = body;
+  const route = routeOf(actor);
+  if (route === 'console' && !evidence)
+    throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
+  const said = { actor, route, evidence, requestId, overrideReason };
+  return services.ledger.transact(runId, async (run) => {
+    if (await alreadyDecided(services, run, seq, requestId)) return;
+    const intent = await openAt(run, seq);
+    requireHead(run, body.expectedHead);
+    if (isHoldVerdict(verdict))
+      return decideHold(services, run, intent, { ...said, verdict, resembles: body.resembles });
+    const output = await unmasked(services, intent, FAILURES[verdict] ?? readValue('output', body.output));
+    await checkOutput(services, intent, output);
+    await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
+  });
+}
+
+async function pendingProposal(
+  { database }: Services,
+  place: Place,
+  id: string,
+): Promise<typeof proposals.$inferSelect> {
+  const [pending] = await database.db.select().from(proposals).where(isPending(place));
+  if (pending?.id !== id)
+    throw new Refusal('stale', 'That request was changed or withdrawn, so nothing was recorded. Look again.');
+  return pending;
+}
+
+/** Appends the very bytes that were proposed: for a second person, or for the proposer as an override. */
+export function approve(
+  services: Services,
+  actor: Actor,
+  place: Place,
+  { proposalId, requestId, takeOver, overrideReason }: ApproveBody,
+): Promise<unknown> {
+  return services.ledger.transact(place.runId, async (run) => {
+    if (await alreadyDecided(services, run, place.seq, requestId)) return;
+    const intent = await openAt(run, place.seq);
+    const pending = await pendingProposal(services, place, proposalId);
+    if (pending.actor.person === actor.person && !overrideReason) {
+      throw new Refusal('forbidden', 'You cannot approve your own request.');
+    }
+    const { verdict } = pending;
+    const output = parseJson(pending.output);
+    const said = { actor, route: routeOf(actor), evidence: pending.evidence ?? undefined, requestId, overrideReason };
+    if (isHoldVerdict(verdict))
+      await decideHold(services, run, intent, { ...said, verdict, resembles: resembledIn(output) });
+    else await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
+  });
+}
+
+/** Also how a proposer withdraws. */
+export function reject(
+  services: Services,
+  actor: Actor,
+  place: Place,
+  { proposalId, reason }: { proposalId: string; reason: string },
+): Promise<unknown> {
+  return services.ledger.transact(place.runId, async (run) => {
+    const pending = await pendingProposal(services, place, proposalId);
+    run.also(async (tx) => {
+      await tx.update(proposals).set({ status: 'rejected' }).where(isPending(place));
+      await tx.insert(notes).values({ id: proposalId, ...place, at: run.now, kind: 'rejection', text: reason, actor });
+      await recordAction(tx, actor, {
+        action: 'resolve.reject',
+        ...place,
+        detail: { reason, proposed_by: pending.actor },
+      });
+    });
+  });
+}

@@ -1,0 +1,105 @@
+/** A driver is about to call a tool. Its declaration, not the driver, decides the effect and the key. */
+import { type ToolIntentExtra, toolIntentExtra } from '@/lib/api/driving/sdk';
+import type { ToolIntentRequest } from '@/lib/api/driving/v1';
+import type { Attempt } from '@/lib/domain/driving/attempts';
+import { changesThings } from '@/lib/domain/driving/calls';
+import { readFields } from '@/lib/domain/log/envelope';
+import { type Completion, type EventOf, resultOf, type ToolIntent } from '@/lib/domain/log/events';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { sameJson } from '@/lib/json/canonical';
+import { toJson } from '@/lib/json/print';
+import type { Json } from '@/lib/json/value';
+import type { Draft } from '@/lib/server/ledger/draft';
+import { idempotencyKey, openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
+import type { Services } from '@/lib/server/services';
+import { appendCall, originalOf, planCall, replay, taken, toolDigest } from './begin-call';
+import { beginWrite } from './begin-write';
+import { needsPerson, pickUpOpenCall } from './open-write';
+
+export interface ToolIntentAnswer {
+  seq: number;
+  idempotency_key: string | null;
+  effect: string;
+  settled: boolean;
+  output?: Json;
+  drydock?: Json;
+}
+
+function answerOf({ seq, idempotency_key, effect }: ToolIntent, completion: Completion | undefined): ToolIntentAnswer {
+  const output = completion && resultOf(completion);
+  return { seq, idempotency_key, effect, settled: output !== undefined, output, drydock: completion?.payload.drydock };
+}
+
+async function declarationFor(
+  { tools }: Services,
+  { tool: name, input }: ToolIntentRequest,
+  { declaration }: ToolIntentExtra,
+): Promise<Tool> {
+  const tool = tools.named(name) ?? (declaration && (await tools.sent(name, declaration)));
+  if (!tool) throw new Refusal('unknown_tool', `No tool named ${JSON.stringify(name)} is declared.`);
+  const problems = tool.checkInput(input);
+  if (problems.length > 0) throw badRequest(`The input does not match the schema of ${name}`, problems);
+  return tool;
+}
+
+function withoutDeclaration(extra: Json | undefined): Json | undefined {
+  if (extra?.type !== 'object' || !extra.members.has('declaration')) return extra;
+  return extra.members.size > 1
+    ? toJson(new Map([...extra.members].filter(([key]) => key !== 'declaration')))
+    : undefined;
+}
+
+/** A held write's refusal is returned and not thrown, because its intent must still be committed. */
+export async function beginToolCall(
+  services: Services,
+  run: Draft,
+  attempt: Attempt,
+  request: ToolIntentRequest,
+): Promise<ToolIntentAnswer | Refusal> {
+  const { seq, input, drydock } = request;
+  const found = await run.event(seq);
+  if (found?.envelope.event.kind === 'ToolCallRequested') {
+    const recorded = found.envelope.event.payload;
+    if (recorded.tool === request.tool && recorded.performed_by === 'client' && sameJson(recorded.input, input)) {
+      if (run.fold.open?.seq === seq) await pickUpOpenCall(services, run, attempt, found);
+      return answerOf(recorded, await replay(services, run, attempt, seq));
+    }
+  }
+
+  const extra = drydock ? readFields(toolIntentExtra, drydock, 'The body', ['drydock']) : {};
+  const tool = await declarationFor(services, request, extra);
+  const { name, effect } = tool;
+  const sharedKey = changesThings(effect) && extra.key ? `${name}:${extra.key}` : undefined;
+  const key = sharedKey ?? idempotencyKey(tool, run.id, seq, input);
+  if (found) throw taken(seq);
+  const intent: EventOf<'ToolCallRequested'> = {
+    kind: 'ToolCallRequested',
+    payload: {
+      seq,
+      tool: name,
+      input,
+      effect,
+      idempotency_key: key,
+      performed_by: 'client',
+      drydock: withoutDeclaration(drydock),
+    },
+  };
+  const envelope = run.check(intent, seq);
+
+  const planned = planCall(services, run, await run.calls(), attempt, {
+    call: effect,
+    digest: toolDigest(name, input),
+  });
+  planned.note = { ...planned.note, toolVersion: tool.version, sdk: run.record.lease?.sdk && {} };
+  if (changesThings(effect)) {
+    const { payload, copied } = await beginWrite(services, run, tool, intent.payload, planned);
+    if (run.cause === 'held') return needsPerson(run, { ...envelope, event: { ...intent, payload } });
+    return answerOf(payload, copied);
+  }
+  const original = await originalOf(run, planned);
+  const earlier = original && (await run.event(original.seq))?.envelope.event;
+  if (earlier?.kind === 'ToolCallRequested') intent.payload.idempotency_key = earlier.payload.idempotency_key;
+  run.update({ openPolicy: openPolicyOf(tool) });
+  appendCall(services, run, intent, planned, original);
+  return answerOf(intent.payload, original?.completion);
+}

@@ -1,0 +1,238 @@
+/** A run has one driver at a time: whoever holds its lease. Opening takes it, and each open starts an attempt. */
+import { randomUUID } from 'node:crypto';
+import type { ReleaseBody } from '@/lib/api/driving/sdk';
+import type { Actor } from '@/lib/domain/access/roles';
+import { type Attempt, beginAttempt } from '@/lib/domain/driving/attempts';
+import { changesThings } from '@/lib/domain/driving/calls';
+import { markAnswered } from '@/lib/domain/driving/later-turns';
+import type { Lease, RunRecord } from '@/lib/domain/driving/run-record';
+import { CAUSE_WORDS, isOnBranch, leaseIsLive, STATE_OF, wasTurnedAway } from '@/lib/domain/driving/run-state';
+import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/driving/waking';
+import { failureOutput, SCHEMA_VERSION, timestamp } from '@/lib/domain/log/events';
+import { isTerminal } from '@/lib/domain/log/fold';
+import { Refusal } from '@/lib/domain/refusal';
+import { fingerprint } from '@/lib/json/hash';
+import { toJson } from '@/lib/json/print';
+import type { Json } from '@/lib/json/value';
+import type { Draft } from '@/lib/server/ledger/draft';
+import type { Services } from '@/lib/server/services';
+import { appendEvents } from './append-events';
+import { appendResult, RETRY, threadOf } from './call-result';
+import { raiseReview } from './reviews';
+
+/** A request from a driver. */
+export interface Driver {
+  actor: Actor;
+  runId: string;
+  token: string | undefined;
+}
+
+export function isClientDriven({ lease, summary }: RunRecord): boolean {
+  return lease !== undefined || summary.clientDriven === true;
+}
+
+export function leaseHeld(run: Draft, advice: string): Refusal {
+  const lapses = Math.max(1, Math.ceil(((run.record.lease?.expiresAt ?? 0) - run.now) / 1000));
+  const message = `An agent is running this now; its lease lapses in ${lapses} s if it goes quiet. ${advice}`;
+  return new Refusal('lease_held', message, { lapses_in_seconds: lapses });
+}
+
+function ended({ attempt, lease }: RunRecord, end: NonNullable<Attempt['end']>): Attempt | undefined {
+  if (!attempt || attempt.end) return attempt;
+  return { ...attempt, end: lease && lease.expiresAt <= end.at ? { at: lease.expiresAt, how: 'lapsed' } : end };
+}
+
+/** Takes the lease away, so that its driver can record nothing more. */
+export function revokeLease(run: Draft): void {
+  const { lease, formerToken } = run.record;
+  const attempt = ended(run.record, { at: run.now, how: 'taken_over' });
+  run.update({ lease: undefined, formerToken: lease?.token ?? formerToken, attempt });
+}
+
+export interface Opened {
+  created: boolean;
+  token: string;
+  length: number;
+}
+
+type Terms = Pick<Lease, 'recordPrompts' | 'sdk'>;
+
+function renewed({ config }: Services, run: Draft, lease: Omit<Lease, 'expiresAt'>): Lease {
+  return { ...lease, expiresAt: run.now + (lease.sdk?.leaseMs ?? config.leaseTtlMs) };
+}
+
+const NEVER_RETURNED = failureOutput('The call never returned, and was closed when the thread was next opened.');
+
+/**
+ * Left open, a failed model call or read would end the conversation. A stock client can still pick one up on the first
+ * path; the SDK makes it again at its next position, so for the SDK it is always closed.
+ */
+function closeFailedCall(run: Draft, sdk: boolean): void {
+  const { open, status } = run.fold;
+  if (!open || isTerminal(status) || changesThings(open.call) || !run.record.summary.thread) return;
+  if (sdk || isOnBranch(run.record, open.seq))
+    appendResult(run, NEVER_RETURNED, { by: 'server' }, { drydock: sdk ? RETRY : undefined });
+}
+
+const RELEASED = failureOutput(
+  'This call was held and never sent. An operator has let it be made when it is next asked for.',
+);
+
+/**
+ * A released write gets its go-ahead where it stands, if the thread's next invoke comes back to that position. If it may
+ * not, the call is closed to let the thread go on, and the permission waits for the same write at a later position.
+ */
+function closeReleasedWrite(run: Draft, sdk: boolean): void {
+  const { record, fold } = run;
+  const seq = fold.open?.seq;
+  if (record.openPolicy !== 'released' || seq === undefined || !record.summary.thread || isTerminal(fold.status))
+    return;
+  if (!sdk && !isOnBranch(record, seq) && !wasTurnedAway(record, seq)) return;
+  appendResult(run, RELEASED, { by: 'server', unsent: 'released' }, { drydock: RETRY });
+  run.also((tx) => raiseReview(tx, { runId: run.id, seq }, 'not_sent_yet', run.now));
+}
+
+function refuseIfWaiting({ cause, record, now }: Draft): void {
+  const asleep =
+    cause === 'sleep_or_signal' && (dueSince(record, cause) ?? Number.POSITIVE_INFINITY) > now + SHORT_SLEEP_MS;
+  if (STATE_OF[cause] === 'parked' || asleep) throw new Refusal('needs_reconciliation', CAUSE_WORDS[cause], { cause });
+}
+
+export function openRun(
+  services: Services,
+  driver: Driver,
+  terms: Terms,
+  { head, unlessWaiting }: { head?: Json; unlessWaiting?: boolean } = {},
+): Promise<Opened> {
+  const command = async (run: Draft): Promise<Opened> => {
+    if (unlessWaiting) refuseIfWaiting(run);
+    const { lease, interrupted } = run.record;
+    const known = isClientDriven(run.record);
+    if (!known && run.length > 0) throw new Refusal('run_exists', `Run ${run.id} was not started by a client.`);
+    const held = leaseIsLive(run.record, run.now) && !isTerminal(run.fold.status) ? lease : undefined;
+    if (held && held.token !== driver.token) throw leaseHeld(run, 'A run has one driver at a time.');
+    if (!held) closeFailedCall(run, terms.sdk !== undefined);
+    closeReleasedWrite(run, terms.sdk !== undefined);
+
+    const token = (terms.sdk ? driver.token : held?.token) ?? `dt_${randomUUID().replaceAll('-', '')}`;
+    // The SDK has a new token for each attempt, so the same one means that it did not hear the first answer.
+    if (!terms.sdk || lease?.token !== token) {
+      run.retired = ended(run.record, { at: run.now, how: 'released' });
+      const { progressAt } = run.record.summary;
+      const barren =
+        run.retired && progressAt !== undefined && run.retired.openedAt > progressAt + 1
+          ? (run.retired.barren ?? 0) + 1
+          : undefined;
+      run.update({ attempt: { ...beginAttempt(run.retired, driver.actor.name, run.length, run.now), barren } });
+    }
+    run.update({
+      lease: renewed(services, run, held ?? { token, ...terms }),
+      interrupted: interrupted && !interrupted.of ? { ...interrupted, of: run.retired } : undefined,
+      formerToken: undefined,
+    });
+    run.mustCommit();
+    const { length } = run;
+    if (head && length === 0) {
+      const envelope = {
+        run_id: run.id,
+        seq: 0,
+        schema_version: SCHEMA_VERSION,
+        recorded_at: timestamp(0),
+        event: { kind: 'RunStarted', payload: head },
+      };
+      await appendEvents(run, driver.actor, run.record.attempt as Attempt, [toJson(envelope)]);
+    }
+    // A stock client will not make an untrusted write that it finds open in the log, so it is not shown one that is unsent.
+    const unsent = !terms.sdk && run.record.openPolicy === 'released' && !isTerminal(run.fold.status);
+    return { created: !known, token, length: unsent ? length - 1 : length };
+  };
+  return services.ledger.transact(driver.runId, command, true);
+}
+
+/** Gives a released lease back to its driver, if nobody has opened or changed the run since. */
+export function continueAttempt(
+  services: Services,
+  { runId, token }: Driver & { token: string },
+  terms: Terms,
+  length: number,
+): Promise<void> {
+  return services.ledger.transact(runId, (run) => {
+    const { lease, formerToken, attempt } = run.record;
+    if (!attempt || (lease?.token ?? formerToken) !== token || run.length !== length) {
+      throw new Refusal('invalid_drive_token', `Run ${run.id} has been opened or changed by someone else.`);
+    }
+    run.update({ lease: renewed(services, run, { token, ...terms }), attempt: { ...attempt, end: undefined } });
+    run.mustCommit();
+  });
+}
+
+/**
+ * Lets a request through if it carries the run's token, live or expired, and renews the lease. `body` is the request's
+ * text, when it is a step and not a heartbeat. Gives the attempt that the request belongs to.
+ */
+export function passGate(services: Services, run: Draft, { token }: Driver, body?: string): Attempt {
+  const { lease, attempt: latest, interrupted, formerToken } = run.record;
+  if (!lease || !latest) {
+    if (body !== undefined && token !== undefined && token === formerToken) {
+      run.update({ interrupted: { request: fingerprint(body) } });
+      run.mustCommit();
+    }
+    throw new Refusal('unknown_run', `Run ${run.id} is not open. Open it first.`);
+  }
+  if (token === undefined) throw new Refusal('missing_drive_token', 'The X-Drive-Token header is missing.');
+  if (token !== lease.token) throw new Refusal('invalid_drive_token', `Another driver has opened run ${run.id}.`);
+
+  const step = body !== undefined;
+  const goingOn = step && interrupted && interrupted.request === fingerprint(body) ? interrupted.of : undefined;
+  const attempt = { ...(goingOn ?? latest), end: undefined, restsOn: step ? undefined : latest.restsOn };
+  run.update({
+    lease: renewed(services, run, lease),
+    attempt,
+    interrupted: step ? undefined : interrupted,
+  });
+  return attempt;
+}
+
+export function heartbeat(services: Services, driver: Driver): Promise<void> {
+  return services.ledger.transact(driver.runId, (run) => {
+    passGate(services, run, driver);
+    run.mustCommit();
+  });
+}
+
+/** False if there was no lease to give up. Unless told otherwise, stopping on a successful call ends the turn well. */
+export function release(
+  services: Services,
+  driver: Driver,
+  { answered: endedWell, ...halt }: ReleaseBody = { answered: true },
+): Promise<boolean> {
+  return services.ledger.transact(driver.runId, async (run) => {
+    const { lease, attempt } = run.record;
+    if (!lease || !attempt) return false;
+    if (driver.token !== lease.token) throw new Refusal('invalid_drive_token', 'This token does not hold the lease.');
+
+    const answered = (endedWell && attempt.restsOn !== undefined && !run.fold.open) || undefined;
+    if (answered && run.record.summary.thread) {
+      const calls = await run.calls();
+      const step = calls.at(attempt.restsOn);
+      if (step) run.update({ turns: markAnswered(threadOf(services, run, calls), step, run.length) });
+    }
+    run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered, ...halt } } });
+    revokeLease(run);
+    run.mustCommit();
+    return true;
+  });
+}
+
+/** Records that leases have lapsed, so that a run whose driver died changes state with no request arriving. */
+export async function sweepLeases({ database, ledger }: Services): Promise<void> {
+  const lapsed = await database.query<[string]>(
+    `select id from runs where state = 'in_flight' and lease_expires_at <= $1 limit 2000`,
+    [Date.now()],
+  );
+  const sweep = (run: Draft): void => {
+    if (!leaseIsLive(run.record, run.now)) run.update({ attempt: ended(run.record, { at: run.now, how: 'lapsed' }) });
+    run.mustCommit();
+  };
+  await Promise.all(lapsed.map(([id]) => ledger.transact(id, sweep)));
+}

@@ -1,0 +1,131 @@
+/** The routes that an agent drives a run with. Each checks the token, the size, the id, the lease and then the body. */
+import { randomUUID } from 'node:crypto';
+import { Hono } from 'hono';
+import {
+  appendRequest,
+  logQuery,
+  modelCompletionRequest,
+  modelIntentRequest,
+  openRequest,
+  resolveRequest,
+  toolCompletionRequest,
+  toolIntentRequest,
+} from '@/lib/api/driving/v1';
+import type { Actor, Permission } from '@/lib/domain/access/roles';
+import type { Attempt } from '@/lib/domain/driving/attempts';
+import { isRefusal, Refusal } from '@/lib/domain/refusal';
+import { resolveOpenWrite } from '@/lib/server/features/cases/resolve';
+import type { Draft } from '@/lib/server/ledger/draft';
+import { readLog } from '@/lib/server/ledger/read-log';
+import { readRun } from '@/lib/server/ledger/run-row';
+import { allow, readerOf } from '@/lib/server/platform/http/allow';
+import { parseQuery, readBody } from '@/lib/server/platform/http/body';
+import type { AppEnv } from '@/lib/server/platform/http/env';
+import { answer, answerList, driverOf, readRequest, runIdOf } from '@/lib/server/platform/http/wire';
+import type { Services } from '@/lib/server/services';
+import { maskFor } from '@/lib/server/visibility/payloads';
+import { maskedLog } from '@/lib/server/visibility/shown-events';
+import { appendEvents } from './append-events';
+import { beginModelCall } from './begin-call';
+import { beginToolCall } from './begin-tool-call';
+import { completeModelCall, completeToolCall } from './complete-call';
+import { keepReport } from './keep-report';
+import { heartbeat, isClientDriven, openRun, passGate, release } from './lease';
+
+type Step = (run: Draft, attempt: Attempt, body: string, actor: Actor) => Promise<unknown>;
+
+export function clientRunRoutes(services: Services): Hono<AppEnv> {
+  const { ledger, database, config } = services;
+  const routes = new Hono<AppEnv>().basePath('/client-runs');
+
+  const drive = (name: string, step: Step, permission: Permission = 'drive'): void => {
+    routes.post(`/:id/${name}`, allow(permission), async (c) => {
+      const body = await readBody(c);
+      const driver = driverOf(c);
+      const result = await ledger.transact(driver.runId, (run) =>
+        step(run, passGate(services, run, driver, body), body, driver.actor),
+      );
+      if (isRefusal(result)) throw result;
+      return answer(result);
+    });
+  };
+
+  routes.post('/', allow('drive'), async (c) => {
+    const { run_id: run = randomUUID(), record_prompts } = readRequest(openRequest, await readBody(c));
+    const { created, token, length } = await openRun(services, driverOf(c, run), { recordPrompts: record_prompts });
+    return answerList({ run, drive_token: token }, 'log', readLog(database, run, 0, length), created ? 201 : 200);
+  });
+
+  routes.get('/:id/log', allow('readLogs'), async (c) => {
+    const { from_seq } = parseQuery(c, logQuery);
+    const { id, record } = await readRun(database, runIdOf(c));
+    if (!isClientDriven(record)) throw new Refusal('unknown_run', `There is no client-driven run ${id}.`);
+    return answerList(
+      {},
+      'log',
+      maskedLog(await maskFor(readerOf(c), id), readLog(database, id, from_seq, record.summary.fold.nextSeq)),
+    );
+  });
+
+  drive('events', async (run, attempt, body, actor) => ({
+    appended: await appendEvents(run, actor, attempt, readRequest(appendRequest, body).events),
+  }));
+
+  drive('client-model-intent', (run, attempt, body) =>
+    beginModelCall(services, run, attempt, readRequest(modelIntentRequest, body)),
+  );
+
+  drive('client-model-completion', async (run, attempt, body) => {
+    const request = readRequest(modelCompletionRequest, body);
+    await completeModelCall(services, run, attempt, request);
+    return { seq: request.seq, completed: true };
+  });
+
+  drive('client-tool-intent', (run, attempt, body) =>
+    beginToolCall(services, run, attempt, readRequest(toolIntentRequest, body)),
+  );
+
+  // Not through `drive`: a driver that has lost its lease is refused, yet what it says of its write is still kept.
+  routes.post('/:id/client-tool-completion', allow('drive'), async (c) => {
+    const body = await readBody(c);
+    const driver = driverOf(c);
+    const complete = async (run: Draft): Promise<unknown> => {
+      try {
+        const attempt = passGate(services, run, driver, body);
+        const request = readRequest(toolCompletionRequest, body);
+        await completeToolCall(services, run, attempt, request);
+        return { seq: request.seq, completed: true };
+      } catch (refusal) {
+        if (isRefusal(refusal)) await keepReport(services, run, driver, body, refusal);
+        throw refusal;
+      }
+    };
+    return answer(await ledger.transact(driver.runId, complete));
+  });
+
+  drive(
+    'resolve',
+    async (run, _attempt, body, actor) => {
+      const { output } = readRequest(resolveRequest, body);
+      await resolveOpenWrite(services, run, { actor, route: 'v1', output, takeOver: false, keepLease: true });
+      return { run: run.id, resolved: true };
+    },
+    'resolve',
+  );
+
+  routes.post('/:id/heartbeat', allow('drive'), async (c) => {
+    await heartbeat(services, driverOf(c));
+    return answer({ lapses_in_seconds: Math.ceil(config.leaseTtlMs / 1000) });
+  });
+
+  routes.post('/:id/release', allow('drive'), async (c) => answer({ released: await release(services, driverOf(c)) }));
+
+  routes.post('/:id/model-step', allow('drive'), () => {
+    throw new Refusal('model_executor_unavailable', 'Drydock records model calls and does not make them.');
+  });
+  routes.post('/:id/tool-step', allow('drive'), () => {
+    throw new Refusal('tool_registry_unavailable', 'Drydock records tool calls and does not make them.');
+  });
+
+  return routes;
+}

@@ -1,0 +1,57 @@
+/** An upload is one body: the file, then its write-ahead log, then an anchor, with the sizes in the query. */
+import { appendFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Hono } from 'hono';
+import { importQuery } from '@/lib/api/audit/audit-requests';
+import { LIMITS } from '@/lib/domain/limits';
+import { Refusal } from '@/lib/domain/refusal';
+import { allow } from '@/lib/server/platform/http/allow';
+import { parseQuery } from '@/lib/server/platform/http/body';
+import type { AppEnv } from '@/lib/server/platform/http/env';
+import { withProgress } from '@/lib/server/platform/http/streams';
+import type { Services } from '@/lib/server/services';
+
+async function saveParts(
+  body: AsyncIterable<Buffer> | Buffer[],
+  parts: { path: string; left: number }[],
+): Promise<void> {
+  for (const { path } of parts) await appendFile(path, '');
+  let extra = 0;
+  for await (let chunk of body) {
+    for (const part of parts) {
+      const bytes = chunk.subarray(0, part.left);
+      if (bytes.length > 0) await appendFile(part.path, bytes);
+      part.left -= bytes.length;
+      chunk = chunk.subarray(bytes.length);
+    }
+    extra += chunk.length;
+  }
+  if (extra > 0 || parts.some(({ left }) => left > 0))
+    throw new Refusal('bad_request', 'The upload is not the size that it says.');
+}
+
+export function importRoutes(services: Services): Hono<AppEnv> {
+  return new Hono<AppEnv>().post('/import', allow('administer'), async (c) => {
+    const { name, file, wal, anchor } = parseQuery(c, importQuery);
+    if (anchor && anchor > LIMITS.anchor.bytes) {
+      throw new Refusal('payload_too_large', `The anchor is over the limit of ${LIMITS.anchor.bytes} bytes.`);
+    }
+    const dir = await mkdtemp(join(tmpdir(), 'drydock-import-'));
+    const clear = (): Promise<void> => rm(dir, { recursive: true, force: true });
+    const [path, anchorPath] = [join(dir, 'file'), join(dir, 'anchor')];
+    const parts = [
+      { path, left: file },
+      { path: `${path}-wal`, left: wal },
+      { path: anchorPath, left: anchor ?? 0 },
+    ];
+    await saveParts(c.env.incoming ?? [], parts).catch(async (error: unknown) => {
+      await clear();
+      throw error;
+    });
+    // Loaded only now, because it brings SQLite with it.
+    const { importFile } = await import('./import-file');
+    const upload = { name, path, anchorPath: anchor === undefined ? undefined : anchorPath };
+    return withProgress(c, (report) => importFile(services, c.var.actor, upload, report).finally(clear));
+  });
+}

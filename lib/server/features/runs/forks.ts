@@ -1,0 +1,133 @@
+/** A run's branches, and any two paths side by side. Only the steps on the page have their payloads read. */
+import type { BranchItem, BranchList, Fork, ForkSide, StepPair } from '@/lib/api/runs/forks';
+import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
+import { type Branch, describeBranch } from '@/lib/domain/driving/branches';
+import { changesThings } from '@/lib/domain/driving/calls';
+import { causeOf, STATE_OF } from '@/lib/domain/driving/run-state';
+import { alignPaths, type PathStep } from '@/lib/domain/runs/fork-alignment';
+import { placeKey } from '@/lib/server/ledger/read-log';
+import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
+import { kinOf } from './kin';
+import { branchStarts, forkPoint, namedPath, type Path, pathFrom } from './paths';
+import { type ReadStep, readRows, readStepsAt } from './steps';
+
+const BRANCHES_PER_PAGE = 50;
+const WRITES_LISTED = 5;
+const SHARED_LISTED = 10;
+
+function branchItem({ first: { seq, note, brief } }: ReadStep): BranchItem {
+  const branch = note.branch as Branch;
+  const { at, turn } = branch;
+  return {
+    ...describeBranch(branch),
+    start: seq,
+    at,
+    turn,
+    attempt: note.attempt,
+    startedAt: brief.at,
+    question: brief.question,
+  };
+}
+
+async function stepsAt(reader: Reader, runId: string, seqs: readonly number[]): Promise<ReadStep[]> {
+  return [
+    ...(
+      await readStepsAt(
+        reader,
+        seqs.map((seq) => ({ runId, seq })),
+      )
+    ).values(),
+  ];
+}
+
+export async function listBranches(reader: Reader, runId: string, after: number): Promise<BranchList> {
+  const run = await existingRun(reader, runId);
+  const starts = await branchStarts(reader, run, after, BRANCHES_PER_PAGE + 1);
+  const steps = await stepsAt(reader, runId, starts.slice(0, BRANCHES_PER_PAGE));
+  return {
+    branches: steps.map(branchItem),
+    more: starts.length > BRANCHES_PER_PAGE,
+    kin: (await kinOf(reader, run))[0],
+  };
+}
+
+function toPair(left: ReadStep | undefined, right: ReadStep | undefined): StepPair {
+  const substance = ({ first, result }: ReadStep): string => `${first.brief.substance} ${result?.brief.substance}`;
+  return { left: left?.step, right: right?.step, same: !!left && !!right && substance(left) === substance(right) };
+}
+
+/** A side, and how to look up its steps on this page. */
+async function readSide(
+  reader: Reader,
+  { run, title, steps }: Path,
+  onPage: (PathStep | undefined)[],
+): Promise<[ForkSide, (step?: PathStep) => ReadStep | undefined]> {
+  const writes = steps.filter(({ note }) => note.call && changesThings(note.call));
+  const listed = writes.slice(0, WRITES_LISTED);
+  const read = await readStepsAt(
+    reader,
+    [steps[0], ...listed, ...onPage].flatMap((step) => (step ? { runId: run.id, seq: step.seq } : [])),
+  );
+  const find = (step?: PathStep): ReadStep | undefined => step && read.get(placeKey({ runId: run.id, seq: step.seq }));
+  const side = {
+    run: { id: run.id, state: STATE_OF[causeOf(run.record, Date.now())] },
+    title,
+    question: find(steps[0])?.first.brief.question,
+    steps: steps.length,
+    writes: listed.flatMap((step) => find(step)?.step ?? []),
+    writeCount: writes.length,
+  };
+  return [side, find];
+}
+
+async function sideBySide(reader: Reader, one: Path, other: Path, from: number): Promise<Omit<Fork, 'shared'>> {
+  const aligned = alignPaths(one.steps, other.steps);
+  const page = aligned.slice(from, from + PAIRS_PER_PAGE);
+  const [left, readLeft] = await readSide(
+    reader,
+    one,
+    page.map((pair) => pair.left),
+  );
+  const [right, readRight] = await readSide(
+    reader,
+    other,
+    page.map((pair) => pair.right),
+  );
+  return {
+    left,
+    right,
+    pairs: page.map((pair) => toPair(readLeft(pair.left), readRight(pair.right))),
+    pairCount: aligned.length,
+  };
+}
+
+/** A branch beside the path that it left. */
+export async function compareFork(reader: Reader, runId: string, start: number, from: number): Promise<Fork> {
+  const run = await existingRun(reader, runId);
+  const right = await pathFrom(reader, run, start);
+  const left = await pathFrom(reader, run, forkPoint(right, start));
+  const row = left.steps[0]?.row ?? 1;
+  const shared = await readRows(reader, run, Math.max(1, row - SHARED_LISTED), row);
+  return {
+    branch: (await stepsAt(reader, runId, [start])).map(branchItem)[0],
+    shared: { count: row - 1, last: shared.map(({ step }) => step) },
+    ...(await sideBySide(reader, left, right, from)),
+  };
+}
+
+export async function comparePaths(
+  reader: Reader,
+  runId: string,
+  names: { left: string; right: string; from: number },
+): Promise<Fork> {
+  const run = await existingRun(reader, runId);
+  const [left, right] = [await namedPath(reader, run, names.left), await namedPath(reader, run, names.right)];
+  const parted = left.steps.findIndex(({ seq }, at) => left.run.id !== right.run.id || seq !== right.steps[at]?.seq);
+  const count = parted < 0 ? left.steps.length : parted;
+  const last = left.steps.slice(Math.max(0, count - SHARED_LISTED), count).map(({ seq }) => seq);
+  const rest = (path: Path): Path => ({ ...path, steps: path.steps.slice(count) });
+  return {
+    shared: { count, last: (await stepsAt(reader, left.run.id, last)).map(({ step }) => step) },
+    ...(await sideBySide(reader, rest(left), rest(right), names.from)),
+  };
+}

@@ -1,0 +1,82 @@
+/**
+ * The live feed. A message says only that something changed, so a connection holds one flag and no queue: changes
+ * that come while its reader is slow merge into one.
+ */
+import { Hono } from 'hono';
+import { LIVE_PULSE_MS } from '@/lib/api/runs/live';
+import { liveQuery } from '@/lib/api/runs/runs';
+import type { Ledger } from '@/lib/server/ledger/ledger';
+import { allow } from '@/lib/server/platform/http/allow';
+import { parseQuery } from '@/lib/server/platform/http/body';
+import type { AppEnv } from '@/lib/server/platform/http/env';
+import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
+import type { Services } from '@/lib/server/services';
+
+/** The least time between two messages. */
+const GAP_MS = 20;
+/** Then the browser connects again, so a connection that died unnoticed does not stay for ever. */
+const LIFETIME_MS = 300_000;
+const MESSAGE = new TextEncoder().encode('data: changed\n\n');
+
+const HEADERS = {
+  'content-type': 'text/event-stream',
+  // Compressing proxies honour one or the other, and would otherwise hold messages back.
+  'cache-control': 'no-store, no-transform',
+  'x-accel-buffering': 'no',
+};
+
+export function changeFeed(changes: Ledger['changes'], run: string | undefined): ReadableStream<Uint8Array> {
+  const ends = Date.now() + LIFETIME_MS;
+  let changed = true;
+  let wake = (): void => {};
+  let stop: (() => void) | undefined;
+  let cancelled = false;
+
+  function notice(): void {
+    changed = true;
+    wake();
+  }
+
+  function listen(): () => void {
+    const unsubscribe = changes.subscribe(({ runId }) => (run === undefined || run === runId) && notice());
+    const pulse = setInterval(notice, LIVE_PULSE_MS).unref();
+    return () => {
+      unsubscribe();
+      clearInterval(pulse);
+    };
+  }
+
+  return new ReadableStream(
+    {
+      async pull(controller) {
+        if (stop) await new Promise((resolve) => setTimeout(resolve, GAP_MS));
+        // Not before the first read: the answer to a HEAD request is never read, and never cancelled.
+        stop ??= listen();
+        if (!changed)
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+        if (cancelled) return;
+        changed = false;
+        controller.enqueue(MESSAGE);
+        if (Date.now() < ends) return;
+        stop();
+        controller.close();
+      },
+      cancel() {
+        cancelled = true;
+        stop?.();
+        notice();
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+export function liveRoutes(services: Services): Hono<AppEnv> {
+  const watch = watchOpenAnswers(services, 'feeds');
+  return new Hono<AppEnv>().get('/live', allow('read'), (c) => {
+    watch(c);
+    return c.body(changeFeed(services.ledger.changes, parseQuery(c, liveQuery).run), 200, HEADERS);
+  });
+}

@@ -1,0 +1,114 @@
+/**
+ * Derives a graph from what a reader may see of a run and its child runs. The event loop is given back every few
+ * milliseconds and the database after every page, so that a long analysis does not hold up appends.
+ */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Follower } from '@/lib/domain/runs/graph/builder';
+import { deriveGraph, type Entry } from '@/lib/domain/runs/graph/derive';
+import { analyze, type Report } from '@/lib/domain/runs/graph/report';
+import type { Graph } from '@/lib/domain/runs/graph/steps';
+import type { Mask } from '@/lib/domain/visibility/masking';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
+import { member } from '@/lib/json/value';
+import { readPage } from '@/lib/server/ledger/read-log';
+import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
+import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
+import { existingRun } from '@/lib/server/visibility/shown-events';
+
+/** Characters of envelopes that are parsed in one turn of the event loop. */
+const SLICE = 32_000;
+
+interface Source {
+  length: number;
+  mask: Mask;
+  /** Equal for two readings of a run only if they see the same. */
+  version: string;
+}
+
+async function sourcesOf(reader: Reader, ids: readonly string[]): Promise<Source[]> {
+  const rows = await reader.database.query<[string, number, boolean]>(
+    `select id, length, record like '%"erasedAt":%' from runs where id = any($1::uuid[])`,
+    [ids],
+  );
+  const runs = new Map(rows.map(([id, ...facts]) => [id, facts]));
+  // After the lengths, so that no event that is read is newer than its mask.
+  const maskOf = await masksFor(reader, ids);
+  return ids.map((id) => {
+    const [length, erased] = runs.get(id) ?? [0, false];
+    return { length, mask: maskOf(id), version: `${length} ${erased} ${maskOf(id).used && maskOf(id).key}` };
+  });
+}
+
+async function* slicesOf({ database }: Reader, runId: string, { length, mask }: Source): AsyncGenerator<Entry[]> {
+  const pageAt = async (seq: number): Promise<[string, string][]> =>
+    seq < length ? readPage(database, runId, seq, length) : [];
+  let seq = 0;
+  for (let page = await pageAt(0); page.length > 0; ) {
+    seq += page.length;
+    // The database reads the next page while this one is parsed. If this reading ends first, nobody awaits it.
+    const next = pageAt(seq);
+    next.catch(() => {});
+    let [slice, size]: [Entry[], number] = [[], 0];
+    for (const [at, [text, note]] of page.entries()) {
+      const json = tryParseJson(text);
+      const event = json instanceof JsonError ? undefined : member(mask.used ? mask.envelope(json) : json, 'event');
+      slice.push({ event, note: JSON.parse(note) });
+      size += text.length;
+      if (size < SLICE && at < page.length - 1) continue;
+      yield slice;
+      [slice, size] = [[], 0];
+      await nextTurn();
+    }
+    page = await next;
+  }
+}
+
+/** `versions` says what was read of each run. `enough` ends the reading early. */
+export async function readGraph(
+  reader: Reader,
+  id: string,
+  follower?: Follower,
+  enough?: () => boolean,
+): Promise<{ graph: Graph; versions: Map<string, string> }> {
+  const logs = new Map<string, AsyncGenerator<Entry[]>>();
+  const versions = new Map<string, string>();
+  const reading = deriveGraph(id, follower);
+  let next = reading.next();
+  while (!next.done) {
+    const { runId } = next.value;
+    if (!logs.has(runId) && !enough?.()) {
+      const [source] = (await sourcesOf(reader, [runId])) as [Source];
+      versions.set(runId, source.version);
+      logs.set(runId, slicesOf(reader, runId, source));
+    }
+    next = reading.next(enough?.() ? [] : ((await logs.get(runId)?.next())?.value ?? []));
+  }
+  return { graph: next.value, versions };
+}
+
+const MOST_CACHED_STEPS = 100_000;
+const reports = new LRUCache<string, { report: Report; versions: Map<string, string> }>({
+  maxSize: MOST_CACHED_STEPS,
+  sizeCalculation: ({ report }) => Math.min(MOST_CACHED_STEPS, 10 + report.n),
+});
+/** Readers of one run take turns, so that those who wait find its report cached. */
+const turns = new OneAtATime();
+
+async function currentReport(reader: Reader, id: string): Promise<Report> {
+  const known = reports.get(id);
+  if (known) {
+    const now = await sourcesOf(reader, [...known.versions.keys()]);
+    if ([...known.versions.values()].every((version, at) => version === now[at]?.version)) return known.report;
+    reports.delete(id);
+  }
+  const { graph, versions } = await readGraph(reader, id);
+  const report = analyze(graph);
+  reports.set(id, { report, versions });
+  return report;
+}
+
+export async function runReport(reader: Reader, id: string): Promise<Report> {
+  await existingRun(reader, id);
+  return turns.run(id, () => currentReport(reader, id));
+}

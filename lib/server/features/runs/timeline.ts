@@ -1,0 +1,81 @@
+/** A window of a run's timeline, with the markers of one attempt or of many. */
+import type { AttemptGrid } from '@/lib/api/runs/inspect';
+import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/run-paths';
+import type { Step, StepMarker, StepWindow } from '@/lib/api/runs/timeline';
+import { type Attempt, markerOf } from '@/lib/domain/driving/attempts';
+import { isOnBranch } from '@/lib/domain/driving/run-state';
+import { Refusal } from '@/lib/domain/refusal';
+import type { RunRow } from '@/lib/server/ledger/run-row';
+import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
+import { readAttempts } from './attempts';
+import { type ReadStep, readRows } from './steps';
+
+function markerFor({ first, result }: ReadStep, attempt: Attempt | undefined): StepMarker | undefined {
+  const marker = attempt && first.seq > 0 ? markerOf(attempt, first.seq, first.note) : undefined;
+  if (!attempt || !marker) return undefined;
+  const ranAgain = marker.how === 'picked_up' && result?.note.attempt === attempt.number;
+  return { attempt: attempt.number, how: ranAgain ? 'live' : marker.how, forked: marker.forked };
+}
+
+/** An imported call was copied or really ran. Which invoke made it, and which replayed it, is not in the log. */
+function inferredMarker({ record }: RunRow, { seq, call, attempt, copyOf }: Step): StepMarker | undefined {
+  if (!record.importedAt || !call || attempt !== undefined) return undefined;
+  const copied = copyOf !== undefined;
+  return { attempt: 0, how: copied ? 'copied' : 'live', forked: !copied && isOnBranch(record, seq), inferred: true };
+}
+
+function firstTurnHeading({ first }: ReadStep): Step['heading'] {
+  return { title: 'Turn 1', explanation: '', diverged: false, branch: false, question: first.brief.question };
+}
+
+/** With no attempt chosen, each step has the marker that it was first recorded with. */
+export async function markedSteps(
+  reader: Reader,
+  run: RunRow,
+  read: ReadStep[],
+  chosen: number | undefined,
+): Promise<Step[]> {
+  const attempts = await readAttempts(
+    reader,
+    run,
+    chosen === undefined ? read.flatMap(({ step }) => step.attempt ?? []) : [chosen],
+  );
+  if (chosen !== undefined && !attempts.has(chosen))
+    throw new Refusal('not_found', `This run has no attempt ${chosen}.`);
+  return read.map((item) => ({
+    ...item.step,
+    heading:
+      item.step.heading ?? (run.record.summary.thread && item.step.row === 1 ? firstTurnHeading(item) : undefined),
+    marker:
+      markerFor(item, attempts.get(chosen ?? item.step.attempt ?? 0)) ??
+      (chosen === undefined ? inferredMarker(run, item.step) : undefined),
+  }));
+}
+
+export async function stepWindow(
+  reader: Reader,
+  id: string,
+  from: number,
+  chosen: number | undefined,
+): Promise<StepWindow> {
+  const run = await existingRun(reader, id);
+  const { summary, attempt: latest } = run.record;
+  const steps = await markedSteps(reader, run, await readRows(reader, run, from, from + WINDOW_ROWS), chosen);
+  return { steps, final: from + WINDOW_ROWS < summary.rows && chosen !== (latest?.number ?? 0) };
+}
+
+/** A window of steps against a page of attempts. */
+export async function attemptGrid(reader: Reader, id: string, from: number, first: number): Promise<AttemptGrid> {
+  const run = await existingRun(reader, id);
+  const numbers = Array.from({ length: ATTEMPTS_PER_PAGE }, (_, at) => first + at);
+  const attempts = [...(await readAttempts(reader, run, numbers)).values()];
+  // The head, in row 0, is no step of any attempt.
+  const read = await readRows(reader, run, from + 1, from + 1 + WINDOW_ROWS);
+  return {
+    attempts: attempts.map(({ number }) => number),
+    rows: read.map((item) => ({
+      step: item.step,
+      markers: attempts.map((attempt) => markerFor(item, attempt) ?? null),
+    })),
+  };
+}

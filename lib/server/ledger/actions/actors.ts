@@ -1,0 +1,21 @@
+import type { Actor, UserRole } from '@/lib/domain/access/roles';
+
+/** The `person` of whoever controls the server's machine or its environment. */
+export const HOST = 'host';
+
+export const MACHINE_ACTOR: Actor = {
+  kind: 'token',
+  id: 'machine',
+  name: 'Server’s machine',
+  role: 'admin',
+  person: HOST,
+};
+
+export const ADMIN_TOKEN_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'environment', name: 'DRYDOCK_ADMIN_TOKEN' };
+
+/** Whatever follows from the provider's groups. */
+export const SSO_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'sso', name: 'Single sign-on' };
+
+export function userActor({ id, name, role }: { id: string; name: string; role: UserRole }): Actor {
+  return { kind: 'user', id, name, role, person: id };
+}

@@ -1,0 +1,28 @@
+/** The one run that a person means by a run id, the start of one, or a thread's name. It never guesses between two. */
+import { Refusal } from '@/lib/domain/refusal';
+import type { Database } from '@/lib/server/platform/db/database';
+
+const LISTED = 5;
+/** `head` is JSON text whose first key is the name. */
+const BY_NAME = 'select id from runs where starts_with(head, $1)';
+
+export async function runsByIdPrefix({ query }: Database, given: string, limit: number): Promise<string[]> {
+  const hex = /^[0-9a-f][0-9a-f-]*$/i.test(given) ? given.replaceAll('-', '') : '';
+  if (!hex || hex.length > 32) return [];
+  const text = 'select id from runs where length > 0 and id between $1 and $2 order by id limit $3';
+  return (await query<[string]>(text, [hex.padEnd(32, '0'), hex.padEnd(32, 'f'), limit])).flat();
+}
+
+export async function findRun(database: Database, given: string): Promise<string> {
+  const byId = await runsByIdPrefix(database, given, LISTED);
+  const isWholeId = given.replaceAll('-', '').length === 32 && byId.length === 1;
+  const named = [`{"name":${JSON.stringify(given)}`];
+  const byName = isWholeId ? [] : (await database.query<[string]>(`${BY_NAME} limit ${LISTED}`, named)).flat();
+
+  const ids = [...new Set([...byName, ...byId])];
+  const [only] = ids;
+  if (!only) throw new Refusal('unknown_run', `No run has the id or thread ${JSON.stringify(given)}.`);
+  if (ids.length > 1)
+    throw new Refusal('bad_request', `${JSON.stringify(given)} matches several runs, such as ${ids.join(', ')}.`);
+  return only;
+}

@@ -1,0 +1,161 @@
+/** The declarations in force, and every earlier version. A recorded call is always judged by the one it was made under. */
+import { eq } from 'drizzle-orm';
+import { LRUCache } from 'lru-cache';
+import type { ToolIntentExtra } from '@/lib/api/driving/sdk';
+import { needsApproval } from '@/lib/domain/cases/casework';
+import type { EventNote } from '@/lib/domain/log/event-note';
+import { Refusal } from '@/lib/domain/refusal';
+import type { ConsoleTable } from '@/lib/domain/tools/tool';
+import { printJson } from '@/lib/json/print';
+import type { Json } from '@/lib/json/value';
+import { toolVersions } from '@/lib/server/ledger/tables';
+import type { Database } from '@/lib/server/platform/db/database';
+import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
+import { comparableName } from './declaration-checks';
+import { type DeclarationSet, publishDeclarations, readNewerSet, storeVersion } from './declaration-sets';
+import { type Tool, toolFrom } from './tool';
+
+/** Why a write takes a second person. */
+export interface ApprovalRule {
+  /** The table whose `money.approval_above` the write is over. */
+  table: ConsoleTable;
+  /** Whether an operator who can reach nobody may go ahead alone. */
+  canOverride: boolean;
+}
+
+export interface Tools {
+  /** In force, by name. */
+  list(): Tool[];
+  named(name: string): Tool | undefined;
+  /** A declaration that the SDK sent, stored as a version. It puts no name in force. */
+  sent(name: string, declaration: NonNullable<ToolIntentExtra['declaration']>): Promise<Tool>;
+  /** The field names and paths that any declaration in force masks. Read it each time, because the set can change. */
+  readonly masked: ReadonlySet<string>;
+  /** Of the set in force. It rises with each change. */
+  readonly setNumber: number;
+  /** The declaration that an intent was made under. An imported intent has none, and takes today's. */
+  ofIntent(name: string, note: EventNote): Promise<Tool | undefined>;
+  /** How people see a call: by the table it was made under, whose field names are the ones that its input has. */
+  consoleFor(name: string, note: EventNote): Promise<ConsoleTable | undefined>;
+  /** Undefined if one person may decide this write, both by the declaration it was made under and by today's. */
+  approvalRule(name: string, note: EventNote, input: Json): Promise<ApprovalRule | undefined>;
+  /**
+   * Adopts the database's newest set, if it is not the one in force here, and waits for the listeners. So call it from
+   * no listener, and from no command on a run that a listener may change.
+   */
+  refresh(): Promise<void>;
+  /** `listener` runs once this server has adopted another's set. If one throws, the next refresh runs them all again. */
+  onChange(listener: () => Promise<void>): void;
+}
+
+interface IndexedSet extends DeclarationSet {
+  byName: Map<string, Tool>;
+  byComparableName: Map<string, Tool>;
+  masked: Set<string>;
+}
+
+function indexSet({ number, tools }: DeclarationSet): IndexedSet {
+  return {
+    number,
+    tools,
+    byName: new Map(tools.map((tool) => [tool.name, tool])),
+    byComparableName: new Map(tools.map((tool) => [comparableName(tool.name), tool])),
+    masked: new Set(tools.flatMap((tool) => tool.console?.mask ?? [])),
+  };
+}
+
+/** Puts `declared` in force on the database. With none, the set that is in force stays, so no safeguard goes off. */
+export async function openTools(database: Database, declared: readonly Tool[]): Promise<Tools> {
+  const { db } = database;
+  if (declared.length > 0) await publishDeclarations(db, declared);
+  const own = { number: 0, tools: declared };
+  let inForce = indexSet((await readNewerSet(database, own)) ?? own);
+  /** The number of the last set that every listener has heard of. */
+  let announced = inForce.number;
+  const listeners: (() => Promise<void>)[] = [];
+  const refreshes = new OneAtATime();
+  const versions = new LRUCache<string, Tool>({ max: inForce.tools.length + 2000 });
+  for (const tool of inForce.tools) versions.set(tool.version, tool);
+  const bySource = new LRUCache<string, Tool>({
+    max: 2000,
+    maxSize: 8_000_000,
+    sizeCalculation: (_, source) => source.length,
+  });
+
+  async function adoptNewest(): Promise<void> {
+    const newer = await readNewerSet(database, inForce);
+    if (newer) inForce = indexSet(newer);
+    if (announced === inForce.number) return;
+    for (const listener of listeners) await listener();
+    announced = inForce.number;
+  }
+
+  async function store(tool: Tool): Promise<Tool> {
+    await storeVersion(db, tool);
+    versions.set(tool.version, tool);
+    return tool;
+  }
+
+  /** Under a name such as `Refund`, an agent would pay by its own rules what the operator's `refund` guards. */
+  function refuseLookalike(name: string): void {
+    const operators = inForce.byComparableName.get(comparableName(name));
+    if (!operators) return;
+    const [agents, theirs] = [name, operators.name].map((text) => JSON.stringify(text));
+    throw new Refusal(
+      'bad_request',
+      `An agent cannot declare ${agents}, because the operator has declared ${theirs}. Call the tool by exactly that name.`,
+    );
+  }
+
+  async function sent(name: string, declaration: NonNullable<ToolIntentExtra['declaration']>): Promise<Tool> {
+    refuseLookalike(name);
+    const { effect, on_crash = effect === 'write' ? 'park' : 'retry', output_schema = {}, ...rules } = declaration;
+    const source = printJson({
+      name,
+      effect,
+      on_crash,
+      trust_completion: true,
+      input_schema: {},
+      output_schema,
+      from_agent: true,
+      ...rules,
+    });
+    const tool = bySource.get(source) ?? (await store(toolFrom(source)));
+    bySource.set(source, tool);
+    return tool;
+  }
+
+  async function ofIntent(name: string, { toolVersion }: EventNote): Promise<Tool | undefined> {
+    if (toolVersion === undefined) return inForce.byName.get(name);
+    if (!versions.has(toolVersion)) {
+      const [stored] = await db.select().from(toolVersions).where(eq(toolVersions.version, toolVersion));
+      if (stored) versions.set(toolVersion, toolFrom(stored.declaration));
+    }
+    return versions.get(toolVersion);
+  }
+
+  async function approvalRule(name: string, note: EventNote, input: Json): Promise<ApprovalRule | undefined> {
+    const exceeded = [await ofIntent(name, note), inForce.byName.get(name)].flatMap((tool) =>
+      tool?.console && needsApproval(tool.console, input) ? tool.console : [],
+    );
+    const [table] = exceeded;
+    return table && { table, canOverride: exceeded.every(({ money }) => money?.approval_override) };
+  }
+
+  return {
+    list: () => inForce.tools.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    named: (name) => inForce.byName.get(name),
+    sent,
+    get masked() {
+      return inForce.masked;
+    },
+    get setNumber() {
+      return inForce.number;
+    },
+    ofIntent,
+    consoleFor: async (name, note) => (await ofIntent(name, note))?.console,
+    approvalRule,
+    refresh: () => refreshes.run('declarations', adoptNewest),
+    onChange: (listener) => void listeners.push(listener),
+  };
+}

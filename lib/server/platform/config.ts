@@ -1,0 +1,137 @@
+/** Everything a server is told from outside. Flags and the environment are read here and nowhere else. */
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { LIMITS } from '@/lib/domain/limits';
+import { isNetwork } from './address';
+import { type SsoConfig, ssoConfig, ssoFlags } from './sso-settings';
+
+export interface Config {
+  host: string;
+  port: number;
+  /** Holds the embedded database. Unused when `databaseUrl` is set. */
+  dataDir: string;
+  databaseUrl: string | undefined;
+  /** Declaration files, or folders of them. */
+  tools: string[];
+  leaseTtlMs: number;
+  retryWindowMs: number;
+  /** How long a case may wait before it is alerted as overdue. */
+  overdueMs: number;
+  /** Holds the signing key and the checkpoints. */
+  auditDir: string;
+  /** 0 for never. */
+  checkpointEveryMs: number;
+  /** Where people reach the console, when that is not the address it listens on. It has no final slash. */
+  publicUrl: string | undefined;
+  /** The path of `publicUrl`, such as `/drydock`, or else empty. */
+  basePath: string;
+  /** Addresses and ranges whose `X-Forwarded-For` is believed. */
+  trustedProxies: string[];
+  /** Requests a second for one token or person. */
+  rateLimit: number;
+  sso: SsoConfig | undefined;
+  adminToken: string | undefined;
+  /** Signs session cookies. Without it, one is made and kept in the database. */
+  sessionSecret: string | undefined;
+  logLevel: string;
+  /** Anyone on this machine may sign in with one click. Only `drydock demo` sets it. */
+  demo: boolean;
+}
+
+const seconds = z
+  .string()
+  .regex(/^\d{1,9}(\.\d+)?$/, 'must be a number of seconds')
+  .transform((text) => Math.round(Number(text) * 1000));
+const PORT = 'must be a whole number from 0 to 65535';
+
+const pathOf = (url: string): string => new URL(url).pathname.replace(/\/+$/, '');
+/** Under one of these, a request with the path taken off could not be told from one that still has it. */
+const OWN_PATHS =
+  /^\/(v1|api|healthz|readyz|metrics|_next|icon\.svg|inbox|runs|audit|settings|join|reset|sign-in)(\/|$)/;
+
+const publicUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
+  .refine((url) => !/[?#@]/.test(url), 'must have no query, fragment or credentials')
+  .refine((url) => /^(\/[\w.~-]+)*$/.test(pathOf(url)), 'must have a path of letters, digits and . _ ~ -')
+  .refine(
+    (url) => !OWN_PATHS.test(pathOf(url)) && !pathOf(url).includes('/_next'),
+    'must not have a path that Drydock itself uses, such as /api or /runs',
+  )
+  .transform((url) => new URL(url).origin + pathOf(url));
+
+const settings = ssoFlags.extend({
+  host: z.string().min(1, 'must not be empty').default('127.0.0.1'),
+  port: z.string().regex(/^\d+$/, PORT).transform(Number).pipe(z.number().max(65535, PORT)).default(8080),
+  data: z.string().min(1, 'must not be empty').default('.drydock'),
+  tools: z.array(z.string()).default([]),
+  leaseTtl: seconds.pipe(z.number().positive('must be above 0 seconds')).default(60_000),
+  retryWindow: seconds.default(86_400_000),
+  overdueAfter: seconds.pipe(z.number().positive('must be above 0 seconds')).default(900_000),
+  auditDir: z.string().min(1, 'must not be empty').optional(),
+  checkpointEvery: seconds.default(86_400_000),
+  publicUrl: publicUrl.optional(),
+  trustProxy: z.array(z.string().refine(isNetwork, 'must be an IP address, or a range such as 10.0.0.0/8')).default([]),
+  rateLimit: z
+    .string()
+    .regex(/^[1-9]\d{0,8}$/, 'must be a whole number above 0')
+    .transform(Number)
+    .default(LIMITS.requestsPerSecond),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'must start with postgres://')
+    .optional(),
+  DRYDOCK_ADMIN_TOKEN: z
+    .string()
+    .regex(/^[\w.~-]{16,}$/, 'must be at least 16 characters, from letters, digits and . _ ~ -')
+    .optional(),
+  DRYDOCK_SESSION_SECRET: z.string().min(32, 'must be at least 32 characters').optional(),
+  DRYDOCK_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+});
+
+const asTyped = (key: string): string =>
+  /^[A-Z]/.test(key) ? key : `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** Named after the database, because one store's checkpoints would show another as broken. */
+function auditFolder(databaseUrl: string | undefined): string {
+  return databaseUrl ? `audit-${/\/([\w.-]+)(?:\?|$)/.exec(databaseUrl)?.[1] ?? 'postgres'}` : 'audit';
+}
+
+/** `flags` are the command's options as typed, under their camel-case names. */
+export function readConfig(flags: Record<string, unknown>, env: Record<string, string | undefined>): Config {
+  const parsed = settings.safeParse({
+    publicUrl: env.DRYDOCK_PUBLIC_URL || undefined,
+    ...flags,
+    DATABASE_URL: env.DATABASE_URL || undefined,
+    DRYDOCK_ADMIN_TOKEN: env.DRYDOCK_ADMIN_TOKEN || undefined,
+    DRYDOCK_SESSION_SECRET: env.DRYDOCK_SESSION_SECRET || undefined,
+    DRYDOCK_OIDC_CLIENT_SECRET: env.DRYDOCK_OIDC_CLIENT_SECRET || undefined,
+    DRYDOCK_LOG_LEVEL: env.DRYDOCK_LOG_LEVEL || undefined,
+  });
+  if (!parsed.success) {
+    throw new Error(
+      parsed.error.issues.map(({ path, message }) => `${asTyped(String(path[0]))} ${message}`).join('; '),
+    );
+  }
+  const { data } = parsed;
+  return {
+    host: data.host,
+    port: data.port,
+    dataDir: resolve(data.data),
+    databaseUrl: data.DATABASE_URL,
+    tools: data.tools,
+    leaseTtlMs: data.leaseTtl,
+    retryWindowMs: data.retryWindow,
+    overdueMs: data.overdueAfter,
+    auditDir: resolve(data.auditDir ?? join(data.data, auditFolder(data.DATABASE_URL))),
+    checkpointEveryMs: data.checkpointEvery,
+    publicUrl: data.publicUrl,
+    basePath: data.publicUrl ? pathOf(data.publicUrl) : '',
+    trustedProxies: data.trustProxy,
+    rateLimit: data.rateLimit,
+    sso: ssoConfig(data, data.publicUrl),
+    adminToken: data.DRYDOCK_ADMIN_TOKEN,
+    sessionSecret: data.DRYDOCK_SESSION_SECRET,
+    logLevel: data.DRYDOCK_LOG_LEVEL,
+    demo: false,
+  };
+}

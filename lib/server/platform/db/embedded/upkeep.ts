@@ -1,0 +1,37 @@
+/** What Postgres's background processes would do, and PGlite has none: checkpoints, vacuuming and statistics. */
+import type { Database } from '@/lib/server/platform/db/database';
+
+export const UPKEEP_INTERVAL_MS = 1000;
+
+/** Bounds both the log on disk and the time a restart takes after a crash. */
+const CHECKPOINT_WAL_BYTES = 32 * 1024 * 1024;
+
+const CHECKPOINT_DUE = `
+  select 1 from pg_control_checkpoint() where pg_current_wal_insert_lsn() - redo_lsn > ${CHECKPOINT_WAL_BYTES}`;
+
+/** Autovacuum's rule, with a higher floor: statistics from a nearly empty table lead to plans that scan it whole. */
+const TABLE_DUE = `
+  select relid::regclass::text, n_dead_tup > 1000 + n_live_tup / 5 from pg_stat_user_tables
+  where greatest(n_dead_tup, n_mod_since_analyze) > 1000 + n_live_tup / 5
+  order by greatest(last_analyze, last_vacuum) nulls first limit 1`;
+
+export async function checkpointIfDue(query: (text: string) => Promise<unknown[]>): Promise<void> {
+  if ((await query(CHECKPOINT_DUE)).length > 0) await query('checkpoint');
+}
+
+const beingCopied = new WeakSet<Database>();
+
+/** A checkpoint would recycle log that a copy of the files still needs. */
+export async function withoutCheckpoints(database: Database, work: () => Promise<void>): Promise<void> {
+  beingCopied.add(database);
+  await work().finally(() => beingCopied.delete(database));
+}
+
+/** At most one table a turn, because appends wait meanwhile. */
+export async function upkeep(database: Database): Promise<void> {
+  const { query } = database;
+  await checkpointIfDue(async (text) => (beingCopied.has(database) ? [] : query(text)));
+  for (const [table, bloated] of await query<[string, boolean]>(TABLE_DUE)) {
+    await query(bloated ? `vacuum analyze ${table}` : `analyze ${table}`);
+  }
+}

@@ -1,0 +1,80 @@
+/** Reading a request. Whatever is wrong with it becomes a refusal that names the cause. */
+import { isUtf8 } from 'node:buffer';
+import { Readable } from 'node:stream';
+import type { ReadableStream } from 'node:stream/web';
+import type { Context } from 'hono';
+import type { z } from 'zod';
+import { stepParams } from '@/lib/api/runs/timeline';
+import { LIMITS } from '@/lib/domain/limits';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { JsonError, tryParseJson } from '@/lib/json/parse';
+import type { Place } from '@/lib/server/ledger/read-log';
+import type { AppEnv } from './env';
+import { cutShort, readLargeBody } from './large-body';
+
+/** The body as text. It can be read once. */
+export function readBody(c: Context<AppEnv>): Promise<string> {
+  const source = c.env.incoming ?? Readable.fromWeb((c.req.raw.body ?? new Blob().stream()) as ReadableStream);
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    if (source.destroyed) return reject(cutShort());
+
+    const decode = (bytes: Buffer): void =>
+      isUtf8(bytes) ? resolve(bytes.toString()) : reject(new Refusal('bad_request', 'The body is not valid UTF-8.'));
+    const end = (): void => decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+    const collect = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size <= LIMITS.smallBodyBytes) return;
+      source.off('data', collect).off('end', end);
+      readLargeBody(c, source, chunks).then(decode, reject);
+    };
+    source.on('error', () => reject(cutShort()));
+    source.on('data', collect).on('end', end);
+  });
+}
+
+function check<Schema extends z.ZodType>(subject: string, schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw badRequest(
+    subject,
+    result.error.issues.map(({ path, message }) => ({
+      path: `$${path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('')}`,
+      message,
+    })),
+  );
+}
+
+/** For `/api` bodies, which are ordinary data. A payload travels inside one as a string, so nothing rounds it. */
+export async function parseBody<Schema extends z.ZodType>(
+  c: Context<AppEnv>,
+  schema: Schema,
+): Promise<z.output<Schema>> {
+  const text = await readBody(c);
+  // `JSON.parse` has no bounds of its own.
+  const bounded = text.length > LIMITS.smallBodyBytes && tryParseJson(text, LIMITS.jsonDepth);
+  if (bounded instanceof JsonError) throw new Refusal('bad_request', `The body is not JSON: ${bounded.message}.`);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new Refusal('bad_request', 'The body is not JSON.');
+  }
+  return check('The body is not valid', schema, value);
+}
+
+export function parseQuery<Schema extends z.ZodType>(c: Context<AppEnv>, schema: Schema): z.output<Schema> {
+  return check('The query is not valid', schema, c.req.query());
+}
+
+/** The run and the position that the address names. */
+export function placeOf(c: Context<AppEnv>): Place {
+  const { id, seq } = parseParams(c, stepParams);
+  return { runId: id, seq };
+}
+
+export function parseParams<Schema extends z.ZodType>(c: Context<AppEnv>, schema: Schema): z.output<Schema> {
+  return check('The address is not valid', schema, c.req.param());
+}

@@ -1,0 +1,69 @@
+/** The settings of single sign-on. They are whole or refused: a server never starts with half of them. */
+import { z } from 'zod';
+import { USER_ROLES, type UserRole } from '@/lib/domain/access/roles';
+
+export interface SsoConfig {
+  issuer: string;
+  clientId: string;
+  /** Absent for a public client. */
+  clientSecret: string | undefined;
+  /** What the sign-in page calls the provider. */
+  name: string | undefined;
+  scopes: string | undefined;
+  groupsClaim: string;
+  groups: { role: UserRole; group: string }[];
+  /** An address that the provider does not vouch for may name a new account. It never opens an existing one. */
+  allowUnverifiedEmail: boolean;
+  redirectUri: string;
+}
+
+export const SSO_CALLBACK = '/api/sign-in/sso/callback';
+
+const text = z.string().min(1, 'must not be empty').optional();
+const MAPPING = new RegExp(`^(${USER_ROLES.join('|')})=(.+)$`);
+
+const isProtected = ({ protocol, hostname }: URL): boolean =>
+  protocol === 'https:' || ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
+
+export const ssoFlags = z.object({
+  oidcIssuer: z
+    .url({ protocol: /^https?$/, error: 'must be an https URL', abort: true })
+    .refine((url) => isProtected(new URL(url)), 'must be an https URL, unless it is on this machine')
+    .optional(),
+  oidcClientId: text,
+  oidcName: text,
+  oidcScopes: text.refine((scopes) => scopes?.split(' ').includes('openid') ?? true, 'must include openid'),
+  oidcGroupsClaim: text,
+  oidcRole: z.array(z.string().regex(MAPPING, `must be ROLE=GROUP, with one of ${USER_ROLES.join(', ')}`)).optional(),
+  oidcAllowUnverifiedEmail: z.boolean().optional(),
+  DRYDOCK_OIDC_CLIENT_SECRET: z.string().optional(),
+});
+
+export function ssoConfig(flags: z.output<typeof ssoFlags>, publicUrl: string | undefined): SsoConfig | undefined {
+  const { oidcIssuer: issuer, oidcClientId: clientId, oidcRole: mappings } = flags;
+  if (!Object.entries(flags).some(([name, value]) => name.startsWith('oidc') && value !== undefined)) return undefined;
+  if (!issuer || !clientId || !mappings || !publicUrl) {
+    const needed = {
+      'oidc-issuer': issuer,
+      'oidc-client-id': clientId,
+      'oidc-role': mappings,
+      'public-url': publicUrl,
+    };
+    const missing = Object.entries(needed).flatMap(([name, value]) => (value ? [] : `--${name}`));
+    throw new Error(`${missing.join(' and ')} must be given for single sign-on`);
+  }
+  return {
+    issuer,
+    clientId,
+    clientSecret: flags.DRYDOCK_OIDC_CLIENT_SECRET,
+    name: flags.oidcName,
+    scopes: flags.oidcScopes,
+    groupsClaim: flags.oidcGroupsClaim ?? 'groups',
+    groups: mappings.map((mapping) => {
+      const [, role, group] = MAPPING.exec(mapping) as string[];
+      return { role: role as UserRole, group: group as string };
+    }),
+    allowUnverifiedEmail: flags.oidcAllowUnverifiedEmail ?? false,
+    redirectUri: publicUrl + SSO_CALLBACK,
+  };
+}

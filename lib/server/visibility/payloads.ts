@@ -1,0 +1,66 @@
+/**
+ * The one way a recorded value reaches a person. Whatever is shown of a value, whole, summarised, compared, searched or
+ * exported, is made from what that person's mask of its run leaves.
+ */
+import type { Payload } from '@/lib/api/payload';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import { type Actor, may } from '@/lib/domain/access/roles';
+import { type Mask, NO_MASK } from '@/lib/domain/visibility/masking';
+import { headOf } from '@/lib/json/clip';
+import type { Json } from '@/lib/json/value';
+import type { Services } from '@/lib/server/services';
+import { runMasks } from './run-masks';
+
+/** Where to read from, and for whom. */
+export interface Reader extends Pick<Services, 'database' | 'tools'> {
+  actor: Actor;
+}
+
+/** Where a value is in a log: a key of an event's payload or, with no `field`, the whole envelope. */
+export interface PayloadPlace {
+  runId: string;
+  seq: number;
+  field?: string;
+}
+
+/** Characters. A longer value is sent as its first `PREVIEW` and an address to download it from. */
+const INLINE = 100_000;
+const PREVIEW = 20_000;
+
+const REVEAL_MS = 10 * 60_000;
+
+/** When each of this actor's reveals of these runs ends. The audit row is the grant, so there is none without one. */
+export async function revealsOf({ database, actor }: Reader, ids: readonly string[]): Promise<Map<string, number>> {
+  if (!may(actor.role, 'resolve')) return new Map();
+  const rows = await database.query<[string, number]>(
+    `select run_id, at + ${REVEAL_MS} from actions
+     where action = 'run.reveal' and at > $1 and actor_id = $2 and run_id = any($3::uuid[]) order by at`,
+    [Date.now() - REVEAL_MS, actor.id, ids],
+  );
+  return new Map(rows);
+}
+
+/** This reader's mask of each of these runs. It reads nothing unless a declaration masks a field. */
+export async function masksFor(reader: Reader, runIds: readonly string[]): Promise<(runId: string) => Mask> {
+  // An agent replays what it recorded.
+  if (reader.tools.masked.size === 0 || reader.actor.role === 'agent') return () => NO_MASK;
+  const ids = [...new Set(runIds)];
+  const [masks, reveals] = await Promise.all([runMasks(reader, ids), revealsOf(reader, ids)]);
+  return (runId) => {
+    const mask = reveals.has(runId) ? NO_MASK : masks.get(runId);
+    if (!mask) throw new Error(`no mask was read for run ${runId}`);
+    return mask;
+  };
+}
+
+export async function maskFor(reader: Reader, runId: string): Promise<Mask> {
+  return (await masksFor(reader, [runId]))(runId);
+}
+
+/** A value that has been masked, ready for `PayloadView`. One that is in no log has no download, and goes whole. */
+export function showPayload({ text }: Json, place?: PayloadPlace): Payload {
+  const bytes = Buffer.byteLength(text);
+  if (!place || text.length <= INLINE) return { text, bytes };
+  const download = runPaths.download(place.runId, place.seq, place.field);
+  return { text: headOf(text, PREVIEW), bytes, download };
+}
