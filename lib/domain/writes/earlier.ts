@@ -13,6 +13,8 @@ export interface Standpoint {
   keyed: boolean;
   /** Drydock's SDK is asking, and not Salvor's client. */
   sdk: boolean;
+  /** A digest of the model's id for the call, which only the SDK gives. */
+  callId?: string;
 }
 
 export interface ComparedWrite extends EarlierWrite {
@@ -57,6 +59,18 @@ function relationInThread({ thread, cursor }: NonNullable<Standpoint['turn']>, s
   };
 }
 
+/** The call that this attempt is making again, if the model's id shows it to be one that paused or was told to try again. */
+function resumedCall({ turn, callId }: Standpoint, callsOfIdentity: Call[]): Call | undefined {
+  if (!turn || callId === undefined) return undefined;
+  const last = callsOfIdentity.findLast((call) => call.turn === turn.cursor.turn && call.sdk?.callId === callId);
+  return last?.retry ? last : undefined;
+}
+
+/** A write that has paused is made again by its own call, so a call with another id is not a try of it. */
+function awaitsAnotherCall({ callId }: Standpoint, { call, retry, sdk }: Call): boolean {
+  return call === 'write' && retry === true && callId !== undefined && (sdk?.callId ?? callId) !== callId;
+}
+
 /** Each earlier write that is not itself a copy, oldest first. */
 export function compareWrites(write: Write, rows: readonly Write[], standpoint: Standpoint): ComparedWrite[] {
   const { calls, turn, keyed, sdk } = standpoint;
@@ -74,6 +88,7 @@ export function compareWrites(write: Write, rows: readonly Write[], standpoint: 
   const callsOf = (some: Write[]): Call[] =>
     some.flatMap((row) => (row.runId === write.runId && calls.at(row.seq)) || []);
   const isFailedPass = (row: Write): boolean => row.family === write.family && isEarlierTry(row.tries, write.tries);
+  const resumed = resumedCall(standpoint, callsOf(sorted.filter(({ identity }) => identity === write.identity)));
 
   return originals.map((row): ComparedWrite => {
     const appearances = [row, ...copiesOf(`${row.runId}/${row.seq}`)];
@@ -96,10 +111,15 @@ export function compareWrites(write: Write, rows: readonly Write[], standpoint: 
     }
 
     const relation = turn ? relationInThread(turn, steps, callsOf(tries)) : relationInProgram();
+    // A checkpoint holds the results of the calls beside a resumed one, so the attempt has them without asking again.
+    const besideResumed =
+      resumed !== undefined && steps.some((step) => step.turn === resumed.turn) && !callsOf(tries).includes(resumed);
+    const pausedBeside = turn && relation.seen && steps.some((step) => awaitsAnotherCall(standpoint, step));
     // An identity that is not declared is the same in two families only if one is a fork, or both are.
     const inOtherFork = write.identifiedBy === 'input' && row.family !== write.family && steps.length === 0;
     return {
       ...relation,
+      ...((besideResumed || pausedBeside) && { retried: false, seen: true }),
       ...(inOtherFork && { ofEarlierTurn: true, seen: false }),
       failureStands: relation.failureStands && row.settledAt !== undefined && !row.disputed,
       row,

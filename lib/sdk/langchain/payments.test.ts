@@ -11,16 +11,19 @@ import { describe, expect, test } from 'vitest';
 import { PAYMENT_TOOLS } from '@/test/payments';
 import { useServer } from '@/test/use-server';
 import { Chat, Scripted } from './chat.fixture';
+import { Declined } from './index';
 
 const server = useServer('postgres', { tools: PAYMENT_TOOLS });
 const clock = dynamicSystemPromptMiddleware(() => `It is ${performance.now()}.`);
 
-function failing(times = 1) {
-  let left = times;
+function failingOnce(error: Error) {
+  let left = 1;
   return () => {
-    if (left-- > 0) throw new Error('declined');
+    if (left-- > 0) throw error;
   };
 }
+const declinedOnce = () => failingOnce(new Declined('declined'));
+const timedOutOnce = () => failingOnce(new Error('timed out'));
 
 describe.each(['first', 'later', 'checkpointed'])('on a %s turn', (kind) => {
   async function start(settings = {}) {
@@ -82,13 +85,16 @@ describe.each(['first', 'later', 'checkpointed'])('on a %s turn', (kind) => {
     expect([await chat.ask('pay_large'), chat.payments]).toEqual(['open_intent', 1]);
   });
 
-  test('a declined payment that a middleware retries keeps its key', async () => {
+  test.each([
+    ['a declined payment', declinedOnce],
+    ['a payment that timed out, and may be sent again,', timedOutOnce],
+  ])('%s keeps its key when a middleware retries it', async (_name, failing) => {
     const chat = await start({ outer: [toolRetryMiddleware({ initialDelayMs: 0 })], beforePaying: failing() });
     expect([await chat.ask('pay'), chat.keys]).toEqual([expect.stringContaining('re_1'), [chat.keys[0], chat.keys[0]]]);
   });
 
   test('"try once more" runs the write under its key', async () => {
-    const chat = await start({ beforePaying: failing() });
+    const chat = await start({ beforePaying: timedOutOnce() });
     await chat.ask('pay_large');
     await chat.resolve('try_again');
     expect([await chat.ask(retry('pay_large')), chat.keys]).toEqual([
@@ -97,9 +103,21 @@ describe.each(['first', 'later', 'checkpointed'])('on a %s turn', (kind) => {
     ]);
   });
 
-  test('an aborted write is left open, since it may have happened', async () => {
+  test('a write that returns just after an abort has its result recorded', async () => {
     const stop = new AbortController();
     const chat = await start({ afterPaying: () => sleep(50, stop.abort()) });
+    await chat.ask('pay', { signal: stop.signal });
+    await expect.poll(async () => (await chat.run()).state).toBe('idle');
+    expect([(await chat.log()).at(-1).output.receipt, chat.payments]).toEqual(['re_1', 1]);
+  });
+
+  test('a write that an abort cuts short is left open, since it may have happened', async () => {
+    const stop = new AbortController();
+    function afterPaying() {
+      stop.abort();
+      stop.signal.throwIfAborted();
+    }
+    const chat = await start({ afterPaying });
     await chat.ask('pay', { signal: stop.signal });
     await expect.poll(async () => (await chat.run()).state).toBe(kind === 'first' ? 'stalled' : 'parked');
   });
@@ -121,7 +139,7 @@ test.each([0, 1])(
 );
 
 test('a declined payment is made by a later turn’s retry, and replayed for good on the first', async () => {
-  const [first, later] = [new Chat(server, { beforePaying: failing() }), new Chat(server, { beforePaying: failing() })];
+  const [first, later] = [1, 2].map(() => new Chat(server, { beforePaying: declinedOnce() }));
   await later.ask('hello', { keep: true });
   expect([await first.ask('pay'), await first.ask('pay')]).toEqual(['declined', 'tool_failed']);
   expect([await later.ask('pay'), await later.ask('pay'), new Set(later.keys).size]).toEqual([
@@ -159,4 +177,13 @@ test('a write that interrupts is run again under its key, beside an equal one th
   expect(chat.result.__interrupt__).toHaveLength(1);
   await chat.ask(new Command({ resume: true }));
   expect([chat.payments, chat.keys.length, chat.keys[1]]).toEqual([2, 3, chat.keys[2]]);
+});
+
+test('a write that interrupts is not given the result of an equal one that was made after it', async () => {
+  const chat = new Chat(server, { checkpointer: new MemorySaver() });
+  chat.beforePaying = () => chat.keys.length !== 2 && interrupt('Sure?');
+  await chat.ask('pay+pay');
+  expect([chat.result.__interrupt__.length, chat.payments]).toEqual([1, 1]);
+  await chat.ask(new Command({ resume: true }));
+  expect([chat.payments, new Set(chat.keys).size, chat.keys[2]]).toEqual([2, 2, chat.keys[0]]);
 });

@@ -7,6 +7,7 @@ import { readFields } from '@/lib/domain/log/envelope';
 import { type Completion, type EventOf, resultOf, type ToolIntent } from '@/lib/domain/log/events';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { sameJson } from '@/lib/json/canonical';
+import { fingerprint } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
@@ -90,7 +91,8 @@ export async function beginToolCall(
     call: effect,
     digest: toolDigest(name, input),
   });
-  planned.note = { ...planned.note, toolVersion: tool.version, sdk: run.record.lease?.sdk && {} };
+  const sdk = run.record.lease?.sdk && { callId: extra.call_id && fingerprint(extra.call_id) };
+  planned.note = { ...planned.note, toolVersion: tool.version, sdk };
   if (changesThings(effect)) {
     const { payload, copied } = await beginWrite(services, run, tool, intent.payload, planned);
     if (run.cause === 'held') return needsPerson(run, { ...envelope, event: { ...intent, payload } });

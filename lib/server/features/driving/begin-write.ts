@@ -103,7 +103,8 @@ export async function beginWrite(
   if (write.nth !== undefined) write.nth = nextPlace(write, rows);
 
   const sdk = run.record.lease?.sdk !== undefined;
-  const earlier = compareWrites(write, rows, { calls, turn, sdk, keyed: tool.idempotency_key.length > 0 });
+  const callId = planned.note.sdk?.callId;
+  const earlier = compareWrites(write, rows, { calls, turn, sdk, callId, keyed: tool.idempotency_key.length > 0 });
   for (const one of earlier) {
     one.mayResend = await mayResend(services, run, tool, one);
     one.acknowledged = family.fork?.repeats.has(placeKey(one.row));
