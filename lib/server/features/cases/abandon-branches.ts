@@ -11,8 +11,14 @@ import { abandon } from './close-run';
 
 const OPEN_BRANCH = `parent_id is not null and state <> 'closed'`;
 
+/** It steps through the index from one parent to the next. Without statistics, `distinct` would read every run. */
 const ORPHANS = `
-  select branch.id from (select distinct parent_id from runs where ${OPEN_BRANCH}) as parent,
+  with recursive parent (parent_id) as (
+    (select parent_id from runs where ${OPEN_BRANCH} order by parent_id limit 1)
+    union all
+    select (select parent_id from runs where ${OPEN_BRANCH} and parent_id > parent.parent_id order by parent_id limit 1)
+    from parent where parent.parent_id is not null)
+  select branch.id from parent,
     lateral (select id from runs where parent_id = parent.parent_id and ${OPEN_BRANCH} offset 0) as branch
   where 'RunAbandoned' = (
     select kind from events where run_id = parent.parent_id and seq = (select length - 1 from runs where id = parent.parent_id))`;

@@ -134,9 +134,10 @@ const RUNS_PER_SWEEP = 500;
 /** Parks the stalled writes that may no longer be sent again, so that people hear of them with no invoke arriving. */
 export async function parkExpiredWrites(services: Services): Promise<void> {
   const { database, ledger } = services;
-  const due = await database.query<[string]>(`select id from runs where parks_at <= $1 limit ${RUNS_PER_SWEEP}`, [
-    Date.now(),
-  ]);
+  const due = await database.query<[string]>(
+    `select id from runs where parks_at <= $1 order by parks_at limit ${RUNS_PER_SWEEP}`,
+    [Date.now()],
+  );
   async function review(run: Draft): Promise<void> {
     const intent = run.cause === 'open_call' && run.fold.open && (await run.event(run.fold.open.seq));
     if (intent)
