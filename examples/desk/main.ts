@@ -87,7 +87,7 @@ try {
   if (!refusal) throw error;
   printCounts('unavailable (invoke refused)');
   const { code, message, facts } = refusal;
-  const parked = code === 'tool_needs_resolution';
+  const parked = code === 'tool_needs_resolution' || code === 'write_held';
   console.log(
     parked
       ? `NEEDS RESOLUTION: ${JSON.stringify(facts)}\n[desk] ${oneLine(message)}`

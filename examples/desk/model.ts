@@ -1,7 +1,7 @@
 /** The desk's model: Claude if there is an API key, and otherwise a script that decides from the conversation alone. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BaseChatModel } from '@langchain/core/language_models/chat_models';
-import { AIMessage, type BaseMessage, type ToolCall } from '@langchain/core/messages';
+import { AIMessage, type BaseMessage, type ToolCall, ToolMessage } from '@langchain/core/messages';
 import type { ChatResult } from '@langchain/core/outputs';
 import { dollars, LARGE_CENTS } from './shop';
 
@@ -25,6 +25,7 @@ function decide(messages: BaseMessage[]): [text: string, ...calls: [name: string
     return [`Refunding ${order_id}; the ticket lists it twice.`, refund, refund];
   }
 
+  if (ToolMessage.isInstance(last) && last.status === 'error') return [`I have refunded nothing. ${last.text}`];
   const result = last.text.startsWith('{') ? JSON.parse(last.text) : {};
   if (result.refund_id)
     return [`Refunded ${dollars(result.amount_cents)} on ${order_id}; the provider has it as ${result.refund_id}.`];

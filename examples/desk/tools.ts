@@ -1,7 +1,10 @@
-/** The desk's three tools. They are ordinary LangChain tools, and ask Drydock for one thing: the call's key. */
+/**
+ * The desk's three tools. They are ordinary LangChain tools, which ask Drydock for the call's key, and throw `Declined`
+ * when no money has moved. After any other error, a refund may have gone through.
+ */
 import { join } from 'node:path';
 import type { StructuredToolInterface } from '@langchain/core/tools';
-import { currentToolCall } from 'drydock/langchain';
+import { currentToolCall, Declined } from 'drydock/langchain';
 import { tool } from 'langchain';
 import { z } from 'zod';
 import { appendLine, dollars, pay, TOTALS } from './shop';
@@ -38,7 +41,8 @@ export function deskTools({ ledgers, say, onBody, onPaid }: Desk): StructuredToo
       async (order) => {
         await onBody?.(name);
         const key = currentToolCall()?.key;
-        if (!key) throw new Error(`${name} must run under the Drydock middleware`);
+        if (!key) throw new Declined(`${name} must run under the Drydock middleware`);
+        if (!Object.hasOwn(TOTALS, order.order_id)) throw new Declined(`no order named ${order.order_id}`);
         const { refund, repeat } = pay(join(ledgers, ledger), key, order);
         if (repeat) say?.(`${name}: key ${key.slice(0, 20)}... is already on file; no second refund`);
         else {

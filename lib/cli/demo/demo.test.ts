@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { request } from 'node:http';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -22,7 +23,7 @@ const read = async (path) => JSON.parse(await ask(remote, path));
 const runs = async () => Object.fromEntries((await read('/api/runs')).runs.map((run) => [run.name, run]));
 const patiently = { timeout: 20_000, interval: 200 };
 
-test('has a replay, a next turn, a divergence, a crash, a copied write and a parked refund', async () => {
+test('has a replay, a next turn, a divergence, a crash, a copied write, a held one and a parked refund', async () => {
   await expect.poll(() => output, patiently).toContain('lamp-flickers went on, replaying 3 of its 5 steps');
   await expect.poll(() => output, patiently).toContain('The expense agent has run');
   await expect.poll(runs, patiently).toMatchObject({
@@ -30,6 +31,8 @@ test('has a replay, a next turn, a divergence, a crash, a copied write and a par
     'jacket-too-small': { branches: 1, divergences: 0 },
     'warped-skillet': { divergences: 1 },
     'blanket-asked-twice': { copies: 1 },
+    'kettle-by-email': { state: 'idle', headline: { text: '$33.00 refund for ORD-5150', outcome: 'done' } },
+    'kettle-by-chat': { state: 'parked', headline: { text: '$33.00 refund for ORD-5150', outcome: 'held' } },
     'satchel-never-came': { state: 'stalled' },
     'Expense clerk': { state: 'closed', status: 'completed' },
     research: { status: 'completed' },
@@ -43,8 +46,14 @@ test('has a replay, a next turn, a divergence, a crash, a copied write and a par
 test('`list` shows its runs, by state', async () => {
   const list = (...args) => runCli(['list', ...args], { DRYDOCK_URL: remote.url, DRYDOCK_TOKEN: remote.token });
   const [, ...rows] = (await list('--state', 'parked')).stdout.trimEnd().split('\n');
-  expect(rows).toEqual([expect.stringMatching(/ parked .* cracked-table +\$2,400\.00 refund for ORD-4400 \(open\)$/)]);
-  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(14);
+  expect(rows).toHaveLength(2);
+  expect(rows).toContainEqual(
+    expect.stringMatching(/ parked .* cracked-table +\$2,400\.00 refund for ORD-4400 \(open\)$/),
+  );
+  expect(rows).toContainEqual(
+    expect.stringMatching(/ parked .* kettle-by-chat +\$33\.00 refund for ORD-5150 \(held\)$/),
+  );
+  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(16);
   expect(await list('--state', 'waiting')).toEqual({ code: 0, stdout: '', stderr: 'No run is waiting.\n' });
   expect(await list('--state', 'lost')).toMatchObject({ code: 2, stderr: expect.stringContaining('parked') });
 });
@@ -53,6 +62,18 @@ test('the refund goes on by itself once it is resolved', async () => {
   const result = { order_id: 'ORD-4400', amount_cents: 240_000, refund_id: 're_checked', status: 'succeeded' };
   await ask(remote, `/v1/runs/${(await runs())['cracked-table'].id}/resolve`, JSON.stringify({ output: result }));
   await expect.poll(() => output, patiently).toMatch(/cracked-table went on, replaying 4 of its 5 steps.*re_checked/);
+});
+
+test('the refund that was asked for twice is held, and its chat goes on once a person has decided', async () => {
+  const { items } = (await read('/api/inbox')).groups.find(({ group }) => group === 'held');
+  expect(items).toMatchObject([{ runName: 'kettle-by-chat', holdReason: 'repeat' }]);
+  const held = `/api/runs/${items[0].runId}/cases/${items[0].seq}`;
+  const { headHash, hold } = await read(held);
+  expect(hold.resembles.runName).toBe('kettle-by-email');
+
+  const decision = { verdict: 'send', evidence: 'Two kettles.', requestId: randomUUID(), expectedHead: headHash };
+  await ask(remote, `${held}/resolve`, JSON.stringify(decision));
+  await expect.poll(() => output, patiently).toMatch(/kettle-by-chat went on, .*Refunded \$33\.00 on ORD-5150/);
 });
 
 test('one-click sign-in answers only under a loopback name', async () => {

@@ -6,6 +6,7 @@ import { paths } from '@/lib/api/paths';
 import { reportLines, upload } from '@/lib/cli/import';
 import { NoServer } from '@/lib/cli/remote';
 import { runServer } from '@/lib/cli/serve';
+import type { Role } from '@/lib/domain/access/roles';
 import { issueToken } from '@/lib/server/features/access/tokens';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { readConfig } from '@/lib/server/platform/config';
@@ -41,7 +42,7 @@ export async function demo({
       const report = reportLines(await upload({ url, token: machineToken }, file));
       return [`This is a throwaway copy: ${file} is not changed.`, '', report, `  ${url}${paths.runs()}`, ''];
     }
-    const issue = async (name: string, role: 'agent' | 'operator'): Promise<string> =>
+    const issue = async (name: string, role: Role): Promise<string> =>
       (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
     const remote = { url, token: await issue('Refund desk', 'agent'), ledgers: data };
     const { run, seq } = await fill(remote);
@@ -49,12 +50,16 @@ export async function demo({
       // The server goes away under the agent when the demo stops.
       if (!(error instanceof NoServer)) log.error({ error }, 'the demo’s agent failed');
     };
-    for (const story of carryOn(remote)) story.then(console.log, report);
+    const reader = { url, token: await issue('Refund desk’s watcher', 'support') };
+    for (const story of carryOn(remote, reader)) story.then(console.log, report);
     return [
       'This is a demo: its data is deleted when it stops.',
       '',
       'A $2,400.00 refund is waiting for a person. Sign in as the operator, and confirm it with any refund id:',
       `  ${url}${paths.resolve(run, seq)}`,
+      '',
+      'Another refund was asked for by email and again by chat. The second is in the inbox, held before sending:',
+      `  ${url}${paths.inbox()}`,
       '',
       'For the command line:',
       `  export DRYDOCK_URL=${url} DRYDOCK_TOKEN=${await issue('Command line', 'operator')}`,

@@ -89,6 +89,8 @@ const crash = (stage: Stage, [thread, question]: Ticket): Promise<unknown> =>
 
 const LAMP: Ticket = ['lamp-flickers', 'The lamp in ORD-8120 flickers. I would like a refund.'];
 const TABLE: Ticket = ['cracked-table', 'The table in ORD-4400 arrived cracked. I want a full refund.'];
+const KETTLE_BY_EMAIL: Ticket = ['kettle-by-email', 'Hello, the kettle in ORD-5150 leaks. Please refund it.'];
+const KETTLE_BY_CHAT: Ticket = ['kettle-by-chat', 'hi, can i get a refund for ORD-5150? it leaks'];
 
 const STORIES: ((stage: Stage) => Promise<unknown>)[] = [
   async function replay(stage) {
@@ -108,6 +110,12 @@ const STORIES: ((stage: Stage) => Promise<unknown>)[] = [
   async function copiedWrite(stage) {
     await invoke(stage, ['blanket-asked-twice', 'Refund ORD-3050 please, it is the wrong colour.']);
     await invoke(stage, ['blanket-asked-twice', 'Hello? I still want my refund for ORD-3050.']);
+  },
+  async function heldWrite(stage) {
+    await invoke(stage, KETTLE_BY_EMAIL);
+    const stopped = await invoke(stage, KETTLE_BY_CHAT).catch((error: unknown) => error);
+    if (drydockError(stopped)?.code !== 'write_held')
+      throw new Error('the demo’s second refund was not held', { cause: stopped });
   },
   async function finished(stage) {
     await invoke(stage, ['sheets-status', 'What is happening with ORD-9002?'], { recordPrompts: false });
@@ -169,12 +177,21 @@ async function invokeAgain(stage: Stage, ticket: Ticket, unless: string[]): Prom
   }
 }
 
-/** One crashed run is picked up when its lease lapses, and the other is left stalled. The refund waits for a person. */
-export function carryOn(stage: Stage): Promise<string>[] {
+/** Letting a held write be sent adds nothing to its log, so only the console's API shows that a person has decided. */
+async function untilDecided(reader: Remote, [thread]: Ticket): Promise<void> {
+  while (JSON.parse(await ask(reader, `/api/runs/${runIdForThread(thread)}`)).state === 'parked') await sleep(POLL_MS);
+}
+
+/**
+ * One crashed run is picked up when its lease lapses, and the other is left stalled. The unconfirmed refund and the held
+ * one each wait for a person. `reader` may read the console's API, which the agent's token may not.
+ */
+export function carryOn(stage: Stage, reader: Remote): Promise<string>[] {
   const expenses = example(stage, 'expenses').then((status) =>
     status === 0
       ? 'The expense agent has run, on its Python MCP server.'
       : 'The expense agent did not run: it needs Python 3 with venv, and the mcp package.',
   );
-  return [invokeAgain(stage, LAMP, []), invokeAgain(stage, TABLE, ['needs_reconciliation']), expenses];
+  const kettle = untilDecided(reader, KETTLE_BY_CHAT).then(() => invokeAgain(stage, KETTLE_BY_CHAT, []));
+  return [invokeAgain(stage, LAMP, []), invokeAgain(stage, TABLE, ['needs_reconciliation']), kettle, expenses];
 }
