@@ -13,7 +13,7 @@ const LONG = Number(process.env.EVENTS ?? 10_000);
 const LISTED = 1000;
 
 async function drydock(engine) {
-  const server = await startServer(engine, { tools: { ...WORKLOAD_TOOLS, ...PAYMENT_TOOLS } });
+  const server = await startServer(engine, { tools: { ...PAYMENT_TOOLS, ...WORKLOAD_TOOLS } });
   const { cookie } = (await server.createUser('operator')).headers;
   const visit = (path, selector): Visit => ({ url: server.url + path, selector, control: selector, cookie });
   return { name: engine, server, visit, stop: server.kill };

@@ -10,22 +10,26 @@ const DAY_MS = 86_400_000;
 
 /** Every 20th thread is about a courier, and only the oldest tenth about a recall. */
 const SHARES = [
-  { question: 'Refund ORD-1042, the recall covers it.', first: 0, last: RUNS / 10 - 1, step: 1 },
-  { question: 'Refund ORD-1042, the courier lost it.', first: RUNS / 10, last: RUNS - 1, step: 20 },
+  { reason: 'the recall covers it', first: 0, last: RUNS / 10 - 1, step: 1 },
+  { reason: 'the courier lost it', first: RUNS / 10, last: RUNS - 1, step: 20 },
   ...Array.from({ length: 19 }, (_, at) => ({
-    question: 'Refund ORD-1042, it arrived damaged.',
+    reason: 'it arrived damaged',
     first: RUNS / 10 + at + 1,
     last: RUNS - 1,
     step: 20,
   })),
 ];
 
+/** Each thread that really runs has its own order, because a second refund of one order would be held. */
+const orderOf = (nth) => `ORD-${1000 + nth}`;
+
 export async function fillStore(server) {
   const templates = [];
-  for (const [at, { question }] of SHARES.entries()) {
+  for (const [at, { reason }] of SHARES.entries()) {
+    const question = `Refund ${orderOf(at)}, ${reason}.`;
     templates.push(
       (
-        await askDesk(server, `${'abcdefghijklmnopqrstu'[at]}-ORD-1042`, question, {
+        await askDesk(server, `${'abcdefghijklmnopqrstu'[at]}-${orderOf(at)}`, question, {
           recordPrompts: false,
           ...saying(question),
         })
@@ -43,7 +47,7 @@ export async function fillStore(server) {
           last: FIRST_ORDER + Math.min(last, from + 1999),
           step,
         };
-        await copyRun(database, templates[nth], { ...range, text: 'ORD-1042', at, every });
+        await copyRun(database, templates[nth], { ...range, text: orderOf(nth), at, every });
       }
       await database.query('checkpoint');
     }

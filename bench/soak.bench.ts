@@ -40,8 +40,10 @@ async function work(server, client, steps, going, watch) {
   const head = { agent_def_hash: 'soak', input: { thread_id: `soak-${id.slice(0, 8)}` } };
   let run = await Recorder.open(client, id, { head, recordPrompts: true });
   await watch?.(id);
-  const input = { order: `ORD-${Math.floor(between(0, 1e7))}`, cents: 1999 };
+  // Each payment is for an order of its own, because a repeated one is put up for review.
+  const orderAt = (step) => ({ order: `ORD-${id.slice(0, 8)}-${step}`, cents: 1999 });
   for (let step = 0; step < steps && going(); step++) {
+    const input = orderAt(step);
     const text = `Step ${step} of ${input.order}. ${'The kettle arrived cracked. '.repeat(40)}`;
     if (step % 2 === 0) {
       const call = { hash: randomUUID(), body: () => ({ messages: [{ role: 'user', content: text }] }) };
@@ -52,6 +54,7 @@ async function work(server, client, steps, going, watch) {
     }
   }
   if (Math.random() < 0.1) {
+    const input = orderAt(steps);
     const { facts } = await run
       .tool({ name: 'pay_large', input }, async () => ({ value: paid(input) }))
       .catch((error) => error);

@@ -1,5 +1,5 @@
 /** Refund conversations over `/v1`, the same for any server that speaks the protocol. */
-import { randomUUID } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
@@ -65,7 +65,8 @@ export function connect({ url, token }: { url: string; token?: string }, onAnswe
 
   async function thread() {
     const id = randomUUID();
-    const order = `ORD-${Math.floor(Math.random() * 1e7)}`;
+    // A second refund of one order would be held, so the number is long enough never to come up twice.
+    const order = `ORD-${randomInt(2 ** 48 - 1)}`;
     const intents = [];
     let headers;
     let length = 0;
