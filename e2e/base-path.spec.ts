@@ -91,7 +91,7 @@ test('everything stays under the path, from the alert to signing out', async ({
   await expect(page.getByRole('link', { name: 'Inbox', exact: true })).toHaveAttribute('aria-current', 'page');
   expect((await feed).headers()['content-type']).toBe('text/event-stream');
   await follow('Runs', `${url}/runs`);
-  await invoke(remote, desk, 'arrives-live', 'Refund ORD-4400');
+  await invoke(remote, desk, 'arrives-live', 'Refund ORD-4401');
   await expect(page.getByRole('main')).toContainText('arrives-live');
   await page.getByRole('link', { name: /orders-4400/ }).click();
   await page.locator('a[data-seq="1"]').click();

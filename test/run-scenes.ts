@@ -10,11 +10,11 @@ const DESK = join(import.meta.dirname, 'refund-desk', 'tools');
 const takesAnything = (name, effect) =>
   `name = "${name}"\neffect = "${effect}"\ntrust_completion = true\ninput_schema = {}\noutput_schema = {}\n`;
 
-/** The refund desk's tools, and a read and a write that take and return anything. */
+/** The refund desk's tools, and a read and a write that take and return anything. The write can be declined. */
 export const SCENE_TOOLS = {
   ...Object.fromEntries(readdirSync(DESK).map((file) => [file, readFileSync(join(DESK, file), 'utf8')])),
   'fetch.toml': takesAnything('fetch', 'read'),
-  'send.toml': takesAnything('send', 'write'),
+  'send.toml': `${takesAnything('send', 'write')}declined = ["said no"]\n`,
 };
 
 /** One invoke of the refund desk. */

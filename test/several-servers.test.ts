@@ -79,7 +79,7 @@ describe.each([{ roundRobin: false }, { roundRobin: true }])('behind nginx, with
     const steps = async (run) => {
       const answers = [];
       for (const cents of [1, 2, 3]) answers.push(await run.call('pay', { ...order, cents }));
-      answers.push(await run.call('pay_once', order), await run.call('pay_once', { ...order, cents: 7 }));
+      answers.push(await run.call('pay_once', order), await run.call('pay_once', { ...order, memo: 'Again' }));
       await run.release();
       return answers.map(({ settled }) => settled);
     };

@@ -165,9 +165,9 @@ describe.each(ENGINES)('the recorder on %s', (engine) => {
       '1',
       '1',
     ]);
-    await expect(send({ id: 'A', n: 2 })).rejects.toThrow('different input');
+    await expect(send({ id: 'A', n: 2 })).rejects.toMatchObject({ code: 'write_held' });
     await expect(send({ id: 'B' }, () => Promise.reject(new Error('no answer')))).rejects.toThrow('no answer');
-    await expect(send({ id: 'B' })).rejects.toThrow('no recorded outcome');
+    await expect(send({ id: 'B' })).rejects.toMatchObject({ code: 'write_held' });
     await Promise.allSettled([1, 2, 3, 4].map(() => send({ id: 'C' })));
     expect(sent).toBe(2);
   });

@@ -66,13 +66,14 @@ test('runs on the filesystem server from npm, with effects from its hints and a 
   expect(results()[1].content).toEqual([{ type: 'text', text: 'edited since' }]);
 });
 
-test('a read is tried three times and a write once; a write with no answer parks', async () => {
+test.each([
+  ['flaky_write', 'flaky_write ended with an error: down'],
+  ['dying_write', 'dying_write gave no answer'],
+])('a read is tried three times, and %s is tried once and parks', async (write, message) => {
   const { run, calls } = agentWith('', 'TOOLS');
   let id;
-  await expect(run([['flaky_read'], ['flaky_write'], ['dying_write']], (started) => (id = started))).rejects.toThrow(
-    'dying_write gave no answer',
-  );
-  expect(calls()).toEqual(['flaky_read', 'flaky_read', 'flaky_read', 'flaky_write', 'dying_write']);
+  await expect(run([['flaky_read'], [write], ['environment']], (started) => (id = started))).rejects.toThrow(message);
+  expect(calls()).toEqual(['flaky_read', 'flaky_read', 'flaky_read', write]);
   expect((await server.request('GET', `/api/runs/${id}`)).json.state).toBe('parked');
 });
 

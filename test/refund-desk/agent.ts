@@ -16,6 +16,7 @@ const ORDERS: Record<string, { item: string; total_cents: number }> = {
   'ORD-3391': { item: 'Brass desk lamp', total_cents: 9200 },
   'ORD-3808': { item: 'Leather satchel', total_cents: 24_000 },
   'ORD-4400': { item: 'Oak dining table', total_cents: 240_000 },
+  'ORD-4401': { item: 'Ash dining table', total_cents: 240_000 },
   'ORD-5126': { item: 'Linen sheets', total_cents: 14_000 },
 };
 

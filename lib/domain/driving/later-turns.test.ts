@@ -27,10 +27,10 @@ describe.each(ENGINES)('later turns on %s', (engine) => {
 
   /** Says which of its calls were copies. */
   const payTurn =
-    (hash, times = 1) =>
+    (hash, times = 1, input = ten) =>
     async (run) => {
       const copies = [(await run.model(hash)).settled];
-      for (let n = 0; n < times; n++) copies.push((await run.call('pay', ten)).settled);
+      for (let n = 0; n < times; n++) copies.push((await run.call('pay', input)).settled);
       return [...copies, (await run.model(`${hash} paid`, 'Paid.')).settled];
     };
 
@@ -49,8 +49,10 @@ describe.each(ENGINES)('later turns on %s', (engine) => {
 
   test('an equal write in a new turn runs, and is raised for review', async () => {
     const invoke = await conversation();
-    await invoke(payTurn('A'));
-    expect(await invoke(payTurn('B'))).toEqual([false, false, false]);
+    // No other thread has paid this order, so only the second payment is a repeat.
+    const own = { ...ten, order: 'ORD-2' };
+    await invoke(payTurn('A', 1, own));
+    expect(await invoke(payTurn('B', 1, own))).toEqual([false, false, false]);
     expect(await inboxOf(server, invoke.id)).toEqual(['review:11']);
     expect((await caseOf(server, invoke.id, 11).view()).write.repeats).toBe(5);
   });

@@ -23,7 +23,7 @@ test('marks messages as live, replayed and forked, and records the agent and the
   const [head, intent] = await chat.log();
   expect([head.drydock, intent.drydock, intent.request_body]).toEqual([
     { kind: 'langchain', name: 'teller', program: 'langchain:teller' },
-    { model: 'main', question: 'pay' },
+    { model: 'main', question: 'pay', invoke: expect.any(String) },
     undefined,
   ]);
   expect(await chat.run()).toMatchObject({ state: 'idle', attempts: 3, branches: 1, divergences: 0 });

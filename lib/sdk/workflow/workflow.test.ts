@@ -5,7 +5,7 @@ import { offlineSearch, research, researchApp, scriptedAuthor } from '@/examples
 import { caseOf, inboxOf } from '@/test/payments';
 import { useServer } from '@/test/use-server';
 import { harness } from '@/test/workflows';
-import { defineTool, defineWorkflow, startWorker } from './index';
+import { Declined, defineTool, defineWorkflow, startWorker } from './index';
 
 const server = useServer('postgres');
 const { appOf, run, get, log, children } = harness(server);
@@ -89,7 +89,7 @@ test('model, subagent and nested steps, and a caught failure, are each made once
     input: z.number(),
     run: (context, n) => (n > 0 ? context.workflow(inner, n - 1) : calls.push('inner')),
   });
-  const flaky = defineTool({ name: 'flaky', run: () => Promise.reject(new Error(`down ${calls.push('flaky')}`)) });
+  const flaky = defineTool({ name: 'flaky', run: () => Promise.reject(new Declined(`down ${calls.push('flaky')}`)) });
   const model = () => `Here:\n\`\`\`json\n{"n":${calls.push('model')}}\n\`\`\``;
   const subagents = {
     writer: {

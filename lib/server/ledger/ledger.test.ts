@@ -63,12 +63,18 @@ describe.each(ENGINES)('the ledger on %s', (engine) => {
     expect((await run.complete({ ...paid(order), receipt: 'wrong' })).json.error.message).toMatch('$.receipt');
     expect((await run.complete(paid(order))).status).toBe(200);
     expect((await run.post('client-tool-intent', { seq: 3, tool: 'pay', input: order })).json.settled).toBe(true);
-    expect(await run.call('pay_once', { ...order, cents: 7 })).toMatchObject({
+    expect(await run.call('pay_once', { ...order, memo: 'Again' })).toMatchObject({
       settled: true,
       idempotency_key,
       output: { cents: 100 },
     });
     expect((await run.begin('pay', order)).json.error.code).toBe('unknown_tool');
+    const otherAmount = await run.post('client-tool-intent', {
+      seq: 7,
+      tool: 'pay_once',
+      input: { ...order, cents: 7 },
+    });
+    expect(otherAmount.json.error.details.cause).toBe('held');
     await server.restart({ tools: PAYMENT_TOOLS });
   });
 });

@@ -107,11 +107,16 @@ describe('a lived-in store', () => {
 
   test('a restore stops the agents unless told not to, and takes an older schema through later migrations', async () => {
     const to = await createStore('postgres');
-    const older = await rewritten((entry) => entry.format && { ...entry, migrations: entry.migrations.slice(0, -1) });
+    const release = join(import.meta.dirname, '../../../../test/releases/0.1.0');
+    const older = join(release, 'store.backup');
+    const { tokens } = JSON.parse(readFileSync(join(release, 'facts.json'), 'utf8'));
     expect((await on(to, 'restore', older)).stdout).toContain('tokens revoked: 1.');
+    // The alert receiver that this store knew is gone, and its port may be someone else's.
+    const { query, close } = await openDatabase(to);
+    await query('truncate endpoints cascade').finally(close);
     const server = await serve(to);
     const status = async (token) => (await server.request('GET', '/v1/runs', { token })).status;
-    expect([await status(facts.tokens.agent), await status(facts.tokens.auditor)]).toEqual([401, 200]);
+    expect([await status(tokens.agent), await status(tokens.auditor)]).toEqual([401, 200]);
     const { actions } = (await server.request('GET', '/api/audit/actions?q=store.')).json;
     expect(actions.map(({ action }) => action)).toEqual(['store.restore', 'store.backup']);
     expect(await on(to, 'restore', backup)).toMatchObject(refused('never overwrites'));

@@ -124,7 +124,8 @@ describe.each(ENGINES)('cases on %s', (engine) => {
   });
 
   test('escalating, claiming and correcting append nothing', async () => {
-    const run = await park(server);
+    // No other run has refunded this order, so it is not put up for review as a repeat.
+    const run = await park(server, { order: 'ORD-4401', cents: 240_000 });
     const [one, two] = [await server.createUser('operator', 'One'), await server.createUser('operator', 'Two')];
     const [first, second] = [one, two].map((user) => caseOf(server, run.id, 3, user));
     await first.act('owner', { from: null, to: one.id });

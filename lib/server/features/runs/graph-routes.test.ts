@@ -25,10 +25,10 @@ const sources = async (id, seq) => (await get(`/api/graphs/${id}/sources/${seq}`
 const clientOf = (token = server.token) => new Client({ url: server.url, token });
 
 it.each([
-  [true, 'observed', { found: 'given', step: { seq: 1 }, within: true }],
-  [false, 'declared', { found: 'model', step: { seq: 1 }, blind: true }],
-])('traces a pending refund, with prompts %s', async (recordPrompts, grade, order) => {
-  const { run } = await askDesk(server, `pending-${recordPrompts}`, 'Please refund ORD-4400.', { recordPrompts });
+  [true, 'ORD-4400', 'observed', { found: 'given', step: { seq: 1 }, within: true }],
+  [false, 'ORD-4401', 'declared', { found: 'model', step: { seq: 1 }, blind: true }],
+])('traces a pending refund, with prompts %s', async (recordPrompts, orderId, grade, order) => {
+  const { run } = await askDesk(server, `pending-${recordPrompts}`, `Please refund ${orderId}.`, { recordPrompts });
   expect((await edges(run)).map((edge) => edge.split(',')[0])).toEqual([
     '1>0 observed requested_by',
     `2>1 ${grade} result_fed_back`,
@@ -40,7 +40,7 @@ it.each([
   ]);
   const [evidence] = (await get(`/api/graphs/${run}/edges/3/2`)).evidence;
   expect([evidence.output.text, evidence.input.text]).toEqual(
-    Array(2).fill('{"order_id":"ORD-4400","amount_cents":240000}'),
+    Array(2).fill(`{"order_id":"${orderId}","amount_cents":240000}`),
   );
 });
 

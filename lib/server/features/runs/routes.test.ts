@@ -29,15 +29,15 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 
   test('a write that is picked up after a crash is live in both attempts, and is not timed', async () => {
-    const lookup_order = () => ({ order_id: 'ORD-1042', status: 'paid', item: 'Cup', total_cents: 4850 });
+    const lookup_order = () => ({ order_id: 'ORD-3391', status: 'paid', item: 'Lamp', total_cents: 9200 });
     const refund_order = () => {
       throw new Crash();
     };
-    const { run } = await askDesk(server, 'crash', 'Refund ORD-1042', {
+    const { run } = await askDesk(server, 'crash', 'Refund ORD-3391', {
       tools: { lookup_order, refund_order, refund_large: refund_order },
     });
     await expect.poll(async () => (await read(runDetail, `/${run}`)).state, { timeout: 10_000 }).toBe('stalled');
-    await askDesk(server, 'crash', 'Refund ORD-1042');
+    await askDesk(server, 'crash', 'Refund ORD-3391');
     expect(await markers(run, '?attempt=2')).toBe('replayed@1 replayed@3 replayed@5 live@7 live@9');
     expect((await read(attemptPage, `/${run}/attempts`)).attempts).toMatchObject([
       { fresh: 4, ending: 'lapsed' },
