@@ -1,3 +1,3 @@
 import { defineConfig } from 'drizzle-kit';
 
-export default defineConfig({ dialect: 'postgresql', schema: './lib/server/db/schema/*.ts', out: './drizzle' });
+export default defineConfig({ dialect: 'postgresql', schema: './lib/server/**/tables.ts', out: './drizzle' });

@@ -60,7 +60,7 @@ const RULES = Object.entries({
     DELETE /api/{people/:id/sessions,invitations/:id,tokens/:id,alerts/endpoints/:id}`,
 }).flatMap(([who, lines]) => routes(lines).map((route) => ({ route, allowed: who.split(' ') })));
 
-const PAGES = readdirSync(join(import.meta.dirname, '../../../app'), { recursive: true })
+const PAGES = readdirSync(join(import.meta.dirname, '../../app'), { recursive: true })
   .filter((file) => /(^|\/)(page|route)\.tsx?$/.test(file))
   .map((file) => `GET /${file.replace(/\([\w-]+\)\/|\/?\w+\.tsx?$/g, '').replace(/\[(\w+)\]/g, ':$1')}`);
 
