@@ -27,7 +27,8 @@ const ARROWS = {
 
 /** A feature that imports this module, or names one of these columns in a query, could show a person what is masked. */
 const RAW_READERS = 'lib/server/ledger/read-log.ts';
-const PAYLOAD_COLUMN = /\b(?:events\.envelope|runs\.head)\b|\b(?:select|returning)\b[^`';]*?(?<![(\w])(?:envelope|head)\b/;
+const PAYLOAD_COLUMN =
+  /\b(?:events\.envelope|runs\.head)\b|\b(?:select|returning)\b[^`';]*?(?<![(\w])(?:envelope|head)\b/;
 
 /** These act on payloads as they were stored, and show them to nobody but the agent that recorded them. */
 const MAY_READ_PAYLOADS = [

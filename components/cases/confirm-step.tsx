@@ -60,6 +60,11 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
         </h2>
         <Statement summary={view.summary} verdict={verdict} />
       </div>
+      {verdict === 'send' && view.hold?.resembles?.outcome === 'unknown' && (
+        <Notice tone="accent" title="This may pay twice">
+          Nobody knows whether the earlier write went through. Check with the provider before you confirm.
+        </Notice>
+      )}
       <ProviderIdWarning writes={decision.sameProviderId} />
       {value !== undefined && (
         <PayloadView label={answers ? 'Exact answer' : 'Exact output'} payload={{ text: value }} asText />

@@ -12,7 +12,7 @@ import { Section } from './section';
 
 const REPORTS: Record<ReportKind, string> = {
   claimed: 'says that the write returned this',
-  refused: 'reported this, and it was refused',
+  refused: 'reported this, and Drydock did not record it',
   error: 'met this error, which does not show whether the write happened',
   late: 'reported this after the write was closed',
 };

@@ -73,6 +73,11 @@ function Comparison({ view, earlier }: { view: CaseView; earlier: Resembled }): 
           ))}
         </tbody>
       </table>
+      {earlier.erased && (
+        <p className="border-t px-3 py-2 text-sm text-muted">
+          The earlier write has been erased, so its fields cannot be shown. What is left of it matches this one.
+        </p>
+      )}
       {earlier.output && (
         <details className="border-t px-3 py-2 text-sm">
           <summary className="cursor-pointer text-muted">The earlier write’s result</summary>

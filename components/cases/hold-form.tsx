@@ -57,7 +57,9 @@ export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: Ho
             'It is the same write',
             hasResult
               ? 'Nothing is sent. The agent is given the earlier result.'
-              : 'The earlier write has no recorded result to give the agent.',
+              : resembles.outcome === 'unknown'
+                ? 'Nobody knows yet whether the earlier write went through. Open it above and resolve it first.'
+                : 'The earlier write has no result to give the agent. If this is the same one, refuse it.',
             !hasResult,
           )}
         {!released &&

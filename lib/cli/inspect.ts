@@ -1,8 +1,11 @@
-/** `history` and `replay`: one run, read over `/v1`. */
+/** `history` and `replay`: one run, as its log has it. */
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
+import { runPaths } from '@/lib/api/runs/run-paths';
+import type { RunDetail } from '@/lib/api/runs/runs';
 import { parseEnvelope } from '@/lib/domain/log/envelope';
+import { isRefusal } from '@/lib/domain/refusal';
 import { parseJson } from '@/lib/json/parse';
 import { prettyItem, prettyJson } from '@/lib/json/pretty';
 import { type Json, member, plainText } from '@/lib/json/value';
@@ -10,8 +13,15 @@ import { eventLine } from './event-line';
 import { ask, findRunId, NoServer, type Remote, remoteFromEnvironment, send } from './remote';
 import { table, write } from './terminal';
 
-async function runPath(remote: Remote, given: string): Promise<string> {
-  return `/v1/runs/${await findRunId(remote, given)}`;
+/** In a log, a write that was never sent looks like one that may have been. */
+async function sayIfUnsent(remote: Remote, id: string): Promise<void> {
+  const { headline }: Partial<RunDetail> = await ask(remote, runPaths.run(id)).then(JSON.parse, (error) => {
+    // An agent's token may read only the log.
+    if (isRefusal(error) && error.code === 'forbidden') return {};
+    throw error;
+  });
+  if (headline?.outcome === 'held' || headline?.outcome === 'unsent')
+    await write(`\nThe write at seq ${headline.seq} was held, and has not been sent.\n`);
 }
 
 /** Each envelope's text as it was stored. */
@@ -26,12 +36,13 @@ async function* envelopes(remote: Remote, path: string): AsyncGenerator<string> 
 
 export async function history(given: string, { json }: { json?: boolean }): Promise<void> {
   const remote = remoteFromEnvironment();
+  const id = await findRunId(remote, given);
   let before = '[';
-  for await (const text of envelopes(remote, await runPath(remote, given))) {
+  for await (const text of envelopes(remote, `/v1/runs/${id}`)) {
     await write(json ? before + prettyItem(text) : `${eventLine(parseEnvelope(text))}\n`);
     before = ',';
   }
-  if (json) await write('\n]\n');
+  await (json ? write('\n]\n') : sayIfUnsent(remote, id));
 }
 
 /** An object's `first` member on the labelled row, and its others below. */
@@ -46,7 +57,8 @@ function rowsOf(label: string, value: Json | undefined, first: string): string[]
 
 export async function replay(given: string, { json }: { json?: boolean }): Promise<void> {
   const remote = remoteFromEnvironment();
-  const state = parseJson(await ask(remote, `${await runPath(remote, given)}/replay`));
+  const id = await findRunId(remote, given);
+  const state = parseJson(await ask(remote, `/v1/runs/${id}/replay`));
   if (json) return write(`${prettyJson(state.text)}\n`);
   const number = (...keys: string[]): string => member(state, ...keys)?.text ?? '';
   await write(
@@ -57,4 +69,5 @@ export async function replay(given: string, { json }: { json?: boolean }): Promi
       ...rowsOf('pending', member(state, 'pending'), 'kind'),
     ]),
   );
+  await sayIfUnsent(remote, id);
 }

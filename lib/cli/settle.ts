@@ -59,6 +59,11 @@ function verdictOf(flags: ResolveFlags): Verdict {
   return only;
 }
 
+function sequelFor({ name, program, inside }: RunDetail): string {
+  if (inside) return `Invoke the outer run, ${inside}, again to continue.`;
+  return program ? `A worker will continue ${name}.` : `Invoke ${name} again to continue.`;
+}
+
 export async function resolve(given: string, flags: ResolveFlags): Promise<void> {
   const { evidence, overrideReason, takeOver } = flags;
   const verdict = verdictOf(flags);
@@ -69,7 +74,10 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
   const run = await readRun(remote, given);
   const { pending } = JSON.parse(await ask(remote, `/v1/runs/${run.id}/replay`));
   const seq = flags.seq === undefined ? pending?.seq : Number(flags.seq);
-  if (seq === undefined) throw new Refusal('wrong_state', `${run.name} has no open call to resolve.`);
+  if (seq === undefined) {
+    const hint = run.program ? ' If one of its branches has, `drydock list --state parked` gives its id.' : '';
+    throw new Refusal('wrong_state', `${run.name} has no open call to resolve.${hint}`);
+  }
 
   const body = {
     expectedHead: run.headHash,
@@ -88,11 +96,7 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
   const facts = { run: run.id, seq, resolved: receipt !== undefined || released, verdict, summary, url };
   if (facts.resolved) {
     const recorded = receipt && !released ? `, recorded at seq ${receipt.seq}` : '';
-    return report(
-      flags,
-      facts,
-      `${summary}: ${VERDICT_WORDS[verdict]}${recorded}. Invoke ${run.name} again to continue.`,
-    );
+    return report(flags, facts, `${summary}: ${VERDICT_WORDS[verdict]}${recorded}. ${sequelFor(run)}`);
   }
   if (flags.json) await report(flags, facts, '');
   throw new Refusal(
@@ -103,12 +107,14 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
 
 async function close(given: string, flags: Flags, verb: 'finish' | 'abandon', body: object): Promise<void> {
   const remote = remoteFromEnvironment();
-  const { id, name, headHash } = await readRun(remote, given);
+  const { id, name, headHash, headline, waitsAt } = await readRun(remote, given);
   const { seq } = JSON.parse(
     await ask(remote, casePaths[verb](id), JSON.stringify({ expectedHead: headHash, reason: flags.reason, ...body })),
   );
   const status = verb === 'finish' ? 'completed' : 'abandoned';
-  await report(flags, { run: id, seq, status }, `${name} is ${status}, at seq ${seq}.`);
+  const leftOpen = headline?.changesThings && headline.seq === waitsAt && /^(open|unknown)$/.test(headline.outcome);
+  const warning = leftOpen ? ` Nobody knows whether this went through: ${headline.text}.` : '';
+  await report(flags, { run: id, seq, status }, `${name} is ${status}, at seq ${seq}.${warning}`);
 }
 
 export function finish(given: string, flags: Flags): Promise<void> {

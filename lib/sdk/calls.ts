@@ -42,6 +42,8 @@ export interface ToolCall {
 /** What a body can know about the call that it is making. */
 export interface CurrentCall {
   run: string;
+  /** The same run or, if that one was started from a tool, the run that began it all. */
+  outermost: string;
   seq: number;
   tool: string;
   effect: Effect;
@@ -56,9 +58,16 @@ export type Report =
   | { value: unknown; usage?: Usage; extra?: Extra }
   /**
    * A write's failure is recorded only if it is `declined`, which says that nothing happened. With `retry`, which says so
-   * too, the call is made again when an attempt next reaches it.
+   * too, the call is made again when an attempt next reaches it. `cause` is the error behind it.
    */
-  | { failure: string; declined?: boolean; retry?: boolean; kind?: 'output_serialization'; extra?: Extra };
+  | {
+      failure: string;
+      declined?: boolean;
+      retry?: boolean;
+      kind?: 'output_serialization';
+      extra?: Extra;
+      cause?: unknown;
+    };
 
 /** In the shape that Salvor's middleware uses. */
 export type Marker =

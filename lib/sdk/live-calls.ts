@@ -5,7 +5,7 @@ import { printJson, toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import { unlessAborted } from './abort';
 import type { Marker, Report, Step } from './calls';
-import { DrydockError, hasCode, messageOf } from './errors';
+import { DrydockError, drydockError, hasCode, isStoppedAtCase, messageOf } from './errors';
 import type { Lease } from './lease';
 import { reportUnrecordable } from './outcome';
 import type { Tape } from './tape';
@@ -39,6 +39,8 @@ export class LiveCalls {
   #unsettled: { seq: number; call: Prepared; refusal?: DrydockError } | undefined;
   /** This attempt's own call whose body threw. It is open in the log, and changed nothing. */
   #thrown: { call: Prepared; seq: number; message: string } | undefined;
+  /** A run inside one of this attempt's calls is waiting for a person. It may have paid, so nothing goes on without it. */
+  #innerStop: DrydockError | undefined;
 
   constructor(
     private readonly lease: Lease,
@@ -74,7 +76,7 @@ export class LiveCalls {
       const { end, openedAt, length } = this.tape;
       if (hasCode(error, 'needs_reconciliation', 'divergence') && error.facts.cause === 'held') {
         const at = error.code === 'divergence' ? length - 1 : seq;
-        const message = `The write at seq ${at} has not been sent. It is held until a person decides about it.`;
+        const message = `The write at seq ${at} of run ${this.lease.runId} has not been sent. It is held in the inbox until a person decides about it.`;
         const refusal = new DrydockError('write_held', message, { run: this.lease.runId, seq: at });
         this.#unsettled = { seq: at, call, refusal };
         throw refusal;
@@ -152,18 +154,28 @@ export class LiveCalls {
     this.#unsettled = harmless ? undefined : { seq, call };
     const finished = call
       .perform(answer, seq, signal)
-      .then((report) => this.#complete(call, seq, report))
+      .then((report) => {
+        if ('failure' in report) this.#noteInnerStop(report.cause);
+        return this.#complete(call, seq, report);
+      })
       .catch((error) => {
+        this.#noteInnerStop(error);
         if (harmless) this.#thrown = { call, seq, message: messageOf(error) };
         throw error;
       });
     return unlessAborted(finished, lost);
   }
 
+  #noteInnerStop(error: unknown): void {
+    const inner = drydockError(error);
+    if (isStoppedAtCase(inner) && inner.facts.run !== this.lease.runId) this.#innerStop = inner;
+  }
+
   /** The application has caught a call's error and gone on, so that call is closed as failed. */
   async closeThrown(next?: Prepared): Promise<void> {
     const isAgain = (call: Prepared): boolean =>
       next !== undefined && printJson(next.intent()) === printJson(call.intent());
+    if (this.#innerStop) throw this.#innerStop;
     if (this.#unsettled) {
       const { seq, call, refusal } = this.#unsettled;
       // The server has said that this very write may be sent again under its key.

@@ -52,15 +52,21 @@ export class Recorder {
     private readonly lease: Lease,
     readonly tape: Tape,
     private readonly options: RecorderOptions,
+    /** If it was opened from a tool's body, the outermost run that it works for. */
+    private readonly inside?: string,
   ) {
     this.#calls = new LiveCalls(lease, tape);
   }
 
   static async open(client: Client, runId: string, options: RecorderOptions = {}): Promise<Recorder> {
-    const { head, recordPrompts, leaseMs, unlessWaiting } = options;
+    const { recordPrompts, leaseMs, unlessWaiting } = options;
+    // Each call of a tool may start a new run. Naming the outermost run lets the server compare their writes.
+    const inside = currentCall.getStore()?.outermost;
+    const head =
+      inside && options.head ? { ...options.head, drydock: { ...options.head.drydock, inside } } : options.head;
     const lease = new Lease(client, runId, { recordPrompts, leaseMs, unlessWaiting, head: head && printJson(head) });
     const log = await lease.take();
-    const run = new Recorder(lease, new Tape(log, log.length === 0), options);
+    const run = new Recorder(lease, new Tape(log, log.length === 0), options, inside);
     if (head || log.length > 0) return run;
     await run.release();
     throw new DrydockError('unknown_run', `There is no run ${runId}.`, { run: runId });
@@ -171,7 +177,15 @@ export class Recorder {
             stringOf(member(answer, 'effect')) as Effect,
             stringOf(member(answer, 'idempotency_key')) ?? '',
           ];
-          const current = { run: this.id, seq, tool, effect, key: granted, signal: stop };
+          const current = {
+            run: this.id,
+            outermost: this.inside ?? this.id,
+            seq,
+            tool,
+            effect,
+            key: granted,
+            signal: stop,
+          };
           made = { call: current, ...(await runBody(current, (call) => currentCall.run(call, perform, call))) };
           return made.report;
         },
@@ -190,7 +204,7 @@ export class Recorder {
       const what =
         'value' in report
           ? `${tool} ran, and its result is not recorded.`
-          : `${tool} ended with an error: ${report.failure}.`;
+          : `${tool} ended with an error: ${report.failure.replace(/\.$/, '')}.`;
       const facts = { run, seq, tool, key: granted, input: input.text, output, cause: error.facts.cause };
       throw new DrydockError('tool_needs_resolution', `${what} ${error.message}`, facts, { cause: thrown });
     }

@@ -70,8 +70,16 @@ export class Desk {
     return runIdForThread(this.thread);
   }
 
-  /** Invokes as a new process would. Gives the answer, or the error's code or message. */
-  async ask(content, config = {}) {
+  /** Gives the answer, or the error's code or message. */
+  ask(content, config) {
+    return this.invoke(content, config).then(
+      ({ messages }) => messages.at(-1).text,
+      (error) => drydockError(error)?.code ?? error.message,
+    );
+  }
+
+  /** Invokes as a new process would. */
+  invoke(content, config = {}) {
     const schema = z.object({ order: z.string(), cents: z.number(), reason: z.string() });
     const pay = async ({ cents }) => {
       await this.before?.();
@@ -85,12 +93,10 @@ export class Desk {
       tools: Object.keys(TOOLS).map((file) => tool(pay, { name: file.replace('.toml', ''), schema })),
       middleware: [...this.outer, drydockMiddleware({ client }), ...this.inner],
     });
-    return agent
-      .invoke({ messages: [{ role: 'user', content }] }, { configurable: { thread_id: this.thread }, ...config })
-      .then(
-        ({ messages }) => messages.at(-1).text,
-        (error) => drydockError(error)?.code ?? error.message,
-      );
+    return agent.invoke(
+      { messages: [{ role: 'user', content }] },
+      { configurable: { thread_id: this.thread }, ...config },
+    );
   }
 
   /** The groups of the inbox that it is in. */

@@ -130,7 +130,7 @@ describe.each(ENGINES)('holds on %s', (engine) => {
   test('it cannot be called the same as a write whose outcome is unknown, until that is resolved', async () => {
     const [email, chat, text] = [new Desk(server, { after: timeOut }), new Desk(server), `refund ${newOrder()}`];
     for (const desk of [email, chat]) await desk.ask(text);
-    expect((await resolve(chat.id, '--same')).stderr).toContain('resolve that first');
+    expect((await resolve(chat.id, '--same')).stderr).toContain('Resolve it first');
     await email.decide('went_through', { output: '"re_operator"' });
     await chat.decide('same');
     expect(await chat.ask(text)).toBe('after re_operator');
@@ -166,7 +166,12 @@ describe.each(ENGINES)('holds on %s', (engine) => {
     await server.request('POST', `/v1/runs/${email.id}/abandon`);
     const env = { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token };
     expect((await runCli(['erase', email.id, '--reason', 'asked', '--yes'], env)).code).toBe(0);
-    expect(await new Desk(server).ask(text)).toBe('write_held');
+    const again = new Desk(server);
+    expect(await again.ask(text)).toBe('write_held');
+    const { resembles } = (await (await again.openCase()).view()).hold;
+    expect([resembles.erased, resembles.fields, resembles.output]).toEqual([true, [], undefined]);
+    for (const command of ['history', 'replay'])
+      expect((await runCli([command, chat.id], env)).stdout).toContain('was held, and has not been sent');
   });
 
   test('a held write is alerted, and its incident closes with the decision', async () => {
@@ -204,5 +209,15 @@ describe.each(ENGINES)('holds on %s', (engine) => {
     await server.restart({ tools: { ...TOOLS, 'plain.toml': declaration('plain', 'identity = ["order", "cents"]') } });
     expect([await after.ask(text), after.paid]).toEqual(['write_held', []]);
     expect(await inboxOf(server, before.id)).toEqual([]);
+  });
+
+  test('an erased write is not paid again after its identity has changed', async () => {
+    const [before, after, text] = [new Desk(server), new Desk(server), `refund ${newOrder()}`];
+    await before.ask(text);
+    await server.request('POST', `/v1/runs/${before.id}/abandon`);
+    const env = { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token };
+    expect((await runCli(['erase', before.id, '--reason', 'asked', '--yes'], env)).code).toBe(0);
+    await server.restart({ tools: { ...TOOLS, 'refund.toml': declaration('refund', 'identity = ["order"]') } });
+    expect([await after.ask(text), after.paid]).toEqual(['write_held', []]);
   });
 });

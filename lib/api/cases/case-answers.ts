@@ -111,6 +111,8 @@ export const holdFacts = z.object({
       ),
       output: payloadSchema.optional(),
       corrected: z.boolean(),
+      /** Only a digest of its identity is left, so it has no fields and no output. */
+      erased: z.boolean(),
     })
     .optional(),
 });

@@ -113,6 +113,8 @@ export const runDetail = runItem.extend({
   program: z.boolean(),
   /** For a branch: the run and the step that it came from. */
   parent: z.object({ run: z.string(), seq: z.number(), name: z.string() }).optional(),
+  /** For a run that was started from a tool: the id of the outermost run. */
+  inside: z.string().optional(),
   attempts: z.number(),
   modelCalls: z.number(),
   writes: z.number(),

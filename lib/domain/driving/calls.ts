@@ -20,6 +20,8 @@ interface Turn {
   writes: Map<number, number>;
   /** Its writes that succeeded, may have, or that a person has decided about. A retry must be led back to them. */
   writesAtStake: Call[];
+  /** For each digest, the read that was closed to be made again and has not been yet. */
+  unfinishedReads: Map<string, Call>;
 }
 
 /** What an attempt has received. */
@@ -96,6 +98,7 @@ export class CallIndex {
       answerAfter: new Map(),
       writes: new Map(),
       writesAtStake: [],
+      unfinishedReads: new Map(),
     };
     this.turns.set(number, turn);
     return turn;
@@ -118,6 +121,8 @@ export class CallIndex {
   }
 
   private addToTurn(call: Call, turn: Turn): void {
+    if (call.call === 'read' && call.retry) turn.unfinishedReads.set(call.digest, call);
+    else turn.unfinishedReads.delete(call.digest);
     if (changesThings(call.call)) {
       const original = this.original(call);
       if (turn.writes.has(original.seq)) return;

@@ -154,6 +154,8 @@ export interface RunHead {
   parent?: { run: string; seq: number; index: number; root: string };
   /** `lineage` is the first run in a line of forks. */
   forkedFrom?: { run: string; throughSeq: number; lineage?: string };
+  /** For a run that was started from a tool's body: the outermost run that it works for. */
+  inside?: string;
 }
 
 /** A workflow or a loop, as opposed to an agent. */
@@ -164,7 +166,7 @@ function programOf({ payload: { drydock } }: HeadEvent): string | undefined {
   return program && clip(program, LONGEST_NAME).toWellFormed();
 }
 
-function familyOf({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' | 'forkedFrom'> {
+function familyOf({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' | 'forkedFrom' | 'inside'> {
   const id = (...keys: string[]): string | undefined =>
     /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.exec(stringOf(member(drydock, ...keys)) ?? '')?.[0];
   const count = (...keys: string[]): number => Number(member(drydock, ...keys)?.text) || 0;
@@ -174,6 +176,7 @@ function familyOf({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' |
     forkedFrom: origin
       ? { run: origin, throughSeq: count('forked_from', 'through_seq'), lineage: id('forked_from', 'lineage') }
       : undefined,
+    inside: id('inside'),
   };
 }
 

@@ -115,12 +115,12 @@ export function compareWrites(write: Write, rows: readonly Write[], standpoint: 
     const besideResumed =
       resumed !== undefined && steps.some((step) => step.turn === resumed.turn) && !callsOf(tries).includes(resumed);
     const pausedBeside = turn && relation.seen && steps.some((step) => awaitsAnotherCall(standpoint, step));
-    // An identity that is not declared is the same in two families only if one is a fork, or both are.
-    const inOtherFork = write.identifiedBy === 'input' && row.family !== write.family && steps.length === 0;
+    // An identity that is not declared is the same in two families only if they share a lineage.
+    const inOtherFamily = write.identifiedBy === 'input' && row.family !== write.family && steps.length === 0;
     return {
       ...relation,
       ...((besideResumed || pausedBeside) && { retried: false, seen: true }),
-      ...(inOtherFork && { ofEarlierTurn: true, seen: false }),
+      ...(inOtherFamily && { ofEarlierTurn: true, seen: false }),
       failureStands: relation.failureStands && row.settledAt !== undefined && !row.disputed,
       row,
       outcome: row.outcome,

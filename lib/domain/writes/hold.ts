@@ -4,7 +4,7 @@ export const HOLD_WORDS = {
   other_terms: 'An earlier write has the same identity, with a different amount or terms.',
   unknown: 'An earlier try may have gone through, and it is not safe to send again.',
   maybe_reworded: 'The agent has not seen an earlier write of this tool, and this may be that one in other words.',
-  repeat: 'The same write has been made before.',
+  repeat: 'The same write has been tried before.',
   fork: 'A fork would repeat a write that is large enough to need a second person.',
 } as const;
 export type HoldReason = keyof typeof HOLD_WORDS;

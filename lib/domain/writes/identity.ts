@@ -93,7 +93,7 @@ export function fitsRules(rules: IdentityRules, input: Json): boolean {
   return [...namedFields(rules), ...(subject ? [subject] : [])].every(has) && (!money || money.fields.some(has));
 }
 
-/** `lineage` is the run at the top of the family or, for a fork, the one that it was first forked from. */
+/** An identity that is not declared is shared only by the runs of one `lineage`. */
 export function identify(rules: IdentityRules, input: Json, lineage: string, agentKey?: string): Identity {
   const { name, console: table } = rules;
   const formOf = (field: string): string | null =>

@@ -43,7 +43,7 @@ export interface EarlierWrite {
   sameKey?: boolean;
   /** The attempt has received its result. */
   seen?: boolean;
-  /** It is in an earlier turn of this run, or in a run that shares this one's origin through forks. */
+  /** It is in an earlier turn of this run, or in another run of its lineage. */
   ofEarlierTurn?: boolean;
   /** A later try has used its key. */
   triedAgain?: boolean;

@@ -84,13 +84,14 @@ export function agentKeyOf({ tool, idempotency_key: key, drydock }: ToolIntent):
 export interface Kinship {
   runId: string;
   family: string;
-  /** The family's own root or, for a fork, the run that it was first forked from. */
+  /** The family's own root. For a fork it is the run first forked from, and for a run inside a tool the outermost one. */
   lineage: string;
 }
 
 export function kinshipOf(runId: string, head: RunHead | undefined, rootHead = head): Kinship {
   const family = head?.parent?.root ?? runId;
-  return { runId, family, lineage: rootHead?.forkedFrom?.lineage ?? rootHead?.forkedFrom?.run ?? family };
+  const { forkedFrom, inside } = rootHead ?? {};
+  return { runId, family, lineage: forkedFrom?.lineage ?? forkedFrom?.run ?? inside ?? family };
 }
 
 /** The row of a write that is about to be sent. `tool` is the declaration that it is made under. */

@@ -66,7 +66,7 @@ function reportError(error: unknown, { effect, signal }: CurrentCall, watch: Wri
   if (error instanceof RefusedInput || watch.failure?.inputRefused) return told;
   if (effect === 'write' || isDeclined(error) || signal.aborted) return undefined;
   // An inner agent or workflow has stopped, and its own run says why. The call is made again to go on with it.
-  if (drydockError(error)) return { failure: messageOf(error), retry: true };
+  if (drydockError(error)) return { failure: messageOf(error), retry: true, declined: false, cause: error };
   if (ToolInvocationError.isInstance(error)) return told;
   return effect === 'read' ? undefined : { failure: messageOf(error), retry: true, declined: false };
 }

@@ -82,8 +82,14 @@ export class Draft {
     const envelope = { run_id: this.id, seq, schema_version: schemaVersion, recorded_at: timestamp(this.now), event };
     const reason = violation(this.id, this.fold, envelope);
     if (reason) {
-      const details = this.record.openPolicy === 'held' ? { cause: 'held' } : undefined;
-      throw new Refusal('divergence', `Run ${this.id} cannot take this event: ${reason}.`, details);
+      const { openPolicy } = this.record;
+      const isHeld = openPolicy === 'held';
+      // A client that has swallowed the first refusal shows only this one, so it names what stands in the way.
+      const write = this.fold.status === 'needs_reconciliation' && this.fold.open;
+      const standing = isHeld ? 'is held, and has not been sent' : 'has no recorded outcome';
+      const why = write ? ` The write at seq ${write.seq} ${standing}.` : '';
+      const message = `Run ${this.id} cannot take this event: ${reason}.${why}`;
+      throw new Refusal('divergence', message, isHeld ? { cause: 'held' } : undefined);
     }
     return envelope;
   }

@@ -53,8 +53,10 @@ async function resultOfWrite(
     return { output: resultOf(completion), drydock: completion.payload.drydock };
   const why =
     earlier?.outcome === 'unknown'
-      ? 'Its outcome is unknown: resolve that first, or refuse this one'
-      : 'Send this one, or refuse it';
+      ? 'Its outcome is unknown. Resolve it first if its run is still open, or refuse this one'
+      : earlier?.outcome === 'done'
+        ? 'It went through, and has since been erased. Refuse this one, unless it is a new write'
+        : 'Send this one, or refuse it';
   throw new Refusal('wrong_state', `The earlier write has no result to give to the agent. ${why}.`);
 }
 

@@ -8,7 +8,7 @@ import type { Hold } from '@/lib/domain/writes/hold';
 import type { Write } from '@/lib/domain/writes/write';
 import { sameValue } from '@/lib/json/canonical';
 import { clip } from '@/lib/json/clip';
-import { type Json, plainText } from '@/lib/json/value';
+import { type Json, member, plainText } from '@/lib/json/value';
 import { namesOf } from '@/lib/server/features/search/run-page';
 import { showPayload } from '@/lib/server/visibility/payloads';
 import { type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
@@ -44,7 +44,9 @@ async function describeResembled(reader: Reader, held: Write, write: Write): Pro
   if (asked?.kind !== 'ToolCallRequested' || intent?.kind !== 'ToolCallRequested') return undefined;
   const { tool, input } = intent.payload;
   const table = await reader.tools.consoleFor(tool, { toolVersion: write.toolVersion });
-  const output = outcome === 'done' && closing?.kind === 'ToolCallCompleted' ? closing.payload.output : undefined;
+  const erased = member(shown[1]?.json, 'erased') !== undefined;
+  const output =
+    outcome === 'done' && !erased && closing?.kind === 'ToolCallCompleted' ? closing.payload.output : undefined;
   return {
     runId,
     runName: (await namesOf(reader, [runId])).get(runId) ?? runId,
@@ -52,7 +54,8 @@ async function describeResembled(reader: Reader, held: Write, write: Write): Pro
     at,
     outcome,
     summary: callWords(tool, input, table).summary,
-    fields: compareFields(asked.payload.input, input, table),
+    erased,
+    fields: erased ? [] : compareFields(asked.payload.input, input, table),
     output: output && showPayload(output, { runId, seq: seq + 1, field: 'output' }),
     corrected: write.correction !== undefined,
   };

@@ -99,7 +99,10 @@ export async function beginToolCall(
     return answerOf(payload, copied);
   }
   const original = await originalOf(run, planned);
-  const earlier = original && (await run.event(original.seq))?.envelope.event;
+  // A read that is made again keeps its key, which names any run that it started.
+  const { turn, calls, note } = planned;
+  const first = original ?? (turn && calls.turn(turn.cursor.turn).unfinishedReads.get(note.digest as string));
+  const earlier = first && (await run.event(first.seq))?.envelope.event;
   if (earlier?.kind === 'ToolCallRequested') intent.payload.idempotency_key = earlier.payload.idempotency_key;
   run.update({ openPolicy: openPolicyOf(tool) });
   appendCall(services, run, intent, planned, original);

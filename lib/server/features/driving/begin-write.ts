@@ -7,9 +7,11 @@
 import { unseenWrites } from '@/lib/domain/driving/later-turns';
 import { type Completion, isCompletion, type ToolIntent } from '@/lib/domain/log/events';
 import { type ComparedWrite, compareWrites } from '@/lib/domain/writes/earlier';
+import { identify } from '@/lib/domain/writes/identity';
 import { resendDeadline } from '@/lib/domain/writes/resend';
 import { mayHaveHappened, ruleOnWrite, rulesFor, type WriteRuling } from '@/lib/domain/writes/ruling';
 import { type Write, writeOf } from '@/lib/domain/writes/write';
+import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { type Place, placeKey, readEvent } from '@/lib/server/ledger/read-log';
 import { openPolicyOf, positionalKey, refOf, type Tool } from '@/lib/server/ledger/tools/tool';
@@ -33,10 +35,10 @@ async function originalAt({ database }: Services, run: Draft, { runId, seq }: Pl
 }
 
 /** Whether this write's ruling can turn on another run's writes, so that a race between the two has to be decided. */
-function isContested(tool: Tool, write: Write, { fork }: Family): boolean {
+function isContested(tool: Tool, write: Write, { family, lineage }: Family): boolean {
   if (write.sharedKey !== undefined || write.tries?.some(([, nth]) => nth > 0)) return true;
   return (
-    write.effect === 'write' && tool.on_repeat === 'hold' && (write.identifiedBy !== 'input' || fork !== undefined)
+    write.effect === 'write' && tool.on_repeat === 'hold' && (write.identifiedBy !== 'input' || lineage !== family)
   );
 }
 
@@ -52,6 +54,26 @@ async function earlierRows(services: Services, run: Draft, write: Write, planned
   // With no claim the commit checks nothing, so only an identity that is private to this run can be taken on trust.
   const trusted = write.nth !== undefined || write.identifiedBy === 'input';
   return likelyFirst && trusted ? [] : writesLike(services.database, write, unseen);
+}
+
+/**
+ * An erased write cannot be identified again, and nor can one that an agent declared. So the new write is also looked
+ * for as its tool's former declarations knew it, and what is found is given today's identity.
+ */
+async function formerlyEqual(
+  { database, tools }: Pick<Services, 'database' | 'tools'>,
+  tool: Tool,
+  write: Write,
+  input: Json,
+): Promise<Write[]> {
+  const found: Write[] = [];
+  for (const rules of await tools.formerRules(tool)) {
+    const former = { ...write, ...identify(rules, input, write.family), tries: undefined };
+    if (former.identifiedBy === 'input' || former.identity === write.identity) continue;
+    for (const row of await writesLike(database, former))
+      found.push({ ...row, identity: write.identity, terms: row.terms === former.terms ? write.terms : row.terms });
+  }
+  return found;
 }
 
 async function mayResend(
@@ -100,7 +122,12 @@ export async function beginWrite(
   const write = writeOf(asked, family, tool, run.now);
   if (isContested(tool, write, family)) write.nth = 0;
   const rows = await earlierRows(services, run, write, planned);
-  if (write.nth !== undefined) write.nth = nextPlace(write, rows);
+  if (write.nth !== undefined) {
+    write.nth = nextPlace(write, rows);
+    const known = new Set(rows.map(placeKey));
+    const former = await formerlyEqual(services, tool, write, asked.input);
+    rows.push(...former.filter((row) => !known.has(placeKey(row))));
+  }
 
   const sdk = run.record.lease?.sdk !== undefined;
   const callId = planned.note.sdk?.callId;

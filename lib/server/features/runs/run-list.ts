@@ -147,6 +147,7 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
     headHash: run.headHash,
     mismatch: item?.cause === 'code_changed' ? run.record.attempt?.end?.mismatch : undefined,
     program: isProgram(run.head),
+    inside: run.head?.inside,
     parent: parent && above ? { run: parent.run, seq: parent.seq, name: above } : undefined,
     attempts: run.record.attempt?.number ?? 0,
     modelCalls,

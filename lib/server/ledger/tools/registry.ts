@@ -1,11 +1,12 @@
 /** The declarations in force, and every earlier version. A recorded call is always judged by the one it was made under. */
-import { eq } from 'drizzle-orm';
+import { desc, eq } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import type { ToolIntentExtra } from '@/lib/api/driving/sdk';
 import { needsApproval } from '@/lib/domain/cases/casework';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { Refusal } from '@/lib/domain/refusal';
 import type { ConsoleTable } from '@/lib/domain/tools/tool';
+import { basisOf } from '@/lib/domain/writes/identity';
 import { printJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { toolVersions } from '@/lib/server/ledger/tables';
@@ -14,6 +15,8 @@ import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { comparableName } from './declaration-checks';
 import { type DeclarationSet, publishDeclarations, readNewerSet, storeVersion } from './declaration-sets';
 import { type Tool, toolFrom } from './tool';
+
+const MOST_FORMER_RULES = 8;
 
 /** Why a write takes a second person. */
 export interface ApprovalRule {
@@ -35,6 +38,8 @@ export interface Tools {
   readonly setNumber: number;
   /** The declaration that an intent was made under. An imported intent has none, and takes today's. */
   ofIntent(name: string, note: EventNote): Promise<Tool | undefined>;
+  /** The latest few other declarations of this tool that identified its writes in another way. */
+  formerRules(tool: Tool): Promise<Tool[]>;
   /** How people see a call: by the table it was made under, whose field names are the ones that its input has. */
   consoleFor(name: string, note: EventNote): Promise<ConsoleTable | undefined>;
   /** Undefined if one person may decide this write, both by the declaration it was made under and by today's. */
@@ -76,6 +81,7 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
   const refreshes = new OneAtATime();
   const versions = new LRUCache<string, Tool>({ max: inForce.tools.length + 2000 });
   for (const tool of inForce.tools) versions.set(tool.version, tool);
+  const formerByTool = new WeakMap<Tool, Tool[]>();
   const bySource = new LRUCache<string, Tool>({
     max: 2000,
     maxSize: 8_000_000,
@@ -134,6 +140,18 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
     return versions.get(toolVersion);
   }
 
+  async function formerRules(tool: Tool): Promise<Tool[]> {
+    const known = formerByTool.get(tool);
+    if (known) return known;
+    const { name, loadedAt } = toolVersions;
+    const stored = await db.select().from(toolVersions).where(eq(name, tool.name)).orderBy(desc(loadedAt)).limit(100);
+    const byBasis = new Map(stored.map(({ declaration }) => toolFrom(declaration)).map((one) => [basisOf(one), one]));
+    byBasis.delete(basisOf(tool));
+    const former = [...byBasis.values()].slice(0, MOST_FORMER_RULES);
+    formerByTool.set(tool, former);
+    return former;
+  }
+
   async function approvalRule(name: string, note: EventNote, input: Json): Promise<ApprovalRule | undefined> {
     const exceeded = [await ofIntent(name, note), inForce.byName.get(name)].flatMap((tool) =>
       tool?.console && needsApproval(tool.console, input) ? tool.console : [],
@@ -153,6 +171,7 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
       return inForce.number;
     },
     ofIntent,
+    formerRules,
     consoleFor: async (name, note) => (await ofIntent(name, note))?.console,
     approvalRule,
     refresh: () => refreshes.run('declarations', adoptNewest),
