@@ -144,3 +144,15 @@ test('everything stays under the path, from the alert to signing out', async ({
     expect((await server.request('GET', asset.slice(PREFIX.length), { token: null })).status, asset).toBe(200);
   }
 });
+
+test('a stranger’s browser finds the manifest and every icon under the path', async ({ page, site: { url } }) => {
+  await page.goto(`${url}/sign-in`);
+  const found = await (await page.context().newCDPSession(page)).send('Page.getAppManifest');
+  expect(found).toMatchObject({ errors: [], manifest: { startUrl: `${url}/inbox`, scope: `${url}/` } });
+  const linked = await page.locator('link[rel$=icon]').evaluateAll((links) => links.map(({ href }) => href));
+  const icons = new Set([...linked, ...JSON.parse(found.data).icons.map(({ src }) => new URL(src, found.url).href)]);
+  expect(icons.size).toBe(4);
+  for (const icon of icons) {
+    expect((await page.request.get(icon, { maxRedirects: 0 })).headers()['content-type'], icon).toMatch(/^image\//);
+  }
+});

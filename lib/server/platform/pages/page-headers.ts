@@ -10,6 +10,7 @@ const policyWith = (nonce: string): string =>
     // Rows and bars are placed by attribute. A style cannot send anything out, as every source below is our own.
     "style-src-attr 'unsafe-inline'",
     "img-src 'self'",
+    "manifest-src 'self'",
     "font-src 'self'",
     "connect-src 'self'",
     "form-action 'self'",

@@ -18,7 +18,9 @@ import { type Listener, LOADER, loadNext } from './next-server';
 import { protectPage } from './page-headers';
 
 const ASSETS = '/_next/static/*';
-const PUBLIC = [paths.signIn(), paths.join(':secret'), paths.reset(':secret'), '/icon.svg', ASSETS];
+/** The files of `public/`. A browser asks for a manifest without its cookies. */
+const FILES = ['/manifest.webmanifest', '/icon.svg', '/icon-180.png', '/icon-192.png', '/icon-512.png'];
+const PUBLIC = [paths.signIn(), paths.join(':secret'), paths.reset(':secret'), ...FILES, ASSETS];
 
 function answerFailure({ log }: Services, error: unknown): Response {
   log.error({ error }, 'a page failed');
