@@ -10,7 +10,10 @@ import { readPreferences } from '@/lib/client/preferences';
 
 export function generateMetadata(): Metadata {
   return {
- title: { default: 'Drydock', template: '%s · Drydock' }, icons: { icon: withBase('/icon.svg'), apple: withBase('/icon-180.png') }, manifest: withBase('/manifest.webmanifest') };
+    title: { default: 'Drydock', template: '%s · Drydock' },
+    icons: { icon: withBase('/icon.svg'), apple: withBase('/icon-180.png') },
+    manifest: withBase('/manifest.webmanifest'),
+  };
 }
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {

@@ -4,13 +4,14 @@ import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Age } from '@/components/ui/time';
-import type { InboxGroup, InboxItem } from '@/lib/api/cases/cases';
+import type { InboxItem } from '@/lib/api/cases/cases';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/access/me';
 import { useCaseAction } from '@/lib/client/cases/cases';
 import { may } from '@/lib/domain/access/roles';
 import { REVIEW_WORDS, type ReviewKind } from '@/lib/domain/cases/casework';
-import { CAUSE_WORDS } from '@/lib/domain/driving/run-state';
+import type { InboxGroup } from '@/lib/domain/driving/causes';
+import { CAUSES } from '@/lib/domain/driving/causes';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 
 const FLAGS: Record<ReviewKind, string> = {
@@ -26,7 +27,7 @@ const FLAGS: Record<ReviewKind, string> = {
 function reasonOf(group: InboxGroup, { cause, holdReason, proposedBy, reviews: [review] }: InboxItem): string {
   if (proposedBy && group === 'approval') return `${proposedBy.name} asks for a second person.`;
   if (holdReason && group === 'held') return HOLD_WORDS[holdReason];
-  return review && group === 'review' ? `${REVIEW_WORDS[review]}.` : CAUSE_WORDS[cause];
+  return review && group === 'review' ? `${REVIEW_WORDS[review]}.` : CAUSES[cause].words;
 }
 
 export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }): ReactNode {

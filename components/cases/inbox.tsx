@@ -7,21 +7,12 @@ import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
-import { casePaths, type InboxGroup, type Inbox as InboxView } from '@/lib/api/cases/cases';
+import { casePaths, type Inbox as InboxView } from '@/lib/api/cases/cases';
 import { paths } from '@/lib/api/paths';
 import { apiQuery } from '@/lib/client/query';
 import { useLive } from '@/lib/client/use-live';
+import { INBOX_TITLES, type InboxGroup } from '@/lib/domain/driving/causes';
 import { InboxRow } from './inbox-row';
-
-const TITLES: Record<InboxGroup, string> = {
-  parked: 'Unconfirmed writes',
-  held: 'Held before sending',
-  stalled: 'Stalled, and not retried',
-  blocked: 'Blocked threads',
-  approval: 'Waiting for approval',
-  waiting: 'Waiting for an answer',
-  review: 'Writes to review',
-};
 
 const MOST_ITEMS = 1000;
 /** The feed is silent when nothing changes, and also when the database is down. Asking tells the two apart. */
@@ -53,9 +44,9 @@ export function Inbox(): ReactNode {
               </div>
             )}
             {groups.map(({ group, items, more }) => (
-              <section key={group} aria-label={TITLES[group]} className="flex flex-col gap-2">
+              <section key={group} aria-label={INBOX_TITLES[group]} className="flex flex-col gap-2">
                 <h2 className="flex items-baseline gap-2 font-semibold">
-                  {TITLES[group]}
+                  {INBOX_TITLES[group]}
                   <span className="text-sm font-normal text-muted tabular-nums">
                     {items.length}
                     {more && '+'}

@@ -5,7 +5,7 @@ import { buttonClasses } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
 import { Notice } from '@/components/ui/notice';
 import type { CaseView, WriteFacts } from '@/lib/api/cases/cases';
-import { CAUSE_WORDS, STATE_OF } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { Owner } from './owner';
 
@@ -33,12 +33,12 @@ function ProviderCheck({ write }: { write: WriteFacts }): ReactNode {
 }
 
 export function Situation({ view, acts }: { view: CaseView; acts: boolean }): ReactNode {
-  const stopped = view.kind === 'step' && STATE_OF[view.cause] === 'stalled';
+  const stopped = view.kind === 'step' && CAUSES[view.cause].state === 'stalled';
   if (!view.open && !stopped && view.reviews.length === 0) return null;
   const running = view.cause === 'driven';
   const { waiting, released } = view.hold ?? {};
   const title = running ? 'Still running.' : waiting || released ? 'It has not been sent.' : 'Nothing is running it.';
-  const why = view.hold?.waiting ? HOLD_WORDS[view.hold.reason] : CAUSE_WORDS[view.cause];
+  const why = view.hold?.waiting ? HOLD_WORDS[view.hold.reason] : CAUSES[view.cause].words;
   const Icon = running ? LoaderCircle : CirclePause;
   return (
     <>

@@ -21,18 +21,12 @@ import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { useLive } from '@/lib/client/use-live';
 import { useNavigate } from '@/lib/client/use-navigate';
 import { may } from '@/lib/domain/access/roles';
-import { CAUSE_WORDS, type Cause } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
 import { isPending } from '@/lib/domain/runs/step-outcome';
 import { Headline } from './headline';
 import { PendingBranches } from './pending-branches';
 import { StandingNotices } from './standing-notices';
 import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
-
-const ANSWERS: Partial<Record<Cause, string>> = {
-  suspended: 'Answer',
-  over_budget: 'Extend the budget',
-  held: 'Decide',
-};
 
 /** Only what this person may do, and the run can take now. */
 function RunActions({ run }: { run: RunDetail }): ReactNode {
@@ -61,7 +55,7 @@ function WhyStuck({ run }: { run: RunDetail }): ReactNode {
       variant={tone === 'accent' ? 'accent' : 'secondary'}
       className="max-sm:w-full"
     >
-      {ANSWERS[run.cause] ?? 'Resolve'}
+      {CAUSES[run.cause].action ?? 'Resolve'}
     </ButtonLink>
   );
   return (
@@ -71,7 +65,7 @@ function WhyStuck({ run }: { run: RunDetail }): ReactNode {
       title={open ? <Headline run={run} /> : run.state === 'parked' && <VisibleText text={run.lastWords ?? ''} />}
       action={action}
     >
-      {CAUSE_WORDS[run.cause]}
+      {CAUSES[run.cause].words}
       {run.mismatch && (
         <Link href={paths.run(run.id, { seq: run.mismatch.seq })} className="link block">
           <VisibleText text={run.mismatch.message} />

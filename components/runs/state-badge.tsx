@@ -13,8 +13,8 @@ import {
 import type { ReactNode } from 'react';
 import { Badge } from '@/components/ui/badge';
 import type { Tone } from '@/components/ui/tone';
-import type { RunState } from '@/lib/domain/driving/run-state';
-import type { Status } from '@/lib/domain/log/fold';
+import type { RunState } from '@/lib/domain/driving/causes';
+import type { Status } from '@/lib/domain/log/event-kinds';
 
 interface Look {
   label: string;

@@ -28,7 +28,7 @@ import { classes } from '@/components/ui/classes';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
 import { changesThings } from '@/lib/domain/driving/calls';
-import type { RunState } from '@/lib/domain/driving/run-state';
+import type { RunState } from '@/lib/domain/driving/causes';
 
 const CALLS: Record<NonNullable<Step['call']>, { label: string; icon: LucideIcon }> = {
   model: { label: 'Model', icon: Sparkle },

@@ -2,7 +2,8 @@
 import { z } from 'zod';
 import { ROLES } from '@/lib/domain/access/roles';
 import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/cases/casework';
-import { STATE_OF } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
+import { STATUSES } from '@/lib/domain/log/event-kinds';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { WRITE_OUTCOMES } from '@/lib/domain/writes/outcome';
 
@@ -10,23 +11,11 @@ export const keysOf = <Key extends string>(table: Record<Key, unknown>): z.ZodEn
   z.enum(Object.keys(table) as Key[]) as z.ZodEnum<{ [Each in Key]: Each }>;
 
 export const role = z.enum(ROLES);
-export const cause = keysOf(STATE_OF);
+export const cause = keysOf(CAUSES);
 export const verdict = z.enum(VERDICTS);
 export const noteKind = z.enum([...NOTE_KINDS, 'rejection', 'reviewed']);
 export const reportKind = z.enum(REPORT_KINDS);
 export const holdReason = keysOf(HOLD_WORDS);
 export const writeOutcome = z.enum(WRITE_OUTCOMES);
 export const reviewKind = keysOf(REVIEW_WORDS);
-export const status = z.enum([
-  'not_started',
-  'running',
-  'awaiting_model',
-  'awaiting_tool',
-  'needs_reconciliation',
-  'suspended',
-  'sleeping',
-  'budget_exceeded',
-  'completed',
-  'failed',
-  'abandoned',
-]);
+export const status = z.enum(STATUSES);

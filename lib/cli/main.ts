@@ -2,7 +2,7 @@
 /** The `drydock` command. Each verb's code is imported only when it runs, so that the quick ones start quickly. */
 import { Command, Option } from 'commander';
 import { ROLES, USER_ROLES } from '@/lib/domain/access/roles';
-import { RUN_STATES } from '@/lib/domain/driving/run-state';
+import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal } from '@/lib/domain/refusal';
 import { Mistyped } from './arguments';

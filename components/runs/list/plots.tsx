@@ -5,7 +5,7 @@ import { STATE_LOOKS } from '@/components/runs/state-badge';
 import { useTimeZone } from '@/components/ui/display';
 import type { RunStats } from '@/lib/api/runs/run-stats';
 import { countOf, formatAge, formatCompact, formatCount, formatExact } from '@/lib/client/format';
-import { RUN_STATES, type RunState } from '@/lib/domain/driving/run-state';
+import { RUN_STATES, type RunState } from '@/lib/domain/driving/causes';
 
 const STATE_FILLS: Record<RunState, string> = {
   parked: 'bg-accent',

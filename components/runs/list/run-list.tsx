@@ -17,7 +17,7 @@ import { listParams } from '@/lib/client/runs/run-params';
 import { useRunList, useRunStats } from '@/lib/client/runs/runs';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 import { useLive } from '@/lib/client/use-live';
-import type { RunState } from '@/lib/domain/driving/run-state';
+import type { RunState } from '@/lib/domain/driving/causes';
 import { Filters } from './filters';
 import { RunRows } from './run-row';
 import { StartBatch } from './start-batch';

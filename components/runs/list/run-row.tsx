@@ -11,7 +11,7 @@ import { paths } from '@/lib/api/paths';
 import type { RunItem } from '@/lib/api/runs/runs';
 import { countOf } from '@/lib/client/format';
 import { runHref } from '@/lib/client/runs/run-href';
-import { CAUSE_WORDS } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
 
 const COLUMNS = 'md:grid-cols-[minmax(0,13rem)_minmax(0,1fr)_8.5rem_5.5rem]';
 
@@ -69,7 +69,7 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
             {run.found ? (
               <FoundText excerpt={run.found.excerpt} seq={run.found.seq} />
             ) : (
-              (headline && words) || (isStuck(run.state) && CAUSE_WORDS[run.cause])
+              (headline && words) || (isStuck(run.state) && CAUSES[run.cause].words)
             )}
           </span>
         </span>

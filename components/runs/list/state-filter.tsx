@@ -3,7 +3,7 @@ import { STATE_LOOKS } from '@/components/runs/state-badge';
 import { Chip } from '@/components/ui/chip';
 import { TONE_TEXT } from '@/components/ui/tone';
 import { formatCount } from '@/lib/client/format';
-import { RUN_STATES, type RunState } from '@/lib/domain/driving/run-state';
+import { RUN_STATES, type RunState } from '@/lib/domain/driving/causes';
 
 interface StateFilterProps {
   chosen: string | null;

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { payloadSchema } from '@/lib/api/payload';
 import { cause, holdReason, noteKind, reportKind, reviewKind, role, verdict, writeOutcome } from '@/lib/api/vocabulary';
-import { INBOX_GROUPS } from './cases';
+import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
 
 export const person = z.object({ id: z.string(), name: z.string() });
 export type Person = z.infer<typeof person>;

@@ -1,9 +1,9 @@
 /** What a person sends about one position of a run. Who they are comes from their session or token, never from here. */
 import { z } from 'zod';
 import { NOTE_KINDS } from '@/lib/domain/cases/casework';
+import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
 import { LIMITS } from '@/lib/domain/limits';
 import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
-import { INBOX_GROUPS } from './cases';
 
 export const writtenText = z
   .string('is required')

@@ -1,5 +1,7 @@
 /** A case is one position of a run as the person who must decide about it sees it. */
+
 import { withQuery } from '@/lib/api/paths';
+import type { InboxGroup } from '@/lib/domain/driving/causes';
 
 export const casePaths = {
   view: (id: string, seq: number): string => `/api/runs/${id}/cases/${seq}`,
@@ -9,10 +11,6 @@ export const casePaths = {
   operators: (): string => '/api/operators',
   inbox: (expand?: { group: InboxGroup; limit: number }): string => withQuery('/api/inbox', expand),
 };
-
-/** Most urgent first. */
-export const INBOX_GROUPS = ['parked', 'held', 'stalled', 'blocked', 'approval', 'waiting', 'review'] as const;
-export type InboxGroup = (typeof INBOX_GROUPS)[number];
 
 // Types only, so that a page which needs an address or a word does not load zod.
 export type * from './case-answers';

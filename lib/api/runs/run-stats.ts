@@ -1,6 +1,6 @@
 /** Counts and plots of the runs that a filter matches. */
 import { z } from 'zod';
-import { RUN_STATES } from '@/lib/domain/driving/run-state';
+import { RUN_STATES } from '@/lib/domain/driving/causes';
 
 const tally = z.array(z.tuple([z.string(), z.number()]));
 const byState = z.partialRecord(z.enum(RUN_STATES), z.number());

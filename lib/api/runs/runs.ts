@@ -1,7 +1,7 @@
 /** The run list and a run's header. Times are Unix milliseconds. */
 import { z } from 'zod';
 import { cause, status } from '@/lib/api/vocabulary';
-import { RUN_STATES } from '@/lib/domain/driving/run-state';
+import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { BUDGET_KINDS } from '@/lib/domain/log/budgets';
 import { runId } from '@/lib/domain/log/event-schema';
 import { LONGEST_QUERY } from '@/lib/domain/search/search-text';

@@ -2,61 +2,8 @@
 
 import { isTerminal, isWaiting } from '@/lib/domain/log/fold';
 import { changesThings } from './calls';
+import { CAUSES, type Cause, type RunState } from './causes';
 import type { RunRecord } from './run-record';
-
-export const RUN_STATES = ['parked', 'blocked', 'stalled', 'in_flight', 'waiting', 'idle', 'closed'] as const;
-export type RunState = (typeof RUN_STATES)[number];
-
-export const NEEDS_A_PERSON: readonly RunState[] = ['parked', 'blocked', 'stalled'];
-
-export const STATE_OF = {
-  closed: 'closed',
-  driven: 'in_flight',
-  untrusted_write: 'parked',
-  unsafe_to_retry: 'parked',
-  key_expired: 'parked',
-  escalated: 'parked',
-  held: 'parked',
-  write_on_branch: 'parked',
-  suspended: 'parked',
-  over_budget: 'parked',
-  untrusted_read: 'blocked',
-  failed_call: 'blocked',
-  code_changed: 'blocked',
-  open_call: 'stalled',
-  driver_died: 'stalled',
-  resolved: 'stalled',
-  released: 'stalled',
-  sleep_or_signal: 'waiting',
-  branches: 'waiting',
-  at_rest: 'idle',
-} as const satisfies Record<string, RunState>;
-
-/** Why a run is in its state. */
-export type Cause = keyof typeof STATE_OF;
-
-export const CAUSE_WORDS: Record<Cause, string> = {
-  closed: 'The run has ended.',
-  driven: 'An agent is running it now.',
-  untrusted_write: 'Only a person may confirm this tool’s result.',
-  unsafe_to_retry: 'Nobody knows how the call ended, and it is not safe to send again.',
-  key_expired: 'Nobody knows how the call ended, and the provider may have forgotten its key.',
-  escalated: 'An operator has escalated it, so it is not sent again.',
-  held: 'It has not been sent, and waits for a person’s decision.',
-  released: 'A person has let it be sent. The next invoke sends it.',
-  write_on_branch: 'Nobody knows how the call ended, and the agent cannot pass it until a person says.',
-  suspended: 'The run is waiting for a person’s answer.',
-  over_budget: 'The run has used up its budget.',
-  untrusted_read: 'This tool’s declaration does not let the agent report its result.',
-  failed_call: 'A call never returned, and new turns are refused until it is closed.',
-  code_changed: 'Its code has changed, and no longer asks for the steps that it recorded.',
-  branches: 'The run is waiting for its branches.',
-  open_call: 'A call has no result. The next invoke runs it again, under the same key.',
-  driver_died: 'The agent stopped between steps. The next invoke continues from there.',
-  resolved: 'A person’s answer is recorded. The next invoke continues from there.',
-  sleep_or_signal: 'The run is waiting for a timer or a signal.',
-  at_rest: 'Nothing is running, and nothing is owed.',
-};
 
 export function leaseIsLive({ lease }: RunRecord, now: number): boolean {
   return lease !== undefined && now < lease.expiresAt;
@@ -118,5 +65,5 @@ export function causeOf(record: RunRecord, now: number): Cause {
 }
 
 export function runState(record: RunRecord, now: number): RunState {
-  return STATE_OF[causeOf(record, now)];
+  return CAUSES[causeOf(record, now)].state;
 }

@@ -1,6 +1,8 @@
 /** When a worker should continue a run. A parked run is never due: a person must go first. */
+
+import { CAUSES, type Cause } from './causes';
 import type { RunRecord } from './run-record';
-import { type Cause, leaseIsLive } from './run-state';
+import { leaseIsLive } from './run-state';
 
 /** A driver waits out a sleep this short. For a longer one it lets go, and a worker takes over. */
 export const SHORT_SLEEP_MS = 5000;
@@ -11,9 +13,7 @@ const LONGEST_PAUSE_MS = 600_000;
 /** Since when the run could go on, if it can. */
 export function dueSince({ summary }: RunRecord, cause: Cause): number | undefined {
   if (cause === 'sleep_or_signal') return summary.fold.status === 'sleeping' ? summary.wakeAt : undefined;
-  return ['open_call', 'driver_died', 'resolved', 'released', 'code_changed'].includes(cause)
-    ? summary.progressAt
-    : undefined;
+  return CAUSES[cause].resumable && summary.progressAt;
 }
 
 /**

@@ -1,27 +1,14 @@
-/**
- * Which parts of an event are its content, as opposed to its place in the run. Masking and erasure both go by this, and
- * both count a key that they do not know as content.
- */
+/** An event's content, as opposed to its place in the run. Masking and erasure both go by this. */
 import { toJson } from '@/lib/json/print';
-import { type Json, member, stringOf } from '@/lib/json/value';
-import { PAYLOADS } from './event-schema';
+import { type Json, member } from '@/lib/json/value';
+import { fieldsOf } from './event-kinds';
 import { failureOf, failureOutput } from './events';
 
-const STRUCTURE = new Set(
-  `seq tool effect usage performed_by driven_by settled_by caller settled_caller request_hash agent_def_hash graph_hash
-   deduplicated_from unresolved_write forked_from now wake_at value budget observed kind node child_run index winner_index`.split(
-    /\s+/,
-  ),
-);
-
-/** The payload's members that are content. */
-export function contentOf(envelope: Json): [field: string, value: Json][] {
-  const payload = member(envelope, 'event', 'payload');
-  const known = Object.hasOwn(PAYLOADS, stringOf(member(envelope, 'event', 'kind')) ?? '');
-  const isHashedKey = (field: string, value: Json): boolean =>
-    field === 'idempotency_key' && /^(null$|"sha256:)/.test(value.text);
-  const members = payload?.type === 'object' ? [...payload.members] : [];
-  return members.filter(([field, value]) => !known || !(STRUCTURE.has(field) || isHashedKey(field, value)));
+/** The payload's members that are content. A key that is only a hash says nothing, and so is not. */
+export function contentOf(envelope: Json): ReturnType<typeof fieldsOf> {
+  return fieldsOf(envelope).filter(
+    ([field, value, { content }]) => content && !(field === 'idempotency_key' && /^(null$|"sha256:)/.test(value.text)),
+  );
 }
 
 /** The envelope's five fields, with these members of its payload replaced or, for undefined, left out. */
@@ -33,12 +20,13 @@ export function withContent(envelope: Json, changes: [string, unknown][]): objec
 }
 
 export const ERASED = '[erased]';
-const OPTIONAL = ['labels', 'request_body', 'drydock'];
 
 /** What is left of an erased event. It still reads as an event of its kind, so the run's shape and state remain. */
 export function erasedEnvelope(envelope: Json): Json {
-  const remains = (field: string, value: Json): unknown =>
-    OPTIONAL.includes(field) ? undefined : failureOf(value) === undefined ? ERASED : failureOutput(ERASED);
-  const changes = contentOf(envelope).map(([field, value]): [string, unknown] => [field, remains(field, value)]);
+  const marker = (value: Json): unknown => (failureOf(value) === undefined ? ERASED : failureOutput(ERASED));
+  const changes = contentOf(envelope).map(([field, value, { dropped }]): [string, unknown] => [
+    field,
+    dropped ? undefined : marker(value),
+  ]);
   return toJson({ ...withContent(envelope, changes), erased: true });
 }

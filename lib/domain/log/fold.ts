@@ -3,26 +3,8 @@
  * payloads by position instead of holding them, so its size does not depend on theirs.
  */
 import type { Json } from '@/lib/json/value';
-import type { Effect, Envelope, EventKind, RunEvent, Usage } from './events';
-
-const STATUS_AFTER = {
-  RunStarted: 'running',
-  GraphRunStarted: 'running',
-  Resumed: 'running',
-  SleepCompleted: 'running',
-  ModelCallRequested: 'awaiting_model',
-  ModelCallCompleted: 'running',
-  ToolCallRequested: 'awaiting_tool',
-  ToolCallCompleted: 'running',
-  Suspended: 'suspended',
-  SleepStarted: 'sleeping',
-  BudgetExceeded: 'budget_exceeded',
-  RunCompleted: 'completed',
-  RunFailed: 'failed',
-  RunAbandoned: 'abandoned',
-} as const satisfies Partial<Record<EventKind, string>>;
-
-export type Status = (typeof STATUS_AFTER)[keyof typeof STATUS_AFTER] | 'not_started' | 'needs_reconciliation';
+import { EVENT_KINDS, type Status } from './event-kinds';
+import type { Effect, Envelope, RunEvent, Usage } from './events';
 
 export interface Fold {
   status: Status;
@@ -44,7 +26,7 @@ export const EMPTY_FOLD: Fold = {
 };
 
 export function fold(before: Fold, { seq, event }: Pick<Envelope, 'seq' | 'event'>): Fold {
-  const status = STATUS_AFTER[event.kind as keyof typeof STATUS_AFTER] as Status | undefined;
+  const { status } = EVENT_KINDS[event.kind];
   const next: Fold = {
     status: status ?? before.status,
     statusSeq: status ? seq : before.statusSeq,
@@ -94,22 +76,12 @@ export function statusHasDetail(status: Status): boolean {
 
 /** The protocol's status object. `setter` is the event at `statusSeq`. */
 export function describeStatus(state: Status, setter: RunEvent | undefined, now: number): Record<string, unknown> {
-  switch (setter?.kind) {
-    case 'SleepStarted': {
-      const { wake_at: sent } = setter.payload;
-      const late = now - Date.parse(sent);
-      const wake_at = `${new Date(sent).toISOString().slice(0, -5)}${/\.\d+/.exec(sent)?.[0] ?? ''}Z`;
-      return { state, wake_at, ...(late > 0 && { overdue: true, overdue_seconds: Math.floor(late / 1000) }) };
-    }
-    case 'Suspended':
-    case 'BudgetExceeded':
-    case 'RunCompleted':
-    case 'RunFailed':
-    case 'RunAbandoned':
-      return { state, ...setter.payload, caller: undefined, drydock: undefined };
-    default:
-      return { state };
-  }
+  if (!setter || !statusHasDetail(state)) return { state };
+  if (setter.kind !== 'SleepStarted') return { state, ...setter.payload, caller: undefined, drydock: undefined };
+  const { wake_at: sent } = setter.payload;
+  const late = now - Date.parse(sent);
+  const wake_at = `${new Date(sent).toISOString().slice(0, -5)}${/\.\d+/.exec(sent)?.[0] ?? ''}Z`;
+  return { state, wake_at, ...(late > 0 && { overdue: true, overdue_seconds: Math.floor(late / 1000) }) };
 }
 
 export type Pending =

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { questionOf } from '@/lib/domain/log/event-wording';
 import { failureOutput } from '@/lib/domain/log/events';
 import { parseJson } from '@/lib/json/parse';
 import { toJson } from '@/lib/json/print';
-import { eventWords, questionOf, stepWords, substanceOf } from './step-words';
+import { eventWords, stepWords, substanceOf } from './step-words';
 
 const intent = (input) =>
   eventWords({ kind: 'ToolCallRequested', payload: { tool: 'pay', input: parseJson(input) } }, undefined);

@@ -33,7 +33,7 @@ test('an excerpt marks the text as it was written, and is cut on whole character
 test('a word of millions of letters has terms, and an encoded file has no text', () => {
   expect(new Set(termsOf('x'.repeat(256 * 20_000))).size).toBe(2);
   const image = `data:image/png;base64,${'iVBOR+w0/'.repeat(500)}`;
-  expect(textsOf(toJson({ event: { payload: { seq: 3, output: { image, alt: 'A receipt' } } } }))).toEqual([
-    'A receipt',
-  ]);
+  expect(
+    textsOf(toJson({ event: { kind: 'ToolCallCompleted', payload: { seq: 3, output: { image, alt: 'A receipt' } } } })),
+  ).toEqual(['A receipt']);
 });

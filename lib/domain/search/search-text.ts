@@ -2,9 +2,11 @@
  * What search reads of an event, and the terms that text is found by. Text and query go through the same functions,
  * so no character has a special meaning: a query finds the whole words that it spells, whatever their case or accents.
  */
+
+import { fieldsOf } from '@/lib/domain/log/event-kinds';
 import { headOf } from '@/lib/json/clip';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
-import { type Json, member } from '@/lib/json/value';
+import type { Json } from '@/lib/json/value';
 
 /** Scripts written without spaces. Each of their characters is a word, as is each emoji. */
 const UNSPACED = String.raw`[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Extended_Pictographic}]`;
@@ -14,12 +16,6 @@ const WORD = new RegExp(`${LETTER}{1,256}|${UNSPACED}`, 'gv');
 const [STARTS_WORD, ENDS_WORD] = [new RegExp(`^${LETTER}`, 'v'), new RegExp(`${LETTER}$`, 'v')];
 /** What a sentence puts around a word. It is no part of what is searched for. */
 const AROUND = /^[([{]{1,8}(?=.)|(?<=.)[.,;:!?)\]}。、]{1,8}$/g;
-/** The payload's own bookkeeping, which nobody looks for. */
-const UNSEARCHED = new Set(
-  'seq request_hash agent_def_hash usage effect performed_by driven_by now value input_schema deduplicated_from'.split(
-    ' ',
-  ),
-);
 /** A value of up to this length can be an exact match. */
 export const LONGEST_QUERY = 200;
 
@@ -88,15 +84,14 @@ function collect(value: Json, texts: string[]): void {
 /** An envelope's decoded strings and its numbers. The tools that a prompt offers are left out: every run has them. */
 export function textsOf(envelope: Json): string[] {
   const texts: string[] = [];
-  const payload = member(envelope, 'event', 'payload');
-  for (const [field, value] of payload?.type === 'object' ? payload.members : []) {
+  for (const [field, value, { searched }] of fieldsOf(envelope)) {
     if (field === 'request_body' && value.type === 'object') {
       // What was said makes a better excerpt than the instructions.
       for (const key of new Set(['messages', ...value.members.keys()])) {
         const part = value.members.get(key);
         if (part && key !== 'tools') collect(part, texts);
       }
-    } else if (!UNSEARCHED.has(field)) collect(value, texts);
+    } else if (searched) collect(value, texts);
   }
   return texts;
 }

@@ -14,8 +14,7 @@ const MASKED_TEXT = JSON.stringify(MASKED);
 
 /** A shorter value would be found all over. It is still masked under its own name. */
 const SHORTEST = 4;
-/** These have their own vocabulary, where `name` is no field of the data, except in what a call or a span takes and gives. */
-const NOT_DATA = ['request_body', 'response', 'input_schema', 'drydock'];
+/** Inside a field with `ownKeys`, these hold what a call or a span takes and gives, which is data again. */
 const ARGUMENTS = ['args', 'input', 'output', 'operations', 'jumps'];
 
 /** A field inside a string that holds JSON, as a tool message or an MCP result does. */
@@ -81,7 +80,7 @@ export class Mask {
   /** The values of the masked fields in an envelope. */
   secretsIn(envelope: Json): string[] {
     const found: string[] = [];
-    for (const [field, value] of contentOf(envelope)) this.hide(value, !NOT_DATA.includes(field), found);
+    for (const [, value, { ownKeys }] of contentOf(envelope)) this.hide(value, !ownKeys, found);
     return found;
   }
 
@@ -97,8 +96,8 @@ export class Mask {
 
   envelope(envelope: Json): Json {
     if (this.fields.size === 0) return envelope;
-    const changes = contentOf(envelope).flatMap(([field, value]): [string, Json][] => {
-      const text = this.hide(value, !NOT_DATA.includes(field), []);
+    const changes = contentOf(envelope).flatMap(([field, value, { ownKeys }]): [string, Json][] => {
+      const text = this.hide(value, !ownKeys, []);
       return text === value.text ? [] : [[field, parseJson(text)]];
     });
     return changes.length > 0 ? toJson(withContent(envelope, changes)) : envelope;

@@ -3,7 +3,7 @@
  * for it. This is only news: if a message is lost, a live page waits for its next pulse, and nothing is written wrongly.
  */
 import { randomUUID } from 'node:crypto';
-import type { RunState } from '@/lib/domain/driving/run-state';
+import type { RunState } from '@/lib/domain/driving/causes';
 import type { Services } from '@/lib/server/services';
 import type { RunChange } from './ledger';
 

@@ -1,8 +1,9 @@
 /** A run as one command sees and changes it. Every event of every run passes through `append`, and so the guard. */
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import type { CallIndex } from '@/lib/domain/driving/calls';
+import type { Cause } from '@/lib/domain/driving/causes';
 import { type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/driving/run-record';
-import { type Cause, causeOf } from '@/lib/domain/driving/run-state';
+import { causeOf } from '@/lib/domain/driving/run-state';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { type Envelope, isHead, type RunEvent, SCHEMA_VERSION, timestamp } from '@/lib/domain/log/events';
 import type { Fold } from '@/lib/domain/log/fold';

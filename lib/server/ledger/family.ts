@@ -2,7 +2,7 @@
  * A workflow with its branches and child workflows is one family, and any other run is a family of one. These reads go
  * by the index on `root_id`, so they cost as much as the family is large, whatever the store holds.
  */
-import type { RunState } from '@/lib/domain/driving/run-state';
+import type { RunState } from '@/lib/domain/driving/causes';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export const IS_ERASED = `record like '%"erasedAt":%'`;

@@ -3,7 +3,7 @@
  * is run again on the newer run. So a command may run more than once, and must act only through its draft.
  */
 import { LRUCache } from 'lru-cache';
-import { type RunState, STATE_OF } from '@/lib/domain/driving/run-state';
+import { CAUSES, type RunState } from '@/lib/domain/driving/causes';
 import { isRefusal } from '@/lib/domain/refusal';
 import type { Database } from '@/lib/server/platform/db/database';
 import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
@@ -84,7 +84,7 @@ export function createLedger(database: Database): Ledger {
     if (!(await commit(change))) return false;
     cached.row = change.run;
     cached.unsaved = false;
-    tell({ runId: draft.id, length: draft.length, state: STATE_OF[change.run.cause] });
+    tell({ runId: draft.id, length: draft.length, state: CAUSES[change.run.cause].state });
     return true;
   }
 

@@ -1,6 +1,7 @@
 /** A row of `runs`, as the ledger reads and writes it. */
+
+import type { Cause } from '@/lib/domain/driving/causes';
 import { EMPTY_RECORD, type RunHead, type RunRecord } from '@/lib/domain/driving/run-record';
-import type { Cause } from '@/lib/domain/driving/run-state';
 import type { Database } from '@/lib/server/platform/db/database';
 import { CHAIN_START } from './chain';
 

@@ -5,7 +5,8 @@
  * the runs that moved.
  */
 import type { Attempt } from '@/lib/domain/driving/attempts';
-import { parksAt, STATE_OF } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
+import { parksAt } from '@/lib/domain/driving/run-state';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { activitySlot, type RunRow } from './run-row';
@@ -112,7 +113,7 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     const length = record.summary.fold.nextSeq;
     const expires = record.lease?.expiresAt ?? null;
     // biome-ignore format: one row of `runs`
-    tables[0].push([id, version, STATE_OF[cause], cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null]);
+    tables[0].push([id, version, CAUSES[cause].state, cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null]);
     for (const { seq, row, kind, note, hash, envelope } of events) {
       tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope]);
     }

@@ -16,7 +16,7 @@ import {
   uniqueIndex,
   uuid,
 } from 'drizzle-orm/pg-core';
-import type { Cause, RunState } from '@/lib/domain/driving/run-state';
+import type { Cause, RunState } from '@/lib/domain/driving/causes';
 import type { WriteOutcome } from '@/lib/domain/writes/outcome';
 import type { Write } from '@/lib/domain/writes/write';
 

@@ -3,7 +3,7 @@ import { ALERT_WORDS, type AlertKind } from '@/lib/api/alerts/alerts';
 import { paths } from '@/lib/api/paths';
 import type { Actor } from '@/lib/domain/access/roles';
 import { VERDICT_WORDS } from '@/lib/domain/cases/casework';
-import { CAUSE_WORDS } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
 import { isHead } from '@/lib/domain/log/events';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { member, stringOf } from '@/lib/json/value';
@@ -60,7 +60,7 @@ export async function messageOf(
       ? `Proposed by ${proposer.name}.`
       : view.hold?.waiting
         ? HOLD_WORDS[view.hold.reason]
-        : view.open && !view.driverAlive && CAUSE_WORDS[view.cause];
+        : view.open && !view.driverAlive && CAUSES[view.cause].words;
   const link = origin + paths.resolve(runId, seq);
   return {
     kind,

@@ -5,7 +5,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { AlertKind } from '@/lib/api/alerts/alerts';
 import { changesThings } from '@/lib/domain/driving/calls';
-import { STATE_OF } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 
@@ -56,7 +56,7 @@ export function queueAlerts(run: Draft, overdueMs: number): void {
   const decided = run.announcements.some(({ kind, seq }) => kind === 'resolved' && seq === paged);
   if (paged !== undefined && (paged !== statusSeq || decided)) closeCase(run, paged);
 
-  const state = STATE_OF[run.cause];
+  const state = CAUSES[run.cause].state;
   const stopped = state === 'parked' || state === 'blocked';
   if (stopped && (run.record.paged === undefined || run.record.pagedQuietly)) {
     queue(run, 'parked', statusSeq);

@@ -1,8 +1,8 @@
 /** Only what needs a person. Each group is read from a partial index, so idle and closed runs cost it nothing. */
-import { INBOX_GROUPS, type Inbox, type InboxGroup, type InboxItem } from '@/lib/api/cases/cases';
+import type { Inbox, InboxItem } from '@/lib/api/cases/cases';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { ReviewKind } from '@/lib/domain/cases/casework';
-import type { Cause } from '@/lib/domain/driving/run-state';
+import { type Cause, type CauseRule, causesWhere, INBOX_GROUPS, type InboxGroup } from '@/lib/domain/driving/causes';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { activitySlot } from '@/lib/server/ledger/run-row';
 import type { Services } from '@/lib/server/services';
@@ -17,28 +17,31 @@ const RETRY_GRACE_MS = 15 * 60_000;
 /** An event larger than this is named by its position, so that the inbox stays quick. */
 const LARGEST_EVENT = 256_000;
 
+/** The causes that fit, as a list in SQL. */
+const listOf = (fits: (rule: CauseRule) => unknown): string => `'${causesWhere(fits).join("', '")}'`;
+
 /** The position that a stopped run is about: its open call or wait, or else its last event. */
-const CASE_SEQ = `case when cause in ('driver_died', 'resolved', 'code_changed') then length - 1
+const CASE_SEQ = `case when cause in (${listOf((rule) => rule.atLastEvent)}) then length - 1
   else (record::json -> 'summary' -> 'fold' ->> 'statusSeq')::int end`;
 
-const stopped = (causes: Cause[]): string => `
-  select run.* from unnest(array['${causes.join("','")}']) as wanted (cause), lateral (
+const stopped = (group: InboxGroup): string => `
+  select run.* from unnest(array[${listOf((rule) => rule.inbox === group)}]) as wanted (cause), lateral (
     select id, ${CASE_SEQ} as seq, last_at as since from runs
     where length > 0 and state in ('parked', 'blocked', 'stalled') and cause = wanted.cause
-      and slot <= case when wanted.cause in ('resolved', 'released') then $1::float8 else 'infinity' end
+      and slot <= case when wanted.cause in (${listOf((rule) => rule.awaitsInvoke)}) then $1::float8 else 'infinity' end
       and not exists (select from proposals where run_id = runs.id and seq = length - 1 and status = 'pending' offset 0)
     order by slot limit $LIMIT
   ) as run`;
 
 const CANDIDATES: Record<InboxGroup, string> = {
-  parked: stopped(['untrusted_write', 'unsafe_to_retry', 'key_expired', 'escalated', 'write_on_branch']),
-  held: stopped(['held']),
-  stalled: stopped(['open_call', 'driver_died', 'resolved', 'released']),
-  blocked: stopped(['failed_call', 'untrusted_read', 'code_changed']),
+  parked: stopped('parked'),
+  held: stopped('held'),
+  stalled: stopped('stalled'),
+  blocked: stopped('blocked'),
   approval: `
     select run_id as id, seq, at as since from proposals
     where status = 'pending' and (select length = seq + 1 and state <> 'in_flight' from runs where id = run_id)`,
-  waiting: stopped(['suspended', 'over_budget']),
+  waiting: stopped('waiting'),
   // A write that is still open is either in flight, or in a group above with its reviews beside it.
   review: `
     select run_id as id, seq, at as since from reviews

@@ -4,9 +4,10 @@ import type { ReleaseBody } from '@/lib/api/driving/sdk';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Attempt, beginAttempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
+import { CAUSES } from '@/lib/domain/driving/causes';
 import { markAnswered } from '@/lib/domain/driving/later-turns';
 import type { Lease, RunRecord } from '@/lib/domain/driving/run-record';
-import { CAUSE_WORDS, isOnBranch, leaseIsLive, STATE_OF, wasTurnedAway } from '@/lib/domain/driving/run-state';
+import { isOnBranch, leaseIsLive, wasTurnedAway } from '@/lib/domain/driving/run-state';
 import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/driving/waking';
 import { failureOutput, SCHEMA_VERSION, timestamp } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
@@ -95,7 +96,8 @@ function closeReleasedWrite(run: Draft, sdk: boolean): void {
 function refuseIfWaiting({ cause, record, now }: Draft): void {
   const asleep =
     cause === 'sleep_or_signal' && (dueSince(record, cause) ?? Number.POSITIVE_INFINITY) > now + SHORT_SLEEP_MS;
-  if (STATE_OF[cause] === 'parked' || asleep) throw new Refusal('needs_reconciliation', CAUSE_WORDS[cause], { cause });
+  if (CAUSES[cause].state === 'parked' || asleep)
+    throw new Refusal('needs_reconciliation', CAUSES[cause].words, { cause });
 }
 
 export function openRun(

@@ -1,10 +1,10 @@
 /** What is waiting in the store. Each figure is read from an index and stops at a limit, so a scrape's cost is flat. */
-import { type Cause, NEEDS_A_PERSON, STATE_OF } from '@/lib/domain/driving/run-state';
+import { type Cause, causesWhere } from '@/lib/domain/driving/causes';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export const COUNT_LIMIT = 1000;
 
-const STOPPED_CAUSES = (Object.keys(STATE_OF) as Cause[]).filter((cause) => NEEDS_A_PERSON.includes(STATE_OF[cause]));
+const STOPPED_CAUSES = causesWhere(({ inbox }) => inbox);
 
 const STOPPED = `
   select wanted.cause, count, oldest from unnest($1::text[]) as wanted (cause), lateral (

@@ -2,7 +2,7 @@
 import type { Context, Next } from 'hono';
 import { routePath } from 'hono/route';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { type Cause, STATE_OF } from '@/lib/domain/driving/run-state';
+import { CAUSES, causesWhere } from '@/lib/domain/driving/causes';
 import type { Services } from '@/lib/server/services';
 import { version } from '@/package.json';
 import { COUNT_LIMIT, readBacklog } from './backlog';
@@ -14,14 +14,7 @@ export interface Metrics {
   scrape(): Promise<string>;
 }
 
-const PARKED_WRITE: readonly Cause[] = [
-  'untrusted_write',
-  'unsafe_to_retry',
-  'key_expired',
-  'escalated',
-  'held',
-  'write_on_branch',
-];
+const PARKED_WRITE = causesWhere(({ inbox }) => inbox === 'parked' || inbox === 'held');
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5];
 /** These are gauges with a counter's suffix, which Prometheus's linter refuses. Each is the sum of another. */
 const MISNAMED = ['handles', 'requests', 'resources'].map((what) => `nodejs_active_${what}_total`);
@@ -74,7 +67,7 @@ export function createMetrics({ database, ledger }: Services): Metrics {
     async scrape() {
       const backlog = await readBacklog(database);
       const now = Date.now();
-      for (const [cause, count] of backlog.stopped) stopped.set({ state: STATE_OF[cause], cause }, count);
+      for (const [cause, count] of backlog.stopped) stopped.set({ state: CAUSES[cause].state, cause }, count);
       const writes = backlog.stopped.filter(([cause]) => PARKED_WRITE.includes(cause));
       parked.set(writes.reduce((sum, [, count]) => sum + count, 0));
       parkedAge.set(Math.max(0, ...writes.map(([, , oldest]) => now - (oldest ?? now))) / 1000);

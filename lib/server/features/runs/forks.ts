@@ -3,7 +3,8 @@ import type { BranchItem, BranchList, Fork, ForkSide, StepPair } from '@/lib/api
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
 import { type Branch, describeBranch } from '@/lib/domain/driving/branches';
 import { changesThings } from '@/lib/domain/driving/calls';
-import { causeOf, STATE_OF } from '@/lib/domain/driving/run-state';
+import { CAUSES } from '@/lib/domain/driving/causes';
+import { causeOf } from '@/lib/domain/driving/run-state';
 import { alignPaths, type PathStep } from '@/lib/domain/runs/fork-alignment';
 import { placeKey } from '@/lib/server/ledger/read-log';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
@@ -70,7 +71,7 @@ async function readSide(
   );
   const find = (step?: PathStep): ReadStep | undefined => step && read.get(placeKey({ runId: run.id, seq: step.seq }));
   const side = {
-    run: { id: run.id, state: STATE_OF[causeOf(run.record, Date.now())] },
+    run: { id: run.id, state: CAUSES[causeOf(run.record, Date.now())].state },
     title,
     question: find(steps[0])?.first.brief.question,
     steps: steps.length,

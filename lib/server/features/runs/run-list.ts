@@ -3,8 +3,9 @@
 import type { RunDetail, RunFilter, RunItem, RunList } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
 import { changesThings } from '@/lib/domain/driving/calls';
+import { CAUSES, NEEDS_A_PERSON, RUN_STATES, type RunState } from '@/lib/domain/driving/causes';
 import { isProgram, type RunSummary } from '@/lib/domain/driving/run-record';
-import { causeOf, NEEDS_A_PERSON, RUN_STATES, type RunState, STATE_OF } from '@/lib/domain/driving/run-state';
+import { causeOf } from '@/lib/domain/driving/run-state';
 import { budgetUse, costOf } from '@/lib/domain/log/budgets';
 import { isWaiting, statusHasDetail } from '@/lib/domain/log/fold';
 import { namesOf, runPage } from '@/lib/server/features/search/run-page';
@@ -72,7 +73,7 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
     return {
       id,
       name: shownName(maskOf(id), run),
-      state: STATE_OF[cause],
+      state: CAUSES[cause].state,
       cause,
       status: fold.status,
       startedAt,

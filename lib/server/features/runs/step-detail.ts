@@ -2,11 +2,11 @@
 import { and, desc, eq } from 'drizzle-orm';
 import type { StepDetail } from '@/lib/api/runs/timeline';
 import type { Actor } from '@/lib/domain/access/roles';
+import { flowWords } from '@/lib/domain/log/event-kinds';
+import { askedIn } from '@/lib/domain/log/event-wording';
 import { failureOf, isCompletion, resultOf } from '@/lib/domain/log/events';
 import { readReply } from '@/lib/domain/log/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
-import { flowWords } from '@/lib/domain/runs/flow-words';
-import { askedIn } from '@/lib/domain/runs/step-words';
 import { clip } from '@/lib/json/clip';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import { signatureOf } from '@/lib/server/features/cases/case-view';
@@ -98,7 +98,7 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     [SCRIPT]: stringOf(member(noted, 'source')),
     Role: stringOf(member(noted, 'role')),
     'Not offered to this role': withheld,
-    'Last asked': asked.kind === 'ModelCallRequested' && askedIn(asked),
+    'Last asked': asked.kind === 'ModelCallRequested' && askedIn(asked.payload),
     [step.outcome === 'answer' ? 'Answer' : 'Reply']: step.call === 'model' && result && readReply(result).text,
   };
   return {

@@ -1,9 +1,10 @@
 /** A page of a run as a conversation: its steps, with what the person and the model said in full. */
 import type { Story, StoryEntry } from '@/lib/api/runs/inspect';
 import { STORY_ROWS } from '@/lib/api/runs/run-paths';
+import { kindRule } from '@/lib/domain/log/event-kinds';
+import { askedIn, questionOf } from '@/lib/domain/log/event-wording';
 import { failureOf, isHead, type RunEvent } from '@/lib/domain/log/events';
 import { readReply } from '@/lib/domain/log/model-reply';
-import { askedIn, questionOf } from '@/lib/domain/runs/step-words';
 import { clip } from '@/lib/json/clip';
 import { member, plainText, stringOf } from '@/lib/json/value';
 import { batchesOf } from '@/lib/server/visibility/event-briefs';
@@ -12,8 +13,6 @@ import { readRows, readStepsAt, rowsOf } from './steps';
 import { markedSteps } from './timeline';
 
 const LONGEST_PASSAGE = 4000;
-/** Besides calls. The rest is an agent's bookkeeping. */
-const TOLD = /^(Graph)?Run(?!Redriven)|^(Suspended|Resumed|SleepStarted|BudgetExceeded)$/;
 
 const passage = (text: string | undefined): string | undefined =>
   text?.trim() ? clip(text, LONGEST_PASSAGE) : undefined;
@@ -31,7 +30,7 @@ function wordsIn(event: RunEvent, beginsTurn: boolean): Omit<StoryEntry, 'step'>
     const { drydock } = event.payload;
     const model = stringOf(member(drydock, 'model'));
     return {
-      asked: passage(beginsTurn ? askedIn(event) : stringOf(member(drydock, 'question'))),
+      asked: passage(beginsTurn ? askedIn(event.payload) : stringOf(member(drydock, 'question'))),
       model: model && clip(model, 80),
     };
   }
@@ -43,9 +42,7 @@ export async function runStory(reader: Reader, id: string, place: { from?: numbe
   const run = await existingRun(reader, id);
   const row = place.seq === undefined ? 0 : ((await rowsOf(reader, id, [place.seq])).get(place.seq) ?? 0);
   const from = place.from ?? row - (row % STORY_ROWS);
-  const told = (await readRows(reader, run, from, from + STORY_ROWS)).filter(
-    ({ step }) => step.call || TOLD.test(step.kind),
-  );
+  const told = (await readRows(reader, run, from, from + STORY_ROWS)).filter(({ step }) => kindRule(step.kind).inStory);
   const entries = new Map(
     (await markedSteps(reader, run, told, undefined)).map((step): [number, StoryEntry] => [step.row, { step }]),
   );

@@ -3,7 +3,7 @@
  * A rare term gives its few runs, which are then sorted. A common one is looked for in the newest runs, a slice at a time.
  */
 import type { RunFilter } from '@/lib/api/runs/runs';
-import { NEEDS_A_PERSON, type RunState } from '@/lib/domain/driving/run-state';
+import { NEEDS_A_PERSON, type RunState } from '@/lib/domain/driving/causes';
 import { readQuery, tagCode } from '@/lib/domain/search/search-text';
 import { runsByIdPrefix } from '@/lib/server/ledger/find-run';
 import { activitySlot } from '@/lib/server/ledger/run-row';
