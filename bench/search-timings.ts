@@ -1,6 +1,6 @@
 /** Searches of the store in `search-store.ts`, and how long an append waits meanwhile. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 import { startRun } from '@/test/run-scenes';
 import { median, percentile, rounded, timed } from './measure';
 import { FIRST_ORDER, RUNS } from './search-store';

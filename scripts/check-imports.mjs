@@ -2,7 +2,7 @@
  * Refuses an import that goes against the arrows of `docs/architecture.md`, a cycle between files or between folders, and
  * a feature that reads stored payloads by itself. Imports of types count too. Tests and fixtures are exempt.
  */
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 const SHARED = ['lib/api', 'lib/domain', 'lib/json'];
@@ -25,18 +25,22 @@ const ARROWS = {
   'lib/json': [],
 };
 
-/** A feature that imports this module, or names one of these columns in a query, could show a person what is masked. */
-const RAW_READERS = 'lib/server/ledger/read-log.ts';
+/** A feature that calls one of these, or names one of these columns in a query, could show a person what is masked. */
+const RAW_READER = /\b(?:readEvent|readPage|readLog|logPages|storedLogs)\(/;
 const PAYLOAD_COLUMN =
   /\b(?:events\.envelope|runs\.head)\b|\b(?:select|returning)\b[^`';]*?(?<![(\w])(?:envelope|head)\b/;
 
-/** These act on payloads as they were stored, and show them to nobody but the agent that recorded them. */
-const MAY_READ_PAYLOADS = [
-  'lib/server/features/driving/',
-  'lib/server/features/erasure/',
-  'lib/server/features/cases/decide-hold.ts',
-  'lib/server/features/cases/fork-run.ts',
-];
+/** The features' files that need payloads as they were stored, and why. */
+const MAY_READ_PAYLOADS = {
+  'driving/': 'an agent replays what it recorded',
+  'erasure/erase.ts': 'it rewrites them',
+  'cases/decide-hold.ts': 'it copies a result into the log',
+  'cases/fork-run.ts': 'it copies a log',
+  'cases/case-view.ts': 'it checks an answer against the stored intent, and masks each field that it shows',
+  'search/indexer.ts': 'it masks them before it indexes them',
+  'audit/verify-store.ts': 'it hashes them',
+  'audit/export-bundle.ts': 'it ships the hashed bytes, masked unless a reveal is on record',
+};
 
 const isWithin = (path, room) => path === room || path.startsWith(`${room}/`);
 
@@ -50,11 +54,11 @@ function sourcesIn(folder) {
   });
 }
 
-/** @param {string} file @param {string} text @returns {string[]} */
-function importsOf(file, text) {
-  return [...text.matchAll(/(?:from|import)\s*\(?'((?:@|\.\.?)\/[^']+)'/g)].flatMap(([, given]) => {
+/** @param {string} file @param {Map<string, string>} sources @returns {string[]} */
+function importsOf(file, sources) {
+  return [...sources.get(file).matchAll(/(?:from|import)\s*\(?'((?:@|\.\.?)\/[^']+)'/g)].flatMap(([, given]) => {
     const path = given.startsWith('@/') ? given.slice(2) : join(dirname(file), given);
-    return [`${path}.ts`, `${path}.tsx`, `${path}/index.ts`].find(existsSync) ?? [];
+    return [`${path}.ts`, `${path}.tsx`, `${path}/index.ts`].find((one) => sources.has(one)) ?? [];
   });
 }
 
@@ -84,18 +88,25 @@ export function importProblems(sources) {
   const problems = [];
   const graph = new Map();
   for (const [file, text] of sources) {
-    const imports = importsOf(file, text);
     const room = Object.keys(ARROWS).find((one) => isWithin(file, one));
-    for (const imported of imports) {
-      if (![room, ...ARROWS[room]].some((one) => isWithin(imported, one))) {
+    for (const imported of importsOf(file, sources)) {
+      // The arrows have no cycle, so only an import within a room can make one.
+      if (isWithin(imported, room)) {
+        const [from, to] = siblingsJoinedBy(file, imported);
+        graph.set(from, (graph.get(from) ?? new Map()).set(to, `${file} -> ${imported}`));
+      } else if (!ARROWS[room].some((one) => isWithin(imported, one))) {
         problems.push(`${file} imports ${imported}, which goes against the arrows in docs/architecture.md.`);
-        continue;
       }
-      const [from, to] = siblingsJoinedBy(file, imported);
-      graph.set(from, (graph.get(from) ?? new Map()).set(to, `${file} -> ${imported}`));
     }
-    const guarded = room === 'lib/server/features' && !MAY_READ_PAYLOADS.some((path) => file.startsWith(path));
-    if (guarded && (imports.includes(RAW_READERS) || PAYLOAD_COLUMN.test(text))) {
+    if (text.includes("from '../")) problems.push(`${file} imports from ../. Import from another folder as @/.`);
+    // Hashing is pure, and Web Crypto has no synchronous form.
+    if (SHARED.includes(room) && /from 'node:(?!crypto')/.test(text)) {
+      problems.push(`${file} imports from Node, but it also runs in the browser.`);
+    }
+    const guarded =
+      room === 'lib/server/features' &&
+      !Object.keys(MAY_READ_PAYLOADS).some((path) => file.startsWith(`${room}/${path}`));
+    if (guarded && (RAW_READER.test(text) || PAYLOAD_COLUMN.test(text))) {
       problems.push(`${file} reads stored payloads by itself. Read them through lib/server/visibility.`);
     }
   }

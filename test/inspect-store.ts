@@ -1,5 +1,5 @@
 import { readEntry } from '@/lib/server/ledger/actions/read-actions';
-import { openDatabase } from '@/lib/server/platform/db/database';
+import { openDatabase } from '@/lib/server/platform/db/open';
 import type { TestServer } from './server';
 
 /** Runs `work` on a server's store. An embedded store has one holder, so the server is killed first and restarted after. */

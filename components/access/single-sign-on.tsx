@@ -2,8 +2,7 @@ import type { ReactNode } from 'react';
 import { buttonClasses } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import type { SsoFailure } from '@/lib/api/access/access';
-import { withBase } from '@/lib/api/base-path';
-import { withQuery } from '@/lib/api/paths';
+import { withBase, withQuery } from '@/lib/api/base-path';
 
 /** The address carries only a code, so a link cannot put words of its own on the sign-in page. */
 const FAILURES: Record<SsoFailure, [title: string, advice: string]> = {

@@ -12,17 +12,14 @@ import { Link } from '@/components/ui/link';
 import { Segmented } from '@/components/ui/segmented';
 import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
-import {
-  ALERT_FORMATS,
-  ALERT_WORDS,
-  type AlertFormat,
-  type AlertSettings,
-  type CreatedEndpoint,
-  type DeliveryView,
-  type EndpointView,
-  PAGERDUTY_URL,
-  type SendResult,
-} from '@/lib/api/alerts/alerts';
+import type {
+  AlertSettings,
+  CreatedEndpoint,
+  DeliveryView,
+  EndpointView,
+  SendResult,
+} from '@/lib/api/alerts/alert-answers';
+import { ALERT_FORMATS, ALERT_WORDS, type AlertFormat, PAGERDUTY_URL } from '@/lib/api/alerts/alerts';
 import { paths } from '@/lib/api/paths';
 import { countOf } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';

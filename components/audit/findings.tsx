@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from '@/components/ui/link';
-import type { Finding } from '@/lib/api/audit/audit';
+import type { Finding } from '@/lib/api/audit/audit-answers';
 import { findingWords } from '@/lib/api/audit/audit-words';
 import { paths } from '@/lib/api/paths';
 

@@ -5,7 +5,8 @@ import { Badge } from '@/components/ui/badge';
 import { ButtonLink } from '@/components/ui/button';
 import { Fact, Facts } from '@/components/ui/facts';
 import { ExactTime } from '@/components/ui/time';
-import { EXCEPTION_WORDS, type RegisterItem } from '@/lib/api/audit/audit';
+import { EXCEPTION_WORDS } from '@/lib/api/audit/audit';
+import type { RegisterItem } from '@/lib/api/audit/audit-answers';
 import { paths } from '@/lib/api/paths';
 import { humanize } from '@/lib/domain/text';
 

@@ -10,14 +10,8 @@ import { Download } from '@/components/ui/download';
 import { Notice } from '@/components/ui/notice';
 import { Pager } from '@/components/ui/pager';
 import { Empty, Loaded } from '@/components/ui/states';
-import {
-  auditPaths,
-  EXCEPTION_WORDS,
-  type Exception,
-  type Period,
-  REGISTER_PAGE,
-  type Register as RegisterView,
-} from '@/lib/api/audit/audit';
+import { auditPaths, EXCEPTION_WORDS, type Exception, REGISTER_PAGE } from '@/lib/api/audit/audit';
+import type { Period, Register as RegisterView } from '@/lib/api/audit/audit-answers';
 import { registerParams } from '@/lib/client/audit/audit-params';
 import { countOf, formatCount, formatExact } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { ExactTime } from '@/components/ui/time';
-import type { Population } from '@/lib/api/audit/audit';
+import type { Population } from '@/lib/api/audit/audit-answers';
 
 type Draw = Record<'seed' | 'size' | 'above', string | null>;
 

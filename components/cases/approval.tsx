@@ -8,12 +8,12 @@ import { Actions } from '@/components/ui/dialog';
 import { Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
-import type { CaseView, Proposal } from '@/lib/api/cases/cases';
+import { Written } from '@/components/ui/written';
+import type { CaseView, Proposal } from '@/lib/api/cases/case-answers';
 import { useMe } from '@/lib/client/access/me';
 import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
 import { ReasonDialog } from './reason-dialog';
 import { ProviderIdWarning } from './related-writes';
-import { Written } from './section';
 import { Statement } from './statement';
 
 export function Approval({ view, proposal, acts }: { view: CaseView; proposal: Proposal; acts: boolean }): ReactNode {

@@ -7,12 +7,12 @@ import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
-import type { CaseView, CheckResult } from '@/lib/api/cases/cases';
+import { Written } from '@/components/ui/written';
+import type { CaseView, CheckResult } from '@/lib/api/cases/case-answers';
 import { useCaseAction } from '@/lib/client/cases/cases';
 import { needsSecondPerson, type Verdict } from '@/lib/domain/cases/casework';
 import { type HoldVerdict, isHoldVerdict } from '@/lib/domain/writes/hold';
 import { ProviderIdWarning } from './related-writes';
-import { Written } from './section';
 import { Statement } from './statement';
 
 export interface Decision extends CheckResult {

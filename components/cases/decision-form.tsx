@@ -1,4 +1,5 @@
 /** From a finding to its review. Nothing here records anything in the log: only Confirm, on the next step, does. */
+
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
@@ -7,29 +8,18 @@ import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
-import { type CaseView, type CheckResult, casePaths } from '@/lib/api/cases/cases';
+import type { CaseView, CheckResult } from '@/lib/api/cases/case-answers';
+import { casePaths } from '@/lib/api/cases/cases';
 import { newRequestId } from '@/lib/client/cases/cases';
 import { buildValue, type Field, fieldsOf } from '@/lib/client/cases/schema-form';
 import { request } from '@/lib/client/request';
 import type { Verdict } from '@/lib/domain/cases/casework';
 import type { Problem } from '@/lib/domain/refusal';
-import type { HoldVerdict } from '@/lib/domain/writes/hold';
 import { ConfirmStep, type Decision } from './confirm-step';
 import { Escalation } from './escalation';
 import { type Finding, Findings } from './findings';
-import { type ValueDraft, ValueFields } from './value-fields';
-
-export interface FormDraft extends ValueDraft {
-  finding: Finding;
-  holdVerdict: HoldVerdict;
-  evidence: string;
-}
-
-export interface DraftProps {
-  view: CaseView;
-  draft: Partial<FormDraft>;
-  onDraft: (change: Partial<FormDraft> | undefined) => void;
-}
+import type { DraftProps } from './form-draft';
+import { ValueFields } from './value-fields';
 
 function verdictOf({ kind }: CaseView, finding: Finding | undefined): Verdict | undefined {
   if (kind === 'suspension') return 'answered';

@@ -5,7 +5,7 @@ import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
 import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
-import type { DraftProps } from './decision-form';
+import type { DraftProps } from './form-draft';
 
 export function Escalation({ view, draft, onDraft }: DraftProps): ReactNode {
   const [requestId] = useState(newRequestId);

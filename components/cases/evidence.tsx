@@ -5,7 +5,7 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { Badge } from '@/components/ui/badge';
 import { Fact, Facts } from '@/components/ui/facts';
 import { ExactTime, RelativeTime } from '@/components/ui/time';
-import type { CaseView } from '@/lib/api/cases/cases';
+import type { CaseView } from '@/lib/api/cases/case-answers';
 import type { ReportKind } from '@/lib/domain/cases/casework';
 import { RestsOn } from './rests-on';
 import { Section } from './section';

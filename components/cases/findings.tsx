@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Choice } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
-import type { WriteFacts } from '@/lib/api/cases/cases';
+import type { WriteFacts } from '@/lib/api/cases/case-answers';
 
 export type Finding =
   'went_through' | 'did_not' | 'by_hand' | 'did_not_happen' | 'try_again' | 'something_else' | 'cannot_tell';

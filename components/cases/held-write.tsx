@@ -8,9 +8,9 @@ import { classes } from '@/components/ui/classes';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
-import type { CaseView, Decision, HoldFacts } from '@/lib/api/cases/cases';
+import { Written } from '@/components/ui/written';
+import type { CaseView, Decision, HoldFacts } from '@/lib/api/cases/case-answers';
 import { paths } from '@/lib/api/paths';
-import { Written } from './section';
 
 type Resembled = NonNullable<HoldFacts['resembles']>;
 

@@ -4,11 +4,11 @@ import { useHydrated } from '@/components/forms/api-form';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Choice, TextArea } from '@/components/ui/field';
-import type { HoldFacts } from '@/lib/api/cases/cases';
+import type { HoldFacts } from '@/lib/api/cases/case-answers';
 import { newRequestId } from '@/lib/client/cases/cases';
 import type { HoldVerdict } from '@/lib/domain/writes/hold';
 import { ConfirmStep, type Decision } from './confirm-step';
-import type { DraftProps } from './decision-form';
+import type { DraftProps } from './form-draft';
 
 export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: HoldFacts }): ReactNode {
   const { resembles, released, reason } = hold;

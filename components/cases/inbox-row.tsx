@@ -4,7 +4,7 @@ import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Age } from '@/components/ui/time';
-import type { InboxItem } from '@/lib/api/cases/cases';
+import type { InboxItem } from '@/lib/api/cases/case-answers';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/access/me';
 import { useCaseAction } from '@/lib/client/cases/cases';

@@ -7,11 +7,13 @@ import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
-import { casePaths, type Inbox as InboxView } from '@/lib/api/cases/cases';
+import type { Inbox as InboxView } from '@/lib/api/cases/case-answers';
+import { casePaths } from '@/lib/api/cases/cases';
 import { paths } from '@/lib/api/paths';
 import { apiQuery } from '@/lib/client/query';
 import { useLive } from '@/lib/client/use-live';
-import { INBOX_TITLES, type InboxGroup } from '@/lib/domain/driving/causes';
+import type { InboxGroup } from '@/lib/domain/driving/causes';
+import { INBOX_TITLES } from '@/lib/domain/driving/causes';
 import { InboxRow } from './inbox-row';
 
 const MOST_ITEMS = 1000;

@@ -1,12 +1,10 @@
-/** What people have said about a case. A correction is a note too: the log itself is never edited. */
-import { PencilLine } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
-import type { CaseView, Note } from '@/lib/api/cases/cases';
+import { Written } from '@/components/ui/written';
+import type { CaseView } from '@/lib/api/cases/case-answers';
 import type { NoteKind } from '@/lib/domain/cases/casework';
 import { ReasonDialog } from './reason-dialog';
-import { Section, Written } from './section';
+import { Section } from './section';
 
 const DID: Record<NoteKind, string> = {
   note: 'noted',
@@ -16,25 +14,6 @@ const DID: Record<NoteKind, string> = {
   rejection: 'turned down the request',
   reviewed: 'reviewed it',
 };
-
-export function Corrections({ notes }: { notes: Note[] }): ReactNode {
-  return notes
-    .filter(({ kind }) => kind === 'correction')
-    .map(({ id, by, at, text }) => (
-      <Notice
-        key={id}
-        tone="accent"
-        icon={PencilLine}
-        title={
-          <>
-            Corrected by {by.name}, <RelativeTime at={at} />
-          </>
-        }
-      >
-        <Written>{text}</Written>
-      </Notice>
-    ));
-}
 
 export function Notes({ view, acts }: { view: CaseView; acts: boolean }): ReactNode {
   const notes = view.notes.filter(({ kind }) => kind !== 'correction');

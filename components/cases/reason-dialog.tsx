@@ -3,7 +3,7 @@ import { ActionError } from '@/components/forms/action-error';
 import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
-import type { CaseView } from '@/lib/api/cases/cases';
+import type { CaseView } from '@/lib/api/cases/case-answers';
 import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
 
 interface ReasonDialogProps {

@@ -7,11 +7,11 @@ import { Actions } from '@/components/ui/dialog';
 import { Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
 import { ExactTime } from '@/components/ui/time';
-import type { CaseView, Receipt as ReceiptView, Signature } from '@/lib/api/cases/cases';
+import { Written } from '@/components/ui/written';
+import type { CaseView, Receipt as ReceiptView, Signature } from '@/lib/api/cases/case-answers';
 import { paths } from '@/lib/api/paths';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { ProviderIdWarning } from './related-writes';
-import { Written } from './section';
 import { Statement } from './statement';
 
 const SEQUELS = {

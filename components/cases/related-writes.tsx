@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
-import type { RelatedWrite } from '@/lib/api/cases/cases';
+import type { RelatedWrite } from '@/lib/api/cases/case-answers';
 import { paths } from '@/lib/api/paths';
 
 export function RelatedWrites({ title, writes }: { title: string; writes: RelatedWrite[] }): ReactNode {

@@ -5,7 +5,7 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
 import { paths } from '@/lib/api/paths';
-import type { WriteSourcesView } from '@/lib/api/runs/graph';
+import type { WriteSourcesView } from '@/lib/api/runs/graph-answers';
 import { graphPaths } from '@/lib/api/runs/graph-paths';
 import { apiQuery } from '@/lib/client/query';
 import type { WriteInput } from '@/lib/domain/runs/graph/write-sources';

@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
-import type { CaseView } from '@/lib/api/cases/cases';
+import type { CaseView } from '@/lib/api/cases/case-answers';
 import { paths } from '@/lib/api/paths';
 import { REVIEW_WORDS } from '@/lib/domain/cases/casework';
 import { ReasonDialog } from './reason-dialog';

@@ -8,8 +8,3 @@ export function Section({ title, children }: { title: string; children: ReactNod
     </section>
   );
 }
-
-/** What a person typed, with their line breaks. */
-export function Written({ children }: { children: string }): ReactNode {
-  return <p className="whitespace-pre-wrap wrap-anywhere">{children}</p>;
-}

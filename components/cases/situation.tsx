@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { buttonClasses } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
 import { Notice } from '@/components/ui/notice';
-import type { CaseView, WriteFacts } from '@/lib/api/cases/cases';
+import type { CaseView, WriteFacts } from '@/lib/api/cases/case-answers';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { Owner } from './owner';

@@ -4,7 +4,8 @@ import type { ComponentProps, ReactNode } from 'react';
 import { FormDialog } from '@/components/forms/form-dialog';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
-import { auditPaths, type Standing } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/audit/audit';
+import type { Standing } from '@/lib/api/audit/audit-answers';
 import { countOf } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
 

@@ -13,3 +13,10 @@ export const withBase = (path: string): string => (path.startsWith('/') ? basePa
 export function withoutBase(path: string): string {
   return path.startsWith(`${basePath()}/`) ? path.slice(basePath().length) : path;
 }
+
+/** `path` with the parameters that have a value. */
+export function withQuery(path: string, parameters: Record<string, string | number | null | undefined> = {}): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(parameters)) if (value != null) query.set(name, String(value));
+  return query.size > 0 ? `${path}?${query}` : path;
+}

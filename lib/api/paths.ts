@@ -1,13 +1,8 @@
 /** The one builder of page addresses. Alerts and tickets link to these, so they are part of the interface. */
+
 import type { SsoFailure } from '@/lib/api/access/access';
 import type { FilterText } from '@/lib/api/runs/runs';
-
-/** `path` with the parameters that have a value. */
-export function withQuery(path: string, parameters: Record<string, string | number | null | undefined> = {}): string {
-  const query = new URLSearchParams();
-  for (const [name, value] of Object.entries(parameters)) if (value != null) query.set(name, String(value));
-  return query.size > 0 ? `${path}?${query}` : path;
-}
+import { withQuery } from './base-path';
 
 export const paths = {
   inbox: (): string => '/inbox',

@@ -1,5 +1,5 @@
 /** Reading the answer to long work, in a browser or a terminal. */
-import type { Progress, ProgressLine } from '@/lib/api/audit/audit';
+import type { Progress } from './vocabulary';
 
 export async function followProgress<Result>(
   response: Response,
@@ -19,3 +19,7 @@ export async function followProgress<Result>(
   }
   throw new Error('The connection ended before the work did.');
 }
+
+/** Long work answers with one of these on each line, the last being `result` or `error`. */
+export type ProgressLine<Result> =
+  { progress: Progress } | { result: Result } | { error: { code: string; message: string } };

@@ -1,9 +1,12 @@
 /** The domain's words as schemas. One that is missing here fails the type check of the query that answers with it. */
+
 import { z } from 'zod';
 import { ROLES } from '@/lib/domain/access/roles';
 import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/cases/casework';
 import { CAUSES } from '@/lib/domain/driving/causes';
+import { LIMITS } from '@/lib/domain/limits';
 import { STATUSES } from '@/lib/domain/log/event-kinds';
+import { runId } from '@/lib/domain/log/event-schema';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { WRITE_OUTCOMES } from '@/lib/domain/writes/outcome';
 
@@ -19,3 +22,24 @@ export const holdReason = keysOf(HOLD_WORDS);
 export const writeOutcome = z.enum(WRITE_OUTCOMES);
 export const reviewKind = keysOf(REVIEW_WORDS);
 export const status = z.enum(STATUSES);
+
+/** A position or a count in an address. The largest is that of a Postgres integer. */
+export const wholeNumber = z
+  .string('is required')
+  .regex(/^\d{1,9}$/, 'must be a whole number of at most nine digits')
+  .transform(Number);
+
+export const runParams = z.object({ id: runId });
+
+export const stepParams = runParams.extend({ seq: wholeNumber });
+
+export const writtenText = z
+  .string('is required')
+  .trim()
+  .min(1, 'is required')
+  .max(LIMITS.noteLength, `may be at most ${LIMITS.noteLength} characters`)
+  .refine((text) => text.isWellFormed() && !text.includes('\0'), 'holds a character that cannot be stored');
+
+export const progress = z.object({ done: z.number(), total: z.number() });
+
+export type Progress = z.infer<typeof progress>;

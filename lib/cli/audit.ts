@@ -5,17 +5,12 @@ import { rename, rm } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { ReadableStream } from 'node:stream/web';
-import {
-  auditPaths,
-  type CheckpointView,
-  type ErasureReport,
-  type Standing,
-  type Verification,
-} from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/audit/audit';
+import type { CheckpointView, ErasureReport, Standing, Verification } from '@/lib/api/audit/audit-answers';
 import { findingWords, verificationWords } from '@/lib/api/audit/audit-words';
-import { withQuery } from '@/lib/api/paths';
-import { keyFingerprint } from '@/lib/server/features/audit/signing';
+import { withQuery } from '@/lib/api/base-path';
 import { verifyBundle } from '@/lib/server/features/audit/verify-bundle';
+import { keyFingerprint } from '@/lib/server/ledger/integrity/signing';
 import { Mistyped, readTextFile } from './arguments';
 import { asLines, count, withProgressLine } from './progress';
 import { ask, findRunId, remoteFromEnvironment, send } from './remote';

@@ -1,5 +1,5 @@
 /** Runs by newest activity: the console's rows as a table, or with `--json` the protocol's own entries. */
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 import { runPaths } from '@/lib/api/runs/run-paths';
 import type { FilterText, RunItem, RunList } from '@/lib/api/runs/runs';
 import { clip } from '@/lib/json/clip';

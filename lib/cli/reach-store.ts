@@ -5,8 +5,9 @@
 import { existsSync } from 'node:fs';
 import { readMachineKey } from '@/lib/server/features/access/machine-key';
 import { type Config, readConfig } from '@/lib/server/platform/config';
-import { type Database, openDatabase } from '@/lib/server/platform/db/database';
+import type { Database } from '@/lib/server/platform/db/database';
 import { clusterPath, FolderInUse } from '@/lib/server/platform/db/embedded/folder';
+import { openDatabase } from '@/lib/server/platform/db/open';
 import { type Remote, remoteFromEnvironment } from './remote';
 
 export type StoreFlags = { data?: string; auditDir?: string };

@@ -1,6 +1,7 @@
 /** How a command reaches a running server. */
+
+import { withQuery } from '@/lib/api/base-path';
 import type { ErrorBody } from '@/lib/api/errors';
-import { withQuery } from '@/lib/api/paths';
 import { Refusal, type RefusalCode } from '@/lib/domain/refusal';
 
 export interface Remote {

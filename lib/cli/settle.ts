@@ -1,6 +1,7 @@
 /** `resolve`, `finish` and `abandon`. They use the console's routes, and so meet the same checks and audit. */
 import { randomUUID } from 'node:crypto';
-import { type CaseView, casePaths } from '@/lib/api/cases/cases';
+import type { CaseView } from '@/lib/api/cases/case-answers';
+import { casePaths } from '@/lib/api/cases/cases';
 import { paths } from '@/lib/api/paths';
 import { runPaths } from '@/lib/api/runs/run-paths';
 import type { RunDetail } from '@/lib/api/runs/runs';

@@ -1,8 +1,8 @@
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
 import { useState } from 'react';
-import type { Progress } from '@/lib/api/audit/audit';
 import { withBase } from '@/lib/api/base-path';
 import { followProgress } from '@/lib/api/progress';
+import type { Progress } from '@/lib/api/vocabulary';
 import { ApiError, errorOf } from './request';
 
 export interface Work {

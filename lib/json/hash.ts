@@ -1,5 +1,4 @@
 /** SHA-256 over text and over canonical JSON. The one module of this layer that a browser cannot load. */
-// biome-ignore lint/style/noRestrictedImports: hashing is pure, and Web Crypto has no synchronous form
 import { hash } from 'node:crypto';
 import { canonicalJson } from './canonical';
 import type { Json } from './value';

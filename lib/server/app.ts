@@ -1,4 +1,5 @@
 /** Everything but the pages: the list of routes, and the one place where a refusal becomes an HTTP answer. */
+
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { type ErrorBody, STATUS_OF } from '@/lib/api/errors';
@@ -12,12 +13,13 @@ import { exportRoutes } from '@/lib/server/features/audit/export-routes';
 import { auditRoutes } from '@/lib/server/features/audit/routes';
 import { backupRoutes } from '@/lib/server/features/backup/routes';
 import { batchRoutes } from '@/lib/server/features/batches/routes';
-import { operatorRoutes } from '@/lib/server/features/cases/protocol-routes';
 import { caseRoutes } from '@/lib/server/features/cases/routes';
 import { clientRunRoutes } from '@/lib/server/features/driving/protocol-routes';
 import { sdkRoutes } from '@/lib/server/features/driving/sdk-routes';
+import { erasureRoutes } from '@/lib/server/features/erasure/routes';
 import { importRoutes } from '@/lib/server/features/import/routes';
 import { metricsRoutes } from '@/lib/server/features/metrics/routes';
+import { operatorRoutes } from '@/lib/server/features/protocol/routes';
 import { graphRoutes } from '@/lib/server/features/runs/graph-routes';
 import { liveRoutes } from '@/lib/server/features/runs/live-routes';
 import { runRoutes } from '@/lib/server/features/runs/routes';
@@ -69,7 +71,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', ssoRoutes(services));
   app.route('/api', accessRoutes(services));
   app.route('/api', runRoutes(services));
-  app.route('/api', graphRoutes());
+  app.route('/api', graphRoutes(services));
   app.route('/api', batchRoutes(services));
   app.route('/api', liveRoutes(services));
   app.route('/api', lookupRoutes(services));
@@ -77,6 +79,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/api', sdkRoutes(services));
   app.route('/api', alertRoutes(services));
   app.route('/api', auditRoutes(services));
+  app.route('/api', erasureRoutes(services));
   app.route('/api', exportRoutes(services));
   app.route('/api', importRoutes(services));
   app.route('/api', backupRoutes(services));

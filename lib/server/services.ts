@@ -1,45 +1,38 @@
-/** The long-lived parts of one server. Routes, commands and queries take what they need from here. */
+/** Wires one server together: it makes the long-lived parts, hands each feature what it needs, and starts the jobs. */
+
 import { setMaxListeners } from 'node:events';
+import type { AccessNeeds } from '@/lib/server/features/access/needs';
 import { newSecret } from '@/lib/server/features/access/secret';
-import { openSessions, type Sessions } from '@/lib/server/features/access/sessions';
-import { createTokenCheck, type TokenCheck } from '@/lib/server/features/access/token-check';
+import { openSessions } from '@/lib/server/features/access/sessions';
+import { createTokenCheck } from '@/lib/server/features/access/token-check';
 import { startAlerts } from '@/lib/server/features/alerts/sender';
 import { scheduleCheckpoints } from '@/lib/server/features/audit/checkpoints';
 import { BATCH_INTERVAL_MS, workOnBatches } from '@/lib/server/features/batches/finish-batch';
 import { keepWakeup } from '@/lib/server/features/driving/due-runs';
 import { sweepLeases } from '@/lib/server/features/driving/lease';
+import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
+import { forgetAllRuns } from '@/lib/server/features/search/index-store';
 import { createIndexer, INDEX_INTERVAL_MS } from '@/lib/server/features/search/indexer';
 import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { relayChanges } from '@/lib/server/ledger/change-relay';
 import { readDeclarations } from '@/lib/server/ledger/tools/declaration-file';
 import { followDeclarations } from '@/lib/server/ledger/tools/declaration-sets';
-import { openTools, type Tools } from '@/lib/server/ledger/tools/registry';
+import { openTools } from '@/lib/server/ledger/tools/registry';
 import type { Config } from '@/lib/server/platform/config';
-import { type Database, openDatabase } from '@/lib/server/platform/db/database';
 import { UPKEEP_INTERVAL_MS, upkeep } from '@/lib/server/platform/db/embedded/upkeep';
-import { createJobs, type Jobs } from '@/lib/server/platform/jobs';
-import { createLog, type Log } from '@/lib/server/platform/log';
+import { openDatabase } from '@/lib/server/platform/db/open';
+import { createJobs } from '@/lib/server/platform/jobs';
+import { createLog } from '@/lib/server/platform/log';
 import { adoptMaskedFields } from '@/lib/server/visibility/run-masks';
 import { closeAbandonedBranches } from './features/cases/abandon-branches';
-import { createOriginCache, type OriginCache } from './features/driving/family';
+import { createOriginCache } from './features/driving/family';
 import { fillWrites } from './features/driving/fill-writes';
 import { parkExpiredWrites, reviewStalledWrites } from './features/driving/open-write';
-import { createLedger, type Ledger } from './ledger/ledger';
+import { createLedger } from './ledger/ledger';
 
-export interface Services {
-  config: Config;
-  log: Log;
-  sessions: Sessions;
-  tokens: TokenCheck;
+export interface Services extends AccessNeeds, DrivingNeeds {
   /** An admin token for commands on this machine. It dies with the process. */
   machineToken: string;
-  database: Database;
-  ledger: Ledger;
-  tools: Tools;
-  origins: OriginCache;
-  jobs: Jobs;
-  /** Aborted when the server is asked to stop. Whatever waits for news then answers at once. */
-  draining: AbortController;
   close(): Promise<void>;
 }
 
@@ -81,9 +74,9 @@ export async function openServices(config: Config): Promise<Services> {
   jobs.every('save replay markers', 50, ledger.flush);
   ledger.beforeCommit(keepWakeup);
   if (database.engine === 'postgres') await relayChanges(services);
-  services.tools.onChange(() => adoptMaskedFields(services));
+  services.tools.onChange(() => adoptMaskedFields(services, forgetAllRuns));
   if (database.engine === 'postgres') await followDeclarations(services);
-  await adoptMaskedFields(services);
+  await adoptMaskedFields(services, forgetAllRuns);
   startAlerts(services);
   const applyDeclarations = async (): Promise<void> => {
     await fillWrites(services);

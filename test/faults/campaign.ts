@@ -1,6 +1,6 @@
 /** One campaign: agents, workers and operators at work under a seeded series of faults, and then left to finish. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openDatabase } from '@/lib/server/platform/db/database';
+import { openDatabase } from '@/lib/server/platform/db/open';
 import { startProxy } from '@/test/proxy';
 import { addReceiver } from '@/test/receiver';
 import type { Engine } from '@/test/store';

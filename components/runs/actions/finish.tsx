@@ -4,7 +4,8 @@ import { PayloadView } from '@/components/payload/payload-view';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Loaded } from '@/components/ui/states';
-import { casePaths, type FinishPreview } from '@/lib/api/cases/cases';
+import type { FinishPreview } from '@/lib/api/cases/case-answers';
+import { casePaths } from '@/lib/api/cases/cases';
 import { request } from '@/lib/client/request';
 import { ClosingForm } from './closing-form';
 

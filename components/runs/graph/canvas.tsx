@@ -2,7 +2,7 @@
 import { type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { classes } from '@/components/ui/classes';
-import type { GraphNode, GraphView } from '@/lib/api/runs/graph';
+import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { layOut, NODE } from '@/lib/client/runs/graph-layout';
 import type { Edge, Grade } from '@/lib/domain/runs/graph/steps';
 import { GRADE_LOOKS, nameOf, placeOf, ROLE_LOOKS } from './words';

@@ -7,7 +7,7 @@ import type { ReactNode } from 'react';
 import { RunFrame } from '@/components/runs/run-frame';
 import { Notice } from '@/components/ui/notice';
 import { Empty, Loaded } from '@/components/ui/states';
-import type { GraphView } from '@/lib/api/runs/graph';
+import type { GraphView } from '@/lib/api/runs/graph-answers';
 import { graphPaths } from '@/lib/api/runs/graph-paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { formatCount } from '@/lib/client/format';

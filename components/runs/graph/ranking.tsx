@@ -2,7 +2,7 @@
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Badge } from '@/components/ui/badge';
-import type { GraphView } from '@/lib/api/runs/graph';
+import type { GraphView } from '@/lib/api/runs/graph-answers';
 import { formatCount } from '@/lib/client/format';
 import { percent } from '@/lib/domain/runs/graph/caveats';
 import type { Select } from './canvas';

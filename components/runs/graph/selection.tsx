@@ -9,7 +9,7 @@ import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
 import { paths } from '@/lib/api/paths';
 import type { Payload } from '@/lib/api/payload';
-import type { EdgeValues, GraphNode, GraphView } from '@/lib/api/runs/graph';
+import type { EdgeValues, GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { graphPaths } from '@/lib/api/runs/graph-paths';
 import { formatCount } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';

@@ -1,6 +1,6 @@
 /** The graph's terms in plain words. */
 import { Box, Eye, type LucideIcon, PenLine, Repeat, Sparkle, Wrench } from 'lucide-react';
-import type { GraphNode } from '@/lib/api/runs/graph';
+import type { GraphNode } from '@/lib/api/runs/graph-answers';
 import type { Grade, Relation } from '@/lib/domain/runs/graph/steps';
 
 /** A grade is told by its line, so that it needs no colour. */

@@ -1,10 +1,10 @@
 import { ArrowRight, ChevronRight, Waypoints } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Corrections } from '@/components/cases/notes';
 import { LongText } from '@/components/payload/long-text';
 import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
 import { ForkButton } from '@/components/runs/actions/fork-button';
+import { Corrections } from '@/components/runs/corrections';
 import { isWrite, StepFlags, type StepProps } from '@/components/runs/step-summary';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { classes } from '@/components/ui/classes';

@@ -1,6 +1,3 @@
-/** The formats and kinds of alert. */
-import type { DeliveryView } from './alert-answers';
-
 export const ALERT_FORMATS = ['webhook', 'slack', 'pagerduty'] as const;
 export type AlertFormat = (typeof ALERT_FORMATS)[number];
 
@@ -17,10 +14,4 @@ export const ALERT_WORDS = {
 } as const;
 export type AlertKind = keyof typeof ALERT_WORDS;
 
-/** Only a test is ever `failed`. Anything else stays `pending` until its receiver takes it. */
-export type DeliveryStatus = DeliveryView['status'];
-
 export const PAGERDUTY_URL = 'https://events.pagerduty.com/v2/enqueue';
-
-// Types only, so that a page which needs an address or a word does not load zod.
-export type * from './alert-answers';

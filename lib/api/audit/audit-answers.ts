@@ -1,12 +1,10 @@
 /** What the audit screens and commands are told. Times are Unix milliseconds. */
+
 import { z } from 'zod';
 import { signature } from '@/lib/api/cases/case-answers';
+import { kin } from '@/lib/api/runs/forks';
 import { keysOf, verdict } from '@/lib/api/vocabulary';
 import { EXCEPTION_WORDS } from './audit';
-
-/** A run and one that was forked from it at `node`. */
-export const kin = z.object({ origin: z.string(), fork: z.string(), node: z.string() });
-export type Kin = z.infer<typeof kin>;
 
 /** A write that a person settled, or left unsettled by abandoning its run. */
 export const registerItem = z.object({
@@ -157,6 +155,3 @@ export const erasureReport = z.object({
   refused: z.array(finding),
 });
 export type ErasureReport = z.infer<typeof erasureReport>;
-
-export const progress = z.object({ done: z.number(), total: z.number() });
-export type Progress = z.infer<typeof progress>;

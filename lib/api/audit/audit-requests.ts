@@ -1,7 +1,6 @@
 /** What the audit screens and commands send. */
 import { z } from 'zod';
-import { writtenText } from '@/lib/api/cases/case-requests';
-import { wholeNumber } from '@/lib/api/runs/runs';
+import { wholeNumber, writtenText } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
 import { EXCEPTION_WORDS, type Exception } from './audit';
 

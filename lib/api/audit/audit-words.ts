@@ -1,6 +1,6 @@
 /** Findings, verifications, imports and actions in words, the same in the console and in a terminal. */
 import { humanize } from '@/lib/domain/text';
-import type { Finding, ImportReport, Verification } from './audit';
+import type { Finding, ImportReport, Verification } from './audit-answers';
 
 export function findingWords({ runId, seq, action, problem }: Finding): string {
   const place = [

@@ -1,7 +1,6 @@
 /** The register, the action log, verification, import and erasure. Times are Unix milliseconds. */
 
-import { withQuery } from '@/lib/api/paths';
-import type { Progress } from './audit-answers';
+import { withQuery } from '@/lib/api/base-path';
 
 type Filter = Record<string, string | number | null | undefined>;
 
@@ -35,10 +34,3 @@ export const EXCEPTION_WORDS = {
 export type Exception = keyof typeof EXCEPTION_WORDS;
 
 export const REGISTER_PAGE = 50;
-
-/** Long work answers with one of these on each line, the last being `result` or `error`. */
-export type ProgressLine<Result> =
-  { progress: Progress } | { result: Result } | { error: { code: string; message: string } };
-
-// Types only, so that a page which needs an address or a word does not load zod.
-export type * from './audit-answers';

@@ -1,7 +1,7 @@
 /** Batches that finish threads. */
 import { z } from 'zod';
-import { writtenText } from '@/lib/api/cases/case-requests';
-import { runItem, wholeNumber } from '@/lib/api/runs/runs';
+import { runItem } from '@/lib/api/runs/runs';
+import { wholeNumber, writtenText } from '@/lib/api/vocabulary';
 import { BATCH_OUTCOMES } from '@/lib/domain/batches/batch';
 
 const outcome = z.enum(BATCH_OUTCOMES, `must be one of ${BATCH_OUTCOMES.join(', ')}`);

@@ -1,16 +1,10 @@
 /** What a person sends about one position of a run. Who they are comes from their session or token, never from here. */
+
 import { z } from 'zod';
+import { writtenText } from '@/lib/api/vocabulary';
 import { NOTE_KINDS } from '@/lib/domain/cases/casework';
 import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
-import { LIMITS } from '@/lib/domain/limits';
 import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
-
-export const writtenText = z
-  .string('is required')
-  .trim()
-  .min(1, 'is required')
-  .max(LIMITS.noteLength, `may be at most ${LIMITS.noteLength} characters`)
-  .refine((text) => text.isWellFormed() && !text.includes('\0'), 'holds a character that cannot be stored');
 
 /** The hash of the log's last event when the person looked. If the run has moved since, nothing is recorded. */
 const expectedHead = z.string('is required');

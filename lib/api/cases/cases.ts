@@ -1,6 +1,6 @@
 /** A case is one position of a run as the person who must decide about it sees it. */
 
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 import type { InboxGroup } from '@/lib/domain/driving/causes';
 
 export const casePaths = {
@@ -11,6 +11,3 @@ export const casePaths = {
   operators: (): string => '/api/operators',
   inbox: (expand?: { group: InboxGroup; limit: number }): string => withQuery('/api/inbox', expand),
 };
-
-// Types only, so that a page which needs an address or a word does not load zod.
-export type * from './case-answers';

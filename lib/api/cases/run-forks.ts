@@ -1,6 +1,6 @@
 /** Forking a workflow or a loop from a step, into a new run. */
 import { z } from 'zod';
-import { writtenText } from './case-requests';
+import { writtenText } from '@/lib/api/vocabulary';
 
 export const forkBody = z.object({
   /** The id of the new run. Sending the same one again makes no second fork. */

@@ -1,9 +1,13 @@
 /** A run's branches, and each one beside the path that it left. A branch is named by the `seq` that it starts at. */
 import { z } from 'zod';
-import { kin } from '@/lib/api/audit/audit-answers';
+import { wholeNumber } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
-import { runItem, wholeNumber } from './runs';
+import { runItem } from './runs';
 import { branchWords, step } from './timeline';
+
+/** A run and one that was forked from it at `node`. */
+export const kin = z.object({ origin: z.string(), fork: z.string(), node: z.string() });
+export type Kin = z.infer<typeof kin>;
 
 export const branchesQuery = z.object({ after: wholeNumber.default(0) });
 export const forkQuery = z.object({ from: wholeNumber.default(0) });

@@ -1,5 +1,5 @@
 /** These are not below a run's own address, because an analysis is too costly to follow every append. */
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 
 /** The step that holds event `seq` of `run`, which may be a child run, and its edge to the step numbered `source`. */
 export type GraphSelection = { seq?: number | null; run?: string | null; source?: number | null };

@@ -1,8 +1,8 @@
 /** Views of a whole run: its outline, its state at any event, steps found in it, its attempts side by side and its story. */
 import { z } from 'zod';
-import { status } from '@/lib/api/vocabulary';
+import { status, wholeNumber } from '@/lib/api/vocabulary';
 import { STEP_FILTERS } from './run-paths';
-import { searchText, wholeNumber } from './runs';
+import { searchText } from './runs';
 import { marker, step } from './timeline';
 
 /** With `before`, the nearest steps before it come first. */

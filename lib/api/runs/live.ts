@@ -1,4 +1,4 @@
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 
 /** The feed speaks at least this often, which keeps proxies from closing it and shows the page a failed database. */
 export const LIVE_PULSE_MS = 10_000;

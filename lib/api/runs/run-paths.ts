@@ -1,5 +1,5 @@
 /** The `/api` addresses that runs are read from. They are apart from their contracts so that a page loads no zod. */
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 import type { FilterText } from './runs';
 
 /** The timeline is read in windows of this many rows. */

@@ -6,15 +6,7 @@ import { BUDGET_KINDS } from '@/lib/domain/log/budgets';
 import { runId } from '@/lib/domain/log/event-schema';
 import { LONGEST_QUERY } from '@/lib/domain/search/search-text';
 
-/** A position or a count in an address. The largest is that of a Postgres integer. */
-export const wholeNumber = z
-  .string('is required')
-  .regex(/^\d{1,9}$/, 'must be a whole number of at most nine digits')
-  .transform(Number);
-
 const state = z.enum(RUN_STATES, `must be one of ${RUN_STATES.join(', ')}`);
-
-export const runParams = z.object({ id: runId });
 
 const words = z.string().max(LONGEST_QUERY, `must be at most ${LONGEST_QUERY} characters`);
 const time = z

@@ -2,10 +2,10 @@
 import { z } from 'zod';
 import { note } from '@/lib/api/cases/case-answers';
 import { payloadSchema } from '@/lib/api/payload';
+import { wholeNumber } from '@/lib/api/vocabulary';
 import { STEP_OUTCOMES } from '@/lib/domain/runs/step-outcome';
-import { excerpt, runParams, wholeNumber } from './runs';
+import { excerpt } from './runs';
 
-export const stepParams = runParams.extend({ seq: wholeNumber });
 export const windowQuery = z.object({ from: wholeNumber.default(0), attempt: wholeNumber.optional() });
 export const attemptsQuery = z.object({ from: wholeNumber.default(1) });
 export const downloadQuery = z.object({ field: z.string().optional() });

@@ -1,5 +1,6 @@
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
-import { type CaseView, casePaths } from '@/lib/api/cases/cases';
+import type { CaseView } from '@/lib/api/cases/case-answers';
+import { casePaths } from '@/lib/api/cases/cases';
 import { keyOf } from '@/lib/client/query';
 import { type ApiError, request } from '@/lib/client/request';
 

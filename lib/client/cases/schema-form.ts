@@ -1,5 +1,5 @@
 /** A form from a JSON Schema, and JSON text from what was typed into it. No number passes through a float. */
-import type { FormSpec } from '@/lib/api/cases/cases';
+import type { FormSpec } from '@/lib/api/cases/case-answers';
 import { humanize } from '@/lib/domain/text';
 import { type Denomination, moneyOf, parseAmount } from '@/lib/domain/tools/money';
 import { JsonError, parseJson, tryParseJson } from '@/lib/json/parse';

@@ -2,27 +2,8 @@
  * Every later turn of a conversation leaves the recorded path, so a branch is usually no fault. This names each one by
  * its first step, and calls it divergence only on evidence.
  */
+import type { Branch, BranchKind } from '@/lib/domain/log/event-note';
 import type { Call } from './calls';
-
-export type BranchKind =
-  | 'diverged'
-  | 'setup_changed'
-  | 'resumed'
-  | 'repeated'
-  | 'next_turn'
-  | 'new_question'
-  | 'new_turn'
-  | 'after_unfinished';
-
-export interface Branch {
-  /** The recorded position that the attempt declined. Its parent step is two before. */
-  at: number;
-  kind: BranchKind;
-  /** The conversation's turn that it belongs to. The first path is turn 1. */
-  turn: number;
-  /** It was worked out from an imported log, and not seen happening. */
-  inferred?: true;
-}
 
 /** Digests of a recorded prompt: of all its messages, and of those before and at the model's last reply. */
 export interface PromptShape {

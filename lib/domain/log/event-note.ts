@@ -1,6 +1,4 @@
 /** What the server knew when it appended an event. It sits beside the envelope, and holds no payload. */
-import type { Branch } from '@/lib/domain/driving/branches';
-import type { Hold } from '@/lib/domain/writes/hold';
 import type { Effect } from './events';
 
 /** `answer` is a model's reply that asks for no tool. */
@@ -62,4 +60,32 @@ export interface EventNote {
   sameAs?: number;
   /** A digest of a model's reply, when its prompt was recorded. */
   reply?: string;
+}
+
+export type BranchKind =
+  | 'diverged'
+  | 'setup_changed'
+  | 'resumed'
+  | 'repeated'
+  | 'next_turn'
+  | 'new_question'
+  | 'new_turn'
+  | 'after_unfinished';
+
+export interface Branch {
+  /** The recorded position that the attempt declined. Its parent step is two before. */
+  at: number;
+  kind: BranchKind;
+  /** The conversation's turn that it belongs to. The first path is turn 1. */
+  turn: number;
+  /** It was worked out from an imported log, and not seen happening. */
+  inferred?: true;
+}
+
+export type HoldReason = 'other_terms' | 'unknown' | 'maybe_reworded' | 'repeat' | 'fork';
+
+export interface Hold {
+  reason: HoldReason;
+  /** The write that it was held for resembling. */
+  like?: { runId: string; seq: number };
 }

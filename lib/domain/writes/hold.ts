@@ -1,4 +1,5 @@
 /** A held write has its intent in the log and has had no go-ahead, so it has certainly not been sent. */
+import type { HoldReason } from '@/lib/domain/log/event-note';
 
 export const HOLD_WORDS = {
   other_terms: 'An earlier write has the same identity, with a different amount or terms.',
@@ -6,14 +7,7 @@ export const HOLD_WORDS = {
   maybe_reworded: 'The agent has not seen an earlier write of this tool, and this may be that one in other words.',
   repeat: 'The same write has been tried before.',
   fork: 'A fork would repeat a write that is large enough to need a second person.',
-} as const;
-export type HoldReason = keyof typeof HOLD_WORDS;
-
-export interface Hold {
-  reason: HoldReason;
-  /** The write that it was held for resembling. */
-  like?: { runId: string; seq: number };
-}
+} as const satisfies Record<HoldReason, string>;
 
 /** What a person can say of a held write. */
 export const HOLD_VERDICTS = ['same', 'send', 'refuse'] as const;

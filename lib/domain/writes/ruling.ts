@@ -2,8 +2,9 @@
  * Whether a new write is made, given a copy of an earlier result, or held for a person. It is copied only where it is
  * plainly a retry, and made only where nothing suggests that it is one. `docs/never-pay-twice.md` has the same table.
  */
+
+import type { HoldReason } from '@/lib/domain/log/event-note';
 import type { ToolDeclaration } from '@/lib/domain/tools/tool';
-import type { HoldReason } from './hold';
 import type { WriteOutcome } from './outcome';
 import type { Write } from './write';
 

@@ -11,7 +11,6 @@ import { EndOfLog, readLog } from '@/lib/sdk/read-only-log';
 import { Recorder } from '@/lib/sdk/recorder';
 import { Parked } from '@/lib/sdk/waits';
 import { type Ending, endingOf } from './execute';
-import type { Child } from './fan-out';
 import type { Flow } from './flow';
 import type { Scope } from './scope';
 
@@ -76,4 +75,12 @@ export async function checkChildren(flow: Flow, seq: number, started: readonly S
 
   await Promise.all(started.map((one) => scope.permits.during(() => check(one).catch((error) => errors.push(error)))));
   if (errors.length > 0) throw errors[0];
+}
+
+export interface Child {
+  /** Its name in the console. */
+  name: string;
+  kind: string;
+  input: unknown;
+  run(recorder: Recorder, scope: Scope): Promise<Ending>;
 }

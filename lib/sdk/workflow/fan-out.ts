@@ -10,18 +10,10 @@ import { drydockError, isStoppedAtCase } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
 import { runIdForThread } from '@/lib/sdk/threads';
 import { Parked } from '@/lib/sdk/waits';
+import type { Child } from './check-children';
 import { checkChildren } from './check-children';
 import { type Ending, readExtra } from './execute';
 import { BranchesWaiting, type Flow, isHalt } from './flow';
-import type { Scope } from './scope';
-
-export interface Child {
-  /** Its name in the console. */
-  name: string;
-  kind: string;
-  input: unknown;
-  run(recorder: Recorder, scope: Scope): Promise<Ending>;
-}
 
 /** With `replaced`, an operator gave this result when forking the run. */
 type Joined = Ending & { replaced?: boolean };

@@ -1,7 +1,8 @@
 /** What one server remembers of a run that is being driven, or is long. All of it can be read again from the database. */
 import { CallIndex } from '@/lib/domain/driving/calls';
 import type { Database } from '@/lib/server/platform/db/database';
-import { type Recorded, readPage, toRecorded } from './read-log';
+import type { Recorded } from './place';
+import { readPage, type StoredRow, toRecorded } from './read-log';
 import type { RunRow } from './run-row';
 
 const NOTES_PER_READ = 5000;
@@ -18,7 +19,7 @@ export class CachedRun {
   /** The open intent, which its completion is checked against. */
   private open: { event: Recorded; size: number } | undefined;
   /** A replay asks for positions in order, so one read serves many steps. */
-  private page: { from: number; rows: [string, string][]; size: number } | undefined;
+  private page: { from: number; rows: StoredRow[]; size: number } | undefined;
 
   constructor(
     private readonly database: Database,
@@ -67,7 +68,7 @@ export class CachedRun {
       this.page = { from: seq, rows, size: rows.reduce((sum, [envelope]) => sum + envelope.length + 200, 0) };
     }
     const row = this.page.rows[seq - this.page.from];
-    return row && toRecorded(...row);
+    return row && toRecorded(row[0], row[1]);
   }
 
   /** Ask before appending: it is read from what is committed. */

@@ -4,7 +4,7 @@
  */
 import { randomUUID } from 'node:crypto';
 import type { RunState } from '@/lib/domain/driving/causes';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from './kernel';
 import type { RunChange } from './ledger';
 
 const CHANNEL = 'drydock_changes';
@@ -16,7 +16,7 @@ const CHANGES_PER_MESSAGE = 100;
 
 type Message = [sender: string, changes: [runId: string, length: number, state: RunState][]];
 
-export async function relayChanges({ database, ledger, jobs }: Services): Promise<void> {
+export async function relayChanges({ database, ledger, jobs }: Kernel): Promise<void> {
   const self = randomUUID();
   const untold = new Map<string, RunChange>();
   let spokeAt = Number.NEGATIVE_INFINITY;

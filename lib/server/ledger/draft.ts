@@ -13,7 +13,7 @@ import { printJson } from '@/lib/json/print';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import type { CachedRun } from './cached-run';
 import { chainHash } from './chain';
-import { placeKey, type Recorded } from './read-log';
+import { placeKey, type Recorded } from './place';
 import type { RunRow } from './run-row';
 import type { Change, NewEvent } from './statement';
 import type { WriteChange } from './writes';

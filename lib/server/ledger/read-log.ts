@@ -1,20 +1,8 @@
 /** Reading events. They never change, so a reader needs no lock and no snapshot. */
+
 import { parseEnvelope } from '@/lib/domain/log/envelope';
-import type { EventNote } from '@/lib/domain/log/event-note';
-import type { Envelope } from '@/lib/domain/log/events';
 import type { Database } from '@/lib/server/platform/db/database';
-
-export interface Recorded {
-  envelope: Envelope;
-  note: EventNote;
-}
-
-export interface Place {
-  runId: string;
-  seq: number;
-}
-
-export const placeKey = ({ runId, seq }: Place): string => `${runId}/${seq}`;
+import type { Place, Recorded } from './place';
 
 export function toRecorded(envelope: string, note: string): Recorded {
   return { envelope: parseEnvelope(envelope), note: JSON.parse(note) };
@@ -31,10 +19,12 @@ export async function readEvent(database: Database, { runId, seq }: Place): Prom
 /** Bounds on one read, so that neither a long log nor large events hold up appends or fill memory. */
 const PAGE = { events: 1000, bytes: 1_000_000 };
 
-/** The first page of stored envelopes and notes from `from` up to `before`. It holds at least one, if there is one. */
-export function readPage(database: Database, runId: string, from: number, before: number): Promise<[string, string][]> {
+export type StoredRow = [envelope: string, note: string, seq: number];
+
+/** The first page of events from `from` up to `before`. It holds at least one, if there is one at `from`. */
+export function readPage(database: Database, runId: string, from: number, before: number): Promise<StoredRow[]> {
   return database.query(
-    `select envelope, note from (
+    `select envelope, note, seq from (
        select seq, envelope, note, sum(octet_length(envelope)) over (order by seq rows unbounded preceding) as bytes
        from events where run_id = $1 and seq >= $2 and seq < $3
      ) as page where seq = $2 or bytes <= ${PAGE.bytes} order by seq`,
@@ -42,17 +32,24 @@ export function readPage(database: Database, runId: string, from: number, before
   );
 }
 
-/** Stored envelopes from `from` up to `before`, a page at a time. */
-export async function* readLog(
+/** Every event from `from` up to `before`, a page at a time. A reader that must cope with a damaged log skips its gaps. */
+export async function* logPages(
   database: Database,
   runId: string,
   from: number,
   before: number,
-): AsyncGenerator<string[]> {
+  gaps: 'fail' | 'skip' = 'fail',
+): AsyncGenerator<StoredRow[]> {
   for (let seq = from; seq < before; ) {
     const page = await readPage(database, runId, seq, before);
-    if (page.length === 0) throw new Error(`run ${runId} has no event at seq ${seq}`);
-    yield page.map(([envelope]) => envelope);
-    seq += page.length;
+    const last = page.at(-1)?.[2] ?? seq;
+    if (gaps === 'fail' && page.length <= last - seq) throw new Error(`run ${runId} lacks an event from seq ${seq} on`);
+    if (page.length > 0) yield page;
+    seq = last + 1;
   }
+}
+
+/** The first `length` envelopes as they were stored, for the agent that replays them. */
+export async function* readLog(database: Database, runId: string, length: number): AsyncGenerator<string[]> {
+  for await (const page of logPages(database, runId, 0, length)) yield page.map(([envelope]) => envelope);
 }

@@ -2,7 +2,7 @@
 import { getTableColumns, sql } from 'drizzle-orm';
 import type { Write } from '@/lib/domain/writes/write';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
-import { type Place, placeKey } from './read-log';
+import { type Place, placeKey } from './place';
 import { writes } from './tables';
 
 /** A column that is left out keeps its value. */

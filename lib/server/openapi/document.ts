@@ -1,8 +1,7 @@
 /** The OpenAPI 3.1 document. A test holds its routes and permissions to the server's, and real answers to its schemas. */
 import { z } from 'zod';
-import { progress } from '@/lib/api/audit/audit-answers';
 import { STATUS_OF } from '@/lib/api/errors';
-import { wholeNumber } from '@/lib/api/runs/runs';
+import { progress, wholeNumber } from '@/lib/api/vocabulary';
 import { may, ROLES } from '@/lib/domain/access/roles';
 import { runId } from '@/lib/domain/log/event-schema';
 import { version } from '@/package.json';

@@ -8,7 +8,7 @@ import type { Envelope, Usage } from '@/lib/domain/log/events';
 import { type EventWords, eventWords, substanceOf } from '@/lib/domain/runs/step-words';
 import { canonicalJson } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Place } from '@/lib/server/ledger/place';
 import { masksFor } from './payloads';
 import { type Reader, shownEvents } from './shown-events';
 

@@ -8,12 +8,17 @@ import { type Actor, may } from '@/lib/domain/access/roles';
 import { type Mask, NO_MASK } from '@/lib/domain/visibility/masking';
 import { headOf } from '@/lib/json/clip';
 import type { Json } from '@/lib/json/value';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { runMasks } from './run-masks';
 
 /** Where to read from, and for whom. */
-export interface Reader extends Pick<Services, 'database' | 'tools'> {
+export interface Reader extends Pick<Kernel, 'database' | 'tools'> {
   actor: Actor;
+}
+
+/** Whoever `allow` let in, as a reader of payloads. */
+export function readerOf({ database, tools }: Kernel, c: { var: { actor: Actor } }): Reader {
+  return { database, tools, actor: c.var.actor };
 }
 
 /** Where a value is in a log: a key of an event's payload or, with no `field`, the whole envelope. */

@@ -2,24 +2,24 @@
  * The values that each family of runs has had under a masked name. An event is searched for them once, and what was
  * found is kept, so reading a run costs nothing for the part of its family's logs that has been read before.
  */
+
 import { eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { Mask } from '@/lib/domain/visibility/masking';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
-import { forgetAllRuns } from '@/lib/server/features/search/index-store';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { latestAction } from '@/lib/server/ledger/actions/read-actions';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { actions, maskedValues } from '@/lib/server/ledger/actions/tables';
 import { type FamilyExtent, familyExtents, familyMembers } from '@/lib/server/ledger/family';
-import { readPage } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import { logPages } from '@/lib/server/ledger/read-log';
 import { maskedNamesHeld } from '@/lib/server/ledger/tools/tables';
-import type { Database } from '@/lib/server/platform/db/database';
+import type { Database, Transaction } from '@/lib/server/platform/db/database';
 import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';
 import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
-import type { Services } from '@/lib/server/services';
 
-type Sources = Pick<Services, 'database' | 'tools'>;
+type Sources = Pick<Kernel, 'database' | 'tools'>;
 
 /** How far one run's log has been searched. */
 interface RunProgress {
@@ -83,8 +83,7 @@ async function recordNamesHeld({ db }: Database, { namesHeld }: Mask): Promise<v
 async function scanRun(database: Database, scan: FamilyScan, id: string, length: number): Promise<void> {
   const progress = scan.runs.get(id) ?? (await loadProgress(database, scan, id, length));
   scan.runs.set(id, progress);
-  while (progress.through < length) {
-    const page = await readPage(database, id, progress.through, length);
+  for await (const page of logPages(database, id, progress.through, length, 'skip')) {
     for (const [text] of page) {
       const envelope = tryParseJson(text);
       for (const value of envelope instanceof JsonError ? [] : scan.mask.secretsIn(envelope)) {
@@ -93,7 +92,7 @@ async function scanRun(database: Database, scan: FamilyScan, id: string, length:
       }
     }
     await recordNamesHeld(database, scan.mask);
-    progress.through += page.length || 1;
+    progress.through = (page.at(-1)?.[2] ?? 0) + 1;
     if (progress.through - progress.saved < SAVED_EVERY) continue;
     // The lock waits for an erasure in progress, after which nothing may be written.
     await database.query(
@@ -146,15 +145,18 @@ export async function namesNeverHeld({ database, tools }: Sources): Promise<Set<
   return new Set([...tools.masked].filter((name) => !held.has(name)));
 }
 
-/** A change to which fields are masked goes on record, and the search index is made again under it. */
-export function adoptMaskedFields(sources: Sources): Promise<void> {
+/** A change to which fields are masked goes on record, and `forgetMasked` drops whatever was made under the old masks. */
+export function adoptMaskedFields(
+  sources: Sources,
+  forgetMasked: (tx: Transaction) => Promise<unknown>,
+): Promise<void> {
   return sources.database.db.transaction(async (tx) => {
     // Every server comes here after a change, and only the first has anything to do.
     await tx.execute(sql`select pg_advisory_xact_lock(${ADVISORY_LOCKS.declarations})`);
     const last = await latestAction<{ fields: string[] }>(tx, eq(actions.action, 'masking.change'));
     const rules = rulesOf(sources);
     if (JSON.stringify(last?.detail.fields ?? []) === rules) return;
-    await forgetAllRuns(tx);
+    await forgetMasked(tx);
     await tx.delete(maskedValues);
     await recordAction(tx, MACHINE_ACTOR, { action: 'masking.change', detail: { fields: JSON.parse(rules) } });
   });

@@ -6,7 +6,7 @@ import { type Mask, NO_MASK } from '@/lib/domain/visibility/masking';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
-import type { Place, Recorded } from '@/lib/server/ledger/read-log';
+import type { Place, Recorded } from '@/lib/server/ledger/place';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
 import { masksFor, type Reader } from './payloads';
 
@@ -67,10 +67,6 @@ export function maskedText(mask: Mask, text: string): string {
   if (stored instanceof JsonError) return mask.text(text);
   const shown = mask.envelope(stored);
   return shown === stored ? text : shown.text;
-}
-
-export async function* maskedLog(mask: Mask, pages: AsyncIterable<string[]>): AsyncGenerator<string[]> {
-  for await (const page of pages) yield page.map((text) => maskedText(mask, text));
 }
 
 /** In the order asked for. A place that holds no event is left out. */

@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
 import { DeadLink, LinkForm } from '@/components/access/link-form';
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 import { fetchInProcess } from '@/lib/server/platform/http/in-process';
 
 export const metadata: Metadata = { title: 'Your account' };

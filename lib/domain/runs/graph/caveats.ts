@@ -1,6 +1,5 @@
 /** What a result does not show. These sentences travel with it, wherever it is read. */
-import type { Coverage, Gates } from './report';
-import type { Edge, Gaps, Graph, ScorableStep } from './steps';
+import type { Edge, Gaps, Grade, Graph, ScorableStep } from './steps';
 
 /** Rounded down, so that a share which fails a gate never reads as the gate itself. */
 export const percent = (share: number): string => `${Math.floor(share * 100 + 1e-9)}%`;
@@ -53,4 +52,17 @@ export function caveatsOf(
     'Only inputs and outputs were recorded. Nothing here vouches for the state of the systems behind the tools.',
     'Computed or reworded values are missed, so a missing edge does not show that two steps are independent.',
   ].filter((note) => typeof note === 'string');
+}
+
+export interface Gates {
+  /** Exactly this share of observed edges passes. */
+  minObserved?: number;
+  /** Exactly this density does not. */
+  maxRho?: number;
+}
+
+export interface Coverage extends Record<Grade, number> {
+  edges: number;
+  rho: number;
+  observedFraction: number;
 }

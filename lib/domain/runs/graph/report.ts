@@ -1,20 +1,8 @@
 /** Coverage, blast scores and the keystone. A score that the gates withhold is null, and never 0. */
+import type { Coverage, Gates } from './caveats';
 import { caveatsOf, withheldBecause } from './caveats';
 import { reachOf } from './reach';
-import { type Edge, GRADES, type Grade, type Graph, type GraphStep, type ScorableStep } from './steps';
-
-export interface Gates {
-  /** Exactly this share of observed edges passes. */
-  minObserved?: number;
-  /** Exactly this density does not. */
-  maxRho?: number;
-}
-
-export interface Coverage extends Record<Grade, number> {
-  edges: number;
-  rho: number;
-  observedFraction: number;
-}
+import { type Edge, GRADES, type Graph, type GraphStep, type ScorableStep } from './steps';
 
 export interface Row {
   idx: number;

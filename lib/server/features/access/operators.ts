@@ -1,5 +1,5 @@
 import { and, eq, inArray } from 'drizzle-orm';
-import type { Person } from '@/lib/api/cases/cases';
+import type { Person } from '@/lib/api/cases/case-answers';
 import { may, USER_ROLES } from '@/lib/domain/access/roles';
 import type { Db } from '@/lib/server/platform/db/database';
 import { users } from './tables';

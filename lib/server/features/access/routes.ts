@@ -4,8 +4,8 @@ import { idParams, invitationBody, resetLinkBody, tokenBody, userChangeBody } fr
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseBody, parseParams } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import type { Services } from '@/lib/server/services';
 import { invite, issueResetLink, withdrawInvitation } from './links';
+import type { AccessNeeds } from './needs';
 import { changeUser, listPeople, signOutEverywhere } from './people';
 import { issueToken, listTokens, revokeToken } from './tokens';
 
@@ -14,7 +14,7 @@ export function originOf(c: Context<AppEnv>): string {
   return c.env.services.config.publicUrl ?? c.req.header('origin') ?? new URL(c.req.url).origin;
 }
 
-export function accessRoutes({ database: { db }, tokens }: Services): Hono<AppEnv> {
+export function accessRoutes({ database: { db }, tokens }: AccessNeeds): Hono<AppEnv> {
   const admin = allow('administer');
 
   return new Hono<AppEnv>()

@@ -14,9 +14,9 @@ import { Refusal } from '@/lib/domain/refusal';
 import { addressOf, allow, allowAnyone } from '@/lib/server/platform/http/allow';
 import { parseBody, parseQuery } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import type { Services } from '@/lib/server/services';
 import { changeAccess, hasAdmin } from './change-access';
 import { readLink } from './links';
+import type { AccessNeeds } from './needs';
 import { hasPassword } from './passwords';
 import type { Cookies } from './sessions';
 import { changePassword, signIn, signInByLink, signInToDemo } from './sign-in';
@@ -34,7 +34,7 @@ function setCookies(c: Context<AppEnv>, cookies: Cookies): Response {
   return c.body(null, 204, { 'set-cookie': secured });
 }
 
-export function sessionRoutes(services: Services): Hono<AppEnv> {
+export function sessionRoutes(services: AccessNeeds): Hono<AppEnv> {
   const { db } = services.database;
   const { demo, sso } = services.config;
   const adminsBySso = sso?.groups.some(({ role }) => role === 'admin');

@@ -6,14 +6,14 @@ import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { userActor } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Transaction } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
 import { changeAccess } from './change-access';
 import { assertEmailFree, readLink } from './links';
+import type { AccessNeeds } from './needs';
 import { hashNewPassword, type PasswordTry, setPassword, withPassword } from './passwords';
 import type { Cookies, User } from './sessions';
 import { users } from './tables';
 
-export async function signIn({ database, sessions }: Services, given: PasswordTry): Promise<Cookies> {
+export async function signIn({ database, sessions }: AccessNeeds, given: PasswordTry): Promise<Cookies> {
   const cookies = await withPassword(database.db, given, (tx, user) =>
     sessions.start(tx, user, { method: 'password', address: given.address }),
   );
@@ -23,7 +23,7 @@ export async function signIn({ database, sessions }: Services, given: PasswordTr
 
 /** Ends the person's other sessions. */
 export async function changePassword(
-  { database: { db }, sessions }: Services,
+  { database: { db }, sessions }: AccessNeeds,
   actor: Actor,
   { current, password, address, shared }: { current: string } & Omit<PasswordTry, 'email'>,
 ): Promise<Cookies> {
@@ -60,7 +60,7 @@ async function userOf(tx: Transaction, link: LinkView, given: LinkUse): Promise<
   return (await tx.insert(users).values({ name, email, role: link.role }).returning())[0] as User;
 }
 
-export async function signInByLink({ database: { db }, sessions }: Services, given: LinkUse): Promise<Cookies> {
+export async function signInByLink({ database: { db }, sessions }: AccessNeeds, given: LinkUse): Promise<Cookies> {
   // Checked twice, so that a made-up link costs no hash.
   await readLink(db, given.secret);
   const hash = await hashNewPassword(given.password);
@@ -74,7 +74,7 @@ export async function signInByLink({ database: { db }, sessions }: Services, giv
   });
 }
 
-export function signInToDemo({ database, sessions }: Services, role: UserRole, address: string): Promise<Cookies> {
+export function signInToDemo({ database, sessions }: AccessNeeds, role: UserRole, address: string): Promise<Cookies> {
   return changeAccess(database.db, async (tx) => {
     const [user] = await tx
       .insert(users)

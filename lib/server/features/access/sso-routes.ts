@@ -12,7 +12,7 @@ import { Refusal } from '@/lib/domain/refusal';
 import { addressOf, allowAnyone } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { SSO_CALLBACK, type SsoConfig } from '@/lib/server/platform/sso-settings';
-import type { Services } from '@/lib/server/services';
+import type { AccessNeeds } from './needs';
 import type { SsoProvider } from './sso-provider';
 import { signInBySso } from './sso-sign-in';
 
@@ -31,7 +31,7 @@ const flowCookie = z.object({ state: z.string(), nonce: z.string(), verifier: z.
 /** One for each tab that is signing in. */
 const cookieName = (state: string): string => `drydock-sso-${state.replace(/\W/g, '').slice(0, 8)}`;
 
-export function ssoRoutes(services: Services): Hono<AppEnv> {
+export function ssoRoutes(services: AccessNeeds): Hono<AppEnv> {
   const { config, log } = services;
   const secure = config.publicUrl?.startsWith('https:');
   const prefix = secure ? 'secure' : undefined;

@@ -9,8 +9,8 @@ import { SSO_ACTOR, userActor } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import type { SsoConfig } from '@/lib/server/platform/sso-settings';
-import type { Services } from '@/lib/server/services';
 import { changeAccess } from './change-access';
+import type { AccessNeeds } from './needs';
 import { clearPassword, hasPassword } from './passwords';
 import { takeBackGrants } from './people';
 import type { Cookies, User } from './sessions';
@@ -69,7 +69,7 @@ async function followGroups(tx: Transaction, user: User, role: UserRole): Promis
 
 /** The cookies to set, or why there are none. */
 export function signInBySso(
-  { database, sessions }: Services,
+  { database, sessions }: AccessNeeds,
   sso: SsoConfig,
   who: Identity,
   address: string,

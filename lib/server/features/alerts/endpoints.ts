@@ -2,14 +2,15 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { and, desc, eq, gt, lte } from 'drizzle-orm';
 import { z } from 'zod';
-import { ALERT_FORMATS, type AlertSettings, type CreatedEndpoint, type SendResult } from '@/lib/api/alerts/alerts';
-import { writtenText } from '@/lib/api/cases/case-requests';
+import type { AlertSettings, CreatedEndpoint, SendResult } from '@/lib/api/alerts/alert-answers';
+import { ALERT_FORMATS } from '@/lib/api/alerts/alerts';
+import { writtenText } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { namesOf } from '@/lib/server/features/search/run-page';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Db } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
 import type { Reader } from '@/lib/server/visibility/payloads';
 import { SECRET_PREFIX } from './formats';
 import { type Endpoint, send } from './sender';
@@ -96,7 +97,7 @@ export function removeEndpoint(db: Db, actor: Actor, id: string): Promise<unknow
 }
 
 /** Tried once, while the admin waits. If it gets through, whatever was waiting to be tried again goes at once. */
-export async function testEndpoint(services: Services, id: string): Promise<SendResult> {
+export async function testEndpoint(services: Kernel, id: string): Promise<SendResult> {
   const { db } = services.database;
   const [endpoint] = await db.select().from(endpoints).where(eq(endpoints.id, id));
   if (!endpoint) throw unknownEndpoint();

@@ -8,7 +8,7 @@ import { isHead } from '@/lib/domain/log/events';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { member, stringOf } from '@/lib/json/value';
 import { caseView } from '@/lib/server/features/cases/case-view';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { shownEvent } from '@/lib/server/visibility/shown-events';
 import type { deliveries } from './tables';
 
@@ -28,7 +28,7 @@ export interface Message {
 const READER: Actor = { kind: 'token', id: 'alerts', name: 'Alerts', role: 'auditor', person: 'alerts' };
 
 export async function messageOf(
-  services: Services,
+  services: Kernel,
   {
     id,
     kind,

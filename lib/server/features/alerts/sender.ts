@@ -3,9 +3,9 @@
  * open while a request is, and each endpoint has its own loop, so a dead one delays neither appends nor the others.
  */
 import { and, eq, inArray, lt, ne } from 'drizzle-orm';
-import type { SendResult } from '@/lib/api/alerts/alerts';
+import type { SendResult } from '@/lib/api/alerts/alert-answers';
 import { clip } from '@/lib/json/clip';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { FORMATS, type Post } from './formats';
 import { messageOf } from './message';
 import { queueAlerts } from './outbox';
@@ -64,7 +64,7 @@ async function post(url: string, { body, headers }: Post, stopping: AbortSignal)
 }
 
 export async function send(
-  services: Services,
+  services: Kernel,
   endpoint: Endpoint,
   delivery: Parameters<typeof messageOf>[1],
 ): Promise<SendResult> {
@@ -76,11 +76,7 @@ export async function send(
   return outcome;
 }
 
-async function deliver(
-  services: Services,
-  endpoint: Endpoint,
-  delivery: typeof deliveries.$inferSelect,
-): Promise<void> {
+async function deliver(services: Kernel, endpoint: Endpoint, delivery: typeof deliveries.$inferSelect): Promise<void> {
   let renewal: Promise<unknown> = Promise.resolve();
   const renewing = setInterval(() => {
     // If it fails the claim lapses, and the worst that follows is a repeat.
@@ -99,7 +95,7 @@ async function deliver(
     .where(and(eq(deliveries.id, delivery.id), eq(deliveries.status, 'pending')));
 }
 
-async function drain(services: Services, endpointId: string): Promise<void> {
+async function drain(services: Kernel, endpointId: string): Promise<void> {
   const { db, query } = services.database;
   while (!services.jobs.stopping.aborted) {
     const claimed = (await query<[string]>(CLAIM, [endpointId, Date.now()])).flat();
@@ -113,7 +109,7 @@ async function drain(services: Services, endpointId: string): Promise<void> {
   }
 }
 
-export function startAlerts(services: Services): void {
+export function startAlerts(services: Kernel): void {
   const { config, database, jobs, ledger } = services;
   ledger.beforeCommit((run) => queueAlerts(run, config.overdueMs));
   jobs.every('send alerts', 200, async () => {

@@ -1,7 +1,8 @@
 /** Where alerts go, and the outbox. A delivery points at an event and holds no payload: it is worded when it is sent. */
 import { sql } from 'drizzle-orm';
 import { doublePrecision, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
-import type { AlertFormat, AlertKind, DeliveryStatus } from '@/lib/api/alerts/alerts';
+import type { DeliveryStatus } from '@/lib/api/alerts/alert-answers';
+import type { AlertFormat, AlertKind } from '@/lib/api/alerts/alerts';
 
 export const endpoints = pgTable('endpoints', {
   id: uuid('id').primaryKey(),

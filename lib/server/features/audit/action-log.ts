@@ -1,6 +1,6 @@
 /** The action log as people read it, newest first. A search goes by what its reader is shown, so it finds no masked value. */
 import { and, eq, gte, lt } from 'drizzle-orm';
-import type { ActionList, ActionView } from '@/lib/api/audit/audit';
+import type { ActionList, ActionView } from '@/lib/api/audit/audit-answers';
 import type { ActionsQuery } from '@/lib/api/audit/audit-requests';
 import { actionWords } from '@/lib/api/audit/audit-words';
 import { NO_MASK } from '@/lib/domain/visibility/masking';

@@ -6,12 +6,10 @@ import { createHash, randomBytes } from 'node:crypto';
 import { mkdir, open, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sql } from 'drizzle-orm';
-import type { CheckpointView } from '@/lib/api/audit/audit';
+import type { CheckpointView } from '@/lib/api/audit/audit-answers';
 import { Refusal } from '@/lib/domain/refusal';
 import { enqueue } from '@/lib/server/features/alerts/outbox';
 import { CHAIN_START } from '@/lib/server/ledger/chain';
-import type { Database } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
 import {
   CHECKPOINT_FORMAT,
   type Checkpoint,
@@ -25,9 +23,11 @@ import {
   openCheckpoint,
   PAST_ALL_RUNS,
   readFacts,
-} from './checkpoint-files';
-import { publicKeyPem, signStatement } from './signing';
-import { headPages } from './stored-logs';
+} from '@/lib/server/ledger/integrity/checkpoint-files';
+import { publicKeyPem, signStatement } from '@/lib/server/ledger/integrity/signing';
+import { headPages } from '@/lib/server/ledger/integrity/stored-logs';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Database } from '@/lib/server/platform/db/database';
 
 async function previousCheckpoint(auditDir: string): Promise<Checkpoint | undefined> {
   const path = listCheckpoints(auditDir).at(-1);
@@ -44,8 +44,8 @@ async function carriedForward(database: Database, current: Head[], earlier: Head
   );
   const grown = moved.filter(({ id, length }) => (heads.get(id)?.length ?? 0) > length);
   const sound = await database.query<[string]>(
-    `select id from unnest($1::uuid[], $2::int[], $3::text[]) as earlier (id, length, head)
-     where head = (select hash from events where run_id = id and seq = length - 1)`,
+    `select id from unnest($1::uuid[], $2::int[], $3::text[]) as earlier (id, length, signed)
+     where signed = (select hash from events where run_id = id and seq = length - 1)`,
     [grown.map(({ id }) => id), grown.map(({ length }) => length), grown.map(({ head }) => head)],
   );
   const extended = new Set(sound.flat());
@@ -85,7 +85,7 @@ export const viewOfCheckpoint = ({ signed_at, runs, actions }: CheckpointFacts):
   actions: actions.length,
 });
 
-export async function signCheckpoint({ config: { auditDir }, database }: Services): Promise<CheckpointFacts> {
+export async function signCheckpoint({ config: { auditDir }, database }: Kernel): Promise<CheckpointFacts> {
   const previous = await previousCheckpoint(auditDir);
   const at = Date.now();
   const signed_at = new Date(at).toISOString();
@@ -125,7 +125,7 @@ export async function signCheckpoint({ config: { auditDir }, database }: Service
   return facts;
 }
 
-export function scheduleCheckpoints(services: Services): void {
+export function scheduleCheckpoints(services: Kernel): void {
   const { auditDir, checkpointEveryMs } = services.config;
   if (checkpointEveryMs === 0) return;
   services.jobs.every('sign checkpoints', Math.min(checkpointEveryMs, 60_000), async () => {

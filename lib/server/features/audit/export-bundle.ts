@@ -3,12 +3,17 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
 import { NO_MASK } from '@/lib/domain/visibility/masking';
 import { actionPages } from '@/lib/server/ledger/actions/read-actions';
+import {
+  BUNDLE_FORMAT,
+  type BundleLine,
+  MANIFEST_FORMAT,
+  type ManifestFacts,
+} from '@/lib/server/ledger/integrity/bundle-format';
+import { comparedCheckpoints, headsPathOf, readSigned } from '@/lib/server/ledger/integrity/checkpoint-files';
+import { publicKeyPem, signStatement } from '@/lib/server/ledger/integrity/signing';
+import { storedLogs } from '@/lib/server/ledger/integrity/stored-logs';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { maskedText } from '@/lib/server/visibility/shown-events';
-import { BUNDLE_FORMAT, type BundleLine, MANIFEST_FORMAT, type ManifestFacts } from './bundle-format';
-import { comparedCheckpoints, headsPathOf, readSigned } from './checkpoint-files';
-import { publicKeyPem, signStatement } from './signing';
-import { storedLogs } from './stored-logs';
 
 export interface BundleScope {
   /** In order. Without them, every run. */

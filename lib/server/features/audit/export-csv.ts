@@ -1,6 +1,6 @@
 /** CSV that a spreadsheet opens as text: UTF-8 with its mark, every cell quoted, and none that could run as a formula. */
 import { stringify } from 'csv-stringify/sync';
-import type { ActionView, RegisterItem } from '@/lib/api/audit/audit';
+import type { ActionView, RegisterItem } from '@/lib/api/audit/audit-answers';
 import { plainAmount } from '@/lib/domain/tools/money';
 
 type Columns<Item> = Record<string, (item: Item) => string | number | undefined>;

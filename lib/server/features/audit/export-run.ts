@@ -1,6 +1,7 @@
 /** One run as a file: Salvor's `history --json`, or a report to print. */
+
 import { html, raw } from 'hono/html';
-import type { Finding } from '@/lib/api/audit/audit';
+import type { Finding } from '@/lib/api/audit/audit-answers';
 import { actionWords } from '@/lib/api/audit/audit-words';
 import { contentOf } from '@/lib/domain/log/event-content';
 import { readReply } from '@/lib/domain/log/model-reply';
@@ -8,15 +9,15 @@ import { eventWords } from '@/lib/domain/runs/step-words';
 import type { Mask } from '@/lib/domain/visibility/masking';
 import { clip } from '@/lib/json/clip';
 import { prettyItem } from '@/lib/json/pretty';
-import { readLog, readPage } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { Reader } from '@/lib/server/visibility/payloads';
-import { lengthOf, maskedLog, showEvent, shownName } from '@/lib/server/visibility/shown-events';
+import { lengthOf, shownName } from '@/lib/server/visibility/shown-events';
+import { maskedLog, shownLog } from '@/lib/server/visibility/shown-log';
 import { matchingActions } from './action-log';
 
 export async function* historyJson({ database }: Reader, run: RunRow, mask: Mask): AsyncGenerator<string> {
   let before = '[';
-  for await (const page of maskedLog(mask, readLog(database, run.id, 0, lengthOf(run)))) {
+  for await (const page of maskedLog(database, { runId: run.id, mask, before: lengthOf(run) })) {
     yield before + page.map(prettyItem).join();
     before = ',';
   }
@@ -71,24 +72,20 @@ export async function* runReport(
     }
   }
   yield '</table><h2>Events</h2><table><thead><tr><th>Seq, UTC<th>Event</thead>';
-  for (let seq = 0; seq < lengthOf(run); ) {
-    const page = await readPage(reader.database, run.id, seq, lengthOf(run));
-    for (const [text, note] of page) {
-      const { json, envelope } = showEvent(mask, { runId: run.id, seq: seq++ }, '', text);
-      const { event } = envelope;
-      const table =
-        event.kind === 'ToolCallRequested'
-          ? await reader.tools.consoleFor(event.payload.tool, JSON.parse(note))
-          : undefined;
-      const said = event.kind === 'ModelCallCompleted' ? readReply(event.payload.response).text : '';
-      const title =
-        event.kind === 'ModelCallCompleted' ? 'Model replied' : (eventWords(event, table).title ?? 'Result');
-      const content = contentOf(json).filter(([field]) => field !== 'request_body' && field !== 'response');
-      yield String(html`<tr><td>${envelope.seq}<br><small>${utc(envelope.recorded_at)}</small>
+  for await (const { json, envelope, note } of shownLog(reader.database, {
+    runId: run.id,
+    mask,
+    before: lengthOf(run),
+  })) {
+    const { event } = envelope;
+    const table =
+      event.kind === 'ToolCallRequested' ? await reader.tools.consoleFor(event.payload.tool, note) : undefined;
+    const said = event.kind === 'ModelCallCompleted' ? readReply(event.payload.response).text : '';
+    const title = event.kind === 'ModelCallCompleted' ? 'Model replied' : (eventWords(event, table).title ?? 'Result');
+    const content = contentOf(json).filter(([field]) => field !== 'request_body' && field !== 'response');
+    yield String(html`<tr><td>${envelope.seq}<br><small>${utc(envelope.recorded_at)}</small>
         <td><b>${title}</b> <small>${event.kind}</small><div>${clip(said, LONGEST_PAYLOAD)}</div>
         ${content.map(([field, value]) => html`<div><small>${field}:</small> <code>${clip(value.text, LONGEST_PAYLOAD)}</code></div>`)}`);
-    }
-    if (page.length === 0) seq++;
   }
   yield '</table></html>';
 }

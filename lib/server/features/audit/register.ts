@@ -3,7 +3,8 @@
  * needs only a position in that log: what lies before never changes.
  */
 import { and, eq, gte, inArray, lt, or } from 'drizzle-orm';
-import { type Exception, type Period, REGISTER_PAGE, type Register, type RegisterItem } from '@/lib/api/audit/audit';
+import { type Exception, REGISTER_PAGE } from '@/lib/api/audit/audit';
+import type { Period, Register, RegisterItem } from '@/lib/api/audit/audit-answers';
 import type { Days, RegisterQuery } from '@/lib/api/audit/audit-requests';
 import type { Actor } from '@/lib/domain/access/roles';
 import { dayAfter, startOfDay } from '@/lib/domain/audit/period';
@@ -17,7 +18,7 @@ import { namesOf } from '@/lib/server/features/search/run-page';
 import { actionPages, type Entry, latestAction, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { actions } from '@/lib/server/ledger/actions/tables';
-import { placeKey } from '@/lib/server/ledger/read-log';
+import { placeKey } from '@/lib/server/ledger/place';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { shownEvents } from '@/lib/server/visibility/shown-events';
 

@@ -1,21 +1,21 @@
 /** What is known about how far the store, or one run, can be trusted. */
 import { eq } from 'drizzle-orm';
-import type { Integrity, Standing, Verification } from '@/lib/api/audit/audit';
+import type { Integrity, Standing, Verification } from '@/lib/api/audit/audit-answers';
 import { kinOf } from '@/lib/server/features/runs/kin';
 import { latestAction } from '@/lib/server/ledger/actions/read-actions';
 import { actions, brokenRuns } from '@/lib/server/ledger/actions/tables';
 import { familyOf } from '@/lib/server/ledger/family';
-import type { Services } from '@/lib/server/services';
+import { listCheckpoints, readFacts } from '@/lib/server/ledger/integrity/checkpoint-files';
+import { keyFingerprint, publicKeyPem } from '@/lib/server/ledger/integrity/signing';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { type Reader, revealsOf } from '@/lib/server/visibility/payloads';
 import { runMasks } from '@/lib/server/visibility/run-masks';
 import { existingRun } from '@/lib/server/visibility/shown-events';
-import { listCheckpoints, readFacts } from './checkpoint-files';
 import { viewOfCheckpoint } from './checkpoints';
-import { keyFingerprint, publicKeyPem } from './signing';
 
 const LISTED_CHECKPOINTS = 10;
 
-export async function readIntegrity({ config: { auditDir }, database }: Services): Promise<Integrity> {
+export async function readIntegrity({ config: { auditDir }, database }: Kernel): Promise<Integrity> {
   const pem = publicKeyPem(auditDir);
   const last = await latestAction<Verification>(database.db, eq(actions.action, 'audit.verify'));
   const newest = listCheckpoints(auditDir).slice(-LISTED_CHECKPOINTS).reverse();

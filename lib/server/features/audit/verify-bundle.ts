@@ -3,12 +3,12 @@ import { createHash } from 'node:crypto';
 import { appendFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Finding, Verification } from '@/lib/api/audit/audit';
+import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
 import { Refusal } from '@/lib/domain/refusal';
-import { MANIFEST_FORMAT, type ManifestFacts, readBundle } from './bundle-format';
-import { headsPathOf } from './checkpoint-files';
-import { openStatement } from './signing';
-import { Verifier } from './verifier';
+import { MANIFEST_FORMAT, type ManifestFacts, readBundle } from '@/lib/server/ledger/integrity/bundle-format';
+import { headsPathOf } from '@/lib/server/ledger/integrity/checkpoint-files';
+import { openStatement } from '@/lib/server/ledger/integrity/signing';
+import { Verifier } from '@/lib/server/ledger/integrity/verifier';
 
 /** What the auditor holds themselves. With no key, the bundle's own is used, which anyone could have replaced. */
 export interface Trusted {

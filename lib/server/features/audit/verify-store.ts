@@ -1,61 +1,20 @@
 /** Checks the database against its own hashes and the signed checkpoints, and remembers which runs are broken. */
-import { and, eq, inArray, lt } from 'drizzle-orm';
-import type { Finding, Progress, Verification } from '@/lib/api/audit/audit';
+
+import { eq, inArray, lt } from 'drizzle-orm';
+import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
+import type { Progress } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
-import { Refusal } from '@/lib/domain/refusal';
 import { resolutions } from '@/lib/server/features/cases/tables';
-import {
-  type ActionRow,
-  actionPages,
-  type Entry,
-  latestAction,
-  readEntry,
-} from '@/lib/server/ledger/actions/read-actions';
+import { type ActionRow, actionPages, type Entry, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { actions, brokenRuns } from '@/lib/server/ledger/actions/tables';
+import { comparedCheckpoints } from '@/lib/server/ledger/integrity/checkpoint-files';
+import { markBroken } from '@/lib/server/ledger/integrity/intact';
+import { publicKeyPem } from '@/lib/server/ledger/integrity/signing';
+import { headlessRuns, storedLogs } from '@/lib/server/ledger/integrity/stored-logs';
+import { Verifier } from '@/lib/server/ledger/integrity/verifier';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Database } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
-import { comparedCheckpoints } from './checkpoint-files';
-import { publicKeyPem } from './signing';
-import { headlessRuns, storedLogs } from './stored-logs';
-import { type Erasure, Verifier } from './verifier';
-
-/** One run against its own hashes. */
-async function rehash(database: Database, runId: string): Promise<Finding | undefined> {
-  const verifier = new Verifier();
-  for await (const lines of storedLogs(database, [runId])) await verifier.addLines(lines);
-  const erasure = await latestAction<Erasure>(
-    database.db,
-    and(eq(actions.runId, runId), eq(actions.action, 'run.erase')),
-  );
-  if (erasure) verifier.erasures.set(runId, erasure.detail);
-  return (await verifier.finish()).findings[0];
-}
-
-function markBroken({ db }: Database, runId: string, { seq = 0, problem }: Finding): Promise<unknown> {
-  const set = { seq, problem, at: Date.now() };
-  return db
-    .insert(brokenRuns)
-    .values({ runId, ...set })
-    .onConflictDoUpdate({ target: brokenRuns.runId, set });
-}
-
-/** What the last verification found wrong with a run, or else what hashing its events again finds now. */
-export async function findBreak(database: Database, runId: string): Promise<Finding | undefined> {
-  const [known] = await database.db.select().from(brokenRuns).where(eq(brokenRuns.runId, runId));
-  const finding = known ?? (await rehash(database, runId));
-  if (finding && !known) await markBroken(database, runId, finding);
-  return finding;
-}
-
-export async function requireIntact(database: Database, runId: string): Promise<void> {
-  const finding = await findBreak(database, runId);
-  if (!finding) return;
-  throw new Refusal(
-    'wrong_state',
-    `This run’s history is broken at seq ${finding.seq}: ${finding.problem}. Nothing was recorded.`,
-  );
-}
 
 /** The columns that searches go by, and the receipt that a case shows, must say what the chained entry does. */
 function copiesAgree(row: ActionRow, entry: Entry, receipts: Map<string, typeof resolutions.$inferSelect>): boolean {
@@ -103,7 +62,7 @@ async function checkActions({ db }: Database, verifier: Verifier): Promise<void>
 }
 
 async function verifyOnce(
-  { config, database }: Services,
+  { config, database }: Kernel,
   onProgress: (progress: Progress) => void,
 ): Promise<[Verification, Finding[]]> {
   const broken: Finding[] = [];
@@ -124,7 +83,7 @@ async function verifyOnce(
 }
 
 export async function verifyStore(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   onProgress: (progress: Progress) => void,
 ): Promise<Verification> {

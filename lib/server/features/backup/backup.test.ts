@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import postgres from 'postgres';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { openDatabase } from '@/lib/server/platform/db/database';
+import { openDatabase } from '@/lib/server/platform/db/open';
 import { expectStillWorks, LIVED_IN, liveIn, SOON, verification } from '@/test/lived-in-store';
 import { drive } from '@/test/payments';
 import { ADMIN_TOKEN, runCli, startServer } from '@/test/server';

@@ -2,7 +2,7 @@
 import { createPublicKey } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { checkpointDir } from '@/lib/server/features/audit/checkpoint-files';
+import { checkpointDir } from '@/lib/server/ledger/integrity/checkpoint-files';
 import { sync } from '@/lib/server/platform/db/embedded/folder';
 import { type BackupSummary, KEY_FILE, readBackup } from './backup-file';
 

@@ -4,14 +4,13 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import { Refusal } from '@/lib/domain/refusal';
 import { allow } from '@/lib/server/platform/http/allow';
-import type { AppEnv } from '@/lib/server/platform/http/env';
+import type { AppEnv, Platform } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
-import type { Services } from '@/lib/server/services';
 
 /** A reader that has stopped would otherwise hold the snapshot, and bar the next backup, for ever. */
 const STALLED_MS = 120_000;
 
-export function backupRoutes(services: Services): Hono<AppEnv> {
+export function backupRoutes(services: Platform): Hono<AppEnv> {
   const watch = watchOpenAnswers(services, 'downloads');
   return new Hono<AppEnv>().post('/backup', allow('administer'), async (c) => {
     const { outgoing } = c.env;

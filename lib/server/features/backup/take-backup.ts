@@ -6,13 +6,13 @@ import { sql } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import type { Actor } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
-import { headsPathOf, listCheckpoints } from '@/lib/server/features/audit/checkpoint-files';
-import { publicKeyPem } from '@/lib/server/features/audit/signing';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
+import { headsPathOf, listCheckpoints } from '@/lib/server/ledger/integrity/checkpoint-files';
+import { publicKeyPem } from '@/lib/server/ledger/integrity/signing';
 import type { Database } from '@/lib/server/platform/db/database';
 import { openLiveCopy } from '@/lib/server/platform/db/embedded/live-copy';
-import type { Services } from '@/lib/server/services';
+import type { Platform } from '@/lib/server/platform/http/env';
 import { version } from '@/package.json';
 import { BACKUP_FORMAT, type BackupEntry, type BackupHeader, KEY_FILE, packBackup } from './backup-file';
 import { type Executor, listTables } from './catalogue';
@@ -80,7 +80,7 @@ const underWay = new WeakSet<Database>();
 
 /** The caller must read the result to its end, or destroy it. */
 export async function takeBackup(
-  { config, database }: Pick<Services, 'config' | 'database'>,
+  { config, database }: Pick<Platform, 'config' | 'database'>,
   actor: Actor,
 ): Promise<Readable> {
   if (underWay.has(database)) throw new Refusal('wrong_state', 'Another backup is being taken. Try again after it.');

@@ -13,8 +13,8 @@ import { routeOf } from '@/lib/server/features/cases/decision';
 import { FIRST, matchingRuns } from '@/lib/server/features/search/matching-runs';
 import { pageOfMatches } from '@/lib/server/features/search/run-page';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
 import type { Reader } from '@/lib/server/visibility/shown-events';
 import { noSuchBatch } from './batch-views';
 import { batches, batchRuns } from './tables';
@@ -93,7 +93,7 @@ export function retryBatch({ db }: Database, actor: Actor, id: string): Promise<
 }
 
 async function finishOne(
-  { database, ledger, log }: Services,
+  { database, ledger, log }: Kernel,
   { id, actor, reason }: typeof batches.$inferSelect,
   { runId, position, expectedHead, expectedAttempts }: typeof batchRuns.$inferSelect,
 ): Promise<void> {
@@ -118,7 +118,7 @@ async function finishOne(
 }
 
 /** One turn of the job. */
-export async function workOnBatches(services: Services): Promise<void> {
+export async function workOnBatches(services: Kernel): Promise<void> {
   const { db } = services.database;
   for (const batch of await db
     .select()

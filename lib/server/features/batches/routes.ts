@@ -2,14 +2,14 @@
 import { Hono } from 'hono';
 import { batchParams, batchRunsQuery, confirmBatchBody } from '@/lib/api/batches/batches';
 import { runFilter } from '@/lib/api/runs/runs';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseBody, parseParams, parseQuery } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import type { Services } from '@/lib/server/services';
 import { listBatches, listBatchRuns, readBatch } from './batch-views';
 import { confirmBatch, previewBatch, retryBatch } from './finish-batch';
 
-export function batchRoutes({ database, tools }: Services): Hono<AppEnv> {
+export function batchRoutes({ database, tools }: Kernel): Hono<AppEnv> {
   return new Hono<AppEnv>()
     .get('/batches', allow('read'), async (c) => c.json(await listBatches(database)))
     .post('/batches', allow('finish'), async (c) => {

@@ -6,7 +6,7 @@ import { changesThings } from '@/lib/domain/driving/calls';
 import { isTerminal } from '@/lib/domain/log/fold';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { abandon } from './close-run';
 
 const OPEN_BRANCH = `parent_id is not null and state <> 'closed'`;
@@ -31,7 +31,7 @@ async function abandonBranch(run: Draft): Promise<boolean> {
   return true;
 }
 
-export async function closeAbandonedBranches({ database, ledger }: Services): Promise<void> {
+export async function closeAbandonedBranches({ database, ledger }: Kernel): Promise<void> {
   for (let ended = true; ended; ) {
     ended = false;
     for (const [id] of await database.query<[string]>(ORPHANS))

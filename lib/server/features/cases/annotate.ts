@@ -1,21 +1,23 @@
 /** Notes, corrections, ownership and reviews. They commit with their audit rows, and never touch the log. */
 import { and, eq, isNull, lte, type SQL } from 'drizzle-orm';
+import type { Person } from '@/lib/api/cases/case-answers';
 import type { NoteBody } from '@/lib/api/cases/case-requests';
-import type { Person } from '@/lib/api/cases/cases';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { NoteKind } from '@/lib/domain/cases/casework';
 import { Refusal } from '@/lib/domain/refusal';
 import { listOperators } from '@/lib/server/features/access/operators';
 import { raiseReview } from '@/lib/server/features/driving/reviews';
+import { reviews } from '@/lib/server/features/driving/tables';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place } from '@/lib/server/ledger/place';
+import { isAt } from '@/lib/server/ledger/place';
 import { readWrite } from '@/lib/server/ledger/writes';
-import type { Services } from '@/lib/server/services';
 import { receiptsAt, requireRun } from './decision';
-import { isAt, notes, owners, reviews } from './tables';
+import { notes, owners } from './tables';
 
-function annotate({ ledger }: Services, { runId, seq }: Place, command: (run: Draft) => Promise<void>): Promise<void> {
+function annotate({ ledger }: Kernel, { runId, seq }: Place, command: (run: Draft) => Promise<void>): Promise<void> {
   return ledger.transact(runId, (run) => {
     requireRun(run);
     if (seq >= run.length) throw new Refusal('not_found', `The run has no step ${seq}.`);
@@ -30,13 +32,13 @@ function writeNote(run: Draft, actor: Actor, place: Place, note: { id: string; k
   });
 }
 
-async function noteExists({ database }: Services, id: string): Promise<boolean> {
+async function noteExists({ database }: Kernel, id: string): Promise<boolean> {
   return (await database.db.$count(notes, eq(notes.id, id))) > 0;
 }
 
 /** "Something else happened" and "I cannot tell" are notes too: they append nothing, and escalate. An escalated write is not sent again. */
 export function addNote(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   place: Place,
   { requestId: id, kind, text }: NoteBody,
@@ -61,7 +63,7 @@ export function addNote(
 
 /** Claims an item, hands it to another operator or, with no `to`, lets it go. */
 export function setOwner(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   place: Place,
   { from, to }: { from: string | null; to: string | null },
@@ -90,7 +92,7 @@ export function setOwner(
 
 /** Takes a write out of the inbox, with what the reviewer found. A review raised since they looked stays. */
 export function markReviewed(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   place: Place,
   body: { requestId: string; text: string; seenAt: number },

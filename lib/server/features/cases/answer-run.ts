@@ -5,10 +5,11 @@ import { resumeSchema, type Wait } from '@/lib/domain/cases/resume-input';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import type { Json } from '@/lib/json/value';
-import { requireIntact } from '@/lib/server/features/audit/verify-store';
-import type { Place } from '@/lib/server/ledger/read-log';
-import type { Services } from '@/lib/server/services';
-import { alreadyDecided, leaveReceipt, readValue, requireHead, routeOf } from './decision';
+import { requireIntact } from '@/lib/server/ledger/integrity/intact';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place } from '@/lib/server/ledger/place';
+import { readValue } from '@/lib/server/platform/http/body';
+import { alreadyDecided, leaveReceipt, requireHead, routeOf } from './decision';
 
 /** The schema comes from an agent, which could have sent anything. */
 function checkerFor(wait: Wait): SchemaCheck {
@@ -27,7 +28,7 @@ export function checkAnswer(wait: Wait, input: Json): void {
   if (problems.length > 0) throw badRequest('The answer is not one that the run accepts', problems);
 }
 
-export function answerRun(services: Services, actor: Actor, { runId, seq }: Place, body: AnswerBody): Promise<unknown> {
+export function answerRun(services: Kernel, actor: Actor, { runId, seq }: Place, body: AnswerBody): Promise<unknown> {
   const { requestId, evidence } = body;
   const input = readValue('input', body.input);
   return services.ledger.transact(runId, async (run) => {

@@ -7,13 +7,14 @@ import type { ToolIntent } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
 import { sha256 } from '@/lib/json/hash';
 import type { Json } from '@/lib/json/value';
-import { requireIntact } from '@/lib/server/features/audit/verify-store';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Place, Recorded } from '@/lib/server/ledger/read-log';
-import type { Services } from '@/lib/server/services';
+import { requireIntact } from '@/lib/server/ledger/integrity/intact';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place, Recorded } from '@/lib/server/ledger/place';
+import { isAt } from '@/lib/server/ledger/place';
 import type { Receipt } from './decision';
-import { isAt, proposals } from './tables';
+import { proposals } from './tables';
 
 /** Who decided what, once that is enough to act on. */
 export type Decision = Omit<Receipt, 'seq' | 'tookOver'>;
@@ -53,7 +54,7 @@ function propose(run: Draft, place: Place, { actor, output, evidence, route, ver
 
 /** The decision to act on, or undefined if the statement has been saved to wait for a second person. */
 export async function passApproval(
-  { database, tools }: Services,
+  { database, tools }: Kernel,
   run: Draft,
   intent: Recorded,
   statement: Statement,

@@ -1,6 +1,15 @@
 /** Everything that a person needs to decide about one position of a run, or to see how it was decided. */
+
 import { and, isNull } from 'drizzle-orm';
-import type { CaseView, Decision, FormSpec, Receipt, RelatedWrite, Signature, WriteFacts } from '@/lib/api/cases/cases';
+import type {
+  CaseView,
+  Decision,
+  FormSpec,
+  Receipt,
+  RelatedWrite,
+  Signature,
+  WriteFacts,
+} from '@/lib/api/cases/case-answers';
 import type { Actor } from '@/lib/domain/access/roles';
 import { resumeSchema } from '@/lib/domain/cases/resume-input';
 import { causeOf, isOnBranch, leaseIsLive } from '@/lib/domain/driving/run-state';
@@ -17,19 +26,22 @@ import { keyExpiry } from '@/lib/domain/writes/resend';
 import { clip } from '@/lib/json/clip';
 import { parseJson } from '@/lib/json/parse';
 import { type Json, member } from '@/lib/json/value';
-import { type Place, type Recorded, readPage } from '@/lib/server/ledger/read-log';
+import { reports, reviews } from '@/lib/server/features/driving/tables';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place, Recorded } from '@/lib/server/ledger/place';
+import { isAt } from '@/lib/server/ledger/place';
+import { readPage } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { ApprovalRule } from '@/lib/server/ledger/tools/registry';
 import { refOf } from '@/lib/server/ledger/tools/tool';
 import { readWrite } from '@/lib/server/ledger/writes';
-import type { Services } from '@/lib/server/services';
-import { caseWords } from '@/lib/server/visibility/case-words';
+import { caseLines, caseWords } from '@/lib/server/visibility/case-words';
 import { maskFor, showPayload } from '@/lib/server/visibility/payloads';
 import { existingRun, readableEvent, shownName } from '@/lib/server/visibility/shown-events';
 import { isPending } from './approval';
 import { receiptsAt } from './decision';
 import { holdFacts } from './hold-facts';
-import { isAt, notes, owners, proposals, reports, reviews } from './tables';
+import { notes, owners, proposals } from './tables';
 
 const LONGEST_ERROR = 4000;
 
@@ -37,42 +49,41 @@ export function signatureOf({ person, name, role }: Actor): Signature {
   return { person, name, role };
 }
 
-export async function caseEvent({ database }: Services, place: Place): Promise<Recorded> {
+export async function caseEvent({ database }: Kernel, place: Place): Promise<Recorded> {
   const [found] = await readPage(database, place.runId, place.seq, place.seq + 1);
   if (!found) throw new Refusal('not_found', `There is no step ${place.seq} in run ${place.runId}.`);
-  return readableEvent(place, ...found);
+  return readableEvent(place, found[0], found[1]);
 }
 
 /** The newest other writes that happened or may have, and whose intent or completion carries `ref`. */
 async function writesWith(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   ref: string | undefined,
   except: Place,
 ): Promise<RelatedWrite[]> {
   if (ref === undefined) return [];
-  const rows = await services.database.query<[string, number, string, string, string]>(
-    `select run_id, seq, intent.envelope, intent.note, runs.head
+  const rows = await services.database.query<[string, number]>(
+    `select run_id, seq
      from (select run_id, coalesce((note::json ->> 'closes')::int, seq) as seq from events where ref = $1 limit 200) as found
-     join events as intent using (run_id, seq) join runs on runs.id = run_id
+     join runs on runs.id = run_id
      where (run_id, seq) <> ($2, $3)
        and (select outcome from writes where run_id = found.run_id and seq = found.seq) in ('done', 'unknown')
      order by runs.last_at desc, seq desc limit 5`,
     [ref, except.runId, except.seq],
   );
-  return Promise.all(
-    rows.map(async ([runId, seq, envelope, note, head]) => {
-      const write = readableEvent({ runId, seq }, envelope, note);
-      const { recorded_at } = write.envelope;
-      const mask = await maskFor({ ...services, actor }, runId);
-      const { summary } = await caseWords(services.tools, mask, write);
-      return { runId, runName: mask.text(JSON.parse(head).name), seq, at: Date.parse(recorded_at), summary };
-    }),
-  );
+  const places = rows.map(([runId, seq]) => ({ runId, seq }));
+  const lines = await caseLines({ ...services, actor }, places);
+  return lines.map(({ runName, summary, event }, at) => ({
+    ...(places[at] as Place),
+    runName,
+    summary,
+    at: event?.at ?? 0,
+  }));
 }
 
 export async function sameProviderId(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   { envelope, note }: Recorded,
   output: Json,
@@ -93,7 +104,7 @@ function kindOf(event: RunEvent): CaseView['kind'] {
 }
 
 async function formOf(
-  { tools }: Services,
+  { tools }: Kernel,
   mask: Mask,
   { envelope: { event }, note }: Recorded,
   table?: ConsoleTable,
@@ -150,7 +161,7 @@ function writeFacts(
 
 /** The completion or `Resumed` that ended the case, if one has. */
 async function closingEvent(
-  { database }: Services,
+  { database }: Kernel,
   { runId, seq }: Place,
   kind: CaseView['kind'],
 ): Promise<Recorded | undefined> {
@@ -181,7 +192,7 @@ function sequel({ record }: RunRow, intent: number, seq: number): Receipt['seque
   return nextSeq > seq + 1 || (attempt && attempt.from > seq && attempt.steps > 0) ? 'continued' : 'waiting';
 }
 
-export async function caseView(services: Services, actor: Actor, place: Place): Promise<CaseView> {
+export async function caseView(services: Kernel, actor: Actor, place: Place): Promise<CaseView> {
   const { database, tools } = services;
   const { db } = database;
   const run = await existingRun({ database }, place.runId);

@@ -1,20 +1,22 @@
 /** A person says that a held write is the same as an earlier one, that it is a new one to send, or that it must not be made. */
 
 import { isUnsent } from '@/lib/domain/driving/run-state';
+import type { Hold } from '@/lib/domain/log/event-note';
 import { failureOutput, isCompletion, resultOf } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
-import type { Hold, HoldVerdict } from '@/lib/domain/writes/hold';
+import type { HoldVerdict } from '@/lib/domain/writes/hold';
 import { mayHaveHappened } from '@/lib/domain/writes/ruling';
 import type { Write } from '@/lib/domain/writes/write';
 import { toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import { requireLiveFamily } from '@/lib/server/features/driving/family';
 import { revokeLease } from '@/lib/server/features/driving/lease';
+import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
 import type { Draft } from '@/lib/server/ledger/draft';
-import { placeKey, type Recorded, readEvent } from '@/lib/server/ledger/read-log';
+import { placeKey, type Recorded } from '@/lib/server/ledger/place';
+import { readEvent } from '@/lib/server/ledger/read-log';
 import { nextPlace, readWrite, writesLike } from '@/lib/server/ledger/writes';
 import type { Database } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
 import { passApproval, type Statement } from './approval';
 import { appendDecision, recordDecision } from './resolve';
 
@@ -61,7 +63,7 @@ async function resultOfWrite(
 }
 
 export async function decideHold(
-  services: Services,
+  services: DrivingNeeds,
   run: Draft,
   intent: Recorded,
   { resembles, ...said }: Omit<Statement, 'output'> & { verdict: HoldVerdict; resembles: string | undefined },

@@ -3,32 +3,19 @@
 import type { Actor } from '@/lib/domain/access/roles';
 import type { Route, Verdict } from '@/lib/domain/cases/casework';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
-import { LIMITS } from '@/lib/domain/limits';
-import { badRequest, Refusal } from '@/lib/domain/refusal';
-import { JsonError, tryParseJson } from '@/lib/json/parse';
-import type { Json } from '@/lib/json/value';
+import { Refusal } from '@/lib/domain/refusal';
 import { leaseHeld } from '@/lib/server/features/driving/lease';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place } from '@/lib/server/ledger/place';
+import { isAt } from '@/lib/server/ledger/place';
 import type { Database } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
-import { isAt, resolutions } from './tables';
+import { resolutions } from './tables';
 
 /** People sign in to the console. A token on `/api` is the command line's, or a script's that does as it does. */
 export function routeOf(actor: Actor): Route {
   return actor.kind === 'user' ? 'console' : 'command_line';
-}
-
-/** The JSON text that a person sent in `field`. */
-export function readValue(field: string, text: string | undefined): Json {
-  if (text === undefined) throw badRequest('The body is not valid', [{ path: `$.${field}`, message: 'is required' }]);
-  const value = text.isWellFormed()
-    ? tryParseJson(text, LIMITS.jsonDepth - 1)
-    : new JsonError('it holds half a character');
-  if (value instanceof JsonError)
-    throw badRequest(`The ${field} is not JSON`, [{ path: '$', message: `is not JSON: ${value.message}` }]);
-  return value;
 }
 
 export function requireRun(run: Draft): void {
@@ -59,7 +46,7 @@ export function receiptsAt({ db }: Database, place: Place): Promise<(typeof reso
  * Refuses if someone else's has settled it. Letting a held write be sent settles nothing.
  */
 export async function alreadyDecided(
-  { database }: Services,
+  { database }: Kernel,
   run: Draft,
   seq: number,
   requestId: string,

@@ -3,6 +3,7 @@
  * step happens again under new keys, so every write there must be acknowledged first. An origin that is still open
  * would make the same coming writes as its fork, so it is abandoned in the same action.
  */
+
 import type { ForkBody, ForkPreview, RepeatedWrite } from '@/lib/api/cases/run-forks';
 import type { Actor } from '@/lib/domain/access/roles';
 import { isProgram } from '@/lib/domain/driving/run-record';
@@ -18,17 +19,19 @@ import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { outcomeOf } from '@/lib/server/features/driving/call-result';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
-import { type Place, placeKey, type Recorded, readPage, toRecorded } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import { type Place, placeKey, type Recorded } from '@/lib/server/ledger/place';
+import { logPages, toRecorded } from '@/lib/server/ledger/read-log';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
 import { readWrite, storeWrites } from '@/lib/server/ledger/writes';
-import type { Services } from '@/lib/server/services';
+import { readValue } from '@/lib/server/platform/http/body';
 import { caseWords } from '@/lib/server/visibility/case-words';
 import { maskFor } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { closeAbandonedBranches } from './abandon-branches';
 import { writeIn } from './approval';
 import { abandon } from './close-run';
-import { readValue, requireHead, routeOf } from './decision';
+import { requireHead, routeOf } from './decision';
 import { checkOutput } from './resolve';
 
 /** Of a run and its branches together, since a fork is held in memory and written in one commit. */
@@ -36,14 +39,14 @@ const LARGEST_BYTES = 32_000_000;
 
 class Family {
   private bytes = 0;
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Kernel) {}
 
   async log(runId: string): Promise<Recorded[]> {
     const { database } = this.services;
     const length = (await readRun(database, runId)).record.summary.fold.nextSeq;
     const log: Recorded[] = [];
-    while (log.length < length) {
-      for (const [envelope, note] of await readPage(database, runId, log.length, length)) {
+    for await (const page of logPages(database, runId, 0, length)) {
+      for (const [envelope, note] of page) {
         this.bytes += envelope.length;
         log.push(toRecorded(envelope, note));
       }
@@ -86,7 +89,7 @@ interface Plan extends ForkPreview {
   toolOf: Map<string, string>;
 }
 
-async function plan(services: Services, actor: Actor, { runId, seq }: Place): Promise<Plan> {
+async function plan(services: Kernel, actor: Actor, { runId, seq }: Place): Promise<Plan> {
   const origin = await existingRun(services, runId);
   const { head, record } = origin;
   if (!isProgram(head) || head?.parent) {
@@ -130,7 +133,7 @@ async function plan(services: Services, actor: Actor, { runId, seq }: Place): Pr
   };
 }
 
-export async function previewFork(services: Services, actor: Actor, place: Place): Promise<ForkPreview> {
+export async function previewFork(services: Kernel, actor: Actor, place: Place): Promise<ForkPreview> {
   const { canReplace, originOpen, writes } = await plan(services, actor, place);
   return { canReplace, originOpen, writes };
 }
@@ -151,7 +154,7 @@ function inherit({ envelope, note }: Recorded): [RunEvent, EventNote] {
 }
 
 /** The events that give `step` the operator's result. */
-async function replacement(services: Services, step: Recorded, result: Json): Promise<[RunEvent, EventNote][]> {
+async function replacement(services: Kernel, step: Recorded, result: Json): Promise<[RunEvent, EventNote][]> {
   const { event, seq } = step.envelope;
   if (event.kind === 'MapIterationJoined') {
     const drydock = withExtra(event.payload.drydock, { output: result, error: undefined, replaced: true });
@@ -167,7 +170,7 @@ async function replacement(services: Services, step: Recorded, result: Json): Pr
 }
 
 /** The rows of the writes that a fork inherits, by which its own later writes are known to repeat them. */
-async function inheritedWrites({ tools }: Services, kinship: Kinship, log: readonly Recorded[]): Promise<Write[]> {
+async function inheritedWrites({ tools }: Kernel, kinship: Kinship, log: readonly Recorded[]): Promise<Write[]> {
   const rows = log.map(async (recorded, seq): Promise<Write[]> => {
     const call = writeIn(recorded);
     const tool = call && (tools.named(call.tool) ?? (await tools.ofIntent(call.tool, recorded.note)));
@@ -188,7 +191,7 @@ async function inheritedWrites({ tools }: Services, kinship: Kinship, log: reado
 
 /** Refuses if an agent has opened the origin since its writes were listed, because a branch may have made more. */
 async function abandonOrigin(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   { id, headHash, record }: RunRow,
   fork: string,
@@ -202,7 +205,7 @@ async function abandonOrigin(
   await closeAbandonedBranches(services);
 }
 
-export async function forkRun(services: Services, actor: Actor, place: Place, body: ForkBody): Promise<string> {
+export async function forkRun(services: Kernel, actor: Actor, place: Place, body: ForkBody): Promise<string> {
   const { requestId: id, acknowledged, reason } = body;
   const result = body.result === undefined ? undefined : readValue('result', body.result);
   const { log, origin, originOpen, toolOf, canReplace, writes: all } = await plan(services, actor, place);

@@ -1,10 +1,10 @@
 /** A held write as the person who decides about it sees it: why it was held, and the write that it resembles. */
-import type { HoldFacts } from '@/lib/api/cases/cases';
+import type { HoldFacts } from '@/lib/api/cases/case-answers';
+import type { Hold } from '@/lib/domain/log/event-note';
 import { humanize } from '@/lib/domain/text';
 import { callWords } from '@/lib/domain/tools/call-words';
 import { denominationOf, moneyOf } from '@/lib/domain/tools/money';
 import type { ConsoleTable } from '@/lib/domain/tools/tool';
-import type { Hold } from '@/lib/domain/writes/hold';
 import type { Write } from '@/lib/domain/writes/write';
 import { sameValue } from '@/lib/json/canonical';
 import { clip } from '@/lib/json/clip';

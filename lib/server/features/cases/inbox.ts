@@ -1,14 +1,12 @@
 /** Only what needs a person. Each group is read from a partial index, so idle and closed runs cost it nothing. */
-import type { Inbox, InboxItem } from '@/lib/api/cases/cases';
+import type { Inbox, InboxItem } from '@/lib/api/cases/case-answers';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { ReviewKind } from '@/lib/domain/cases/casework';
 import { type Cause, type CauseRule, causesWhere, INBOX_GROUPS, type InboxGroup } from '@/lib/domain/driving/causes';
-import type { EventNote } from '@/lib/domain/log/event-note';
+
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { activitySlot } from '@/lib/server/ledger/run-row';
-import type { Services } from '@/lib/server/services';
-import { caseWords } from '@/lib/server/visibility/case-words';
-import { masksFor } from '@/lib/server/visibility/payloads';
-import { readableEvent } from '@/lib/server/visibility/shown-events';
+import { type CaseLine, caseLines } from '@/lib/server/visibility/case-words';
 import { signatureOf } from './case-view';
 
 export const INBOX_PAGE = 20;
@@ -52,7 +50,7 @@ const CANDIDATES: Record<InboxGroup, string> = {
 };
 
 const STATEMENT = `
-  select grp, item.id, item.seq, since, run.head, run.cause, event.envelope, event.note, owner.person_id, owner.name,
+  select grp, item.id, item.seq, since, (select cause from runs where id = item.id), owner.person_id, owner.name,
     (select actor::text from proposals where run_id = item.id and seq = item.seq and status = 'pending'),
     array(select kind from reviews where run_id = item.id and seq = item.seq and closed_at is null),
     exists (select from notes where run_id = item.id and seq = item.seq and kind = 'correction' offset 0)
@@ -62,32 +60,14 @@ const STATEMENT = `
       `$${at + 2}::int`,
     ),
   ).join(' union all ')}) as item
-  cross join lateral (select head, cause from runs where id = item.id limit 1) as run
-  left join lateral (
-    select envelope, note from events
-    where run_id = item.id and seq = item.seq and octet_length(envelope) <= ${LARGEST_EVENT} limit 1) as event on true
   left join lateral (select person_id, name from owners where run_id = item.id and seq = item.seq limit 1) as owner on true
   order by since, item.id`;
 
 type Maybe = string | null;
-type Row = [
-  InboxGroup,
-  string,
-  number,
-  number,
-  string,
-  Cause,
-  Maybe,
-  string,
-  Maybe,
-  string,
-  Maybe,
-  ReviewKind[],
-  boolean,
-];
+type Row = [InboxGroup, string, number, number, Cause, Maybe, string, Maybe, ReviewKind[], boolean];
 
 export async function readInbox(
-  { database, tools }: Services,
+  { database, tools }: Kernel,
   actor: Actor,
   expand: { group?: InboxGroup; limit: number },
 ): Promise<Inbox> {
@@ -97,25 +77,21 @@ export async function readInbox(
     ...INBOX_GROUPS.map((group) => limitOf(group) + 1),
   ]);
 
-  const maskOf = await masksFor(
-    { database, tools, actor },
-    rows.map(([, runId]) => runId),
-  );
+  const places = rows.map(([, runId, seq]) => ({ runId, seq }));
+  const lines = await caseLines({ database, tools, actor }, places, LARGEST_EVENT);
 
-  async function toItem(row: Row): Promise<InboxItem> {
-    const [, runId, seq, since, head, cause, envelope, note, ownerId, ownerName, proposer, reviews, corrected] = row;
-    const words = envelope
-      ? await caseWords(tools, maskOf(runId), readableEvent({ runId, seq }, envelope, note))
-      : undefined;
+  function toItem(row: Row, at: number): InboxItem {
+    const [, runId, seq, since, cause, ownerId, ownerName, proposer, reviews, corrected] = row;
+    const { runName, summary, money, event } = lines[at] as CaseLine;
     return {
       runId,
-      runName: maskOf(runId).text(JSON.parse(head).name),
+      runName,
       seq,
-      summary: words?.summary ?? `A large event at step ${seq}`,
-      money: words?.money?.text,
+      summary,
+      money: money?.text,
       since,
       cause,
-      holdReason: envelope && cause === 'held' ? (JSON.parse(note) as EventNote).hold?.reason : undefined,
+      holdReason: cause === 'held' ? event?.note.hold?.reason : undefined,
       owner: ownerId === null ? undefined : { id: ownerId, name: ownerName },
       proposedBy: proposer === null ? undefined : signatureOf(JSON.parse(proposer)),
       reviews,
@@ -123,10 +99,10 @@ export async function readInbox(
     };
   }
 
-  const groups = INBOX_GROUPS.map(async (group) => {
-    const found = rows.filter(([name]) => name === group);
-    const items = await Promise.all(found.slice(0, limitOf(group)).map(toItem));
+  const groups = INBOX_GROUPS.map((group) => {
+    const found = rows.flatMap((row, at) => (row[0] === group ? toItem(row, at) : []));
+    const items = found.slice(0, limitOf(group));
     return { group, items, more: found.length > items.length };
   });
-  return { groups: (await Promise.all(groups)).filter(({ items }) => items.length > 0) };
+  return { groups: groups.filter(({ items }) => items.length > 0) };
 }

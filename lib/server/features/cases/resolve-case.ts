@@ -6,13 +6,14 @@ import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { parseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
+import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Place, Recorded } from '@/lib/server/ledger/read-log';
-import type { Services } from '@/lib/server/services';
+import type { Place, Recorded } from '@/lib/server/ledger/place';
+import { readValue } from '@/lib/server/platform/http/body';
 import { isPending } from './approval';
 import { decideHold, resembledIn } from './decide-hold';
-import { alreadyDecided, readValue, requireHead, requireRun, routeOf } from './decision';
+import { alreadyDecided, requireHead, requireRun, routeOf } from './decision';
 import { checkOutput, openCall, settle, unmasked } from './resolve';
 import { notes, proposals } from './tables';
 
@@ -30,7 +31,7 @@ async function openAt(run: Draft, seq: number): Promise<Recorded> {
 }
 
 export function resolveCase(
-  services: Services,
+  services: DrivingNeeds,
   actor: Actor,
   { runId, seq }: Place,
   body: ResolveBody,
@@ -53,7 +54,7 @@ export function resolveCase(
 }
 
 async function pendingProposal(
-  { database }: Services,
+  { database }: DrivingNeeds,
   place: Place,
   id: string,
 ): Promise<typeof proposals.$inferSelect> {
@@ -65,7 +66,7 @@ async function pendingProposal(
 
 /** Appends the very bytes that were proposed: for a second person, or for the proposer as an override. */
 export function approve(
-  services: Services,
+  services: DrivingNeeds,
   actor: Actor,
   place: Place,
   { proposalId, requestId, takeOver, overrideReason }: ApproveBody,
@@ -88,7 +89,7 @@ export function approve(
 
 /** Also how a proposer withdraws. */
 export function reject(
-  services: Services,
+  services: DrivingNeeds,
   actor: Actor,
   place: Place,
   { proposalId, reason }: { proposalId: string; reason: string },

@@ -18,9 +18,9 @@ import { appendResult, RETRY, type ResultExtra } from '@/lib/server/features/dri
 import { leaseHeld, revokeLease } from '@/lib/server/features/driving/lease';
 import { closeReviews, raiseReview } from '@/lib/server/features/driving/reviews';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Recorded } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Recorded } from '@/lib/server/ledger/place';
 import { mismatches, refOf } from '@/lib/server/ledger/tools/tool';
-import type { Services } from '@/lib/server/services';
 import { type Decision, passApproval, writeIn } from './approval';
 import { leaveReceipt, takesOver } from './decision';
 
@@ -47,7 +47,7 @@ export async function openCall(run: Draft): Promise<Recorded | undefined> {
 
 /** What a person meant by an output in which a locked field is masked. No other masked value can be recorded. */
 export async function unmasked(
-  { tools }: Services,
+  { tools }: Kernel,
   { envelope: { event }, note }: Recorded,
   output: Json,
 ): Promise<Json> {
@@ -61,7 +61,7 @@ export async function unmasked(
 
 /** Refuses an output that could not be this call's. Saying that it never happened needs no schema. */
 export async function checkOutput(
-  { tools }: Services,
+  { tools }: Kernel,
   { envelope: { event }, note }: Recorded,
   output: Json,
 ): Promise<void> {
@@ -83,7 +83,7 @@ export async function checkOutput(
 
 /** Closes the open call `intent`, whose output has passed `checkOutput`, or leaves it for a second person. */
 export async function settle(
-  services: Services,
+  services: Kernel,
   run: Draft,
   intent: Recorded,
   request: Settlement,
@@ -166,7 +166,7 @@ export function recordDecision(
 }
 
 /** The protocol's resolve, which names no position: it settles whichever write is open. */
-export async function resolveOpenWrite(services: Services, run: Draft, request: Settlement): Promise<void> {
+export async function resolveOpenWrite(services: Kernel, run: Draft, request: Settlement): Promise<void> {
   const intent = await openCall(run);
   if (intent?.envelope.event.kind === 'ToolCallRequested') await checkOutput(services, intent, request.output);
   if (!intent || run.fold.status !== 'needs_reconciliation') {

@@ -1,6 +1,7 @@
 /** What people read and do about a run that needs them. Each action answers with the case as it then stands. */
 import { Hono } from 'hono';
 import type { z } from 'zod';
+import type { CheckResult, FinishPreview } from '@/lib/api/cases/case-answers';
 import {
   abandonBody,
   answerBody,
@@ -14,31 +15,30 @@ import {
   resolveBody,
   reviewedBody,
 } from '@/lib/api/cases/case-requests';
-import type { CheckResult, FinishPreview } from '@/lib/api/cases/cases';
 import { type Forked, forkBody } from '@/lib/api/cases/run-forks';
-import { runParams } from '@/lib/api/runs/runs';
+import { runParams } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
 import { listOperators } from '@/lib/server/features/access/operators';
-import type { Place } from '@/lib/server/ledger/read-log';
-import { allow, readerOf } from '@/lib/server/platform/http/allow';
-import { parseBody, parseParams, parseQuery, placeOf } from '@/lib/server/platform/http/body';
+import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
+import type { Place } from '@/lib/server/ledger/place';
+import { allow } from '@/lib/server/platform/http/allow';
+import { parseBody, parseParams, parseQuery, placeOf, readValue } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import type { Services } from '@/lib/server/services';
-import { maskFor, showPayload } from '@/lib/server/visibility/payloads';
+import { maskFor, readerOf, showPayload } from '@/lib/server/visibility/payloads';
 import { closeAbandonedBranches } from './abandon-branches';
 import { addNote, markReviewed, setOwner } from './annotate';
 import { answerRun, checkAnswer } from './answer-run';
 import { caseEvent, caseView, sameProviderId } from './case-view';
 import { abandon, finalOutput, finish, requireFinishable } from './close-run';
-import { readValue, requireHead, routeOf } from './decision';
+import { requireHead, routeOf } from './decision';
 import { forkRun, previewFork } from './fork-run';
 import { INBOX_PAGE, readInbox } from './inbox';
 import { checkOutput, unmasked } from './resolve';
 import { approve, reject, resolveCase } from './resolve-case';
 
-type CaseCommand<Body> = (services: Services, actor: Actor, place: Place, body: Body) => Promise<unknown>;
+type CaseCommand<Body> = (services: DrivingNeeds, actor: Actor, place: Place, body: Body) => Promise<unknown>;
 
-export function caseRoutes(services: Services): Hono<AppEnv> {
+export function caseRoutes(services: DrivingNeeds): Hono<AppEnv> {
   const { ledger, database } = services;
   const routes = new Hono<AppEnv>();
   const CASE = '/runs/:id/cases/:seq';
@@ -95,7 +95,7 @@ export function caseRoutes(services: Services): Hono<AppEnv> {
       requireFinishable(run);
       return {
         headHash: run.headHash,
-        output: showPayload((await maskFor(readerOf(c), run.id)).value(await finalOutput(run))),
+        output: showPayload((await maskFor(readerOf(services, c), run.id)).value(await finalOutput(run))),
       };
     });
     return c.json(preview);

@@ -14,8 +14,8 @@ import { valueForm } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Place } from '@/lib/server/ledger/read-log';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place } from '@/lib/server/ledger/place';
 import { appendResult, deliver, threadOf } from './call-result';
 import { promptShape } from './prompt-shape';
 
@@ -29,7 +29,7 @@ export async function completionOf(run: Draft, seq: number): Promise<Completion 
 
 /** Answers an intent that is already in the log, with its completion if it has one. */
 export async function replay(
-  services: Services,
+  services: Kernel,
   run: Draft,
   before: Attempt,
   seq: number,
@@ -61,7 +61,7 @@ export interface PlannedCall {
 type Request = Pick<Call, 'call' | 'digest' | 'invoke'> & { prompt?: PromptShape };
 
 export function planCall(
-  services: Services,
+  services: Kernel,
   run: Draft,
   calls: CallIndex,
   before: Attempt,
@@ -97,7 +97,7 @@ export async function originalOf(run: Draft, { turn, note }: PlannedCall): Promi
 
 /** Writes the intent, and for a copy its completion too. */
 export function appendCall(
-  services: Services,
+  services: Kernel,
   run: Draft,
   intent: Intent,
   { attempt, calls, note }: PlannedCall,
@@ -135,7 +135,7 @@ export interface ModelIntentAnswer {
 }
 
 export async function beginModelCall(
-  services: Services,
+  services: Kernel,
   run: Draft,
   attempt: Attempt,
   request: ModelIntentRequest,

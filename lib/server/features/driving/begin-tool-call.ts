@@ -12,9 +12,9 @@ import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { idempotencyKey, openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
-import type { Services } from '@/lib/server/services';
 import { appendCall, originalOf, planCall, replay, taken, toolDigest } from './begin-call';
 import { beginWrite } from './begin-write';
+import type { DrivingNeeds } from './needs';
 import { needsPerson, pickUpOpenCall } from './open-write';
 
 export interface ToolIntentAnswer {
@@ -32,7 +32,7 @@ function answerOf({ seq, idempotency_key, effect }: ToolIntent, completion: Comp
 }
 
 async function declarationFor(
-  { tools }: Services,
+  { tools }: DrivingNeeds,
   { tool: name, input }: ToolIntentRequest,
   { declaration }: ToolIntentExtra,
 ): Promise<Tool> {
@@ -52,7 +52,7 @@ function withoutDeclaration(extra: Json | undefined): Json | undefined {
 
 /** A held write's refusal is returned and not thrown, because its intent must still be committed. */
 export async function beginToolCall(
-  services: Services,
+  services: DrivingNeeds,
   run: Draft,
   attempt: Attempt,
   request: ToolIntentRequest,

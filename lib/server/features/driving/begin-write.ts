@@ -13,18 +13,23 @@ import { mayHaveHappened, ruleOnWrite, rulesFor, type WriteRuling } from '@/lib/
 import { type Write, writeOf } from '@/lib/domain/writes/write';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
-import { type Place, placeKey, readEvent } from '@/lib/server/ledger/read-log';
+import { type Place, placeKey } from '@/lib/server/ledger/place';
+import { readEvent } from '@/lib/server/ledger/read-log';
 import { openPolicyOf, positionalKey, refOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { nextPlace, writesLike } from '@/lib/server/ledger/writes';
-import type { Services } from '@/lib/server/services';
 import { appendCall, completionOf, type Original, type PlannedCall } from './begin-call';
 import { type Family, familyOf, requireLiveFamily } from './family';
+import type { DrivingNeeds } from './needs';
 import { closeReviews, raiseReview } from './reviews';
 
 const placeOf = ({ runId, seq }: Place): Place => ({ runId, seq });
 
 /** Undefined if the write is open, or its result has been erased. */
-async function originalAt({ database }: Services, run: Draft, { runId, seq }: Place): Promise<Original | undefined> {
+async function originalAt(
+  { database }: DrivingNeeds,
+  run: Draft,
+  { runId, seq }: Place,
+): Promise<Original | undefined> {
   if (runId === run.id) {
     const completion = await completionOf(run, seq);
     return completion && { runId, seq, completion };
@@ -42,7 +47,7 @@ function isContested(tool: Tool, write: Write, { family, lineage }: Family): boo
   );
 }
 
-async function earlierRows(services: Services, run: Draft, write: Write, planned: PlannedCall): Promise<Write[]> {
+async function earlierRows(services: DrivingNeeds, run: Draft, write: Write, planned: PlannedCall): Promise<Write[]> {
   const { attempt, calls, note, turn } = planned;
   const leftItsPath = turn && (attempt.fork || attempt.irregular);
   const unseen = leftItsPath ? unseenWrites(turn.thread, turn.cursor) : [];
@@ -61,7 +66,7 @@ async function earlierRows(services: Services, run: Draft, write: Write, planned
  * for as its tool's former declarations knew it, and what is found is given today's identity.
  */
 async function formerlyEqual(
-  { database, tools }: Pick<Services, 'database' | 'tools'>,
+  { database, tools }: Pick<DrivingNeeds, 'database' | 'tools'>,
   tool: Tool,
   write: Write,
   input: Json,
@@ -77,7 +82,7 @@ async function formerlyEqual(
 }
 
 async function mayResend(
-  { tools }: Services,
+  { tools }: DrivingNeeds,
   run: Draft,
   tool: Tool,
   { row, keyedAt }: ComparedWrite,
@@ -110,7 +115,7 @@ function supersede(run: Draft, { row }: ComparedWrite): void {
 
 /** Appends the intent with its row. Gives the intent as recorded, and for a copy the completion that it was given. */
 export async function beginWrite(
-  services: Services,
+  services: DrivingNeeds,
   run: Draft,
   tool: Tool,
   asked: ToolIntent,

@@ -9,7 +9,7 @@ import { outcomeAfter } from '@/lib/domain/writes/outcome';
 import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 
 /** Under `drydock` on a failure that had no effect: the SDK makes the call again. */
 export const RETRY: Json = toJson({ retry: true });
@@ -60,12 +60,12 @@ export function appendResult(run: Draft, result: Json, note: EventNote, extra: R
   });
 }
 
-export function threadOf({ config }: Services, run: Draft, calls: CallIndex): Thread {
+export function threadOf({ config }: Kernel, run: Draft, calls: CallIndex): Thread {
   return { calls, turns: run.record.turns, now: run.now, windowMs: config.retryWindowMs };
 }
 
 /** Notes that `attempt` now has the result of the call at `seq`. */
-export function deliver(services: Services, run: Draft, calls: CallIndex, attempt: Attempt, seq: number): void {
+export function deliver(services: Kernel, run: Draft, calls: CallIndex, attempt: Attempt, seq: number): void {
   const step = calls.at(seq);
   if (!step) throw new Error(`run ${run.id} has no call at seq ${seq}`);
   const cursor = cursorAfter(attempt.cursor, step, step.copyOf !== undefined);

@@ -10,9 +10,9 @@ import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { providerIdOf } from '@/lib/domain/writes/write';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Recorded } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Recorded } from '@/lib/server/ledger/place';
 import { mismatches, refOf } from '@/lib/server/ledger/tools/tool';
-import type { Services } from '@/lib/server/services';
 import { appendResult, deliver } from './call-result';
 import { judgeFailure } from './open-write';
 
@@ -29,7 +29,7 @@ async function openIntent(run: Draft, seq: number, kind: Intent['kind']): Promis
 }
 
 export async function completeModelCall(
-  services: Services,
+  services: Kernel,
   run: Draft,
   attempt: Attempt,
   request: ModelCompletionRequest,
@@ -57,7 +57,7 @@ export function reportedResult({ output, error }: ToolCompletionRequest): Json |
 }
 
 export async function completeToolCall(
-  services: Services,
+  services: Kernel,
   run: Draft,
   attempt: Attempt,
   request: ToolCompletionRequest,

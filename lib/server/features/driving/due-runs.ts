@@ -4,8 +4,8 @@ import type { DueRun } from '@/lib/api/driving/sdk';
 import { dueSince, shouldWake } from '@/lib/domain/driving/waking';
 import { fingerprint } from '@/lib/json/hash';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { RUN_COLUMNS, type RunColumns, toRunRow } from '@/lib/server/ledger/run-row';
-import type { Services } from '@/lib/server/services';
 import { wakeups } from './tables';
 
 function forgetClosedBranches(root: Draft): void {
@@ -41,7 +41,7 @@ const MOST_CANDIDATES = 2000;
 /** For timers, and for news of another server's commit that was lost. */
 const POLL_MS = 250;
 
-async function dueRuns({ database }: Services, programs: string[]): Promise<DueRun[]> {
+async function dueRuns({ database }: Kernel, programs: string[]): Promise<DueRun[]> {
   const now = Date.now();
   // Latest first, so that runs which never get anywhere cannot crowd out one that has just become due.
   const rows = await database.query<[number, ...RunColumns]>(
@@ -61,7 +61,7 @@ async function dueRuns({ database }: Services, programs: string[]): Promise<DueR
 
 /** Answers as soon as any run is due, or with none at `until` or when the server is stopping. */
 export async function awaitDueRuns(
-  services: Services,
+  services: Kernel,
   { programs, busy }: { programs: string[]; busy: string[] },
   until: number,
   signal: AbortSignal,

@@ -5,10 +5,10 @@ import { Refusal } from '@/lib/domain/refusal';
 import { type Kinship, kinshipOf } from '@/lib/domain/writes/write';
 import { itemsOf, type Json, member, plainText } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
 import type { Database } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
 
 export interface Family extends Kinship {
   /** If the family is a fork: the writes that its maker agreed to repeat, by `placeKey`, and their tools. */
@@ -38,7 +38,10 @@ async function readOrigin(database: Database, root: string): Promise<Origin> {
   };
 }
 
-export async function familyOf({ database, origins }: Services, { id, head }: Draft): Promise<Family> {
+export async function familyOf(
+  { database, origins }: Kernel & { origins: OriginCache },
+  { id, head }: Draft,
+): Promise<Family> {
   const kinship = kinshipOf(id, head);
   if (!head?.parent && !head?.forkedFrom) return kinship;
   const origin = origins.get(kinship.family) ?? (await readOrigin(database, kinship.family));
@@ -47,7 +50,7 @@ export async function familyOf({ database, origins }: Services, { id, head }: Dr
 }
 
 /** A branch gets no go-ahead once the run that started it, or the whole workflow, has ended. */
-export async function requireLiveFamily({ database }: Services, { head }: Draft): Promise<void> {
+export async function requireLiveFamily({ database }: Kernel, { head }: Draft): Promise<void> {
   for (const id of head?.parent ? new Set([head.parent.run, head.parent.root]) : []) {
     const { status } = (await readRun(database, id)).record.summary.fold;
     if (isTerminal(status))

@@ -8,9 +8,10 @@ import { rulesOfUndeclared, writeInLog } from '@/lib/domain/writes/from-log';
 import { basisOf, fitsRules, identify } from '@/lib/domain/writes/identity';
 import { agentKeyOf, kinshipOf } from '@/lib/domain/writes/write';
 import { JsonError } from '@/lib/json/parse';
-import { type Place, type Recorded, toRecorded } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place, Recorded } from '@/lib/server/ledger/place';
+import { toRecorded } from '@/lib/server/ledger/read-log';
 import { storeWrites, type WriteChange } from '@/lib/server/ledger/writes';
-import type { Services } from '@/lib/server/services';
 
 const ROWS_PER_READ = 200;
 const DOUBTED_MS = 30 * 86_400_000;
@@ -43,7 +44,7 @@ function readable(envelope: Maybe, note: string): Recorded | undefined {
   }
 }
 
-async function changeFor({ tools }: Services, row: Row): Promise<WriteChange[]> {
+async function changeFor({ tools }: Kernel, row: Row): Promise<WriteChange[]> {
   const [runId, seq, envelope, note, closingEnvelope, closingNote, head, rootHead, rootId, isBare] = row;
   const intent = readable(envelope, note);
   const event = intent?.envelope.event;
@@ -81,7 +82,7 @@ const RAISE_DOUBTS = `insert into reviews (run_id, seq, kind, at) select run_id,
    where ${AT_PLACES} and outcome = 'unknown' and effect = 'write' and tool_version is not null
      and settled_at > $3 on conflict do nothing`;
 
-export async function fillWrites(services: Services): Promise<void> {
+export async function fillWrites(services: Kernel): Promise<void> {
   const { database, tools } = services;
   const declared = tools.list();
   const stale = await database.query<[Place['runId'], Place['seq']]>(STALE_PLACES, [

@@ -11,14 +11,15 @@ import { fingerprint } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { readTyped } from '@/lib/json/typed';
 import type { Json } from '@/lib/json/value';
-import { isAt, reports } from '@/lib/server/features/cases/tables';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import { isAt } from '@/lib/server/ledger/place';
 import { readWrite } from '@/lib/server/ledger/writes';
-import type { Services } from '@/lib/server/services';
 import { completionOf } from './begin-call';
 import { reportedResult } from './complete-call';
 import type { Driver } from './lease';
 import { raiseReview } from './reviews';
+import { reports } from './tables';
 
 const REPORTS_PER_WRITE = 20;
 
@@ -30,7 +31,7 @@ function disagrees(report: Json, unknown: boolean, completion: Completion): bool
 
 /** Keeps a completion that was refused, if it is about a write and says something that the log does not. */
 export async function keepReport(
-  { database, tools }: Services,
+  { database, tools }: Kernel,
   run: Draft,
   driver: Driver,
   body: string,

@@ -1,5 +1,7 @@
 /** A run has one driver at a time: whoever holds its lease. Opening takes it, and each open starts an attempt. */
+
 import { randomUUID } from 'node:crypto';
+import type { Context } from 'hono';
 import type { ReleaseBody } from '@/lib/api/driving/sdk';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Attempt, beginAttempt } from '@/lib/domain/driving/attempts';
@@ -16,7 +18,9 @@ import { fingerprint } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { AppEnv } from '@/lib/server/platform/http/env';
+import { runIdOf } from '@/lib/server/platform/http/wire';
 import { appendEvents } from './append-events';
 import { appendResult, RETRY, threadOf } from './call-result';
 import { raiseReview } from './reviews';
@@ -58,7 +62,7 @@ export interface Opened {
 
 type Terms = Pick<Lease, 'recordPrompts' | 'sdk'>;
 
-function renewed({ config }: Services, run: Draft, lease: Omit<Lease, 'expiresAt'>): Lease {
+function renewed({ config }: Kernel, run: Draft, lease: Omit<Lease, 'expiresAt'>): Lease {
   return { ...lease, expiresAt: run.now + (lease.sdk?.leaseMs ?? config.leaseTtlMs) };
 }
 
@@ -101,7 +105,7 @@ function refuseIfWaiting({ cause, record, now }: Draft): void {
 }
 
 export function openRun(
-  services: Services,
+  services: Kernel,
   driver: Driver,
   terms: Terms,
   { head, unlessWaiting }: { head?: Json; unlessWaiting?: boolean } = {},
@@ -153,7 +157,7 @@ export function openRun(
 
 /** Gives a released lease back to its driver, if nobody has opened or changed the run since. */
 export function continueAttempt(
-  services: Services,
+  services: Kernel,
   { runId, token }: Driver & { token: string },
   terms: Terms,
   length: number,
@@ -172,7 +176,7 @@ export function continueAttempt(
  * Lets a request through if it carries the run's token, live or expired, and renews the lease. `body` is the request's
  * text, when it is a step and not a heartbeat. Gives the attempt that the request belongs to.
  */
-export function passGate(services: Services, run: Draft, { token }: Driver, body?: string): Attempt {
+export function passGate(services: Kernel, run: Draft, { token }: Driver, body?: string): Attempt {
   const { lease, attempt: latest, interrupted, formerToken } = run.record;
   if (!lease || !latest) {
     if (body !== undefined && token !== undefined && token === formerToken) {
@@ -195,7 +199,7 @@ export function passGate(services: Services, run: Draft, { token }: Driver, body
   return attempt;
 }
 
-export function heartbeat(services: Services, driver: Driver): Promise<void> {
+export function heartbeat(services: Kernel, driver: Driver): Promise<void> {
   return services.ledger.transact(driver.runId, (run) => {
     passGate(services, run, driver);
     run.mustCommit();
@@ -204,7 +208,7 @@ export function heartbeat(services: Services, driver: Driver): Promise<void> {
 
 /** False if there was no lease to give up. Unless told otherwise, stopping on a successful call ends the turn well. */
 export function release(
-  services: Services,
+  services: Kernel,
   driver: Driver,
   { answered: endedWell, ...halt }: ReleaseBody = { answered: true },
 ): Promise<boolean> {
@@ -227,7 +231,7 @@ export function release(
 }
 
 /** Records that leases have lapsed, so that a run whose driver died changes state with no request arriving. */
-export async function sweepLeases({ database, ledger }: Services): Promise<void> {
+export async function sweepLeases({ database, ledger }: Kernel): Promise<void> {
   const lapsed = await database.query<[string]>(
     `select id from runs where state = 'in_flight' and lease_expires_at <= $1 limit 2000`,
     [Date.now()],
@@ -237,4 +241,8 @@ export async function sweepLeases({ database, ledger }: Services): Promise<void>
     run.mustCommit();
   };
   await Promise.all(lapsed.map(([id]) => ledger.transact(id, sweep)));
+}
+
+export function driverOf(c: Context<AppEnv>, runId = runIdOf(c)): Driver {
+  return { actor: c.get('actor'), runId, token: c.req.header('x-drive-token') };
 }

@@ -9,10 +9,10 @@ import { isDeclined } from '@/lib/domain/writes/outcome';
 import { resendDeadline } from '@/lib/domain/writes/resend';
 import { type Json, member } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Recorded } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Recorded } from '@/lib/server/ledger/place';
 import { openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { readWrite } from '@/lib/server/ledger/writes';
-import type { Services } from '@/lib/server/services';
 import { requireLiveFamily } from './family';
 import { raiseReview } from './reviews';
 
@@ -36,7 +36,7 @@ async function sendingOf(run: Draft, intent: Recorded): Promise<Sending> {
 }
 
 /** Parks the open write unless its declarations, then and now, and its key's age still allow sending it again. */
-function parkUnlessResendable({ tools }: Services, run: Draft, madeUnder: Tool | undefined, sending: Sending): void {
+function parkUnlessResendable({ tools }: Kernel, run: Draft, madeUnder: Tool | undefined, sending: Sending): void {
   if (run.record.openPolicy) return;
   // An operator's declaration that has been removed allows nothing. An agent's own was never in force.
   const today = madeUnder && (tools.named(madeUnder.name) ?? (madeUnder.from_agent ? madeUnder : undefined));
@@ -46,17 +46,12 @@ function parkUnlessResendable({ tools }: Services, run: Draft, madeUnder: Tool |
   if (openPolicy) run.mustCommit();
 }
 
-async function declarationOf({ tools }: Services, { envelope: { event }, note }: Recorded): Promise<Tool | undefined> {
+async function declarationOf({ tools }: Kernel, { envelope: { event }, note }: Recorded): Promise<Tool | undefined> {
   return event.kind === 'ToolCallRequested' ? tools.ofIntent(event.payload.tool, note) : undefined;
 }
 
 /** Gives the open call a go-ahead again, or its first if a person has released it from a hold. Otherwise it refuses. */
-export async function pickUpOpenCall(
-  services: Services,
-  run: Draft,
-  attempt: Attempt,
-  intent: Recorded,
-): Promise<void> {
+export async function pickUpOpenCall(services: Kernel, run: Draft, attempt: Attempt, intent: Recorded): Promise<void> {
   const { envelope, note } = intent;
   const isWrite = note.call !== undefined && changesThings(note.call);
   if (isWrite && isTerminal(run.fold.status)) throw new Refusal('wrong_state', `The run is ${run.fold.status}.`);
@@ -98,7 +93,7 @@ export async function pickUpOpenCall(
  * open and go on is still heard if the write may be sent again, and then this gives true: the failure is in doubt.
  */
 export function judgeFailure(
-  services: Services,
+  services: Kernel,
   run: Draft,
   tool: Tool,
   failure: Json,
@@ -132,7 +127,7 @@ export function judgeFailure(
 const RUNS_PER_SWEEP = 500;
 
 /** Parks the stalled writes that may no longer be sent again, so that people hear of them with no invoke arriving. */
-export async function parkExpiredWrites(services: Services): Promise<void> {
+export async function parkExpiredWrites(services: Kernel): Promise<void> {
   const { database, ledger } = services;
   const due = await database.query<[string]>(
     `select id from runs where parks_at <= $1 order by parks_at limit ${RUNS_PER_SWEEP}`,
@@ -148,6 +143,6 @@ export async function parkExpiredWrites(services: Services): Promise<void> {
 }
 
 /** After a change of declarations, has the next sweep look at every stalled write again. */
-export async function reviewStalledWrites({ database }: Services): Promise<void> {
+export async function reviewStalledWrites({ database }: Kernel): Promise<void> {
   await database.query('update runs set parks_at = 0 where parks_at > 0');
 }

@@ -7,39 +7,37 @@ import {
   modelCompletionRequest,
   modelIntentRequest,
   openRequest,
-  resolveRequest,
   toolCompletionRequest,
   toolIntentRequest,
 } from '@/lib/api/driving/v1';
-import type { Actor, Permission } from '@/lib/domain/access/roles';
+import type { Actor } from '@/lib/domain/access/roles';
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
-import { resolveOpenWrite } from '@/lib/server/features/cases/resolve';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { readLog } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
-import { allow, readerOf } from '@/lib/server/platform/http/allow';
+import { allow } from '@/lib/server/platform/http/allow';
 import { parseQuery, readBody } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import { answer, answerList, driverOf, readRequest, runIdOf } from '@/lib/server/platform/http/wire';
-import type { Services } from '@/lib/server/services';
-import { maskFor } from '@/lib/server/visibility/payloads';
-import { maskedLog } from '@/lib/server/visibility/shown-events';
+import { answer, answerList, readRequest, runIdOf } from '@/lib/server/platform/http/wire';
+import { maskFor, readerOf } from '@/lib/server/visibility/payloads';
+import { maskedLog } from '@/lib/server/visibility/shown-log';
 import { appendEvents } from './append-events';
 import { beginModelCall } from './begin-call';
 import { beginToolCall } from './begin-tool-call';
 import { completeModelCall, completeToolCall } from './complete-call';
 import { keepReport } from './keep-report';
-import { heartbeat, isClientDriven, openRun, passGate, release } from './lease';
+import { driverOf, heartbeat, isClientDriven, openRun, passGate, release } from './lease';
+import type { DrivingNeeds } from './needs';
 
 type Step = (run: Draft, attempt: Attempt, body: string, actor: Actor) => Promise<unknown>;
 
-export function clientRunRoutes(services: Services): Hono<AppEnv> {
+export function clientRunRoutes(services: DrivingNeeds): Hono<AppEnv> {
   const { ledger, database, config } = services;
   const routes = new Hono<AppEnv>().basePath('/client-runs');
 
-  const drive = (name: string, step: Step, permission: Permission = 'drive'): void => {
-    routes.post(`/:id/${name}`, allow(permission), async (c) => {
+  const drive = (name: string, step: Step): void => {
+    routes.post(`/:id/${name}`, allow('drive'), async (c) => {
       const body = await readBody(c);
       const driver = driverOf(c);
       const result = await ledger.transact(driver.runId, (run) =>
@@ -53,17 +51,18 @@ export function clientRunRoutes(services: Services): Hono<AppEnv> {
   routes.post('/', allow('drive'), async (c) => {
     const { run_id: run = randomUUID(), record_prompts } = readRequest(openRequest, await readBody(c));
     const { created, token, length } = await openRun(services, driverOf(c, run), { recordPrompts: record_prompts });
-    return answerList({ run, drive_token: token }, 'log', readLog(database, run, 0, length), created ? 201 : 200);
+    return answerList({ run, drive_token: token }, 'log', readLog(database, run, length), created ? 201 : 200);
   });
 
   routes.get('/:id/log', allow('readLogs'), async (c) => {
     const { from_seq } = parseQuery(c, logQuery);
     const { id, record } = await readRun(database, runIdOf(c));
     if (!isClientDriven(record)) throw new Refusal('unknown_run', `There is no client-driven run ${id}.`);
+    const mask = await maskFor(readerOf(services, c), id);
     return answerList(
       {},
       'log',
-      maskedLog(await maskFor(readerOf(c), id), readLog(database, id, from_seq, record.summary.fold.nextSeq)),
+      maskedLog(database, { runId: id, mask, from: from_seq, before: record.summary.fold.nextSeq }),
     );
   });
 
@@ -102,16 +101,6 @@ export function clientRunRoutes(services: Services): Hono<AppEnv> {
     };
     return answer(await ledger.transact(driver.runId, complete));
   });
-
-  drive(
-    'resolve',
-    async (run, _attempt, body, actor) => {
-      const { output } = readRequest(resolveRequest, body);
-      await resolveOpenWrite(services, run, { actor, route: 'v1', output, takeOver: false, keepLease: true });
-      return { run: run.id, resolved: true };
-    },
-    'resolve',
-  );
 
   routes.post('/:id/heartbeat', allow('drive'), async (c) => {
     await heartbeat(services, driverOf(c));

@@ -2,10 +2,10 @@
 import { type Attempt, arriveAt, passEvent, revisit } from '@/lib/domain/driving/attempts';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Draft } from '@/lib/server/ledger/draft';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { deliver } from './call-result';
 
-export async function reportReplay(services: Services, run: Draft, opened: Attempt, before: number): Promise<void> {
+export async function reportReplay(services: Kernel, run: Draft, opened: Attempt, before: number): Promise<void> {
   if (before > Math.max(opened.from, 1))
     throw new Refusal('divergence', `The log held ${opened.from} events when this attempt opened it.`);
   const calls = await run.calls();

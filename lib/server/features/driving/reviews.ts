@@ -1,9 +1,10 @@
 /** Putting a write before a person, although no run waits for it. */
 import { and, inArray, isNull } from 'drizzle-orm';
 import type { ReviewKind } from '@/lib/domain/cases/casework';
-import { isAt, reviews } from '@/lib/server/features/cases/tables';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Place } from '@/lib/server/ledger/place';
+import { isAt } from '@/lib/server/ledger/place';
 import type { Transaction } from '@/lib/server/platform/db/database';
+import { reviews } from './tables';
 
 /** Opens the review, or opens it again. */
 export async function raiseReview(tx: Transaction, place: Place, kind: ReviewKind, at: number): Promise<void> {

@@ -1,18 +1,17 @@
 /** The routes that Drydock's own SDK uses beside `/v1`. */
 import { Hono } from 'hono';
 import { type LeaseAnswer, leaseBody, releaseBody, replayedBody, workerBody } from '@/lib/api/driving/sdk';
-import { readValue } from '@/lib/server/features/cases/decision';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readLog } from '@/lib/server/ledger/read-log';
 import { allow } from '@/lib/server/platform/http/allow';
-import { parseBody } from '@/lib/server/platform/http/body';
+import { parseBody, readValue } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import { driverOf, streamed } from '@/lib/server/platform/http/wire';
-import type { Services } from '@/lib/server/services';
+import { streamed } from '@/lib/server/platform/http/wire';
 import { awaitDueRuns } from './due-runs';
-import { continueAttempt, openRun, passGate, release } from './lease';
+import { continueAttempt, driverOf, openRun, passGate, release } from './lease';
 import { reportReplay } from './report-replay';
 
-export function sdkRoutes(services: Services): Hono<AppEnv> {
+export function sdkRoutes(services: Kernel): Hono<AppEnv> {
   const { ledger, database, config } = services;
   return new Hono<AppEnv>()
     .post('/runs/:id/lease', allow('drive'), async (c) => {
@@ -38,7 +37,7 @@ export function sdkRoutes(services: Services): Hono<AppEnv> {
           : await continueAttempt(services, driver, terms, continueAt).then(() => 0);
       async function* lines(): AsyncGenerator<string> {
         yield JSON.stringify({ leaseMs } satisfies LeaseAnswer);
-        for await (const page of readLog(database, driver.runId, 0, length)) yield `\n${page.join('\n')}`;
+        for await (const page of readLog(database, driver.runId, length)) yield `\n${page.join('\n')}`;
       }
       if (length === 0) return c.json({ leaseMs } satisfies LeaseAnswer);
       return streamed(lines(), { 'content-type': 'application/jsonl' });

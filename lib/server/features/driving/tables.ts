@@ -1,4 +1,6 @@
-import { doublePrecision, index, pgTable, text, uuid } from 'drizzle-orm/pg-core';
+import { sql } from 'drizzle-orm';
+import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import type { ReportKind, ReviewKind } from '@/lib/domain/cases/casework';
 
 /** The runs that a worker could continue. A row is written in the commit that makes its run due, and goes when it is not. */
 export const wakeups = pgTable(
@@ -12,4 +14,40 @@ export const wakeups = pgTable(
     since: doublePrecision('since').notNull(),
   },
   (table) => [index('wakeups_by_program').on(table.program, table.since)],
+);
+
+export const place = { runId: uuid('run_id').notNull(), seq: integer('seq').notNull() };
+export const at = { at: doublePrecision('at').notNull() };
+
+/** A result that an agent offered for a write and the log did not take. It is a claim, never a fact. */
+export const reports = pgTable(
+  'reports',
+  {
+    ...place,
+    /** Of `output`, so that a retry adds nothing. */
+    digest: text('digest').notNull(),
+    ...at,
+    kind: text('kind').$type<ReportKind>().notNull(),
+    output: text('output').notNull(),
+    /** The code of the refusal. */
+    refusal: text('refusal'),
+    /** The name of the agent's token. */
+    sender: text('sender').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.seq, table.digest] })],
+);
+
+/** A write that a person should look at, although no run waits for it. */
+export const reviews = pgTable(
+  'reviews',
+  {
+    ...place,
+    kind: text('kind').$type<ReviewKind>().notNull(),
+    ...at,
+    closedAt: doublePrecision('closed_at'),
+  },
+  (table) => [
+    primaryKey({ columns: [table.runId, table.seq, table.kind] }),
+    index('open_reviews').on(table.at).where(sql`${table.closedAt} is null`),
+  ],
 );

@@ -3,25 +3,28 @@
  * that row pins what is left. A broken run is refused, or erasing would be a way to hide that. A workflow and its
  * branches hold each other's inputs and results, so a family is erased whole.
  */
+
 import { createHash } from 'node:crypto';
 import { and, eq, isNotNull, sql } from 'drizzle-orm';
-import type { ErasureReport, Progress } from '@/lib/api/audit/audit';
+import type { ErasureReport } from '@/lib/api/audit/audit-answers';
+import type { Progress } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
 import { ERASED, erasedEnvelope } from '@/lib/domain/log/event-content';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { parseJson } from '@/lib/json/parse';
-import { remainsOf } from '@/lib/server/features/audit/verifier';
-import { requireIntact } from '@/lib/server/features/audit/verify-store';
-import { notes, proposals, reports, resolutions } from '@/lib/server/features/cases/tables';
+import { notes, proposals, resolutions } from '@/lib/server/features/cases/tables';
+import { reports } from '@/lib/server/features/driving/tables';
 import { forgetRun } from '@/lib/server/features/search/index-store';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { actions, maskedValues } from '@/lib/server/ledger/actions/tables';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import { familyMembers, familyOf, IS_ERASED } from '@/lib/server/ledger/family';
-import { readPage } from '@/lib/server/ledger/read-log';
+import { requireIntact } from '@/lib/server/ledger/integrity/intact';
+import { remainsOf } from '@/lib/server/ledger/integrity/verifier';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import { logPages } from '@/lib/server/ledger/read-log';
 import { runs, writes } from '@/lib/server/ledger/tables';
 import type { Database, Transaction } from '@/lib/server/platform/db/database';
-import type { Services } from '@/lib/server/services';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 
 interface Remains {
@@ -51,17 +54,15 @@ async function eraseRows(tx: Transaction, runId: string, remains: readonly Remai
 }
 
 /** The run must be closed, and so can no longer change. */
-function eraseRun({ ledger, database }: Services, actor: Actor, runId: string, why: string): Promise<void> {
+function eraseRun({ ledger, database }: Kernel, actor: Actor, runId: string, why: string): Promise<void> {
   return ledger.transact(runId, async (run) => {
     // Another request for the same family got here first.
     if (run.record.erasedAt) return;
     const digest = createHash('sha256');
     const remains: Remains[] = [];
-    for (let hash = CHAIN_START; remains.length < run.length; ) {
-      const page = await readPage(database, runId, remains.length, run.length);
-      if (page.length === 0) throw new Error(`run ${runId} has no event at seq ${remains.length}`);
-      for (const [text, note] of page) {
-        const seq = remains.length;
+    let hash = CHAIN_START;
+    for await (const page of logPages(database, runId, 0, run.length)) {
+      for (const [text, note, seq] of page) {
         const envelope = erasedEnvelope(parseJson(text)).text;
         hash = chainHash(hash, runId, seq, text);
         digest.update(remainsOf(hash, envelope));
@@ -94,7 +95,7 @@ function eraseRun({ ledger, database }: Services, actor: Actor, runId: string, w
  * Erases the family of this run, and gives how many runs that was. Nothing is erased unless all of it can be. The root
  * goes last, so that after a crash it still offers to be erased, which finishes the work.
  */
-export async function eraseFamily(services: Services, actor: Actor, runId: string, why: string): Promise<number> {
+export async function eraseFamily(services: Kernel, actor: Actor, runId: string, why: string): Promise<number> {
   const { database } = services;
   await existingRun(services, runId);
   const left = (await familyMembers(database, (await familyOf(database, runId)).root)).filter(({ erased }) => !erased);
@@ -124,7 +125,7 @@ export async function countErasable({ query }: Database, before: number): Promis
 
 /** Each run in its own commit, so it can be stopped and run again. */
 export async function eraseClosedBefore(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   { before, reason }: { before: number; reason: string },
   onProgress: (progress: Progress) => void,

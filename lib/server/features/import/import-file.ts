@@ -5,7 +5,8 @@
 
 import { open, readFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Finding, ImportReport, Progress } from '@/lib/api/audit/audit';
+import type { Finding, ImportReport } from '@/lib/api/audit/audit-answers';
+import type { Progress } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { runId } from '@/lib/domain/log/event-schema';
@@ -13,10 +14,10 @@ import { Refusal } from '@/lib/domain/refusal';
 import { indexRuns } from '@/lib/server/features/search/index-store';
 import { logAction, recordAction } from '@/lib/server/ledger/actions/record-action';
 import { commitIn } from '@/lib/server/ledger/commit';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { absentRun, RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { storeWrites } from '@/lib/server/ledger/writes';
 import { bite } from '@/lib/server/platform/db/right-of-way';
-import type { Services } from '@/lib/server/services';
 import { type Anchor, readAnchor } from './anchor';
 import { hashedRows, PART, type Part, RunProblem, readParts } from './read-run';
 import { openStore, type Source } from './source';
@@ -39,7 +40,7 @@ async function openSource(path: string): Promise<Source> {
 }
 
 /** The source's runs, each as the store holds it now. */
-async function* heldRuns({ database }: Services, source: Source): AsyncGenerator<RunRow> {
+async function* heldRuns({ database }: Kernel, source: Source): AsyncGenerator<RunRow> {
   async function read(ids: string[]): Promise<RunRow[]> {
     const rows = await database.query<RunColumns>(`select ${RUN_COLUMNS} from runs where id = any($1::uuid[])`, [
       ids.filter((id) => runId.safeParse(id).success),
@@ -54,7 +55,7 @@ async function* heldRuns({ database }: Services, source: Source): AsyncGenerator
 
 /** The run's length in the source, once its chain agrees with the anchor and with what the store holds. */
 async function checkedLength(
-  { database }: Services,
+  { database }: Kernel,
   source: Source,
   held: RunRow,
   anchor: Anchor | undefined,
@@ -84,7 +85,7 @@ async function checkedLength(
 }
 
 /** Gives the ids of the runs that took their part. One that has changed meanwhile takes nothing. */
-function commitParts({ database }: Services, actor: Actor, parts: readonly Part[]): Promise<Set<string>> {
+function commitParts({ database }: Kernel, actor: Actor, parts: readonly Part[]): Promise<Set<string>> {
   return database.db.transaction(async (tx) => {
     const moved = new Set(
       await commitIn(
@@ -105,7 +106,7 @@ function commitParts({ database }: Services, actor: Actor, parts: readonly Part[
 }
 
 async function importSource(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   source: Source,
   anchor: Anchor | undefined,
@@ -192,7 +193,7 @@ async function importSource(
 }
 
 export async function importFile(
-  services: Services,
+  services: Kernel,
   actor: Actor,
   { name, path, anchorPath }: Upload,
   onProgress: (progress: Progress) => void,

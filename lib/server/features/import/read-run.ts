@@ -11,9 +11,9 @@ import type { Write } from '@/lib/domain/writes/write';
 import { JsonError, parseJson } from '@/lib/json/parse';
 import type { Action } from '@/lib/server/ledger/actions/record-action';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { NewEvent } from '@/lib/server/ledger/statement';
-import type { Services } from '@/lib/server/services';
 import { Rebuild } from './rebuild';
 import type { Source, SourceRow } from './source';
 
@@ -96,7 +96,7 @@ function settlementOf({ run_id, recorded_at, event }: Envelope, { intent, summar
 }
 
 /** The events that `held` lacks. A part never ends inside a call, so an interrupted import parks nothing. */
-export function* readParts(services: Services, source: Source, held: RunRow): Generator<Part> {
+export function* readParts(services: Kernel, source: Source, held: RunRow): Generator<Part> {
   const { id } = held;
   const now = Date.now();
   const rebuild = new Rebuild(services);

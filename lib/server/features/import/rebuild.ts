@@ -33,9 +33,9 @@ import { kinshipOf, type Write } from '@/lib/domain/writes/write';
 import { invokeDigest, modelDigest, toolDigest } from '@/lib/server/features/driving/begin-call';
 import { asksRetry, outcomeOf } from '@/lib/server/features/driving/call-result';
 import { promptShape } from '@/lib/server/features/driving/prompt-shape';
-import type { Recorded } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Recorded } from '@/lib/server/ledger/place';
 import { openPolicyOf, refOf } from '@/lib/server/ledger/tools/tool';
-import type { Services } from '@/lib/server/services';
 
 type Request = Pick<Call, 'call' | 'digest' | 'invoke'> & { prompt?: PromptShape };
 
@@ -59,7 +59,7 @@ export class Rebuild {
   /** What the last model reply leads one to expect: this many tool calls, and then, unless it answered, the model. */
   private expected = { tools: 0, model: true };
 
-  constructor(private readonly services: Pick<Services, 'tools' | 'config'>) {}
+  constructor(private readonly services: Pick<Kernel, 'tools' | 'config'>) {}
 
   /** `next` is the event after this one, which says whether an intent was answered with a copy. */
   add(envelope: Envelope, next: Envelope | undefined): EventNote {

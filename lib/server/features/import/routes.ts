@@ -6,11 +6,11 @@ import { Hono } from 'hono';
 import { importQuery } from '@/lib/api/audit/audit-requests';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseQuery } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { withProgress } from '@/lib/server/platform/http/streams';
-import type { Services } from '@/lib/server/services';
 
 async function saveParts(
   body: AsyncIterable<Buffer> | Buffer[],
@@ -31,7 +31,7 @@ async function saveParts(
     throw new Refusal('bad_request', 'The upload is not the size that it says.');
 }
 
-export function importRoutes(services: Services): Hono<AppEnv> {
+export function importRoutes(services: Kernel): Hono<AppEnv> {
   return new Hono<AppEnv>().post('/import', allow('administer'), async (c) => {
     const { name, file, wal, anchor } = parseQuery(c, importQuery);
     if (anchor && anchor > LIMITS.anchor.bytes) {

@@ -3,7 +3,7 @@
  * scratch one. So a run can be read twice, in order, and memory does not grow with the file.
  */
 import sqlite, { type Database, type Statement } from 'node-sqlite3-wasm';
-import type { Finding } from '@/lib/api/audit/audit';
+import type { Finding } from '@/lib/api/audit/audit-answers';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 

@@ -1,13 +1,13 @@
 /** Sorts a text file into a scratch store. Envelopes lose the white space between their tokens, and nothing else. */
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Finding } from '@/lib/api/audit/audit';
+import type { Finding } from '@/lib/api/audit/audit-answers';
 import { LIMITS } from '@/lib/domain/limits';
 import { readFields } from '@/lib/domain/log/envelope';
 import { envelopeFrame } from '@/lib/domain/log/event-schema';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { JsonError, parseJson } from '@/lib/json/parse';
-import { BUNDLE_FORMAT, readBundle } from '@/lib/server/features/audit/bundle-format';
 import { verifyBundle } from '@/lib/server/features/audit/verify-bundle';
+import { BUNDLE_FORMAT, readBundle } from '@/lib/server/ledger/integrity/bundle-format';
 import { readChunks } from '@/lib/server/platform/lines';
 import { openSqlite, type Source, sourceOver } from './source';
 

@@ -3,7 +3,7 @@ import type { Context, Next } from 'hono';
 import { routePath } from 'hono/route';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { CAUSES, causesWhere } from '@/lib/domain/driving/causes';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { version } from '@/package.json';
 import { COUNT_LIMIT, readBacklog } from './backlog';
 
@@ -19,7 +19,7 @@ const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5];
 /** These are gauges with a counter's suffix, which Prometheus's linter refuses. Each is the sum of another. */
 const MISNAMED = ['handles', 'requests', 'resources'].map((what) => `nodejs_active_${what}_total`);
 
-export function createMetrics({ database, ledger }: Services): Metrics {
+export function createMetrics({ database, ledger }: Kernel): Metrics {
   const registry = new Registry();
   const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
     name: `drydock_${name}`,

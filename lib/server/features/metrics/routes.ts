@@ -1,12 +1,12 @@
 /** `/metrics`. Nothing is loaded or counted until the first scrape, so a server that nobody scrapes pays nothing. */
 import { Hono } from 'hono';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { allow } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import type { Services } from '@/lib/server/services';
 import type { Metrics } from './metrics';
 
 /** Mount it before the routes that it is to time. */
-export function metricsRoutes(services: Services): Hono<AppEnv> {
+export function metricsRoutes(services: Kernel): Hono<AppEnv> {
   let loading: Promise<Metrics> | undefined;
   let metrics: Metrics | undefined;
   return new Hono<AppEnv>()

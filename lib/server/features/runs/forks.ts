@@ -1,12 +1,13 @@
 /** A run's branches, and any two paths side by side. Only the steps on the page have their payloads read. */
 import type { BranchItem, BranchList, Fork, ForkSide, StepPair } from '@/lib/api/runs/forks';
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
-import { type Branch, describeBranch } from '@/lib/domain/driving/branches';
+import { describeBranch } from '@/lib/domain/driving/branches';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { causeOf } from '@/lib/domain/driving/run-state';
+import type { Branch } from '@/lib/domain/log/event-note';
 import { alignPaths, type PathStep } from '@/lib/domain/runs/fork-alignment';
-import { placeKey } from '@/lib/server/ledger/read-log';
+import { placeKey } from '@/lib/server/ledger/place';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
 import { kinOf } from './kin';
 import { branchStarts, forkPoint, namedPath, type Path, pathFrom } from './paths';

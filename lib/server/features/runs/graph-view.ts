@@ -1,14 +1,14 @@
 /** What the graph page and the resolve page show of a run's graph. Values are read anew, through the reader's mask. */
 
 import type { Payload } from '@/lib/api/payload';
-import type { EdgeValues, GraphNode, GraphView, WriteSourcesView } from '@/lib/api/runs/graph';
+import type { EdgeValues, GraphNode, GraphView, WriteSourcesView } from '@/lib/api/runs/graph-answers';
 import { Refusal } from '@/lib/domain/refusal';
 import { neighbourhoodOf, relativesOf } from '@/lib/domain/runs/graph/neighbourhood';
 import type { Report, Row } from '@/lib/domain/runs/graph/report';
 import { inputIn, outputIn, valueAt } from '@/lib/domain/runs/graph/step-values';
 import { WriteSources } from '@/lib/domain/runs/graph/write-sources';
 import { type Json, member } from '@/lib/json/value';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Place } from '@/lib/server/ledger/place';
 import { type Reader, showPayload } from '@/lib/server/visibility/payloads';
 import { existingRun, shownEvent, shownEvents } from '@/lib/server/visibility/shown-events';
 import { readGraph, runReport } from './read-graph';

@@ -2,7 +2,7 @@
 import type { Lanes, PendingBranches } from '@/lib/api/runs/lanes';
 import { runId as runIdSchema } from '@/lib/domain/log/event-schema';
 import { readRuns } from '@/lib/server/features/search/run-page';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Place } from '@/lib/server/ledger/place';
 import { existingRun, type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
 import { runItems } from './run-list';
 

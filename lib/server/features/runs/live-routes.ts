@@ -5,12 +5,12 @@
 import { Hono } from 'hono';
 import { LIVE_PULSE_MS } from '@/lib/api/runs/live';
 import { liveQuery } from '@/lib/api/runs/runs';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Ledger } from '@/lib/server/ledger/ledger';
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseQuery } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
-import type { Services } from '@/lib/server/services';
 
 /** The least time between two messages. */
 const GAP_MS = 20;
@@ -73,7 +73,7 @@ export function changeFeed(changes: Ledger['changes'], run: string | undefined):
   );
 }
 
-export function liveRoutes(services: Services): Hono<AppEnv> {
+export function liveRoutes(services: Kernel): Hono<AppEnv> {
   const watch = watchOpenAnswers(services, 'feeds');
   return new Hono<AppEnv>().get('/live', allow('read'), (c) => {
     watch(c);

@@ -1,12 +1,13 @@
 /** A whole run in a few stretches, and its state at any event. What has been read of a log stays true, so it is read once. */
+
 import { LRUCache } from 'lru-cache';
 import type { Outline, StateAt, Stretch } from '@/lib/api/runs/inspect';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { EMPTY_RECORD, type RunSummary, summarize } from '@/lib/domain/driving/run-record';
 import type { EventNote } from '@/lib/domain/log/event-note';
-import { readPage } from '@/lib/server/ledger/read-log';
 import { maskFor } from '@/lib/server/visibility/payloads';
-import { existingRun, lengthOf, noSuchEvent, type Reader, showEvent } from '@/lib/server/visibility/shown-events';
+import { existingRun, lengthOf, noSuchEvent, type Reader } from '@/lib/server/visibility/shown-events';
+import { shownLog } from '@/lib/server/visibility/shown-log';
 import { EVENTS_PER_READ, NOTE_PATTERNS } from './find-steps';
 
 const MOST_STRETCHES = 128;
@@ -88,14 +89,9 @@ export async function stateAt(reader: Reader, id: string, seq: number): Promise<
   let summary: RunSummary = before ? JSON.parse(before) : EMPTY_RECORD.summary;
   let at = 0;
   const mask = await maskFor(reader, id);
-  for (let next = first; next <= seq; ) {
-    const page = await readPage(reader.database, id, next, seq + 1);
-    if (page.length === 0) throw noSuchEvent(next);
-    for (const [text, note] of page) {
-      const { envelope } = showEvent(mask, { runId: id, seq: next++ }, '', text);
-      summary = summarize(summary, envelope, JSON.parse(note));
-      at = Date.parse(envelope.recorded_at);
-    }
+  for await (const { envelope, note } of shownLog(reader.database, { runId: id, mask, from: first, before: seq + 1 })) {
+    summary = summarize(summary, envelope, note);
+    at = Date.parse(envelope.recorded_at);
   }
   const { fold, modelCalls, writes, failures } = summary;
   const tokens = { input: fold.usage.input_tokens, output: fold.usage.output_tokens };

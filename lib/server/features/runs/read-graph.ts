@@ -2,22 +2,17 @@
  * Derives a graph from what a reader may see of a run and its child runs. The event loop is given back every few
  * milliseconds and the database after every page, so that a long analysis does not hold up appends.
  */
-import { setImmediate as nextTurn } from 'node:timers/promises';
+
 import { LRUCache } from 'lru-cache';
 import type { Follower } from '@/lib/domain/runs/graph/builder';
 import { deriveGraph, type Entry } from '@/lib/domain/runs/graph/derive';
 import { analyze, type Report } from '@/lib/domain/runs/graph/report';
 import type { Graph } from '@/lib/domain/runs/graph/steps';
 import type { Mask } from '@/lib/domain/visibility/masking';
-import { JsonError, tryParseJson } from '@/lib/json/parse';
-import { member } from '@/lib/json/value';
-import { readPage } from '@/lib/server/ledger/read-log';
 import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
-
-/** Characters of envelopes that are parsed in one turn of the event loop. */
-const SLICE = 32_000;
+import { shownSlices } from '@/lib/server/visibility/shown-log';
 
 interface Source {
   length: number;
@@ -40,30 +35,6 @@ async function sourcesOf(reader: Reader, ids: readonly string[]): Promise<Source
   });
 }
 
-async function* slicesOf({ database }: Reader, runId: string, { length, mask }: Source): AsyncGenerator<Entry[]> {
-  const pageAt = async (seq: number): Promise<[string, string][]> =>
-    seq < length ? readPage(database, runId, seq, length) : [];
-  let seq = 0;
-  for (let page = await pageAt(0); page.length > 0; ) {
-    seq += page.length;
-    // The database reads the next page while this one is parsed. If this reading ends first, nobody awaits it.
-    const next = pageAt(seq);
-    next.catch(() => {});
-    let [slice, size]: [Entry[], number] = [[], 0];
-    for (const [at, [text, note]] of page.entries()) {
-      const json = tryParseJson(text);
-      const event = json instanceof JsonError ? undefined : member(mask.used ? mask.envelope(json) : json, 'event');
-      slice.push({ event, note: JSON.parse(note) });
-      size += text.length;
-      if (size < SLICE && at < page.length - 1) continue;
-      yield slice;
-      [slice, size] = [[], 0];
-      await nextTurn();
-    }
-    page = await next;
-  }
-}
-
 /** `versions` says what was read of each run. `enough` ends the reading early. */
 export async function readGraph(
   reader: Reader,
@@ -80,7 +51,7 @@ export async function readGraph(
     if (!logs.has(runId) && !enough?.()) {
       const [source] = (await sourcesOf(reader, [runId])) as [Source];
       versions.set(runId, source.version);
-      logs.set(runId, slicesOf(reader, runId, source));
+      logs.set(runId, shownSlices(reader.database, { runId, mask: source.mask, before: source.length }));
     }
     next = reading.next(enough?.() ? [] : ((await logs.get(runId)?.next())?.value ?? []));
   }

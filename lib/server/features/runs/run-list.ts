@@ -9,7 +9,7 @@ import { causeOf } from '@/lib/domain/driving/run-state';
 import { budgetUse, costOf } from '@/lib/domain/log/budgets';
 import { isWaiting, statusHasDetail } from '@/lib/domain/log/fold';
 import { namesOf, runPage } from '@/lib/server/features/search/run-page';
-import { placeKey } from '@/lib/server/ledger/read-log';
+import { placeKey } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { IS_ROOT } from '@/lib/server/ledger/tables';
 import { withRightOfWay } from '@/lib/server/platform/db/right-of-way';

@@ -10,9 +10,10 @@ import { Refusal } from '@/lib/domain/refusal';
 import { clip } from '@/lib/json/clip';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import { signatureOf } from '@/lib/server/features/cases/case-view';
-import { isAt, notes, resolutions } from '@/lib/server/features/cases/tables';
+import { notes, resolutions } from '@/lib/server/features/cases/tables';
 import { actions } from '@/lib/server/ledger/actions/tables';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Place } from '@/lib/server/ledger/place';
+import { isAt } from '@/lib/server/ledger/place';
 import { maskFor, showPayload } from '@/lib/server/visibility/payloads';
 import {
   existingRun,

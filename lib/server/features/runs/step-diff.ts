@@ -7,7 +7,7 @@ import { diffJson } from '@/lib/json/diff';
 import { excerpts } from '@/lib/json/excerpt';
 import type { Json } from '@/lib/json/value';
 import { diffWords } from '@/lib/json/word-diff';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Place } from '@/lib/server/ledger/place';
 import type { Reader, ShownEvent } from '@/lib/server/visibility/shown-events';
 import { stepInFull } from './step-detail';
 

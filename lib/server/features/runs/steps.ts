@@ -5,7 +5,7 @@ import type { EventNote } from '@/lib/domain/log/event-note';
 import { stepOutcome } from '@/lib/domain/runs/step-outcome';
 import { stepWords } from '@/lib/domain/runs/step-words';
 import type { WriteOutcome } from '@/lib/domain/writes/outcome';
-import { type Place, placeKey } from '@/lib/server/ledger/read-log';
+import { type Place, placeKey } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Brief, type StoredEvent, withBriefs } from '@/lib/server/visibility/event-briefs';
 import { lengthOf, type Reader } from '@/lib/server/visibility/shown-events';

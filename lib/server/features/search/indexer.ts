@@ -5,8 +5,8 @@
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actor } from '@/lib/domain/access/roles';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { activitySlot } from '@/lib/server/ledger/run-row';
-import type { Services } from '@/lib/server/services';
 import { masksFor } from '@/lib/server/visibility/payloads';
 import { type Reader, showEvent } from '@/lib/server/visibility/shown-events';
 import { type IndexWrite, readCursor, readIndexedRuns, writeIndex } from './index-store';
@@ -104,7 +104,7 @@ export function createIndexer({
   database,
   tools,
   ledger,
-}: Pick<Services, 'database' | 'tools' | 'ledger'>): () => Promise<void> {
+}: Pick<Kernel, 'database' | 'tools' | 'ledger'>): () => Promise<void> {
   const reader = { database, tools, actor: INDEX_READER };
   let commits = 0;
   let countedFrom = performance.now();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { withQuery } from '@/lib/api/paths';
+import { withQuery } from '@/lib/api/base-path';
 import { runList } from '@/lib/api/runs/runs';
 import { copyRun } from '@/test/copy-runs';
 import { withStore } from '@/test/inspect-store';

@@ -1,10 +1,10 @@
 /** The declarations in force as Settings shows them: with every default filled in. */
 import type { ToolView } from '@/lib/api/tools/tools';
 import { identityFields } from '@/lib/domain/writes/identity';
-import type { Services } from '@/lib/server/services';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { namesNeverHeld } from '@/lib/server/visibility/run-masks';
 
-export async function listTools(sources: Pick<Services, 'database' | 'tools'>): Promise<ToolView[]> {
+export async function listTools(sources: Pick<Kernel, 'database' | 'tools'>): Promise<ToolView[]> {
   const neverHeld = await namesNeverHeld(sources);
   return sources.tools.list().map((tool) => ({
     name: tool.name,

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseJson } from '@/lib/json/parse';
-import { type Database, openDatabase } from '@/lib/server/platform/db/database';
+import type { Database } from '@/lib/server/platform/db/database';
+import { openDatabase } from '@/lib/server/platform/db/open';
 import { createStore, ENGINES } from '@/test/store';
 import { MACHINE_ACTOR } from './actors';
 import { recordAction } from './record-action';

@@ -1,7 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { createStore, ENGINES } from '@/test/store';
-import { type Database, openDatabase } from './database';
+import type { Database } from './database';
+import { openDatabase } from './open';
 
 describe.each(ENGINES)('the database on %s', (engine) => {
   let database: Database;

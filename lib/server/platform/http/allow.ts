@@ -3,7 +3,6 @@ import type { Context, MiddlewareHandler } from 'hono';
 import { type Actor, may, type Permission, ROLES } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { clientAddress, networkList, subscriberOf } from '@/lib/server/platform/address';
-import type { Reader } from '@/lib/server/visibility/payloads';
 import type { AppEnv } from './env';
 import { throttle, throttleStranger } from './throttle';
 
@@ -54,12 +53,6 @@ export const allowAnyone: MiddlewareHandler<AppEnv> = (c, next) => {
   if (c.env.incoming) throttleStranger(subscriberOf(addressOf(c)));
   return next();
 };
-
-/** Whoever `allow` let in, as a reader of payloads. */
-export function readerOf(c: Context<AppEnv>): Reader {
-  const { database, tools } = c.env.services;
-  return { database, tools, actor: c.var.actor };
-}
 
 /** Sets `c.var.actor`. It carries its permission, so that the routes can be listed with theirs. */
 export function allow(permission: Permission): MiddlewareHandler<AppEnv> & { permission: Permission } {

@@ -1,14 +1,15 @@
 /** Reading a request. Whatever is wrong with it becomes a refusal that names the cause. */
+
 import { isUtf8 } from 'node:buffer';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import type { Context } from 'hono';
 import type { z } from 'zod';
-import { stepParams } from '@/lib/api/runs/timeline';
+import { stepParams } from '@/lib/api/vocabulary';
 import { LIMITS } from '@/lib/domain/limits';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
-import type { Place } from '@/lib/server/ledger/read-log';
+import type { Json } from '@/lib/json/value';
 import type { AppEnv } from './env';
 import { cutShort, readLargeBody } from './large-body';
 
@@ -70,11 +71,22 @@ export function parseQuery<Schema extends z.ZodType>(c: Context<AppEnv>, schema:
 }
 
 /** The run and the position that the address names. */
-export function placeOf(c: Context<AppEnv>): Place {
+export function placeOf(c: Context<AppEnv>): { runId: string; seq: number } {
   const { id, seq } = parseParams(c, stepParams);
   return { runId: id, seq };
 }
 
 export function parseParams<Schema extends z.ZodType>(c: Context<AppEnv>, schema: Schema): z.output<Schema> {
   return check('The address is not valid', schema, c.req.param());
+}
+
+/** The JSON text that a person sent in `field`. */
+export function readValue(field: string, text: string | undefined): Json {
+  if (text === undefined) throw badRequest('The body is not valid', [{ path: `$.${field}`, message: 'is required' }]);
+  const value = text.isWellFormed()
+    ? tryParseJson(text, LIMITS.jsonDepth - 1)
+    : new JsonError('it holds half a character');
+  if (value instanceof JsonError)
+    throw badRequest(`The ${field} is not JSON`, [{ path: '$', message: `is not JSON: ${value.message}` }]);
+  return value;
 }

@@ -1,9 +1,9 @@
 /** What changes once a server has been asked to stop: it is not ready, and it keeps no live feed open. */
-import type { Services } from '@/lib/server/services';
+import type { Platform } from './env';
 
 const DATABASE_WAIT_MS = 2000;
 
-function databaseAnswers({ database }: Services): Promise<boolean> {
+function databaseAnswers({ database }: Platform): Promise<boolean> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, DATABASE_WAIT_MS, false);
     database
@@ -15,7 +15,7 @@ function databaseAnswers({ database }: Services): Promise<boolean> {
 }
 
 /** The answer to `/readyz`: whether a balancer should send requests here. */
-export async function readiness(services: Services): Promise<Response> {
+export async function readiness(services: Platform): Promise<Response> {
   const status = services.draining.signal.aborted
     ? 'draining'
     : (await databaseAnswers(services))

@@ -7,9 +7,8 @@ import type { Context } from 'hono';
 import type { Actor } from '@/lib/domain/access/roles';
 import { LIMITS } from '@/lib/domain/limits';
 import { tooMany } from '@/lib/domain/refusal';
-import type { Services } from '@/lib/server/services';
 import { identify } from './allow';
-import type { AppEnv } from './env';
+import type { AppEnv, Platform } from './env';
 
 const CHECK_EVERY_MS = 1000;
 
@@ -20,7 +19,7 @@ interface Holder {
 }
 
 /** Call the result in a route, after `allow`. It also bounds how many one token or person has open. */
-export function watchOpenAnswers({ jobs }: Services, what: 'feeds' | 'downloads'): (c: Context<AppEnv>) => void {
+export function watchOpenAnswers({ jobs }: Platform, what: 'feeds' | 'downloads'): (c: Context<AppEnv>) => void {
   const most = LIMITS.open[what];
   const holders = new Map<string, Holder>();
 

@@ -1,7 +1,8 @@
 /** The answer to long work: a line of progress now and then, and a last line with the result. */
 import type { Context } from 'hono';
 import { stream } from 'hono/streaming';
-import type { Progress, ProgressLine } from '@/lib/api/audit/audit';
+import type { ProgressLine } from '@/lib/api/progress';
+import type { Progress } from '@/lib/api/vocabulary';
 import { isRefusal } from '@/lib/domain/refusal';
 import type { AppEnv } from './env';
 import { requestFacts } from './log-request';

@@ -7,7 +7,6 @@ import { runId } from '@/lib/domain/log/event-schema';
 import { Refusal } from '@/lib/domain/refusal';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { printJson } from '@/lib/json/print';
-import type { Driver } from '@/lib/server/features/driving/lease';
 import type { AppEnv } from './env';
 
 const JSON_HEADERS = { 'content-type': 'application/json' };
@@ -23,10 +22,6 @@ export function runIdOf(c: Context<AppEnv>): string {
   const parsed = runId.safeParse(c.req.param('id'));
   if (!parsed.success) throw new Refusal('bad_request', 'The run id in the address is not a UUID.');
   return parsed.data;
-}
-
-export function driverOf(c: Context<AppEnv>, runId = runIdOf(c)): Driver {
-  return { actor: c.get('actor'), runId, token: c.req.header('x-drive-token') };
 }
 
 export function answer(value: unknown, status = 200): Response {

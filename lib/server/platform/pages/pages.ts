@@ -10,9 +10,8 @@ import { STATUS_OF } from '@/lib/api/errors';
 import { paths } from '@/lib/api/paths';
 import { isRefusal } from '@/lib/domain/refusal';
 import { allow } from '@/lib/server/platform/http/allow';
-import type { AppEnv } from '@/lib/server/platform/http/env';
+import type { AppEnv, Gate } from '@/lib/server/platform/http/env';
 import { sayWhenToRetry } from '@/lib/server/platform/http/throttle';
-import type { Services } from '@/lib/server/services';
 import { serveAsset } from './assets';
 import { type Listener, LOADER, loadNext } from './next-server';
 import { protectPage } from './page-headers';
@@ -22,7 +21,7 @@ const ASSETS = '/_next/static/*';
 const FILES = ['/manifest.webmanifest', '/icon.svg', '/icon-180.png', '/icon-192.png', '/icon-512.png'];
 const PUBLIC = [paths.signIn(), paths.join(':secret'), paths.reset(':secret'), ...FILES, ASSETS];
 
-function answerFailure({ log }: Services, error: unknown): Response {
+function answerFailure({ log }: Gate, error: unknown): Response {
   log.error({ error }, 'a page failed');
   return new Response('The console could not be shown. The cause is in the log of the server.', { status: 500 });
 }
@@ -41,7 +40,7 @@ function answerError(error: Error, c: Context<AppEnv>): Response {
 
 const ADMITTED = 204;
 
-export function pageListener(services: Services): Listener {
+export function pageListener(services: Gate): Listener {
   const { basePath } = services.config;
   const gate = new Hono<AppEnv>()
     .onError(answerError)

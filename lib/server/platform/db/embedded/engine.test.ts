@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { openDatabase } from '@/lib/server/platform/db/database';
+import { openDatabase } from '@/lib/server/platform/db/open';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
 import { runCli, startServer } from '@/test/server';
 import { createStore, scratchDir } from '@/test/store';

@@ -3,7 +3,8 @@ import type { ReactNode } from 'react';
 import { Prefetched, prefetch, prefetchSubject } from '@/app/prefetch';
 import { CasePage } from '@/components/cases/case-page';
 import { auditPaths } from '@/lib/api/audit/audit';
-import { type CaseView, casePaths } from '@/lib/api/cases/cases';
+import type { CaseView } from '@/lib/api/cases/case-answers';
+import { casePaths } from '@/lib/api/cases/cases';
 
 interface Props {
   params: Promise<{ id: string; seq: string }>;

@@ -5,26 +5,27 @@ import { abandonRequest, forkRequest, listQuery, logQuery, resolveRequest, resum
 import { isTerminal, statusHasDetail } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
-import { allListEntries, listEntries, runView } from '@/lib/server/features/runs/protocol-views';
+import { closeAbandonedBranches } from '@/lib/server/features/cases/abandon-branches';
+import { abandon } from '@/lib/server/features/cases/close-run';
+import { requireRun } from '@/lib/server/features/cases/decision';
+import { resolveOpenWrite } from '@/lib/server/features/cases/resolve';
+import { driverOf, passGate } from '@/lib/server/features/driving/lease';
 import { INDEX_READER } from '@/lib/server/features/search/indexer';
 import { runPage } from '@/lib/server/features/search/run-page';
-import { readLog } from '@/lib/server/ledger/read-log';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { withRightOfWay } from '@/lib/server/platform/db/right-of-way';
-import { allow, readerOf } from '@/lib/server/platform/http/allow';
+import { allow } from '@/lib/server/platform/http/allow';
 import { parseQuery, readBody } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { answer, answerList, readRequest, runIdOf, streamed } from '@/lib/server/platform/http/wire';
-import type { Services } from '@/lib/server/services';
-import { maskFor } from '@/lib/server/visibility/payloads';
-import { existingRun, maskedLog } from '@/lib/server/visibility/shown-events';
+import { maskFor, readerOf } from '@/lib/server/visibility/payloads';
+import { existingRun } from '@/lib/server/visibility/shown-events';
+import { maskedLog } from '@/lib/server/visibility/shown-log';
 import { version } from '@/package.json';
-import { closeAbandonedBranches } from './abandon-branches';
-import { abandon } from './close-run';
-import { requireRun } from './decision';
-import { resolveOpenWrite } from './resolve';
 import { forksOf, refuseFork, refuseResume } from './server-driven';
+import { allListEntries, listEntries, runView } from './views';
 
-export function operatorRoutes(services: Services): Hono<AppEnv> {
+export function operatorRoutes(services: Kernel): Hono<AppEnv> {
   const { ledger, database, tools } = services;
   const routes = new Hono<AppEnv>();
 
@@ -48,23 +49,26 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const query = parseQuery(c, listQuery);
     if (Object.keys(query).length > 0) {
       const page = runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50).then(
-        async ({ runs, nextCursor }) => ({ runs: await listEntries(readerOf(c), runs), next_cursor: nextCursor }),
+        async ({ runs, nextCursor }) => ({
+          runs: await listEntries(readerOf(services, c), runs),
+          next_cursor: nextCursor,
+        }),
       );
       return answer(await withRightOfWay(page));
     }
     async function* pages(): AsyncGenerator<string[]> {
-      for await (const entries of allListEntries(readerOf(c))) yield entries.map(printJson);
+      for await (const entries of allListEntries(readerOf(services, c))) yield entries.map(printJson);
     }
     return answerList({}, 'runs', pages());
   });
 
   routes.get('/runs/:id', allow('readLogs'), async (c) =>
-    answer(await runView(readerOf(c), await existingRun({ database }, runIdOf(c)))),
+    answer(await runView(readerOf(services, c), await existingRun({ database }, runIdOf(c)))),
   );
 
   routes.get('/runs/:id/replay', allow('readLogs'), async (c) => {
     const { status, usage, event_count, pending } = await runView(
-      readerOf(c),
+      readerOf(services, c),
       await existingRun({ database }, runIdOf(c)),
     );
     return answer({ status, usage, next_seq: event_count, pending });
@@ -77,14 +81,12 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     const from = /^\d+$/.test(lastSeen) ? Number(lastSeen) + 1 : from_seq;
     const run = await existingRun({ database }, runIdOf(c));
     const { status: state, nextSeq } = run.record.summary.fold;
-    const { status } = await runView(readerOf(c), run);
+    const { status } = await runView(readerOf(services, c), run);
     const detached = !(statusHasDetail(state) || state === 'needs_reconciliation') || undefined;
     async function* frames(): AsyncGenerator<string> {
       let seq = from;
-      for await (const page of maskedLog(
-        await maskFor(readerOf(c), run.id),
-        readLog(database, run.id, from, nextSeq),
-      )) {
+      const mask = await maskFor(readerOf(services, c), run.id);
+      for await (const page of maskedLog(database, { runId: run.id, mask, from, before: nextSeq })) {
         yield page.map((envelope) => `id: ${seq++}\ndata: ${envelope}\n\n`).join('');
       }
       yield `event: end\ndata: ${printJson({ status, detached })}\n\n`;
@@ -103,6 +105,18 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     return answer({ run: id, resolved: true, status: { state: 'running' } });
   });
 
+  routes.post('/client-runs/:id/resolve', allow('resolve'), async (c) => {
+    const body = await readBody(c);
+    const driver = driverOf(c);
+    await ledger.transact(driver.runId, (run) => {
+      passGate(services, run, driver, body);
+      const { output } = readRequest(resolveRequest, body);
+      const { actor } = driver;
+      return resolveOpenWrite(services, run, { actor, route: 'v1', output, takeOver: false, keepLease: true });
+    });
+    return answer({ run: driver.runId, resolved: true });
+  });
+
   routes.post('/runs/:id/abandon', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
@@ -110,30 +124,30 @@ export function operatorRoutes(services: Services): Hono<AppEnv> {
     await ledger.transact(id, (run) => abandon(run, { actor: c.get('actor'), route: 'v1', reason }, true));
     await closeAbandonedBranches(services);
     const run = await existingRun({ database }, id);
-    const { status } = await runView(readerOf(c), run);
+    const { status } = await runView(readerOf(services, c), run);
     return answer({ run: id, abandoned: true, appended_seq: run.record.summary.fold.statusSeq, status });
   });
 
   routes.post('/runs/:id/resume', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
-    const run = await refuseResume(readerOf(c), id, () => readRequest(resumeRequest, body || '{}').input);
+    const run = await refuseResume(readerOf(services, c), id, () => readRequest(resumeRequest, body || '{}').input);
     const { status: outcome } = run.record.summary.fold;
     if (!isTerminal(outcome))
       throw new Refusal('unknown_agent', 'Drydock does not hold this run’s agent, and cannot drive it.');
-    return answer({ run: id, outcome, status: (await runView(readerOf(c), run)).status });
+    return answer({ run: id, outcome, status: (await runView(readerOf(services, c), run)).status });
   });
 
   routes.post('/runs/:id/fork', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
     const { from_node } = readRequest(forkRequest, body);
-    return refuseFork(readerOf(c), await existingRun({ database }, id), from_node);
+    return refuseFork(readerOf(services, c), await existingRun({ database }, id), from_node);
   });
 
   routes.get('/runs/:id/forks', allow('readLogs'), async (c) => {
     const { id } = await existingRun({ database }, runIdOf(c));
-    return answer({ run: id, derived: true, forks: await forksOf(database, id) });
+    return answer({ run: id, derived: true, forks: await forksOf(readerOf(services, c), id) });
   });
 
   return routes;

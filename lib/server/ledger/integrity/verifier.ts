@@ -3,7 +3,7 @@
  * order, and keeps nothing of a run once it has passed, unless the run was erased.
  */
 import { createHash, type Hash } from 'node:crypto';
-import type { Finding, Verification } from '@/lib/api/audit/audit';
+import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
 import { sha256 } from '@/lib/json/hash';
 import { readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { actionHash, CHAIN_START, chainHash } from '@/lib/server/ledger/chain';

@@ -2,16 +2,14 @@
  * Salvor's routes for runs that its own server drives. Drydock holds no agent or graph, so it gives each refusal that
  * Salvor would give before needing one.
  */
-import { parseEnvelope } from '@/lib/domain/log/envelope';
+import type { Envelope } from '@/lib/domain/log/events';
 import { describePending } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { isClientDriven } from '@/lib/server/features/driving/lease';
-import { readEvent } from '@/lib/server/ledger/read-log';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
-import type { Database } from '@/lib/server/platform/db/database';
-import { existingRun, type Reader, shownEvent } from '@/lib/server/visibility/shown-events';
+import { existingRun, type Reader, shownEvent, shownEvents } from '@/lib/server/visibility/shown-events';
 
 async function refuseOpenWrite(
   reader: Reader,
@@ -42,7 +40,7 @@ export async function refuseResume(reader: Reader, id: string, readInput: () => 
   if ((status === 'suspended' || status === 'budget_exceeded') && !input) {
     throw new Refusal('bad_request', `The run is ${status}, so \`input\` is required.`);
   }
-  const setter = (await readEvent(database, { runId: id, seq: statusSeq }))?.envelope.event;
+  const setter = (await shownEvent(reader, { runId: id, seq: statusSeq }))?.event;
   if (setter?.kind === 'SleepStarted') {
     const { wake_at } = setter.payload;
     const remaining_seconds = Math.ceil((Date.parse(wake_at) - Date.now()) / 1000);
@@ -52,28 +50,26 @@ export async function refuseResume(reader: Reader, id: string, readInput: () => 
   return run;
 }
 
+async function envelopesWhere(reader: Reader, condition: string, id: string): Promise<Envelope[]> {
+  const rows = await reader.database.query<[string, number]>(`select run_id, seq from events where ${condition}`, [id]);
+  const places = rows.map(([runId, seq]) => ({ runId, seq }));
+  return (await shownEvents(reader, places)).map(({ envelope }) => envelope);
+}
+
 export async function refuseFork(reader: Reader, run: RunRow, node: string): Promise<never> {
   await refuseOpenWrite(reader, run, 'origin_needs_reconciliation');
   if (run.head?.agentDefHash !== undefined)
     throw new Refusal('not_a_graph_run', 'Only a graph run can be forked from a node.');
-  const entered = await reader.database.query<[string]>(
-    `select envelope from events where run_id = $1 and kind = 'NodeEntered'`,
-    [run.id],
-  );
-  const found = entered.some(([text]) => {
-    const { event } = parseEnvelope(text);
-    return event.kind === 'NodeEntered' && event.payload.node === node;
-  });
+  const entered = await envelopesWhere(reader, `run_id = $1 and kind = 'NodeEntered'`, run.id);
+  const found = entered.some(({ event }) => event.kind === 'NodeEntered' && event.payload.node === node);
   if (!found) throw new Refusal('invalid_fork_node', `The run never entered a node named ${printJson(node)}.`);
   throw new Refusal('unknown_graph', 'Drydock does not hold this run’s graph, and cannot drive a fork of it.');
 }
 
 /** The graph runs whose heads say that they were forked from this one. */
-export async function forksOf(database: Database, id: string): Promise<Record<string, unknown>[]> {
-  const heads = await database.query<[string]>('select envelope from events where ref = $1', [id]);
-  const envelopes = heads
-    .map(([text]) => parseEnvelope(text))
-    .sort((a, b) => Date.parse(a.recorded_at) - Date.parse(b.recorded_at));
+export async function forksOf(reader: Reader, id: string): Promise<Record<string, unknown>[]> {
+  const envelopes = await envelopesWhere(reader, 'ref = $1', id);
+  envelopes.sort((a, b) => Date.parse(a.recorded_at) - Date.parse(b.recorded_at));
   return envelopes.flatMap(({ run_id, event }) => {
     if (event.kind !== 'GraphRunStarted' || !event.payload.forked_from) return [];
     const { from_node, through_seq, acknowledged_writes } = event.payload.forked_from;
