@@ -69,7 +69,11 @@ export class Rebuild {
     this.changedWrites = [];
     if (isIntent(event)) {
       const from = next?.event.kind === 'ToolCallCompleted' ? next.event.payload.deduplicated_from : undefined;
-      note = this.noteIntent(event, now, from?.run_id === run_id ? this.calls.at(from.seq)?.seq : undefined);
+      const copy =
+        from?.run_id === run_id
+          ? { copyOf: this.calls.at(from.seq)?.seq }
+          : { copyOf: from?.seq, copyRun: from?.run_id };
+      note = this.noteIntent(event, now, copy);
       this.open = { envelope, note };
       Object.assign(note, this.beginWrite(this.open, from !== undefined, now));
     } else if (isCompletion(event)) {
@@ -131,7 +135,7 @@ export class Rebuild {
     return sibling && sibling.digest !== digest ? sibling.seq : 1;
   }
 
-  private noteIntent(intent: Intent, now: number, copyOf: number | undefined): EventNote {
+  private noteIntent(intent: Intent, now: number, copy: Pick<EventNote, 'copyOf' | 'copyRun'>): EventNote {
     this.intent = intent;
     const tool = intent.kind === 'ToolCallRequested' ? intent.payload : undefined;
     const request: Request =
@@ -143,8 +147,8 @@ export class Rebuild {
             invoke: invokeDigest(intent.payload.drydock),
             prompt: promptShape(intent.payload.request_body),
           };
-    const note: EventNote = { ...request, prompt: request.prompt?.whole, copyOf };
-    if (tool && changesThings(tool.effect) && copyOf === undefined) {
+    const note: EventNote = { ...request, prompt: request.prompt?.whole, ...copy };
+    if (tool && changesThings(tool.effect) && copy.copyOf === undefined) {
       note.ref = refOf(this.services.tools.named(tool.tool)?.console, 'subject', tool.input);
     }
     if (!this.summary.thread) return note;
