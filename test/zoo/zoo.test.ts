@@ -1,0 +1,235 @@
+/** What each feature promises of every run, checked against every kind of run. */
+import { join } from 'node:path';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { CAUSES } from '@/lib/domain/driving/causes';
+import { parseEnvelope } from '@/lib/domain/log/envelope';
+import { EMPTY_FOLD, fold } from '@/lib/domain/log/fold';
+import { parseJson } from '@/lib/json/parse';
+import { itemsOf, member } from '@/lib/json/value';
+import { withStore } from '@/test/inspect-store';
+import { SOON, verification } from '@/test/lived-in-store';
+import { inboxOf } from '@/test/payments';
+import { runCli, startServer, type TestServer } from '@/test/server';
+import { createStore, ENGINES, scratchDir } from '@/test/store';
+import { useServer } from '@/test/use-server';
+import { buildZoo, drydock, ERASED_VALUE, MASKED_VALUE, type Specimen, ZOO } from './zoo';
+
+const DONE = { code: 0, stderr: '' };
+const SECRETS = new RegExp(`${MASKED_VALUE.split('@')[0]}|${ERASED_VALUE}`, 'i');
+
+async function read(server: TestServer, path: string, as = {}) {
+  const answer = await server.request('GET', path, as);
+  expect(answer.status, `${path}: ${answer.text.slice(0, 200)}`).toBe(200);
+  return answer;
+}
+const get = async (server: TestServer, path: string) => (await read(server, path)).json;
+const search = async (server: TestServer, words: string) =>
+  (await get(server, `/api/runs?q=${encodeURIComponent(words)}`)).runs.map(({ id }) => id);
+
+/** As stored, which only an agent's token may read. */
+async function logOf(server: TestServer, id: string, token: string) {
+  const { text } = await read(server, `/v1/client-runs/${id}/log`, { token });
+  return itemsOf(member(parseJson(text), 'log')).map((envelope) => envelope.text);
+}
+
+/** Every address that shows something of this run. */
+async function addressesOf(server: TestServer, id: string) {
+  const run = `/api/runs/${id}`;
+  const { steps } = await get(server, `${run}/steps`);
+  const { branches } = await get(server, `${run}/branches`);
+  const parts = 'steps story outline attempts branches pending-branches standing report history.json find?q=to';
+  return [
+    run,
+    ...parts.split(' ').map((part) => `${run}/${part}`),
+    `${run}/grid?from=0&attempt=1`,
+    ...branches.map(({ start }) => `${run}/branches/${start}`),
+    ...steps.flatMap(({ seq, lastSeq, call, kind }) => [
+      `${run}/steps/${seq}`,
+      `${run}/state/${seq}`,
+      `${run}/events/${lastSeq}/download`,
+      ...(call === 'write' ? [`${run}/cases/${seq}`, `/api/graphs/${id}/sources/${seq}`] : []),
+      ...(kind === 'MapFannedOut' ? [`${run}/lanes/${seq}`] : []),
+    ]),
+    `/api/graphs/${id}`,
+    `/api/graphs/${id}/report`,
+    `/v1/runs/${id}`,
+    `/v1/runs/${id}/replay`,
+    `/v1/client-runs/${id}/log`,
+  ];
+}
+
+describe.each(ENGINES)('the zoo on %s', (engine) => {
+  const server = useServer(engine, ZOO);
+  let zoo: Record<string, Specimen>;
+  let agent: string;
+  beforeAll(async () => {
+    zoo = await buildZoo(server);
+    agent = await server.createToken('agent');
+  });
+
+  /** By the run's name, so that a failure says which kinds of run it is about. */
+  const ofEach = async (look: (run: Specimen) => unknown) =>
+    Object.fromEntries(await Promise.all(Object.entries(zoo).map(async ([name, run]) => [name, await look(run)])));
+  const expectOfEach = async (found: (run: Specimen) => unknown, wanted: (run: Specimen) => unknown) =>
+    expect(await ofEach(found)).toEqual(await ofEach(wanted));
+
+  async function expectSearchable(on: TestServer) {
+    const isFound = async ({ id, word }) => !word || (await search(on, word)).includes(id);
+    await expect.poll(() => ofEach(isFound), SOON).toEqual(await ofEach(() => true));
+    for (const secret of [MASKED_VALUE, 'quillon', ERASED_VALUE]) expect(await search(on, secret)).toEqual([]);
+  }
+
+  async function secondServer(store?) {
+    const other = await startServer(engine, { ...ZOO, store });
+    onTestFinished(other.kill);
+    return other;
+  }
+
+  test('the protocol lists every run, and the console every run but a branch, as its own page has it', async () => {
+    const ids = Object.values(zoo).map(({ id }) => id);
+    expect((await get(server, '/v1/runs')).runs.map(({ run }) => run).sort()).toEqual(ids.sort());
+    const { runs } = await get(server, '/api/runs');
+    await expectOfEach(
+      ({ id }) => runs.find((run) => run.id === id),
+      async ({ id, child }) => {
+        const { name, state, status, rows, headline } = await get(server, `/api/runs/${id}`);
+        return child
+          ? undefined
+          : expect.objectContaining({ name, state, status, rows, ...(headline && { headline }) });
+      },
+    );
+  });
+
+  test('a run has the cause that its story gives it, and the status that folding its log gives', async () => {
+    await expectOfEach(
+      async ({ id }) => {
+        const { cause, state, status } = await get(server, `/api/runs/${id}`);
+        return [cause, state, status, (await get(server, `/v1/runs/${id}/replay`)).status.state];
+      },
+      async ({ id, cause }) => {
+        const { status } = (await logOf(server, id, agent)).map(parseEnvelope).reduce(fold, EMPTY_FOLD);
+        return [cause, CAUSES[cause].state, status, status];
+      },
+    );
+  });
+
+  test('a timeline holds each event once, in a step with a title', async () => {
+    await expectOfEach(
+      async ({ id }) =>
+        (await get(server, `/api/runs/${id}/steps`)).steps
+          .filter(({ title }) => title)
+          .flatMap(({ seq, lastSeq }) => [...new Set([seq, lastSeq])]),
+      async ({ id }) => [...(await logOf(server, id, agent)).keys()],
+    );
+  });
+
+  test('the zoo has the copies, corrections, turns and outcomes that it is meant to have', async () => {
+    const steps = Object.values(
+      await ofEach(async ({ id }) => (await get(server, `/api/runs/${id}/steps`)).steps),
+    ).flat();
+    const marks = steps.flatMap(({ outcome, corrected, copyOf, copyRun, heading, by }) => [
+      outcome,
+      by,
+      corrected && 'corrected',
+      copyOf && (copyRun ? 'copy from another run' : 'copy'),
+      heading?.branch && (heading.diverged ? 'divergence' : 'turn'),
+    ]);
+    const wanted = [
+      'open',
+      'failed',
+      'held',
+      'operator',
+      'corrected',
+      'copy',
+      'copy from another run',
+      'divergence',
+      'turn',
+    ];
+    expect(wanted.filter((mark) => !marks.includes(mark))).toEqual([]);
+  });
+
+  test('a run is in the inbox exactly when it needs a person, and each item opens its case', async () => {
+    await expectOfEach(
+      async ({ id }) => (await inboxOf(server, id)).map((item) => item.split(':')[0]),
+      ({ inbox = [] }) => inbox,
+    );
+    const items = (await get(server, '/api/inbox')).groups.flatMap((group) => group.items);
+    for (const { runId, seq, cause } of items) {
+      expect(await get(server, `/api/runs/${runId}/cases/${seq}`)).toMatchObject({ cause });
+    }
+  });
+
+  test('search finds a run by its words, and never by what is masked or erased', () => expectSearchable(server));
+
+  test('every view of every run opens, and none shows what is masked or erased', async () => {
+    await expectOfEach(
+      async ({ id }) => (await logOf(server, id, agent)).join().includes(MASKED_VALUE),
+      ({ masked = false }) => masked,
+    );
+    const lists = 'runs run-stats inbox audit/register audit/register.csv audit/actions audit/actions.csv audit/bundle';
+    const addresses = Object.values(await ofEach(({ id }) => addressesOf(server, id))).flat();
+    const leaks = [];
+    for (const path of [...addresses, '/v1/runs', ...lists.split(' ').map((list) => `/api/${list}`)]) {
+      if (SECRETS.test((await read(server, path)).text)) leaks.push(path);
+    }
+    expect(leaks).toEqual([]);
+  });
+
+  test('the store verifies, and its bundle verifies and imports as the same logs', async () => {
+    const erased = Object.values(zoo).filter(({ word }) => !word).length;
+    expect(await verification(server)).toMatchObject({ verdict: 'intact', runs: Object.keys(zoo).length, erased });
+    const bundle = join(scratchDir(), 'bundle');
+    expect(await drydock(server, 'export', '--reveal', '--out', bundle)).toMatchObject(DONE);
+    expect(await runCli(['verify', bundle])).toMatchObject(DONE);
+
+    const other = await secondServer();
+    expect(await drydock(other, 'import', bundle)).toMatchObject(DONE);
+    const token = await other.createToken('agent');
+    // A bundle holds logs, and no notes. So a hold comes back as an unknown write, and the result that a person gave a
+    // fork as a write of its own. Either way the run stays in its state.
+    const facts = async (on, id, as) => {
+      const { state, status, headHash, writes, copies, failures, branches, parent } = await get(on, `/api/runs/${id}`);
+      const counts = id === zoo.fork.id ? writes + copies : [writes, copies];
+      return { state, status, headHash, counts, failures, branches, parent, log: await logOf(on, id, as) };
+    };
+    await expectOfEach(
+      ({ id, word }) => word && facts(other, id, token),
+      ({ id, word }) => word && facts(server, id, agent),
+    );
+    await expectSearchable(other);
+  });
+
+  test('a restored backup shows every run, and the inbox, as the store did', async () => {
+    const [backup, store] = [join(scratchDir(), 'backup'), await createStore(engine)];
+    expect(await drydock(server, 'backup', backup)).toMatchObject(DONE);
+    const restore = ['restore', backup, '--keep-tokens', '--new-key', '--data', store.dataDir];
+    expect(await runCli(restore, { DATABASE_URL: store.databaseUrl })).toMatchObject(DONE);
+    const other = await secondServer(store);
+    const shown =
+      (on) =>
+      async ({ id }) => [
+        await logOf(on, id, agent),
+        ...(await Promise.all(
+          ['', '/steps', '/attempts', '/standing'].map((part) => get(on, `/api/runs/${id}${part}`)),
+        )),
+      ];
+    await expectOfEach(shown(other), shown(server));
+    expect(await get(other, '/api/inbox')).toEqual(await get(server, '/api/inbox'));
+    expect((await verification(other)).verdict).toBe('intact');
+    await expectSearchable(other);
+  });
+
+  test('no table holds what was erased', async () => {
+    const holding = (value) =>
+      withStore(server, async ({ query }) => {
+        const found = [];
+        for (const [table] of await query(`select tablename from pg_tables where schemaname = 'public'`)) {
+          if ((await query(`select 1 from ${table} as whole where whole::text ilike '%${value}%'`)).length)
+            found.push(table);
+        }
+        return found;
+      });
+    expect(await holding(MASKED_VALUE)).toContain('events');
+    expect(await holding(ERASED_VALUE)).toEqual([]);
+  });
+});
