@@ -32,8 +32,8 @@ test('the inbox leads to both writes side by side, and "the same" gives the agen
   await page.goto(paths.inbox());
   await page.getByRole('region', { name: 'Held before sending' }).getByRole('link').click();
   await expect(page.getByText('It has not been sent.')).toBeVisible();
-  await expect(page.getByRole('region', { name: 'Side by side' }).getByRole('row').nth(1)).toContainText(
-    /differs.*damaged.*broken/,
+  await expect(page.getByRole('region', { name: 'Side by side' })).toContainText(
+    /Order · same.*Amount · same.*differs.*damaged.*broken/,
   );
   await expect(page.getByText('Do not send it again')).toHaveCount(0);
   await expectSoundEverywhere(page);

@@ -57,14 +57,18 @@ function Comparison({ view, earlier }: { view: CaseView; earlier: Resembled }): 
           </tr>
         </thead>
         <tbody>
-          {earlier.fields.map(({ name, held, other, differs }) => (
-            <tr key={name} className={classes('divide-x border-t', differs && 'bg-accent-soft')}>
+          {earlier.fields.map(({ name, held, other, differs, identifies }) => (
+            <tr key={name} className={classes('divide-x border-t', identifies && 'bg-accent-soft')}>
               {[held, other].map((value, side) => (
                 // biome-ignore lint/suspicious/noArrayIndexKey: the two sides never move
                 <td key={side} className={cell}>
                   <p className="text-xs text-muted">
                     <VisibleText text={name} />
-                    {differs && side === 0 && <span className="font-medium text-accent"> · differs</span>}
+                    {side === 0 && (differs || identifies) && (
+                      <span className={classes('font-medium', identifies && 'text-accent')}>
+                        {differs ? ' · differs' : ' · same'}
+                      </span>
+                    )}
                   </p>
                   {value === undefined ? <span className="text-muted">Not given</span> : <VisibleText text={value} />}
                 </td>

@@ -45,8 +45,22 @@ export function Inbox(): ReactNode {
                 </Empty>
               </div>
             )}
+            {groups.length > 1 && (
+              <nav aria-label="Groups" className="flex flex-wrap gap-x-4 gap-y-1 text-sm">
+                {groups.map(({ group, items, more }) => (
+                  <a key={group} href={`#${group}`} className="link py-1">
+                    {`${INBOX_TITLES[group]} (${items.length}${more ? '+' : ''})`}
+                  </a>
+                ))}
+              </nav>
+            )}
             {groups.map(({ group, items, more }) => (
-              <section key={group} aria-label={INBOX_TITLES[group]} className="flex flex-col gap-2">
+              <section
+                key={group}
+                id={group}
+                aria-label={INBOX_TITLES[group]}
+                className="flex scroll-mt-16 flex-col gap-2"
+              >
                 <h2 className="flex items-baseline gap-2 font-semibold">
                   {INBOX_TITLES[group]}
                   <span className="text-sm font-normal text-muted tabular-nums">

@@ -63,7 +63,11 @@ describe.each(ENGINES)('holds on %s', (engine) => {
       resembles: {
         runId: email.id,
         outcome: 'done',
-        fields: [{ name: 'Reason', differs: true }, { differs: false }, { held: '$5.00' }],
+        fields: [
+          { name: 'Order', identifies: true },
+          { name: 'Amount', held: '$5.00' },
+          { name: 'Reason', differs: true },
+        ],
       },
     });
     expect((await chat.run()).headline.outcome).toBe('held');

@@ -6,7 +6,7 @@ import { createAgent, tool, toolRetryMiddleware } from 'langchain';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { Client } from '@/lib/sdk/client';
-import { drydockError, drydockMiddleware } from '@/lib/sdk/langchain';
+import { drydockError, drydockMiddleware, runIdForThread } from '@/lib/sdk/langchain';
 import { caseOf } from '@/test/payments';
 import { useServer } from '@/test/use-server';
 import { Desk, newOrder, TOOLS, timeOut } from './desk';
@@ -42,7 +42,7 @@ function frontDesk(effect, desk, text, middleware = []) {
     })
       .invoke({ messages: [{ role: 'user', content }] }, { configurable: { thread_id: thread } })
       .then(({ messages }) => messages.at(-1).text, drydockError);
-  return { ask };
+  return { ask, run: async () => (await server.request('GET', `/api/runs/${runIdForThread(thread)}`)).json };
 }
 
 async function decide({ facts: { run, seq }, message }, body) {
@@ -58,6 +58,8 @@ describe.each(['read', 'idempotent'])('in a tool that is declared %s', (effect) 
     const desk = new Desk(server, { after: timeOut });
     const front = frontDesk(effect, desk, 'plain A', middleware);
     await front.ask('refund me');
+    const { failures, headline } = await front.run();
+    expect([failures, headline.outcome === 'failed']).toEqual([0, false]);
     const stopped = await front.ask('refund me');
     expect([stopped.code, desk.paid.length]).toEqual(['open_intent', 1]);
     await decide(stopped, { verdict: 'went_through', output: '"re_operator"' });

@@ -105,9 +105,15 @@ export const holdFacts = z.object({
   resembles: relatedWrite
     .extend({
       outcome: writeOutcome,
-      /** The two inputs, field by field. Those that differ come first. */
+      /** The two inputs, field by field. Those that identify a write come first, and then those that differ. */
       fields: z.array(
-        z.object({ name: z.string(), held: z.string().optional(), other: z.string().optional(), differs: z.boolean() }),
+        z.object({
+          name: z.string(),
+          held: z.string().optional(),
+          other: z.string().optional(),
+          differs: z.boolean(),
+          identifies: z.boolean(),
+        }),
       ),
       output: payloadSchema.optional(),
       corrected: z.boolean(),

@@ -1,7 +1,7 @@
 /** All that is kept about a run besides its events. It holds no payload, and its size does not grow with the log. */
 
 import { type Amounts, addAmounts, type Pricing, readAmounts, readPricing } from '@/lib/domain/log/budgets';
-import type { EventNote } from '@/lib/domain/log/event-note';
+import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { type Envelope, type HeadEvent, isCompletion, isIntent, LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import { EMPTY_FOLD, type Fold, fold } from '@/lib/domain/log/fold';
 import { clip } from '@/lib/json/clip';
@@ -129,7 +129,7 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (event.kind === 'SleepStarted') next.wakeAt = Date.parse(event.payload.wake_at);
   if (note.by === 'operator') next.byPerson = seq;
   if (note.unsent) next.writes--;
-  else if (note.outcome === 'failed') next.failures++;
+  if (isFailure(note)) next.failures++;
   if (note.outcome === 'answer') next.lastAnswer = note.closes;
   if (note.branch) {
     next.branches++;

@@ -89,3 +89,6 @@ export interface Hold {
   /** The write that it was held for resembling. */
   like?: { runId: string; seq: number };
 }
+
+/** Whether the event closes a call that is known to have failed. A write that is in doubt or was never sent has not. */
+export const isFailure = ({ outcome, doubt, unsent }: EventNote): boolean => outcome === 'failed' && !doubt && !unsent;

@@ -6,15 +6,11 @@ import type { WriteOutcome } from '@/lib/domain/writes/outcome';
 export const STEP_OUTCOMES = ['open', 'ok', 'answer', 'failed', 'held', 'unsent', 'unknown'] as const;
 export type StepOutcome = (typeof STEP_OUTCOMES)[number];
 
-export function stepOutcome(
-  call: NonNullable<EventNote['call']>,
-  completion: EventNote | undefined,
-  write: WriteOutcome | undefined,
-): StepOutcome {
+export function stepOutcome(completion: EventNote | undefined, write: WriteOutcome | undefined): StepOutcome {
   if (write === 'held') return 'held';
   if (write === 'released' || write === 'refused' || completion?.unsent) return 'unsent';
   const inDoubt = write === 'unknown' || write === 'superseded' || completion?.doubt;
-  return completion?.outcome === 'failed' && call === 'write' && inDoubt ? 'unknown' : (completion?.outcome ?? 'open');
+  return completion?.outcome === 'failed' && inDoubt ? 'unknown' : (completion?.outcome ?? 'open');
 }
 
 /** The run cannot pass the call as it stands. */

@@ -5,7 +5,7 @@ import { isGraphBubbleUp } from '@langchain/langgraph';
 import { MiddlewareError, type ToolCallRequest, ToolInvocationError } from 'langchain';
 import { member, stringOf } from '@/lib/json/value';
 import type { CurrentCall, Declaration, Report, Step } from '@/lib/sdk/calls';
-import { DrydockError, drydockError, hasCode, messageOf } from '@/lib/sdk/errors';
+import { DrydockError, drydockError, hasCode, isStoppedAtCase, messageOf } from '@/lib/sdk/errors';
 import { Declined, isDeclined, recordable } from '@/lib/sdk/outcome';
 import type { Recorder } from '@/lib/sdk/recorder';
 import { mark, reportOutput, restoreOutput, type ToolResult, toolMessageOf } from './results';
@@ -65,6 +65,8 @@ function reportError(error: unknown, { effect, signal }: CurrentCall, watch: Wri
     return { failure: 'The tool paused, to be run again when the thread resumes.', retry: true };
   if (error instanceof RefusedInput || watch.failure?.inputRefused) return told;
   if (effect === 'write' || isDeclined(error) || signal.aborted) return undefined;
+  // A read stays open while a run inside it waits for a person, since it has not failed.
+  if (effect === 'read' && isStoppedAtCase(drydockError(error))) return undefined;
   // An inner agent or workflow has stopped, and its own run says why. The call is made again to go on with it.
   if (drydockError(error)) return { failure: messageOf(error), retry: true, declined: false, cause: error };
   if (ToolInvocationError.isInstance(error)) return told;

@@ -4,12 +4,13 @@ import type { Hold } from '@/lib/domain/log/event-note';
 import { humanize } from '@/lib/domain/text';
 import { callWords } from '@/lib/domain/tools/call-words';
 import { denominationOf, moneyOf } from '@/lib/domain/tools/money';
-import type { ConsoleTable } from '@/lib/domain/tools/tool';
+import { identityFields } from '@/lib/domain/writes/identity';
 import type { Write } from '@/lib/domain/writes/write';
 import { sameValue } from '@/lib/json/canonical';
 import { clip } from '@/lib/json/clip';
 import { type Json, member, plainText } from '@/lib/json/value';
 import { namesOf } from '@/lib/server/features/search/run-page';
+import type { Tool } from '@/lib/server/ledger/tools/tool';
 import { showPayload } from '@/lib/server/visibility/payloads';
 import { type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
 import { lookalikesOf } from './decide-hold';
@@ -23,7 +24,9 @@ const membersOf = (input: Json): ReadonlyMap<string, Json> =>
   input.type === 'object' ? input.members : new Map([['input', input]]);
 
 /** Both inputs are as their reader sees them, so two masked values never differ. */
-function compareFields(held: Json, other: Json, table: ConsoleTable | undefined): Resembled['fields'] {
+function compareFields(held: Json, other: Json, tool: Tool | undefined): Resembled['fields'] {
+  const table = tool?.console;
+  const identity = tool ? identityFields(tool) : [];
   const shown = (input: Json, field: string): string | undefined => {
     const value = membersOf(input).get(field);
     const money = table?.money?.fields.includes(field) ? moneyOf(value, denominationOf(table.money, input)) : undefined;
@@ -32,9 +35,12 @@ function compareFields(held: Json, other: Json, table: ConsoleTable | undefined)
   const fields = [...new Set([...membersOf(held).keys(), ...membersOf(other).keys()])].map((field) => {
     const [left, right] = [membersOf(held).get(field), membersOf(other).get(field)];
     const differs = !left || !right || !sameValue(left, right);
-    return { name: humanize(field), held: shown(held, field), other: shown(other, field), differs };
+    const name = table?.money?.fields.includes(field) ? 'Amount' : humanize(field);
+    const identifies = identity.includes(field) || name === 'Amount';
+    return { name, held: shown(held, field), other: shown(other, field), differs, identifies };
   });
-  return fields.sort((a, b) => Number(b.differs) - Number(a.differs)).slice(0, MOST_FIELDS);
+  const weight = ({ identifies, differs }: Resembled['fields'][number]): number => 2 * +identifies + +differs;
+  return fields.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_FIELDS);
 }
 
 async function describeResembled(reader: Reader, held: Write, write: Write): Promise<Resembled | undefined> {
@@ -43,7 +49,7 @@ async function describeResembled(reader: Reader, held: Write, write: Write): Pro
   const [asked, intent, closing] = shown.map(({ envelope }) => envelope.event);
   if (asked?.kind !== 'ToolCallRequested' || intent?.kind !== 'ToolCallRequested') return undefined;
   const { tool, input } = intent.payload;
-  const table = await reader.tools.consoleFor(tool, { toolVersion: write.toolVersion });
+  const declared = await reader.tools.ofIntent(tool, { toolVersion: write.toolVersion });
   const erased = member(shown[1]?.json, 'erased') !== undefined;
   const output =
     outcome === 'done' && !erased && closing?.kind === 'ToolCallCompleted' ? closing.payload.output : undefined;
@@ -53,9 +59,9 @@ async function describeResembled(reader: Reader, held: Write, write: Write): Pro
     seq,
     at,
     outcome,
-    summary: callWords(tool, input, table).summary,
+    summary: callWords(tool, input, declared?.console).summary,
     erased,
-    fields: erased ? [] : compareFields(asked.payload.input, input, table),
+    fields: erased ? [] : compareFields(asked.payload.input, input, declared),
     output: output && showPayload(output, { runId, seq: seq + 1, field: 'output' }),
     corrected: write.correction !== undefined,
   };

@@ -74,7 +74,7 @@ function toStep(first: Briefed, last: Briefed, write: WriteOutcome | null | unde
     ...stepWords(brief, result?.brief, call !== undefined),
     at: brief.at,
     group: brief.group,
-    outcome: call ? stepOutcome(call, result?.note, write ?? undefined) : brief.failed && 'failed',
+    outcome: call ? stepOutcome(result?.note, write ?? undefined) : brief.failed && 'failed',
     durationMs: timed ? Math.max(0, result.brief.at - brief.at) : undefined,
     tokens: usage && { input: usage.input_tokens, output: usage.output_tokens },
     by: last.note.by,

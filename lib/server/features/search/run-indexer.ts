@@ -1,7 +1,7 @@
 /** Turns one run's events, in order, into its rows of the index. It can go on from the rows that it last gave. */
 
 import { EMPTY_RECORD, type RunSummary, readHead, summarize } from '@/lib/domain/driving/run-record';
-import type { EventNote } from '@/lib/domain/log/event-note';
+import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { isHead } from '@/lib/domain/log/events';
 import {
   exactCode,
@@ -87,7 +87,7 @@ function addFacets(run: IndexedRun, { envelope: { event } }: ShownEvent, note: E
       facets.tools.push([tool, 0]);
     return [tagCode('tool', tool)];
   }
-  const failed = event.kind === 'ToolCallCompleted' && note.outcome === 'failed';
+  const failed = event.kind === 'ToolCallCompleted' && isFailure(note);
   const tool = failed && facets.tools.find(([name]) => name === facets.lastTool);
   if (tool) tool[1]++;
   return [];
