@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { classes } from '@/components/ui/classes';
 import { Pager } from '@/components/ui/pager';
-import type { Fork, ForkSide } from '@/lib/api/runs/forks';
+import type { PathComparison, PathSide } from '@/lib/api/runs/forks';
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
 import { countOf } from '@/lib/client/format';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
@@ -13,7 +13,7 @@ import { StepLink } from './step-link';
 
 const DIFFERENCES = 'main ol button[aria-expanded]';
 
-function SideCard({ name, side }: { name: string; side: ForkSide }): ReactNode {
+function SideCard({ name, side }: { name: string; side: PathSide }): ReactNode {
   const { run, title, question, steps, writes, writeCount } = side;
   return (
     <section aria-label={name} className="card overflow-hidden">
@@ -47,7 +47,10 @@ function SideCard({ name, side }: { name: string; side: ForkSide }): ReactNode {
   );
 }
 
-function SharedSteps({ shared: { count, last }, run }: Pick<Fork, 'shared'> & Pick<ForkSide, 'run'>): ReactNode {
+function SharedSteps({
+  shared: { count, last },
+  run,
+}: Pick<PathComparison, 'shared'> & Pick<PathSide, 'run'>): ReactNode {
   if (count === 0)
     return <p className="border-b px-3 py-2 text-center text-sm text-muted">The two share only the run’s start.</p>;
   return (
@@ -73,7 +76,7 @@ function SharedSteps({ shared: { count, last }, run }: Pick<Fork, 'shared'> & Pi
 }
 
 interface ComparisonProps {
-  fork: Fork;
+  fork: PathComparison;
   from: number;
   onPage: (from: number) => void;
 }

@@ -2,7 +2,7 @@ import { ChevronDown, Equal, EqualNot, GitFork } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { classes } from '@/components/ui/classes';
 import { TONE_FILL, TONE_TEXT, type Tone } from '@/components/ui/tone';
-import type { Fork, ForkSide, StepPair } from '@/lib/api/runs/forks';
+import type { PathComparison, PathSide, StepPair } from '@/lib/api/runs/forks';
 import { runPaths } from '@/lib/api/runs/run-paths';
 import type { Step } from '@/lib/api/runs/timeline';
 import { StepDiffView } from './step-diff';
@@ -16,7 +16,7 @@ export function SideLetter({ letter }: { letter: 'A' | 'B' }): ReactNode {
   return <span className="key shrink-0 font-medium">{letter}</span>;
 }
 
-function Side({ step, run, letter }: { step: Step | undefined; run: ForkSide['run']; letter: 'A' | 'B' }): ReactNode {
+function Side({ step, run, letter }: { step: Step | undefined; run: PathSide['run']; letter: 'A' | 'B' }): ReactNode {
   return (
     <div className={classes('flex min-w-0 *:last:flex-1', !step && 'bg-page')}>
       <span className="pt-3 pl-3 sm:hidden">
@@ -33,7 +33,7 @@ function Side({ step, run, letter }: { step: Step | undefined; run: ForkSide['ru
 
 interface PairRowProps {
   pair: StepPair;
-  sides: Pick<Fork, 'left' | 'right'>;
+  sides: Pick<PathComparison, 'left' | 'right'>;
   /** Set on the pair where the paths part. */
   firstDifference?: Tone;
 }

@@ -48,7 +48,7 @@ const side = z.object({
   writes: z.array(step),
   writeCount: z.number(),
 });
-export type ForkSide = z.infer<typeof side>;
+export type PathSide = z.infer<typeof side>;
 
 const pair = z.object({ left: step.optional(), right: step.optional(), same: z.boolean() });
 export type StepPair = z.infer<typeof pair>;
@@ -64,7 +64,7 @@ export const fork = z.object({
   pairs: z.array(pair),
   pairCount: z.number(),
 });
-export type Fork = z.infer<typeof fork>;
+export type PathComparison = z.infer<typeof fork>;
 
 /** `before` and `after` are JSON text, cut short if long. Where both are strings, `words` marks what differs. */
 const change = z.object({

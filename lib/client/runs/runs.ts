@@ -1,6 +1,6 @@
 /** The queries of the run pages. */
 import { keepPreviousData, type UseQueryResult, useQueries, useQuery, useQueryClient } from '@tanstack/react-query';
-import type { BranchList, Fork, StepDiff } from '@/lib/api/runs/forks';
+import type { BranchList, PathComparison, StepDiff } from '@/lib/api/runs/forks';
 import type { AttemptGrid, FoundSteps, Outline, StateAt, Story } from '@/lib/api/runs/inspect';
 import { runPaths, WINDOW_ROWS } from '@/lib/api/runs/run-paths';
 import type { RunStats } from '@/lib/api/runs/run-stats';
@@ -81,8 +81,8 @@ export function useBranches(id: string, after: number | null): UseQueryResult<Br
   return useQuery(apiQuery<BranchList>(runPaths.branches(id, after)));
 }
 
-export function useComparison(path: string | undefined): UseQueryResult<Fork> {
-  return useQuery({ ...apiQuery<Fork>(path ?? ''), enabled: path !== undefined });
+export function useComparison(path: string | undefined): UseQueryResult<PathComparison> {
+  return useQuery({ ...apiQuery<PathComparison>(path ?? ''), enabled: path !== undefined });
 }
 
 export function useStepDiff(path: string): UseQueryResult<StepDiff> {

@@ -19,9 +19,9 @@ import { runLoop } from './loop';
 import { type Limited, type Origin, Scope } from './scope';
 import { callModel, callNamedTool, callTool, jsonSchemaOf, subagentTool } from './steps';
 
-type Branch = (context: Context) => unknown;
+type ParallelBody = (context: Context) => unknown;
 
-function parallel(flow: Flow, branches: readonly Branch[], returnExceptions: boolean): Promise<unknown[]> {
+function parallel(flow: Flow, branches: readonly ParallelBody[], returnExceptions: boolean): Promise<unknown[]> {
   const node = flow.nextId();
   const { phase, position } = flow.place;
   const children = branches.map((branch, index) => ({
@@ -98,7 +98,7 @@ export function contextOf(own: Flow): Context {
     subagent: async (type: string, prompt: string) =>
       callTool(flow(), subagentTool(own.scope.origin.registry, type), { subagent_type: type, prompt }),
     workflow: async (workflow: Workflow, input: unknown) => nested(flow(), workflow, input),
-    parallel: async (branches: Branch[], options?: { returnExceptions?: boolean }) =>
+    parallel: async (branches: ParallelBody[], options?: { returnExceptions?: boolean }) =>
       parallel(flow(), branches, options?.returnExceptions ?? false),
     phase(name: string) {
       flow().place.phase = name;

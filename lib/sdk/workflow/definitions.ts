@@ -26,7 +26,7 @@ export interface LlmOptions {
   model?: string;
 }
 
-type Branch<Result> = (context: Context) => Result | Promise<Result>;
+type ParallelBody<Result> = (context: Context) => Result | Promise<Result>;
 
 /** A body's only way to the world. Everything else that it does must depend on these results alone. */
 export interface Context {
@@ -44,10 +44,10 @@ export interface Context {
   workflow<Input extends z.ZodType, Output>(workflow: Workflow<Input, Output>, input: z.input<Input>): Promise<Output>;
   /** Results come in list order. Each branch is a run of its own, and must use the context that it is given. */
   parallel<Result>(
-    branches: readonly Branch<Result>[],
+    branches: readonly ParallelBody<Result>[],
     options: { returnExceptions: true },
   ): Promise<(Result | Error)[]>;
-  parallel<const Branches extends readonly Branch<unknown>[]>(
+  parallel<const Branches extends readonly ParallelBody<unknown>[]>(
     branches: Branches,
     options?: { returnExceptions?: false },
   ): Promise<{ -readonly [At in keyof Branches]: Awaited<ReturnType<Branches[At]>> }>;

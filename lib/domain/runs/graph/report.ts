@@ -29,9 +29,9 @@ export interface Summary {
   notes: string[];
 }
 
-export interface Report<Step extends ScorableStep = GraphStep> extends Summary {
+export interface Report<Node extends ScorableStep = GraphStep> extends Summary {
   ranking: Row[];
-  steps: Omit<Step, 'deps'>[];
+  steps: Omit<Node, 'deps'>[];
   edges: Edge[];
   /** The execution layer. Each step is also emitted by its `agent`. */
   handoffs: [earlier: number, later: number][];
@@ -86,7 +86,7 @@ function figuresOf(steps: readonly ScorableStep[], sources: readonly number[][])
   };
 }
 
-export function analyze<Step extends ScorableStep>(graph: Graph<Step>, gates: Gates = {}): Report<Step> {
+export function analyze<Node extends ScorableStep>(graph: Graph<Node>, gates: Gates = {}): Report<Node> {
   const { steps, adapter, completeness } = graph;
   const n = steps.length;
   const positions = new Map<number, number>();
@@ -96,7 +96,7 @@ export function analyze<Step extends ScorableStep>(graph: Graph<Step>, gates: Ga
     check(step, positions);
     const own = edgesOf(step, positions);
     for (const edge of own) edges.push(edge);
-    for (const earlier of step.execPreds ?? (at > 0 ? [(steps[at - 1] as Step).idx] : []))
+    for (const earlier of step.execPreds ?? (at > 0 ? [(steps[at - 1] as Node).idx] : []))
       if (positions.has(earlier)) handoffs.push([earlier, step.idx]);
     positions.set(step.idx, at);
     return own.map(({ source }) => positions.get(source) as number);

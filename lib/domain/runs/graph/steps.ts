@@ -68,8 +68,8 @@ export interface GraphStep extends ScorableStep {
 /** How often the log could not be followed in full, by cause. */
 export type Gaps = Partial<Record<'unprompted' | 'hidden' | 'clipped' | 'crowded' | 'unjoined' | 'unread', number>>;
 
-export interface Graph<Step extends ScorableStep = GraphStep> {
-  steps: Step[];
+export interface Graph<Node extends ScorableStep = GraphStep> {
+  steps: Node[];
   adapter: string;
   completeness: 'complete' | 'prefix';
   gaps: Gaps;

@@ -30,13 +30,13 @@ import { keepReport } from './keep-report';
 import { driverOf, heartbeat, isClientDriven, openRun, passGate, release } from './lease';
 import type { DrivingNeeds } from './needs';
 
-type Step = (run: Draft, attempt: Attempt, body: string, actor: Actor) => Promise<unknown>;
+type DriveCommand = (run: Draft, attempt: Attempt, body: string, actor: Actor) => Promise<unknown>;
 
 export function clientRunRoutes(services: DrivingNeeds): Hono<AppEnv> {
   const { ledger, database, config } = services;
   const routes = new Hono<AppEnv>().basePath('/client-runs');
 
-  const drive = (name: string, step: Step): void => {
+  const drive = (name: string, step: DriveCommand): void => {
     routes.post(`/:id/${name}`, allow('drive'), async (c) => {
       const body = await readBody(c);
       const driver = driverOf(c);

@@ -1,5 +1,5 @@
 /** A run's branches, and any two paths side by side. Only the steps on the page have their payloads read. */
-import type { BranchItem, BranchList, Fork, ForkSide, StepPair } from '@/lib/api/runs/forks';
+import type { BranchItem, BranchList, PathComparison, PathSide, StepPair } from '@/lib/api/runs/forks';
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
 import { describeBranch } from '@/lib/domain/driving/branches';
 import { changesThings } from '@/lib/domain/driving/calls';
@@ -63,7 +63,7 @@ async function readSide(
   reader: Reader,
   { run, title, steps }: Path,
   onPage: (PathStep | undefined)[],
-): Promise<[ForkSide, (step?: PathStep) => ReadStep | undefined]> {
+): Promise<[PathSide, (step?: PathStep) => ReadStep | undefined]> {
   const writes = steps.filter(({ note }) => note.call && changesThings(note.call));
   const listed = writes.slice(0, WRITES_LISTED);
   const read = await readStepsAt(
@@ -82,7 +82,12 @@ async function readSide(
   return [side, find];
 }
 
-async function sideBySide(reader: Reader, one: Path, other: Path, from: number): Promise<Omit<Fork, 'shared'>> {
+async function sideBySide(
+  reader: Reader,
+  one: Path,
+  other: Path,
+  from: number,
+): Promise<Omit<PathComparison, 'shared'>> {
   const aligned = alignPaths(one.steps, other.steps);
   const page = aligned.slice(from, from + PAIRS_PER_PAGE);
   const [left, readLeft] = await readSide(
@@ -104,7 +109,12 @@ async function sideBySide(reader: Reader, one: Path, other: Path, from: number):
 }
 
 /** A branch beside the path that it left. */
-export async function compareFork(reader: Reader, runId: string, start: number, from: number): Promise<Fork> {
+export async function compareBranch(
+  reader: Reader,
+  runId: string,
+  start: number,
+  from: number,
+): Promise<PathComparison> {
   const run = await existingRun(reader, runId);
   const right = await pathFrom(reader, run, start);
   const left = await pathFrom(reader, run, forkPoint(right, start));
@@ -121,7 +131,7 @@ export async function comparePaths(
   reader: Reader,
   runId: string,
   names: { left: string; right: string; from: number },
-): Promise<Fork> {
+): Promise<PathComparison> {
   const run = await existingRun(reader, runId);
   const [left, right] = [await namedPath(reader, run, names.left), await namedPath(reader, run, names.right)];
   const parted = left.steps.findIndex(({ seq }, at) => left.run.id !== right.run.id || seq !== right.steps[at]?.seq);

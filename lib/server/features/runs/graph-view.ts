@@ -17,11 +17,16 @@ const DRAWN_WHOLE = 40;
 const NEIGHBOURHOOD = 20;
 const RANKED = 12;
 
-type Step = Report['steps'][number];
+type ScoredStep = Report['steps'][number];
 
 /** The step that an event belongs to. A copy belongs to its original. */
-async function stepAt(reader: Reader, steps: readonly Step[], run: string, seq: number): Promise<Step | undefined> {
-  const holding = (at: number): Step | undefined =>
+async function stepAt(
+  reader: Reader,
+  steps: readonly ScoredStep[],
+  run: string,
+  seq: number,
+): Promise<ScoredStep | undefined> {
+  const holding = (at: number): ScoredStep | undefined =>
     steps.find((step) => step.run === run && (step.seq === at || step.endSeq === at));
   const direct = holding(seq);
   if (direct) return direct;
@@ -51,7 +56,7 @@ export async function graphView(reader: Reader, id: string, at: { seq?: number; 
           ? 'dependant'
           : undefined;
   const nodeOf = ({ idx, score, reach }: Row): GraphNode => ({
-    ...(steps[idx] as Step),
+    ...(steps[idx] as ScoredStep),
     score,
     reach,
     standing: standingOf(idx),

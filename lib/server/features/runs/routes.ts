@@ -12,7 +12,7 @@ import type { AppEnv } from '@/lib/server/platform/http/env';
 import { readerOf } from '@/lib/server/visibility/payloads';
 import { attemptPage } from './attempts';
 import { findSteps } from './find-steps';
-import { compareFork, comparePaths, listBranches } from './forks';
+import { compareBranch, comparePaths, listBranches } from './forks';
 import { lanesAt, pendingBranches } from './lanes';
 import { runOutline, stateAt } from './outline';
 import { listRuns, runDetail } from './run-list';
@@ -50,7 +50,7 @@ export function runRoutes(services: Kernel): Hono<AppEnv> {
     )
     .get('/runs/:id/branches/:seq', read, async (c) => {
       const { runId, seq } = placeOf(c);
-      return c.json(await compareFork(readerOf(services, c), runId, seq, parseQuery(c, forkQuery).from));
+      return c.json(await compareBranch(readerOf(services, c), runId, seq, parseQuery(c, forkQuery).from));
     })
     .get('/runs/:id/compare', read, async (c) =>
       c.json(await comparePaths(readerOf(services, c), idOf(c), parseQuery(c, compareQuery))),
