@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ask, type Remote } from '@/lib/cli/remote';
+import { ask } from '@/lib/cli/remote';
+import type { Remote } from '@/lib/sdk/http';
 import { refundDesk } from '@/test/refund-desk/agent';
 import { invoke, type ScriptedAgent } from '@/test/scripted-agent';
 

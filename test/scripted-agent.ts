@@ -4,10 +4,11 @@
  * It sends no heartbeats, and its payloads are ordinary JavaScript values.
  */
 import { createHash } from 'node:crypto';
-import { ask, type Remote } from '@/lib/cli/remote';
+import { ask } from '@/lib/cli/remote';
 import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import { canonicalJson } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
+import type { Remote } from '@/lib/sdk/http';
 import { runIdForThread } from '@/lib/sdk/threads';
 
 export type Input = Record<string, unknown>;

@@ -1,15 +1,13 @@
 /** Reading the answer to long work, in a browser or a terminal. */
+
+import { splitLines } from '@/lib/json/lines';
 import type { Progress } from './vocabulary';
 
 export async function followProgress<Result>(
-  response: Response,
+  answer: AsyncIterable<string>,
   onProgress: (progress: Progress) => void,
 ): Promise<Result> {
-  const reader = (response.body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
-  let rest = '';
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    const lines = (rest + read.value).split('\n');
-    rest = lines.pop() ?? '';
+  for await (const lines of splitLines(answer)) {
     for (const text of lines) {
       const line: ProgressLine<Result> = JSON.parse(text);
       if ('result' in line) return line.result;

@@ -2,12 +2,13 @@
 import type { z } from 'zod';
 import { invitationBody, resetLinkBody, tokenBody } from '@/lib/api/access/access';
 import type { Actor } from '@/lib/domain/access/roles';
+import { DEFAULT_URL } from '@/lib/sdk/http';
 import { invite, issueResetLink } from '@/lib/server/features/access/links';
 import { issueToken } from '@/lib/server/features/access/tokens';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import type { Db } from '@/lib/server/platform/db/database';
 import { reachStore } from './reach-store';
-import { ask, DEFAULT_URL } from './remote';
+import { ask } from './remote';
 
 interface Flags {
   data?: string;

@@ -8,8 +8,9 @@ import { stringOf } from '@/lib/json/value';
 import { type AgentOutcome, resumeAgent, runAgent } from '@/lib/sdk/agent';
 import { Client } from '@/lib/sdk/client';
 import { hasCode } from '@/lib/sdk/errors';
+import type { Remote } from '@/lib/sdk/http';
 import { jsonArgument } from './arguments';
-import { findRunId, type Remote, remoteFromEnvironment } from './remote';
+import { findRunId, remoteFromEnvironment } from './remote';
 import { printable } from './terminal';
 
 interface Flags {

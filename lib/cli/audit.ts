@@ -2,9 +2,7 @@
 import { createPublicKey } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { ReadableStream } from 'node:stream/web';
 import { auditPaths } from '@/lib/api/audit/audit';
 import type { CheckpointView, ErasureReport, Standing, Verification } from '@/lib/api/audit/audit-answers';
 import { findingWords, verificationWords } from '@/lib/api/audit/audit-words';
@@ -99,7 +97,7 @@ export async function exportFile(flags: ExportFlags): Promise<void> {
   if (flags.format === 'register' && flags.run) throw new Mistyped('--run does not filter the register');
   const remote = remoteFromEnvironment();
   const run = flags.run && (await findRunId(remote, flags.run));
-  const body = Readable.fromWeb((await send(remote, exportPath({ ...flags, run }))).body as ReadableStream);
+  const body = await send(remote, exportPath({ ...flags, run }));
   if (flags.out === undefined) return pipeline(body, process.stdout);
   // Under another name until it is whole, so that a failure leaves an earlier export as it was.
   const draft = `${flags.out}.partial`;
@@ -124,7 +122,7 @@ export async function erase(
     const { familySize }: Standing = JSON.parse(await ask(remote, auditPaths.standing(id)));
     const what = familySize > 1 ? `run ${id} and the rest of its workflow (${count(familySize)} runs)` : `run ${id}`;
     confirm(what);
-    await send(remote, auditPaths.eraseRun(id), JSON.stringify({ reason }));
+    await ask(remote, auditPaths.eraseRun(id), JSON.stringify({ reason }));
     return console.log(`Erased ${what}.`);
   }
   const { before, count: due } = JSON.parse(await ask(remote, auditPaths.erasure({ days: flags.olderThan })));

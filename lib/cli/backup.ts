@@ -24,8 +24,8 @@ async function saveBackup(path: string, flags: StoreFlags): Promise<void> {
     throw new Mistyped(`there is no store in ${dataDir}`);
   });
   if ('token' in store) {
-    const { body } = await send(store, auditPaths.backup(), '');
-    return writeFile(path, body as unknown as AsyncIterable<Uint8Array>, { flush: true }).catch((error: Error) => {
+    const body = await send(store, auditPaths.backup(), '');
+    return writeFile(path, body, { flush: true }).catch((error: Error) => {
       throw 'syscall' in error ? error : new Error('the server stopped sending the backup. Its log has the cause');
     });
   }

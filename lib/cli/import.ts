@@ -6,9 +6,10 @@ import { basename, join } from 'node:path';
 import { auditPaths } from '@/lib/api/audit/audit';
 import type { ImportReport } from '@/lib/api/audit/audit-answers';
 import { findingWords, importWords } from '@/lib/api/audit/audit-words';
+import type { Remote } from '@/lib/sdk/http';
 import { Mistyped } from './arguments';
 import { asLines, withProgressLine } from './progress';
-import { type Remote, remoteFromEnvironment, send } from './remote';
+import { remoteFromEnvironment, send } from './remote';
 import { write } from './terminal';
 
 function requireFile(path: string): void {

@@ -1,16 +1,16 @@
 /** `history` and `replay`: one run, as its log has it. */
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
-import type { ReadableStream } from 'node:stream/web';
 import { runPaths } from '@/lib/api/runs/run-paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
+
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import { isRefusal } from '@/lib/domain/refusal';
+import { splitLines } from '@/lib/json/lines';
 import { parseJson } from '@/lib/json/parse';
 import { prettyItem, prettyJson } from '@/lib/json/pretty';
 import { type Json, member, plainText } from '@/lib/json/value';
+import type { Remote } from '@/lib/sdk/http';
 import { eventLine } from './event-line';
-import { ask, findRunId, NoServer, type Remote, remoteFromEnvironment, send } from './remote';
+import { ask, findRunId, NoServer, remoteFromEnvironment, send } from './remote';
 import { table, write } from './terminal';
 
 /** In a log, a write that was never sent looks like one that may have been. */
@@ -26,10 +26,11 @@ async function sayIfUnsent(remote: Remote, id: string): Promise<void> {
 
 /** Each envelope's text as it was stored. */
 async function* envelopes(remote: Remote, path: string): AsyncGenerator<string> {
-  const { body } = await send(remote, `${path}/events`);
-  for await (const line of createInterface({ input: Readable.fromWeb(body as ReadableStream) })) {
-    if (line === 'event: end') return;
-    if (line.startsWith('data: ')) yield line.slice('data: '.length);
+  for await (const lines of splitLines((await send(remote, `${path}/events`)).setEncoding('utf8'))) {
+    for (const line of lines) {
+      if (line === 'event: end') return;
+      if (line.startsWith('data: ')) yield line.slice('data: '.length);
+    }
   }
   throw new NoServer('the connection ended before the log did');
 }

@@ -5,8 +5,9 @@ import { ROLES, USER_ROLES } from '@/lib/domain/access/roles';
 import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal } from '@/lib/domain/refusal';
+import { DEFAULT_URL } from '@/lib/sdk/http';
 import { Mistyped } from './arguments';
-import { DEFAULT_URL, NoServer } from './remote';
+import { NoServer } from './remote';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

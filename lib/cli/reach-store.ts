@@ -3,12 +3,13 @@
  * `--data`, being able to open the store is the credential.
  */
 import { existsSync } from 'node:fs';
+import type { Remote } from '@/lib/sdk/http';
 import { readMachineKey } from '@/lib/server/features/access/machine-key';
 import { type Config, readConfig } from '@/lib/server/platform/config';
 import type { Database } from '@/lib/server/platform/db/database';
 import { clusterPath, FolderInUse } from '@/lib/server/platform/db/embedded/folder';
 import { openDatabase } from '@/lib/server/platform/db/open';
-import { type Remote, remoteFromEnvironment } from './remote';
+import { remoteFromEnvironment } from './remote';
 
 export type StoreFlags = { data?: string; auditDir?: string };
 

@@ -7,8 +7,9 @@ import { runPaths } from '@/lib/api/runs/run-paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { VERDICT_WORDS, type Verdict } from '@/lib/domain/cases/casework';
 import { Refusal } from '@/lib/domain/refusal';
+import type { Remote } from '@/lib/sdk/http';
 import { jsonArgument, Mistyped } from './arguments';
-import { ask, findRunId, type Remote, remoteFromEnvironment } from './remote';
+import { ask, findRunId, remoteFromEnvironment } from './remote';
 import { printable, write } from './terminal';
 
 interface Flags {

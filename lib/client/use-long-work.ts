@@ -10,6 +10,12 @@ export interface Work {
   body?: BodyInit;
 }
 
+/** Not every browser can iterate over a stream. */
+async function* textOf({ body }: Response): AsyncGenerator<string> {
+  const reader = (body ?? new Blob().stream()).pipeThrough(new TextDecoderStream()).getReader();
+  for (let read = await reader.read(); !read.done; read = await reader.read()) yield read.value;
+}
+
 /** A request that reports its progress. Whatever it changed is read again when it ends. */
 export function useLongWork<Result>(): UseMutationResult<Result, Error, Work> & { progress?: Progress } {
   const queries = useQueryClient();
@@ -21,7 +27,7 @@ export function useLongWork<Result>(): UseMutationResult<Result, Error, Work> & 
         throw new ApiError('unreachable', 'Drydock could not be reached.');
       });
       if (!response.ok) throw await errorOf(response);
-      return followProgress<Result>(response, setProgress);
+      return followProgress<Result>(textOf(response), setProgress);
     },
     onSettled: () => queries.invalidateQueries(),
   });

@@ -2,6 +2,7 @@
 import { createReadStream } from 'node:fs';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
+import { splitLines } from '@/lib/json/lines';
 
 export async function* readChunks(path: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
@@ -16,16 +17,11 @@ export async function* readChunks(path: string): AsyncGenerator<string> {
   yield decode();
 }
 
-/** Some lines at a time, without their endings. Unlike `readline`, it does not split at U+2028, which JSON may hold. */
+/** Some lines at a time, without their endings. */
 export async function* readLines(path: string): AsyncGenerator<string[]> {
-  let rest = '';
-  for await (const chunk of readChunks(path)) {
-    const end = chunk.lastIndexOf('\n') + 1;
-    if (end > 0) yield (rest + chunk.slice(0, end)).split(/\r?\n/).slice(0, -1);
-    rest = end > 0 ? chunk.slice(end) : rest + chunk;
-    if (rest.length > LIMITS.lineBytes) {
-      throw new Refusal('payload_too_large', `A line of the file is over the limit of ${LIMITS.lineBytes} bytes.`);
-    }
-  }
+  const rest = yield* splitLines(readChunks(path), (length) => {
+    if (length <= LIMITS.lineBytes) return;
+    throw new Refusal('payload_too_large', `A line of the file is over the limit of ${LIMITS.lineBytes} bytes.`);
+  });
   if (rest) yield [rest];
 }

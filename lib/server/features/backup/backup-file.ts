@@ -8,6 +8,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
+import { splitLines } from '@/lib/json/lines';
 
 export const BACKUP_FORMAT = 'drydock.backup.v1';
 export const KEY_FILE = 'signing-key.pem';
@@ -59,26 +60,18 @@ export function packBackup(entries: AsyncIterable<BackupEntry>): Readable {
 const damaged = (why: string): Error => new Error(`the backup is damaged or cut short: ${why}`);
 const notABackup = (path: string): Error => new Error(`${path} is not a backup that this release of Drydock can read`);
 
-/** Each with its line feed. */
-async function* linesOf(path: string): AsyncGenerator<Buffer> {
-  let parts: Buffer[] = [];
-  let size = 0;
+async function* linesOf(path: string): AsyncGenerator<string[]> {
   try {
-    for await (let chunk of pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {})) {
-      for (let end = chunk.indexOf(10) + 1; end > 0; end = chunk.indexOf(10) + 1) {
-        yield Buffer.concat([...parts, chunk.subarray(0, end)]);
-        [parts, size, chunk] = [[], 0, chunk.subarray(end)];
-      }
-      parts.push(chunk);
-      size += chunk.length;
-      if (size > LONGEST_LINE) throw new Error('a line is too long');
-    }
+    const text = pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {}).setEncoding('utf8');
+    const rest = yield* splitLines(text, (length) => {
+      if (length > LONGEST_LINE) throw new Error('a line is too long');
+    });
+    if (rest) throw new Error('its last line does not end');
   } catch (error) {
     const { syscall, code, message } = error as NodeJS.ErrnoException;
     if (syscall) throw new Error(`cannot read ${path}: ${code}`);
     throw message === 'incorrect header check' ? notABackup(path) : damaged(message);
   }
-  if (size > 0) throw damaged('its last line does not end');
 }
 
 function parseEntry(line: string): BackupEntry | undefined {
@@ -93,16 +86,18 @@ function parseEntry(line: string): BackupEntry | undefined {
 export async function* readBackup(path: string): AsyncGenerator<BackupEntry> {
   const digest = createHash('sha256');
   let [begun, ended] = [false, false];
-  for await (const line of linesOf(path)) {
-    const item = parseEntry(line.toString('utf8', 0, line.length - 1));
-    if (!begun && !(item && 'format' in item)) throw notABackup(path);
-    if (!item || ended) throw damaged('it has a line that does not belong');
-    begun = true;
-    if ('sha256' in item) {
-      if (item.sha256 !== digest.digest('hex')) throw damaged('its checksum does not match');
-      ended = true;
-    } else digest.update(line);
-    yield item;
+  for await (const lines of linesOf(path)) {
+    for (const line of lines) {
+      const item = parseEntry(line);
+      if (!begun && !(item && 'format' in item)) throw notABackup(path);
+      if (!item || ended) throw damaged('it has a line that does not belong');
+      begun = true;
+      if ('sha256' in item) {
+        if (item.sha256 !== digest.digest('hex')) throw damaged('its checksum does not match');
+        ended = true;
+      } else digest.update(line).update('\n');
+      yield item;
+    }
   }
   if (!ended) throw damaged('it ends before its checksum');
 }
