@@ -39,28 +39,16 @@ async function asAdmin<Body, Answer>(
 }
 
 export async function createToken(name: string, flags: Flags): Promise<void> {
-  const { token } = await asAdmin(
-    { path: '/api/tokens', schema: tokenBody, run: issueToken },
-    { name, role: flags.role },
-    flags,
-  );
-  console.log(token);
+  const command = { path: '/api/tokens', schema: tokenBody, run: issueToken };
+  console.log((await asAdmin(command, { name, role: flags.role }, flags)).token);
 }
 
 export async function inviteUser(email: string, flags: Flags): Promise<void> {
-  const { url } = await asAdmin(
-    { path: '/api/invitations', schema: invitationBody, run: invite },
-    { email, role: flags.role },
-    flags,
-  );
-  console.log(url);
+  const command = { path: '/api/invitations', schema: invitationBody, run: invite };
+  console.log((await asAdmin(command, { email, role: flags.role }, flags)).url);
 }
 
 export async function resetUser(email: string, flags: Flags): Promise<void> {
-  const { url } = await asAdmin(
-    { path: '/api/reset-links', schema: resetLinkBody, run: issueResetLink },
-    { email },
-    flags,
-  );
-  console.log(url);
+  const command = { path: '/api/reset-links', schema: resetLinkBody, run: issueResetLink };
+  console.log((await asAdmin(command, { email }, flags)).url);
 }

@@ -1,5 +1,6 @@
 /** A thread is one run, found by its id. */
 import { isIntent } from '@/lib/domain/log/events';
+import { endsRun } from '@/lib/domain/log/fold';
 import { readReply } from '@/lib/domain/log/model-reply';
 import { sha256 } from '@/lib/json/hash';
 import { Client } from './client';
@@ -16,14 +17,12 @@ export function runIdForThread(thread: string): string {
 
 /** Lets go of a thread that can take no more turns, and says why. */
 export async function refuseIfClosed(run: Recorder, thread: string): Promise<void> {
-  const kind = run.tape.end?.kind;
-  if (kind !== 'RunCompleted' && kind !== 'RunFailed' && kind !== 'RunAbandoned') return;
+  const { end } = run.tape;
+  if (!end || !endsRun(end)) return;
   await run.release();
-  const [code, word] =
-    kind === 'RunAbandoned' ? (['thread_abandoned', 'abandoned'] as const) : (['thread_finished', 'finished'] as const);
-  throw new DrydockError(code, `Thread ${thread} was ${word}, and takes no more turns. Use a new thread id.`, {
-    run: run.id,
-  });
+  const word = end.kind === 'RunAbandoned' ? 'abandoned' : 'finished';
+  const message = `Thread ${thread} was ${word}, and takes no more turns. Use a new thread id.`;
+  throw new DrydockError(`thread_${word}`, message, { run: run.id });
 }
 
 function lastReply({ tape }: Recorder): unknown {

@@ -64,6 +64,8 @@ export function isTerminal(status: Status): boolean {
   return status === 'completed' || status === 'failed' || status === 'abandoned';
 }
 
+export const endsRun = ({ kind }: RunEvent): boolean => isTerminal(EVENT_KINDS[kind].status ?? 'running');
+
 /** The run will not go on until an answer, a timer or a larger budget arrives. */
 export function isWaiting(status: Status): boolean {
   return status === 'suspended' || status === 'sleeping' || status === 'budget_exceeded';

@@ -1,6 +1,7 @@
 /** `drydock/agent`: runs and resumes an agent that one TOML file describes, on Claude and MCP servers. */
 import { randomUUID } from 'node:crypto';
 import type { RunEvent } from '@/lib/domain/log/events';
+import { endsRun } from '@/lib/domain/log/fold';
 import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
 import { Client } from '@/lib/sdk/client';
@@ -51,19 +52,16 @@ async function withAgent<Result>(file: AgentFile, work: (agent: Agent) => Promis
 }
 
 async function drive(agent: Agent, run: Recorder, input: Json, answer?: Json): Promise<AgentOutcome> {
+  const end = async (kind: 'RunCompleted' | 'RunFailed', payload: object): Promise<AgentOutcome> => ({
+    run: run.id,
+    event: { kind, payload: await run.event(kind, () => payload) } as RunEvent,
+  });
   try {
-    const output = await runLoop(agent, run, new Waits(run, answer), input);
-    return {
-      run: run.id,
-      event: { kind: 'RunCompleted', payload: await run.event('RunCompleted', () => ({ output })) },
-    };
+    return await end('RunCompleted', { output: await runLoop(agent, run, new Waits(run, answer), input) });
   } catch (error) {
     if (error instanceof Parked) return { run: run.id, event: error.at };
     if (!(error instanceof ReplyStopped)) throw error;
-    return {
-      run: run.id,
-      event: { kind: 'RunFailed', payload: await run.event('RunFailed', () => ({ error: error.message })) },
-    };
+    return end('RunFailed', { error: error.message });
   }
 }
 
@@ -104,7 +102,7 @@ export async function resumeAgent(
   const run = await Recorder.open(client, id, termsOf(file));
   try {
     const [head, end] = [run.tape.at(0), run.tape.end as RunEvent];
-    if (['RunCompleted', 'RunFailed', 'RunAbandoned'].includes(end.kind)) return { run: id, event: end };
+    if (endsRun(end)) return { run: id, event: end };
     const recorded = head?.kind === 'RunStarted' ? head.payload : undefined;
     const parts = member(recorded?.drydock, 'definition');
     if (!recorded || !parts) throw new DrydockError('wrong_state', `Run ${id} was not started from an agent file.`);

@@ -11,7 +11,7 @@ import { runEval } from './authored';
 import { runDefinition, runScoped } from './context';
 import type { Loop, Workflow } from './definitions';
 import type { Ending } from './execute';
-import { asRecorded, checked, errorFrom, failure } from './failures';
+import { asRecorded, checkedInput, errorFrom, failure } from './failures';
 import { isWait } from './fan-out';
 import { BranchesWaiting } from './flow';
 import type { LoopState } from './loop';
@@ -60,22 +60,15 @@ export class App {
     this.#slots = new Permits(options.maxConcurrentRuns ?? 16);
   }
 
-  #body(recorder: Recorder, program: string, input: unknown, role: string | undefined): Promise<Ending> {
+  async #body(recorder: Recorder, program: string, input: unknown, role: string | undefined): Promise<Ending> {
     const { registry } = this;
     const origin = { registry, root: recorder.id, program, role, depth: 1 };
     const name = program.slice(program.indexOf(':') + 1);
     const definition = registry.workflows.get(name);
     if (program !== SCRIPT && `${definition?.kind}:${name}` !== program) {
-      return recorder
-        .release()
-        .then(() =>
-          Promise.reject(
-            new DrydockError(
-              'bad_definition',
-              `Run ${recorder.id} is of ${program || 'no workflow'}, which this app does not have.`,
-            ),
-          ),
-        );
+      await recorder.release();
+      const message = `Run ${recorder.id} is of ${program || 'no workflow'}, which this app does not have.`;
+      throw new DrydockError('bad_definition', message);
     }
     const axis = program === SCRIPT ? 'tools' : 'workflows';
     // A run that has begun was granted its steps. Taking the role away must not strand it between two writes.
@@ -134,7 +127,7 @@ export class App {
     const { kind, name } = workflow;
     if (this.registry.workflows.get(name) !== workflow)
       throw new DrydockError('bad_definition', `${name} is not among this app's workflows.`);
-    checked(workflow.input, asRecorded(input) ?? undefined, 'WorkflowInputError', `The input for ${name} is not valid`);
+    checkedInput(workflow, asRecorded(input) ?? undefined);
     return this.#start(`${kind}:${name}`, input, options) as Promise<Outcome<Output>>;
   }
 

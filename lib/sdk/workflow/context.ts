@@ -11,7 +11,7 @@ import { runAuthored } from './authored';
 import { Channel } from './channel';
 import type { Context, LlmOptions, Loop, ToolDefinition, Workflow } from './definitions';
 import { type Ending, elapsedIn, execute } from './execute';
-import { asRecorded, checked, errorFrom, failure } from './failures';
+import { asRecorded, checked, checkedInput, errorFrom, failure } from './failures';
 import { fanOut } from './fan-out';
 import { Flow } from './flow';
 import { below, TOP } from './lane';
@@ -57,7 +57,7 @@ function nested(flow: Flow, workflow: Workflow | Loop, given: unknown): Promise<
         'WorkflowStepError',
         `${workflow.name} would be nested deeper than maxDepth, which is ${maxDepth}.`,
       );
-    checked(workflow.input, given, 'WorkflowInputError', `The input for ${workflow.name} is not valid`);
+    checkedInput(workflow, given);
     const input = asRecorded(given);
     // It has a step budget of its own, so its steps are not added to this one's.
     const run = async (recorder: Recorder, scope: Scope): Promise<Ending> => ({
@@ -144,6 +144,14 @@ export async function runScoped(
   return execute(flow, () => body(flow, contextOf(flow))).finally(() => scope.stopClock());
 }
 
+async function runBody(flow: Flow, context: Context, definition: Workflow | Loop, input: unknown): Promise<Ending> {
+  if (definition.kind === 'workflow' && definition.mode === 'llm_authored')
+    return { output: await runAuthored(flow, context, definition, input) };
+  flow.scope.startClock();
+  if (definition.kind === 'loop') return runLoop(flow, context, definition, input);
+  return { output: await definition.run(context, input) };
+}
+
 export function runDefinition(
   recorder: Recorder,
   definition: Workflow | Loop,
@@ -153,36 +161,10 @@ export function runDefinition(
   const { name, kind } = definition;
   // A loop's budget counts its tasks, and a script has a limit of its own.
   const counted = kind === 'workflow' && definition.mode !== 'llm_authored';
-  return runScoped(
-    recorder,
-    counted ? definition : { ...definition, maxSteps: Number.POSITIVE_INFINITY },
-    origin,
-    async (flow, context) => {
-      const input = checked(
-        definition.input,
-        given ?? undefined,
-        'WorkflowInputError',
-        `The input for ${name} is not valid`,
-      );
-      if (definition.kind === 'workflow' && definition.mode === 'llm_authored') {
-        return {
-          output: checked(
-            definition.output,
-            await runAuthored(flow, context, definition, input),
-            'WorkflowOutputError',
-            `The output of ${name} is not valid`,
-          ),
-        };
-      }
-      flow.scope.startClock();
-      const ending =
-        definition.kind === 'loop'
-          ? await runLoop(flow, context, definition, input)
-          : { output: await definition.run(context, input) };
-      return {
-        ...ending,
-        output: checked(definition.output, ending.output, 'WorkflowOutputError', `The output of ${name} is not valid`),
-      };
-    },
-  );
+  const limits = counted ? definition : { ...definition, maxSteps: Number.POSITIVE_INFINITY };
+  return runScoped(recorder, limits, origin, async (flow, context) => {
+    const ending = await runBody(flow, context, definition, checkedInput(definition, given ?? undefined));
+    const invalid = `The output of ${name} is not valid`;
+    return { ...ending, output: checked(definition.output, ending.output, 'WorkflowOutputError', invalid) };
+  });
 }

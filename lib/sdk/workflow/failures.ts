@@ -39,10 +39,12 @@ export function checked<Value>(
 ): Value {
   const result = schema?.safeParse(value);
   if (!result || result.success) return (result ? result.data : value) as Value;
-  throw failure(
-    name,
-    `${subject}: ${result.error.issues.map(({ path, message }) => `${printPath(path)}: ${message}`).join('; ')}`,
-  );
+  const problems = result.error.issues.map(({ path, message }) => `${printPath(path)}: ${message}`);
+  throw failure(name, `${subject}: ${problems.join('; ')}`);
+}
+
+export function checkedInput({ name, input }: { name: string; input?: z.ZodType }, given: unknown): unknown {
+  return checked(input, given, 'WorkflowInputError', `The input for ${name} is not valid`);
 }
 
 /** What a value will be once it has been through the log, so that a body sees the same live and replayed. */

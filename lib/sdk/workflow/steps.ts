@@ -85,12 +85,8 @@ export function callTool(flow: Flow, tool: ToolDefinition, given: unknown): Prom
         current.signal,
         current.effect,
       );
-    return checked(
-      output,
-      resultOf(await flow.recorder.tool(call, perform), name),
-      'WorkflowStepError',
-      `The output of ${name} is not valid`,
-    );
+    const result = resultOf(await flow.recorder.tool(call, perform), name);
+    return checked(output, result, 'WorkflowStepError', `The output of ${name} is not valid`);
   });
 }
 

@@ -49,7 +49,7 @@ export class Calls {
     this.last = call;
     position.last = call.step;
 
-    if (!model) conversation.claim(call, name, stringOf(member(extra, 'call_id')), input, !first);
+    if (!model) conversation.matchRequest(call, name, stringOf(member(extra, 'call_id')), input, !first);
     if (first) {
       conversation.inherit(call, first);
       if (!copied) builder.reopen(call.step, seq);

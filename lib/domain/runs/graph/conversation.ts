@@ -40,7 +40,7 @@ function resultDigest(value: Json | undefined): string | undefined {
 }
 
 export class Conversation {
-  private readonly unclaimed = new Map<string, Request[]>();
+  private readonly unanswered = new Map<string, Request[]>();
   private readonly byCallId = new Map<string, Call>();
   private readonly byReply = new Map<string, Call>();
   private lastModel: Call | undefined;
@@ -50,9 +50,9 @@ export class Conversation {
   /** Also for a branch, which acts again on a reply that another path has already acted on. */
   offer(requests: readonly Request[] = []): void {
     for (const request of requests) {
-      const open = this.unclaimed.get(request.name) ?? [];
+      const open = this.unanswered.get(request.name) ?? [];
       if (!open.includes(request)) open.push(request);
-      this.unclaimed.set(request.name, open);
+      this.unanswered.set(request.name, open);
     }
   }
 
@@ -73,8 +73,8 @@ export class Conversation {
   private readonly keep = (text: string): string => this.builder.keep(text);
 
   /** Finds the request that a tool call answers, and links them if the call is a new step. */
-  claim(call: Call, name: string, id: string | undefined, input: Json | undefined, fresh: boolean): void {
-    const open = this.unclaimed.get(name) ?? [];
+  matchRequest(call: Call, name: string, id: string | undefined, input: Json | undefined, fresh: boolean): void {
+    const open = this.unanswered.get(name) ?? [];
     const args = open.length > 0 ? digestOf(input) : undefined;
     const latest = open.slice(open.findLastIndex(({ by }) => by !== open.at(-1)?.by) + 1);
     const named = id === undefined ? undefined : open.findLast((request) => request.id === id);
