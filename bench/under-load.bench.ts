@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from '@/e2e/fixtures';
+import { runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { runPaths } from '@/lib/api/runs/run-paths';
 import { ENGINES, scratchDir } from '@/test/store';
 import { command } from './command';
 import { median, percentile, rounded } from './measure';

@@ -1,10 +1,8 @@
 /** Every view of a run through every interface, on each shape at two sizes. What grows more than tenfold is a fault. */
 import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths, graphPaths, runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { graphPaths } from '@/lib/api/runs/graph-paths';
-import { runPaths } from '@/lib/api/runs/run-paths';
 import { Client, Recorder } from '@/lib/sdk';
 import { ENGINES } from '@/test/store';
 import { command } from './command';

@@ -5,7 +5,7 @@ import { createServer, request } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { expect } from '@playwright/test';
-import { casePaths } from '@/lib/api/cases/cases';
+import { casePaths } from '@/lib/api/addresses';
 import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { test } from './fixtures';
 import { expectSoundEverywhere } from './looks';

@@ -3,13 +3,13 @@ import type { ReactNode } from 'react';
 import { prefetch } from '@/app/prefetch';
 import { Account } from '@/components/access/account';
 import { Shell } from '@/components/shell/shell';
-import type { Me } from '@/lib/api/access/access';
 import { withBase } from '@/lib/api/base-path';
+import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { MeProvider } from '@/lib/client/access/me';
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
-  const me = await prefetch<Me>('/api/me');
+  const me = await prefetch(at(api.me));
   if (!me) redirect(withBase(paths.signIn()));
   return (
     <MeProvider me={me}>

@@ -5,9 +5,10 @@ import type { ReactNode } from 'react';
 import { enter } from '@/components/forms/api-form';
 import { Button } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
+import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/access/me';
-import { type ApiError, request } from '@/lib/client/request';
+import { type ApiError, post } from '@/lib/client/request';
 import { ROLE_WORDS } from './roles';
 
 /** A session that has already ended is as good as signed out. */
@@ -19,7 +20,7 @@ function unlessEnded(error: ApiError): void {
 export function Account(): ReactNode {
   const me = useMe();
   const { mutate, error, isPending } = useMutation({
-    mutationFn: () => request('/api/sign-out', { method: 'POST' }).catch(unlessEnded),
+    mutationFn: () => post(at(api['sign-out'])).catch(unlessEnded),
     onSuccess: () => enter(paths.signIn()),
   });
   return (

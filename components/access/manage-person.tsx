@@ -1,12 +1,13 @@
 'use client';
-/** Everything an admin can do to one person. Each choice has its own review step. */
 import { type ReactNode, useState } from 'react';
 import { FormDialog } from '@/components/forms/form-dialog';
 import { LinkShownOnce } from '@/components/forms/shown-once';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
-import type { IssuedLink, UserView } from '@/lib/api/access/access';
+import type { UserView } from '@/lib/api/access/access';
+/** Everything an admin can do to one person. Each choice has its own review step. */
+import { api, at } from '@/lib/api/client';
 import { RoleChoice } from './role-choice';
 import { PEOPLE_ROLES } from './roles';
 
@@ -15,7 +16,7 @@ const CHOICES = { role: 'Change role', reset: 'Reset password', signOut: 'Sign o
 export function ManagePerson({ user, onClose }: { user: UserView; onClose: () => void }): ReactNode {
   const [choice, choose] = useState<string>();
   const { id, name, email, role, sso, tokens } = user;
-  const change = { path: `/api/people/${id}`, method: 'PATCH', onClose } as const;
+  const change = { path: at(api.people[':id'], { id }), method: 'PATCH', onClose } as const;
 
   if (user.disabled) {
     return (
@@ -41,9 +42,9 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
       );
     case 'reset':
       return (
-        <FormDialog<IssuedLink>
+        <FormDialog
           title={`Reset the password of ${name}`}
-          path="/api/reset-links"
+          path={at(api['reset-links'])}
           fixed={{ email }}
           submit="Create link"
           onClose={onClose}
@@ -63,7 +64,7 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
       return (
         <FormDialog
           title={`Sign ${name} out everywhere?`}
-          path={`/api/people/${id}/sessions`}
+          path={at(api.people[':id'].sessions, { id })}
           method="DELETE"
           submit="Sign out"
           onClose={onClose}

@@ -7,7 +7,7 @@ import { Button } from '@/components/ui/button';
 import { Fact, Facts } from '@/components/ui/facts';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
-import type { OwnAccount as Account } from '@/lib/api/access/access';
+import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
 import { apiQuery } from '@/lib/client/query';
 import { NewPasswordField } from './link-form';
@@ -15,12 +15,12 @@ import { ROLE_WORDS } from './roles';
 
 export function OwnAccount(): ReactNode {
   const me = useMe();
-  const { data: account } = useQuery(apiQuery<Account>('/api/me/account'));
+  const { data: account } = useQuery(apiQuery(at(api.me.account)));
   const { dialog, show, close } = useDialogSlot();
   const changePassword = (
     <FormDialog
       title="Change your password"
-      path="/api/me/password"
+      path={at(api.me.password)}
       submit="Change password"
       onClose={close}
       receipt={() => (

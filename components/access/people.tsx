@@ -10,7 +10,8 @@ import { Button } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
-import type { InvitationView, IssuedLink, People as PeopleView, UserView } from '@/lib/api/access/access';
+import type { InvitationView, UserView } from '@/lib/api/access/access';
+import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
 import { apiQuery } from '@/lib/client/query';
 import { ManagePerson } from './manage-person';
@@ -19,9 +20,9 @@ import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 
 function Invite({ onClose }: { onClose: () => void }): ReactNode {
   return (
-    <FormDialog<IssuedLink>
+    <FormDialog
       title="Invite a person"
-      path="/api/invitations"
+      path={at(api.invitations)}
       submit="Create invitation"
       onClose={onClose}
       receipt={(link) => <LinkShownOnce link={link} onClose={onClose} />}
@@ -83,7 +84,7 @@ function InvitationRow({ invitation, slot }: { invitation: InvitationView; slot:
   const withdraw = (
     <FormDialog
       title="Withdraw this invitation?"
-      path={`/api/invitations/${id}`}
+      path={at(api.invitations[':id'], { id })}
       method="DELETE"
       submit="Withdraw"
       danger
@@ -113,7 +114,7 @@ function InvitationRow({ invitation, slot }: { invitation: InvitationView; slot:
 }
 
 export function People(): ReactNode {
-  const query = useQuery(apiQuery<PeopleView>('/api/people'));
+  const query = useQuery(apiQuery(at(api.people)));
   const slot = useDialogSlot();
   return (
     <Section

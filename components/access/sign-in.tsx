@@ -8,7 +8,8 @@ import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { PageHeader } from '@/components/ui/page';
 import type { SignInOptions } from '@/lib/api/access/access';
-import { request } from '@/lib/client/request';
+import { api, at } from '@/lib/api/client';
+import { post } from '@/lib/client/request';
 import type { UserRole } from '@/lib/domain/access/roles';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 import { SingleSignOn } from './single-sign-on';
@@ -16,7 +17,7 @@ import { SingleSignOn } from './single-sign-on';
 function DemoRoles({ next }: { next: string }): ReactNode {
   const hydrated = useHydrated();
   const { mutate, error, isPending } = useMutation({
-    mutationFn: (role: UserRole) => request('/api/sign-in/demo', { body: { role } }),
+    mutationFn: (role: UserRole) => post(at(api['sign-in'].demo), { role }),
     onSuccess: () => enter(next),
   });
   return (
@@ -46,7 +47,7 @@ function DemoRoles({ next }: { next: string }): ReactNode {
 
 function PasswordForm({ next, quiet }: { next: string; quiet?: boolean }): ReactNode {
   return (
-    <ApiForm path="/api/sign-in" submit="Sign in" quiet={quiet} onDone={() => enter(next)}>
+    <ApiForm path={at(api['sign-in'])} submit="Sign in" quiet={quiet} onDone={() => enter(next)}>
       {(field) => (
         <>
           <TextField

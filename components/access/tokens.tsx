@@ -10,16 +10,17 @@ import { Button } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
-import type { IssuedToken, TokenView } from '@/lib/api/access/access';
+import type { TokenView } from '@/lib/api/access/access';
+import { api, at } from '@/lib/api/client';
 import { apiQuery } from '@/lib/client/query';
 import { RoleChoice } from './role-choice';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 
 function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
   return (
-    <FormDialog<IssuedToken>
+    <FormDialog
       title="Create a token"
-      path="/api/tokens"
+      path={at(api.tokens)}
       submit="Create token"
       onClose={onClose}
       receipt={({ token }) => (
@@ -56,13 +57,13 @@ function lastUse({ revokedAt, lastUsedAt }: TokenView): ReactNode {
 }
 
 export function Tokens(): ReactNode {
-  const query = useQuery(apiQuery<TokenView[]>('/api/tokens'));
+  const query = useQuery(apiQuery(at(api.tokens)));
   const { dialog, show, close } = useDialogSlot();
   const revoke = ({ id, name }: TokenView): void =>
     show(
       <FormDialog
         title={`Revoke ${name}?`}
-        path={`/api/tokens/${id}`}
+        path={at(api.tokens[':id'], { id })}
         method="DELETE"
         submit="Revoke token"
         danger

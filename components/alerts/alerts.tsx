@@ -12,18 +12,13 @@ import { Link } from '@/components/ui/link';
 import { Segmented } from '@/components/ui/segmented';
 import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
-import type {
-  AlertSettings,
-  CreatedEndpoint,
-  DeliveryView,
-  EndpointView,
-  SendResult,
-} from '@/lib/api/alerts/alert-answers';
+import type { CreatedEndpoint, DeliveryView, EndpointView } from '@/lib/api/alerts/alert-answers';
 import { ALERT_FORMATS, ALERT_WORDS, type AlertFormat, PAGERDUTY_URL } from '@/lib/api/alerts/alerts';
+import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { countOf } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
-import { request } from '@/lib/client/request';
+import { post } from '@/lib/client/request';
 
 const FORMAT_WORDS: Record<AlertFormat, { name: string; hint: string }> = {
   webhook: { name: 'Webhook', hint: 'It gets every alert and checkpoint, signed as Standard Webhooks.' },
@@ -39,9 +34,9 @@ function AddEndpoint({ onClose }: { onClose: () => void }): ReactNode {
     </ShownOnce>
   );
   return (
-    <FormDialog<CreatedEndpoint>
+    <FormDialog
       title="Add an endpoint"
-      path="/api/alerts/endpoints"
+      path={at(api.alerts.endpoints)}
       fixed={{ format }}
       submit="Add endpoint"
       onClose={onClose}
@@ -83,7 +78,7 @@ function AddEndpoint({ onClose }: { onClose: () => void }): ReactNode {
 function EndpointRow({ endpoint, onRemove }: { endpoint: EndpointView; onRemove: () => void }): ReactNode {
   const { id, name, format, host, waiting } = endpoint;
   const test = useMutation({
-    mutationFn: () => request<SendResult>(`/api/alerts/endpoints/${id}/test`, { method: 'POST' }),
+    mutationFn: () => post(at(api.alerts.endpoints[':id'].test, { id })),
   });
   const { data, error } = test;
   return (
@@ -158,13 +153,13 @@ function DeliveryRow({
 }
 
 export function Alerts(): ReactNode {
-  const query = useQuery({ ...apiQuery<AlertSettings>('/api/alerts'), refetchInterval: 2000 });
+  const query = useQuery({ ...apiQuery(at(api.alerts)), refetchInterval: 2000 });
   const { dialog, show, close } = useDialogSlot();
   const remove = ({ id, name, waiting }: EndpointView): void =>
     show(
       <FormDialog
         title={`Remove ${name}?`}
-        path={`/api/alerts/endpoints/${id}`}
+        path={at(api.alerts.endpoints[':id'], { id })}
         method="DELETE"
         submit="Remove endpoint"
         danger

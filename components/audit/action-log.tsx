@@ -10,8 +10,8 @@ import { Link } from '@/components/ui/link';
 import { SearchBox } from '@/components/ui/search-box';
 import { Empty, Loaded } from '@/components/ui/states';
 import { ExactTime } from '@/components/ui/time';
-import { auditPaths } from '@/lib/api/audit/audit';
-import type { ActionList, ActionView } from '@/lib/api/audit/audit-answers';
+import { auditPaths } from '@/lib/api/addresses';
+import type { ActionView } from '@/lib/api/audit/audit-answers';
 import { actionWords } from '@/lib/api/audit/audit-words';
 import { paths } from '@/lib/api/paths';
 import { actionParams } from '@/lib/client/audit/audit-params';
@@ -58,7 +58,7 @@ export function ActionLog(): ReactNode {
   const [params, setParams] = useQueryStates(actionParams);
   const { before, ...filter } = params;
   const query = useQuery({
-    ...apiQuery<ActionList>(auditPaths.actions(params)),
+    ...apiQuery(auditPaths.actions(params)),
     placeholderData: keepPreviousData,
     staleTime: 0,
   });

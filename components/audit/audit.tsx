@@ -6,8 +6,7 @@ import { ButtonLink } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Tabs } from '@/components/ui/tabs';
-import { auditPaths } from '@/lib/api/audit/audit';
-import type { Integrity as IntegrityView } from '@/lib/api/audit/audit-answers';
+import { auditPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/access/me';
 import { auditTab } from '@/lib/client/audit/audit-params';
@@ -25,7 +24,7 @@ const SECTIONS = [
 
 function Sections(): ReactNode {
   const [shown] = useQueryState('tab', auditTab);
-  const { data } = useQuery(apiQuery<IntegrityView>(auditPaths.integrity()));
+  const { data } = useQuery(apiQuery(auditPaths.integrity()));
   return (
     <>
       {data?.last?.verdict === 'broken' && shown !== 'integrity' && (

@@ -10,12 +10,12 @@ import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
 import { Loaded } from '@/components/ui/states';
 import { ExactTime, RelativeTime } from '@/components/ui/time';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 import type { Integrity as IntegrityView } from '@/lib/api/audit/audit-answers';
 import { verificationWords } from '@/lib/api/audit/audit-words';
 import { countOf, formatExact } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
-import { request } from '@/lib/client/request';
+import { post } from '@/lib/client/request';
 import { useLongWork } from '@/lib/client/use-long-work';
 import { Findings } from './findings';
 
@@ -36,10 +36,10 @@ function Verdict({ last }: Pick<IntegrityView, 'last'>): ReactNode {
 }
 
 export function Integrity(): ReactNode {
-  const query = useQuery(apiQuery<IntegrityView>(auditPaths.integrity()));
+  const query = useQuery(apiQuery(auditPaths.integrity()));
   const verify = useLongWork();
   const sign = useMutation({
-    mutationFn: () => request(auditPaths.checkpoints(), { method: 'POST' }),
+    mutationFn: () => post(auditPaths.checkpoints()),
     onSuccess: () => query.refetch(),
   });
   return (

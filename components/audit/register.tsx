@@ -10,12 +10,14 @@ import { Download } from '@/components/ui/download';
 import { Notice } from '@/components/ui/notice';
 import { Pager } from '@/components/ui/pager';
 import { Empty, Loaded } from '@/components/ui/states';
-import { auditPaths, EXCEPTION_WORDS, type Exception, REGISTER_PAGE } from '@/lib/api/audit/audit';
-import type { Period, Register as RegisterView } from '@/lib/api/audit/audit-answers';
+import { auditPaths } from '@/lib/api/addresses';
+import { EXCEPTION_WORDS, type Exception, REGISTER_PAGE } from '@/lib/api/audit/audit';
+import type { Period } from '@/lib/api/audit/audit-answers';
+import { api, at } from '@/lib/api/client';
 import { registerParams } from '@/lib/client/audit/audit-params';
 import { countOf, formatCount, formatExact } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
-import { request } from '@/lib/client/request';
+import { post } from '@/lib/client/request';
 import { PeriodPicker } from './period-picker';
 import { RegisterRow } from './register-row';
 import { Sample } from './sample';
@@ -39,11 +41,13 @@ export function Register(): ReactNode {
   const [params, setParams] = useQueryStates(registerParams, { history: 'push' });
   const ownZone = useTimeZone();
   const { offset, ...filter } = params;
-  const query = useQuery({ ...apiQuery<RegisterView>(auditPaths.register(params)), placeholderData: keepPreviousData });
+  const query = useQuery({ ...apiQuery(auditPaths.register(params)), placeholderData: keepPreviousData });
   const freeze = useMutation({
     mutationFn: () =>
-      request<{ id: number }>(auditPaths.populations(), {
-        body: { from: params.from ?? undefined, to: params.to ?? undefined, zone: params.zone ?? ownZone },
+      post(at(api.audit.populations), {
+        from: params.from ?? undefined,
+        to: params.to ?? undefined,
+        zone: params.zone ?? ownZone,
       }),
     onSuccess: ({ id }) => setParams({ population: id, offset: null }),
   });

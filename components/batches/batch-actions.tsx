@@ -1,4 +1,5 @@
 /** What a batch's page offers at each stage: confirming it, watching it, and trying its failures again. */
+
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
@@ -6,24 +7,24 @@ import { Button } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import type { Batch } from '@/lib/api/batches/batches';
-import { batchPaths } from '@/lib/api/runs/run-paths';
+import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
 import { countOf } from '@/lib/client/format';
 import { keyOf } from '@/lib/client/query';
-import { type ApiError, request } from '@/lib/client/request';
+import { type ApiError, post } from '@/lib/client/request';
 import { may } from '@/lib/domain/access/roles';
 
-function useAction(id: string, action: 'confirm' | 'retry'): UseMutationResult<Batch, ApiError, object> {
+function useAction(send: () => Promise<Batch>): UseMutationResult<Batch, ApiError, void> {
   const queryClient = useQueryClient();
   return useMutation({
-    mutationFn: (body: object) => request<Batch>(batchPaths.act(id, action), { body }),
+    mutationFn: send,
     onSettled: () => queryClient.invalidateQueries({ queryKey: keyOf('/api') }),
   });
 }
 
 function Confirm({ id, count }: { id: string; count: number }): ReactNode {
   const [reason, setReason] = useState('');
-  const { mutate, error, isPending } = useAction(id, 'confirm');
+  const { mutate, error, isPending } = useAction(() => post(at(api.batches[':id'].confirm, { id }), { reason, count }));
   return (
     <div className="card flex flex-col gap-3 p-4">
       <div className="flex flex-col gap-3 sm:flex-row sm:items-end">
@@ -33,7 +34,7 @@ function Confirm({ id, count }: { id: string; count: number }): ReactNode {
           value={reason}
           onChange={(event) => setReason(event.target.value)}
         />
-        <Button variant="primary" disabled={!reason.trim()} busy={isPending} onClick={() => mutate({ reason, count })}>
+        <Button variant="primary" disabled={!reason.trim()} busy={isPending} onClick={() => mutate()}>
           Finish {countOf(count, 'thread')}
         </Button>
       </div>
@@ -45,7 +46,7 @@ function Confirm({ id, count }: { id: string; count: number }): ReactNode {
 
 export function BatchActions({ batch: { id, status, counts } }: { batch: Batch }): ReactNode {
   const allowed = may(useMe().role, 'finish');
-  const retry = useAction(id, 'retry');
+  const retry = useAction(() => post(at(api.batches[':id'].retry, { id })));
   const { ready = 0, finished = 0, woke = 0, failed = 0 } = counts;
   if (status === 'preview') {
     return ready === 0 ? (
@@ -67,7 +68,7 @@ export function BatchActions({ batch: { id, status, counts } }: { batch: Batch }
     );
   }
   const again = failed > 0 && allowed && (
-    <Button size="sm" busy={retry.isPending} onClick={() => retry.mutate({})}>
+    <Button size="sm" busy={retry.isPending} onClick={() => retry.mutate()}>
       Retry {countOf(failed, 'failure')}
     </Button>
   );

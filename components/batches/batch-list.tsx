@@ -7,9 +7,9 @@ import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
+import { batchPaths } from '@/lib/api/addresses';
 import type { Batch } from '@/lib/api/batches/batches';
 import { paths } from '@/lib/api/paths';
-import { batchPaths } from '@/lib/api/runs/run-paths';
 import { apiQuery } from '@/lib/client/query';
 import { outcomeLine, outcomesOf } from './outcomes';
 
@@ -37,7 +37,7 @@ function BatchRow({ batch }: { batch: Batch }): ReactNode {
 
 export function BatchList(): ReactNode {
   const query = useQuery({
-    ...apiQuery<Batch[]>(batchPaths.list()),
+    ...apiQuery(batchPaths.list()),
     refetchInterval: ({ state }) => Boolean(state.data?.some(({ status }) => status === 'running')) && 1000,
   });
   return (

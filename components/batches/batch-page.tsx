@@ -10,9 +10,9 @@ import { Chip } from '@/components/ui/chip';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
-import type { Batch, BatchRunList } from '@/lib/api/batches/batches';
+import { batchPaths } from '@/lib/api/addresses';
+import type { Batch } from '@/lib/api/batches/batches';
 import { paths } from '@/lib/api/paths';
-import { batchPaths } from '@/lib/api/runs/run-paths';
 import { countOf } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
 import { batchPageParams } from '@/lib/client/runs/run-params';
@@ -33,7 +33,7 @@ function Group({
   from: number;
   onPage: (from: number) => void;
 }): ReactNode {
-  const { queryKey, queryFn } = apiQuery<BatchRunList>(batchPaths.runs(batch.id, outcome, from));
+  const { queryKey, queryFn } = apiQuery(batchPaths.runs(batch.id, outcome, from));
   const query = useQuery({
     queryKey: [...queryKey, batch.counts[outcome]],
     queryFn,
@@ -104,7 +104,7 @@ function Stages({ batch }: { batch: Batch }): ReactNode {
 
 export function BatchPage({ id }: { id: string }): ReactNode {
   const query = useQuery({
-    ...apiQuery<Batch>(batchPaths.batch(id)),
+    ...apiQuery(batchPaths.batch(id)),
     refetchInterval: ({ state }) => state.data?.status === 'running' && PROGRESS_MS,
   });
   return (

@@ -86,7 +86,7 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
               title="Go ahead alone"
               label="Why can nobody approve it?"
               submit="Record without approval"
-              body={(overrideReason) => ({ proposalId, takeOver, overrideReason })}
+              body={(overrideReason, requestId) => ({ requestId, proposalId, takeOver, overrideReason })}
             >
               <p className="text-muted">
                 This records it now, and cannot be undone. It is flagged for someone else to review.

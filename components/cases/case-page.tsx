@@ -10,8 +10,8 @@ import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
 import { Age, RelativeTime } from '@/components/ui/time';
+import { casePaths } from '@/lib/api/addresses';
 import type { CaseView } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/access/me';
 import { apiQuery } from '@/lib/client/query';
@@ -131,7 +131,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
 
 export function CasePage({ id, seq }: { id: string; seq: number }): ReactNode {
   const path = casePaths.view(id, seq);
-  const query = useQuery(apiQuery<CaseView>(path));
+  const query = useQuery(apiQuery(path));
   useLive(path, id);
   return (
     <Page>

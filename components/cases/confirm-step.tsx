@@ -1,4 +1,5 @@
 /** The last look before a permanent action: one sentence, and the exact value beneath it. */
+
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
 import { TakeOver } from '@/components/forms/take-over';
@@ -9,6 +10,7 @@ import { Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
 import { Written } from '@/components/ui/written';
 import type { CaseView, CheckResult } from '@/lib/api/cases/case-answers';
+import type { ActionBody } from '@/lib/client/cases/cases';
 import { useCaseAction } from '@/lib/client/cases/cases';
 import { needsSecondPerson, type Verdict } from '@/lib/domain/cases/casework';
 import { type HoldVerdict, isHoldVerdict } from '@/lib/domain/writes/hold';
@@ -48,6 +50,10 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
   const [takeOver, setTakeOver] = useState(false);
   // A request for approval keeps the draft, so that it can be withdrawn and edited.
   const send = useCaseAction(view, answers ? 'answer' : 'resolve', approval ? undefined : onRecorded);
+  const shared = { expectedHead, requestId, evidence };
+  const body = answers
+    ? ({ ...shared, input: value ?? '' } satisfies ActionBody<'answer'>)
+    : ({ ...shared, verdict, output: value, resembles, takeOver } satisfies ActionBody<'resolve'>);
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current?.focus(), []);
   const contested = view.driverAlive && !answers && !held;
@@ -92,18 +98,7 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
       <ActionError error={send.error} />
       <Actions>
         <Button onClick={onBack}>Back</Button>
-        <Button
-          variant="accent"
-          busy={send.isPending}
-          onClick={() =>
-            send.mutate({
-              expectedHead,
-              requestId,
-              evidence,
-              ...(answers ? { input: value } : { verdict, output: value, resembles, takeOver }),
-            })
-          }
-        >
+        <Button variant="accent" busy={send.isPending} onClick={() => send.mutate(body)}>
           {approval ? 'Ask for approval' : 'Confirm'}
         </Button>
       </Actions>

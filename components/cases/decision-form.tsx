@@ -8,11 +8,11 @@ import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
-import type { CaseView, CheckResult } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
+import { casePaths } from '@/lib/api/addresses';
+import type { CaseView } from '@/lib/api/cases/case-answers';
 import { newRequestId } from '@/lib/client/cases/cases';
 import { buildValue, type Field, fieldsOf } from '@/lib/client/cases/schema-form';
-import { request } from '@/lib/client/request';
+import { post } from '@/lib/client/request';
 import type { Verdict } from '@/lib/domain/cases/casework';
 import type { Problem } from '@/lib/domain/refusal';
 import { ConfirmStep, type Decision } from './confirm-step';
@@ -47,8 +47,7 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
   const hydrated = useHydrated();
   const asJson = draft.json !== undefined || fields.length === 0;
   const check = useMutation({
-    mutationFn: (output: string) =>
-      request<CheckResult>(casePaths.act(view.runId, view.seq, 'check'), { body: { output } }),
+    mutationFn: (output: string) => post(casePaths.act(view.runId, view.seq, 'check'), { output }),
     onError: ({ problems }) => setErrors(placeProblems(problems, asJson ? [] : fields)),
   });
   useEffect(() => {
@@ -98,7 +97,7 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
         </p>
       )}
       {(draft.finding === 'something_else' || draft.finding === 'cannot_tell') && (
-        <Escalation view={view} draft={draft} onDraft={onDraft} />
+        <Escalation kind={draft.finding} view={view} draft={draft} onDraft={onDraft} />
       )}
       {verdict && (
         <form

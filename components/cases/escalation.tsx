@@ -7,7 +7,9 @@ import { TextArea } from '@/components/ui/field';
 import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
 import type { DraftProps } from './form-draft';
 
-export function Escalation({ view, draft, onDraft }: DraftProps): ReactNode {
+type EscalationProps = DraftProps & { kind: 'something_else' | 'cannot_tell' };
+
+export function Escalation({ view, draft, onDraft, kind }: EscalationProps): ReactNode {
   const [requestId] = useState(newRequestId);
   const escalate = useCaseAction(view, 'notes', () => onDraft(undefined));
   const problem = escalate.error?.problems[0];
@@ -16,7 +18,7 @@ export function Escalation({ view, draft, onDraft }: DraftProps): ReactNode {
       className="flex flex-col gap-4"
       onSubmit={(event) => {
         event.preventDefault();
-        escalate.mutate({ requestId, kind: draft.finding, text: draft.evidence ?? '' });
+        escalate.mutate({ requestId, kind, text: draft.evidence ?? '' });
       }}
     >
       <TextArea

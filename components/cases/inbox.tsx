@@ -7,8 +7,7 @@ import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
-import type { Inbox as InboxView } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
+import { casePaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import { apiQuery } from '@/lib/client/query';
 import { useLive } from '@/lib/client/use-live';
@@ -23,7 +22,7 @@ const CHECK_MS = 3000;
 export function Inbox(): ReactNode {
   const [expanded, setExpanded] = useState<{ group: InboxGroup; limit: number }>();
   const query = useQuery({
-    ...apiQuery<InboxView>(casePaths.inbox(expanded)),
+    ...apiQuery(casePaths.inbox(expanded)),
     placeholderData: keepPreviousData,
     refetchInterval: CHECK_MS,
   });

@@ -36,7 +36,7 @@ export function Notes({ view, acts }: { view: CaseView; acts: boolean }): ReactN
             title="Add a note"
             label="Note"
             submit="Save note"
-            body={(text) => ({ text })}
+            body={(text, requestId) => ({ requestId, text })}
           />
           {view.receipt && (
             <ReasonDialog
@@ -45,7 +45,7 @@ export function Notes({ view, acts }: { view: CaseView; acts: boolean }): ReactN
               title="Add a correction"
               label="What really happened?"
               submit="Save correction"
-              body={(text) => ({ kind: 'correction', text })}
+              body={(text, requestId) => ({ requestId, kind: 'correction' as const, text })}
             >
               <p className="text-muted">
                 It is shown wherever this step is. The log is not changed, so the agent still acts on what was recorded.

@@ -6,14 +6,14 @@ import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { Choice } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/states';
-import type { CaseView, Person } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
+import type { CaseView } from '@/lib/api/cases/case-answers';
+import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
 import { useCaseAction } from '@/lib/client/cases/cases';
 import { apiQuery } from '@/lib/client/query';
 
 function HandOver({ view, onDone }: { view: CaseView; onDone: () => void }): ReactNode {
-  const operators = useQuery(apiQuery<Person[]>(casePaths.operators()));
+  const operators = useQuery(apiQuery(at(api.operators)));
   const [to, setTo] = useState<string | null>(null);
   const assign = useCaseAction(view, 'owner', onDone);
   const choice = (id: string | null, label: string): ReactNode => (

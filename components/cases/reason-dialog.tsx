@@ -4,21 +4,23 @@ import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
 import type { CaseView } from '@/lib/api/cases/case-answers';
+import type { ActionBody, ActionVerb } from '@/lib/client/cases/cases';
 import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
 
-interface ReasonDialogProps {
+interface ReasonDialogProps<Verb extends ActionVerb> {
   view: CaseView;
-  verb: string;
+  verb: Verb;
   /** The text of the button that opens it, and its title. */
   title: string;
   label: string;
   submit: string;
-  body: (text: string) => Record<string, unknown>;
+  body: (text: string, requestId: string) => ActionBody<Verb>;
   children?: ReactNode;
 }
 
 /** A button for an action on a case that needs a few written words. */
-export function ReasonDialog({ view, verb, title, label, submit, body, children }: ReasonDialogProps): ReactNode {
+export function ReasonDialog<Verb extends ActionVerb>(props: ReasonDialogProps<Verb>): ReactNode {
+  const { view, verb, title, label, submit, body, children } = props;
   const [requestId, setRequestId] = useState<string>();
   const [text, setText] = useState('');
   const close = (): void => setRequestId(undefined);
@@ -39,7 +41,7 @@ export function ReasonDialog({ view, verb, title, label, submit, body, children 
             variant="primary"
             disabled={!text.trim()}
             busy={action.isPending}
-            onClick={() => action.mutate({ requestId, ...body(text) })}
+            onClick={() => requestId && action.mutate(body(text, requestId))}
           >
             {submit}
           </Button>

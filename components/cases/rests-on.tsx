@@ -4,9 +4,8 @@ import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
+import { graphPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import type { WriteSourcesView } from '@/lib/api/runs/graph-answers';
-import { graphPaths } from '@/lib/api/runs/graph-paths';
 import { apiQuery } from '@/lib/client/query';
 import type { WriteInput } from '@/lib/domain/runs/graph/write-sources';
 import { Section } from './section';
@@ -52,7 +51,7 @@ function Origin({ input: { source, untraced = 'unseen' } }: { input: WriteInput 
 }
 
 export function RestsOn({ runId, seq }: { runId: string; seq: number }): ReactNode {
-  const query = useQuery(apiQuery<WriteSourcesView>(graphPaths.sources(runId, seq)));
+  const query = useQuery(apiQuery(graphPaths.sources(runId, seq)));
   if (query.data?.inputs.length === 0) return null;
   return (
     <Section title="This write rests on">

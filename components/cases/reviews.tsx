@@ -20,7 +20,7 @@ export function Reviews({ view, acts }: { view: CaseView; acts: boolean }): Reac
       title="Mark as reviewed"
       label="What did you find?"
       submit="Remove from the inbox"
-      body={(text) => ({ text, seenAt })}
+      body={(text, requestId) => ({ requestId, text, seenAt })}
     />
   );
   return (

@@ -9,10 +9,10 @@ import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
 import { ExactTime } from '@/components/ui/time';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 import type { ErasureReport } from '@/lib/api/audit/audit-answers';
 import { countOf } from '@/lib/client/format';
-import { request } from '@/lib/client/request';
+import { get } from '@/lib/client/request';
 import { useLongWork } from '@/lib/client/use-long-work';
 import { ErasureWarning } from './erase';
 
@@ -20,7 +20,7 @@ export function EraseRuns(): ReactNode {
   const [days, setDays] = useState('365');
   const [reason, setReason] = useState('');
   const preview = useMutation({
-    mutationFn: () => request<{ before: number; count: number }>(auditPaths.erasure({ days })),
+    mutationFn: () => get(auditPaths.erasure({ days })),
   });
   const erase = useLongWork<ErasureReport>();
   const { before = 0, count } = preview.data ?? {};

@@ -4,8 +4,7 @@ import type { ComponentProps, ReactNode } from 'react';
 import { FormDialog } from '@/components/forms/form-dialog';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
-import { auditPaths } from '@/lib/api/audit/audit';
-import type { Standing } from '@/lib/api/audit/audit-answers';
+import { auditPaths } from '@/lib/api/addresses';
 import { countOf } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
 
@@ -29,7 +28,7 @@ export function ErasureWarning(reason: Omit<ComponentProps<typeof TextField>, 'l
 }
 
 export function EraseDialog({ id, onClose }: { id: string; onClose(): void }): ReactNode {
-  const familySize = useQuery(apiQuery<Standing>(auditPaths.standing(id))).data?.familySize ?? 1;
+  const familySize = useQuery(apiQuery(auditPaths.standing(id))).data?.familySize ?? 1;
   const title = familySize > 1 ? 'Erase the whole workflow?' : 'Erase this run?';
   return (
     <FormDialog title={title} path={auditPaths.eraseRun(id)} submit="Erase for good" danger onClose={onClose}>

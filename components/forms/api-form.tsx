@@ -6,13 +6,14 @@ import { Actions } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
 /** A form whose fields are a request's body. The server checks them, and its problems appear beside their fields. */
 import { withBase } from '@/lib/api/base-path';
-import { type RequestOptions, request } from '@/lib/client/request';
+import type { Changeable, Postable } from '@/lib/api/client';
+import { request } from '@/lib/client/request';
 
 type Field = (name: string) => { name: string; error?: string };
 
 interface ApiFormProps<Answer> {
-  path: string;
-  method?: RequestOptions['method'];
+  path: Postable<unknown, Answer> | Changeable;
+  method?: 'PATCH' | 'DELETE';
   /** Sent beside the fields. */
   fixed?: Record<string, unknown>;
   submit: string;
@@ -57,7 +58,7 @@ export function ApiForm<Answer>({
   const hydrated = useHydrated();
   const { mutate, error, isPending } = useMutation({
     mutationFn: (fields: FormData) =>
-      request<Answer>(path, { method, body: { ...Object.fromEntries(fields), ...fixed } }),
+      request<Answer>(method ?? 'POST', path, { ...Object.fromEntries(fields), ...fixed }),
     onSuccess: (answer) => onDone(answer),
   });
   const field: Field = (name) => {

@@ -5,7 +5,7 @@ import { Button, ButtonLink } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 import type { ImportReport } from '@/lib/api/audit/audit-answers';
 import { importWords } from '@/lib/api/audit/audit-words';
 import { paths } from '@/lib/api/paths';

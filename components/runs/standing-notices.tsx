@@ -1,5 +1,4 @@
 'use client';
-/** What a reader must know before trusting what they see of a run. Most runs have nothing here. */
 import { useQuery } from '@tanstack/react-query';
 import { Eraser, Eye, EyeOff, Import } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -9,8 +8,9 @@ import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { QueryError } from '@/components/ui/states';
 import { ExactTime, RelativeTime } from '@/components/ui/time';
-import { auditPaths } from '@/lib/api/audit/audit';
-import type { Standing } from '@/lib/api/audit/audit-answers';
+import { auditPaths } from '@/lib/api/addresses';
+/** What a reader must know before trusting what they see of a run. Most runs have nothing here. */
+import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/access/me';
 import { apiQuery } from '@/lib/client/query';
@@ -22,7 +22,7 @@ function Masking({ id, revealedUntil }: { id: string; revealedUntil: number | un
   const { role } = useMe();
   const { dialog, show, close } = useDialogSlot();
   const reveal = (
-    <FormDialog title="Reveal masked values?" path={auditPaths.reveal(id)} submit="Reveal" onClose={close}>
+    <FormDialog title="Reveal masked values?" path={at(api.runs[':id'].reveal, { id })} submit="Reveal" onClose={close}>
       {(field) => (
         <TextField
           label="Reason"
@@ -61,7 +61,7 @@ function Masking({ id, revealedUntil }: { id: string; revealedUntil: number | un
 
 /** `brief` leaves out what does not bear on a decision. */
 export function StandingNotices({ id, brief }: { id: string; brief?: boolean }): ReactNode {
-  const query = useQuery(apiQuery<Standing>(auditPaths.standing(id)));
+  const query = useQuery(apiQuery(auditPaths.standing(id)));
   if (!query.data) return <QueryError query={query} label="this run’s verification" />;
   const { broken, erasedAt, importedAt, masked, revealedUntil, kin } = query.data;
   return (

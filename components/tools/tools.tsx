@@ -10,6 +10,7 @@ import { classes } from '@/components/ui/classes';
 import { Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
 import { Empty, Loaded } from '@/components/ui/states';
+import { api, at } from '@/lib/api/client';
 import type { ToolView } from '@/lib/api/tools/tools';
 import { countOf } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
@@ -109,7 +110,7 @@ function ToolRow({ tool }: { tool: ToolView }): ReactNode {
 }
 
 export function Tools(): ReactNode {
-  const query = useQuery(apiQuery<ToolView[]>('/api/tools'));
+  const query = useQuery(apiQuery(at(api.tools)));
   return (
     <Section lead="What agents may call. To change one, edit its file and restart the server.">
       <NamesNeverHeld tools={query.data ?? []} />

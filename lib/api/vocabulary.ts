@@ -6,7 +6,6 @@ import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/c
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { LIMITS } from '@/lib/domain/limits';
 import { STATUSES } from '@/lib/domain/log/event-kinds';
-import { runId } from '@/lib/domain/log/event-schema';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { WRITE_OUTCOMES } from '@/lib/domain/writes/outcome';
 
@@ -28,10 +27,6 @@ export const wholeNumber = z
   .string('is required')
   .regex(/^\d{1,9}$/, 'must be a whole number of at most nine digits')
   .transform(Number);
-
-export const runParams = z.object({ id: runId });
-
-export const stepParams = runParams.extend({ seq: wholeNumber });
 
 export const writtenText = z
   .string('is required')

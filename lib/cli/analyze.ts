@@ -1,5 +1,5 @@
 /** `analyze`: a run's ranking, edges and keystone. */
-import { graphPaths } from '@/lib/api/runs/graph-paths';
+import { graphPaths } from '@/lib/api/addresses';
 import { reportLines } from '@/lib/domain/runs/graph/report-text';
 import { ask, findRunId, remoteFromEnvironment } from './remote';
 import { printable, write } from './terminal';

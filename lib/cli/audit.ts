@@ -3,7 +3,7 @@ import { createPublicKey } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 import type { CheckpointView, ErasureReport, Standing, Verification } from '@/lib/api/audit/audit-answers';
 import { findingWords, verificationWords } from '@/lib/api/audit/audit-words';
 import { withQuery } from '@/lib/api/base-path';

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 import { type BackupSummary, checkBackup } from '@/lib/server/features/backup/backup-file';
 import { type RestoreOptions, restoreBackup } from '@/lib/server/features/backup/restore';
 import { takeBackup } from '@/lib/server/features/backup/take-backup';

@@ -1,6 +1,6 @@
 /** `fork`: a new run from a step of a workflow or a loop, through the console's own route. */
 import { randomUUID } from 'node:crypto';
-import { casePaths } from '@/lib/api/cases/cases';
+import { casePaths } from '@/lib/api/addresses';
 import type { Forked, ForkPreview } from '@/lib/api/cases/run-forks';
 import { paths } from '@/lib/api/paths';
 import { Refusal } from '@/lib/domain/refusal';

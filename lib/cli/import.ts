@@ -3,7 +3,7 @@ import { createReadStream, existsSync, realpathSync, statSync } from 'node:fs';
 import { copyFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 import type { ImportReport } from '@/lib/api/audit/audit-answers';
 import { findingWords, importWords } from '@/lib/api/audit/audit-words';
 import type { Remote } from '@/lib/sdk/http';

@@ -1,5 +1,5 @@
 /** `history` and `replay`: one run, as its log has it. */
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
 import type { RunDetail } from '@/lib/api/runs/runs';
 
 import { parseEnvelope } from '@/lib/domain/log/envelope';

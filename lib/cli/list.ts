@@ -1,6 +1,7 @@
 /** Runs by newest activity: the console's rows as a table, or with `--json` the protocol's own entries. */
+
+import { runPaths } from '@/lib/api/addresses';
 import { withQuery } from '@/lib/api/base-path';
-import { runPaths } from '@/lib/api/runs/run-paths';
 import type { FilterText, RunItem, RunList } from '@/lib/api/runs/runs';
 import { clip } from '@/lib/json/clip';
 import { prettyJson } from '@/lib/json/pretty';

@@ -1,9 +1,8 @@
 /** `resolve`, `finish` and `abandon`. They use the console's routes, and so meet the same checks and audit. */
 import { randomUUID } from 'node:crypto';
+import { casePaths, runPaths } from '@/lib/api/addresses';
 import type { CaseView } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
 import { paths } from '@/lib/api/paths';
-import { runPaths } from '@/lib/api/runs/run-paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { VERDICT_WORDS, type Verdict } from '@/lib/domain/cases/casework';
 import { Refusal } from '@/lib/domain/refusal';

@@ -2,8 +2,9 @@
 
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { withBase, withoutBase } from '@/lib/api/base-path';
+import type { Readable } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
-import { type ApiError, request } from './request';
+import { type ApiError, get } from './request';
 
 declare module '@tanstack/react-query' {
   interface Register {
@@ -22,8 +23,8 @@ export interface ApiQuery<Answer> {
 }
 
 /** Options for `useQuery`. */
-export function apiQuery<Answer>(path: string): ApiQuery<Answer> {
-  return { queryKey: keyOf(path), queryFn: () => request<Answer>(path) };
+export function apiQuery<Answer>(path: Readable<Answer>): ApiQuery<Answer> {
+  return { queryKey: keyOf(path), queryFn: () => get(path) };
 }
 
 function signInAgain({ code }: ApiError): void {

@@ -2,7 +2,9 @@
  * The browser's one way to `/api`. A request is sent once, at once, and every failure is an `ApiError` with a message
  * fit to show. Payloads travel as JSON text inside strings, so parsing an answer rounds nothing.
  */
+
 import { withBase } from '@/lib/api/base-path';
+import type { Postable, Readable } from '@/lib/api/client';
 import type { ErrorBody } from '@/lib/api/errors';
 import type { Problem } from '@/lib/domain/refusal';
 
@@ -25,13 +27,6 @@ export class ApiError extends Error {
   }
 }
 
-export interface RequestOptions {
-  /** POST when there is a body, otherwise GET. */
-  method?: 'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE';
-  body?: unknown;
-  signal?: AbortSignal;
-}
-
 /** A read that hangs would leave old data on screen with no warning. */
 const READ_TIMEOUT_MS = 20_000;
 
@@ -42,19 +37,27 @@ export async function errorOf(response: Response): Promise<ApiError> {
     : new ApiError('unreachable', `Drydock did not answer (HTTP ${response.status}).`);
 }
 
-/** `path` starts with `/api/`. */
-export async function request<Answer>(path: string, { method, body, signal }: RequestOptions = {}): Promise<Answer> {
-  const verb = method ?? (body === undefined ? 'GET' : 'POST');
+/** It checks no types. Use `get` or `post` wherever the route is known. */
+export async function request<Answer>(verb: string, path: string, body?: unknown): Promise<Answer> {
   try {
     if (verb !== 'GET' && !navigator.onLine) throw new ApiError('offline', 'Not sent: you are offline.');
     const content =
       body === undefined ? {} : { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
     const limit = verb === 'GET' ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
-    const response = await fetch(withBase(path), { method: verb, signal: signal ?? limit, ...content });
+    const response = await fetch(withBase(path), { method: verb, signal: limit, ...content });
     if (!response.ok) throw await errorOf(response);
     return (response.status === 204 ? undefined : await response.json()) as Answer;
   } catch (error) {
-    if (error instanceof ApiError || signal?.aborted) throw error;
+    if (error instanceof ApiError) throw error;
     throw new ApiError('unreachable', 'Drydock could not be reached.');
   }
+}
+
+export const get = <Answer>(path: Readable<Answer>): Promise<Answer> => request('GET', path);
+
+export function post<Body, Answer>(
+  path: Postable<Body, Answer>,
+  ...[body]: NoInfer<undefined extends Body ? [] : [Body]>
+): Promise<Answer> {
+  return request('POST', path, body);
 }

@@ -1,12 +1,13 @@
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
 import { useState } from 'react';
 import { withBase } from '@/lib/api/base-path';
+import type { Postable } from '@/lib/api/client';
 import { followProgress } from '@/lib/api/progress';
 import type { Progress } from '@/lib/api/vocabulary';
 import { ApiError, errorOf } from './request';
 
-export interface Work {
-  path: string;
+export interface Work<Result> {
+  path: Postable<unknown, Result>;
   body?: BodyInit;
 }
 
@@ -17,10 +18,10 @@ async function* textOf({ body }: Response): AsyncGenerator<string> {
 }
 
 /** A request that reports its progress. Whatever it changed is read again when it ends. */
-export function useLongWork<Result>(): UseMutationResult<Result, Error, Work> & { progress?: Progress } {
+export function useLongWork<Result>(): UseMutationResult<Result, Error, Work<Result>> & { progress?: Progress } {
   const queries = useQueryClient();
   const [progress, setProgress] = useState<Progress>();
-  const mutation = useMutation<Result, Error, Work>({
+  const mutation = useMutation<Result, Error, Work<Result>>({
     async mutationFn({ path, body }) {
       setProgress(undefined);
       const response = await fetch(withBase(path), { method: 'POST', body }).catch(() => {

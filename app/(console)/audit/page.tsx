@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { Audit } from '@/components/audit/audit';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 
 export const metadata: Metadata = { title: 'Audit' };
 

@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { Inbox } from '@/components/cases/inbox';
-import { casePaths } from '@/lib/api/cases/cases';
+import { casePaths } from '@/lib/api/addresses';
 
 export const metadata: Metadata = { title: 'Inbox' };
 

@@ -3,7 +3,7 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { RunList } from '@/components/runs/list/run-list';
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
 import { listParams } from '@/lib/client/runs/run-params';
 
 export const metadata: Metadata = { title: 'Runs' };

@@ -3,7 +3,7 @@ import { TakeOver } from '@/components/forms/take-over';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
-import { casePaths } from '@/lib/api/cases/cases';
+import { casePaths } from '@/lib/api/addresses';
 import { ClosingForm } from './closing-form';
 
 interface AbandonProps {

@@ -4,11 +4,12 @@ import { ActionError } from '@/components/forms/action-error';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
+import type { Postable } from '@/lib/api/client';
 import { keyOf } from '@/lib/client/query';
-import { request } from '@/lib/client/request';
+import { post } from '@/lib/client/request';
 
 interface ClosingFormProps {
-  path: string;
+  path: Postable<{ expectedHead: string; reason?: string; takeOver?: boolean }, unknown>;
   /** As it was when the dialog opened, whatever has happened since. */
   expectedHead: string;
   takeOver?: boolean;
@@ -24,7 +25,7 @@ export function ClosingForm({ path, takeOver, submit, grave, onClose, ...props }
   const [expectedHead] = useState(props.expectedHead);
   const [reason, setReason] = useState('');
   const { mutate, error, isPending } = useMutation({
-    mutationFn: () => request(path, { body: { expectedHead, takeOver, reason: reason.trim() || undefined } }),
+    mutationFn: () => post(path, { expectedHead, takeOver, reason: reason.trim() || undefined }),
     onSuccess: () => queryClient.invalidateQueries({ queryKey: keyOf('/api') }).then(onClose),
   });
   return (

@@ -4,9 +4,8 @@ import { PayloadView } from '@/components/payload/payload-view';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Loaded } from '@/components/ui/states';
-import type { FinishPreview } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
-import { request } from '@/lib/client/request';
+import { casePaths } from '@/lib/api/addresses';
+import { get } from '@/lib/client/request';
 import { ClosingForm } from './closing-form';
 
 function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
@@ -14,7 +13,7 @@ function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNod
   // Outside the live keys and never refreshed: what is confirmed must be what was read.
   const query = useQuery({
     queryKey: ['finish', id],
-    queryFn: () => request<FinishPreview>(path),
+    queryFn: () => get(path),
     gcTime: 0,
     staleTime: 'static',
   });

@@ -8,11 +8,11 @@ import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { Choice, TextArea, TextField } from '@/components/ui/field';
 import { Loaded } from '@/components/ui/states';
-import { casePaths } from '@/lib/api/cases/cases';
-import type { Forked, ForkPreview } from '@/lib/api/cases/run-forks';
+import { casePaths } from '@/lib/api/addresses';
+import type { ForkPreview } from '@/lib/api/cases/run-forks';
 import { paths } from '@/lib/api/paths';
 import { newRequestId } from '@/lib/client/cases/cases';
-import { request } from '@/lib/client/request';
+import { get, post } from '@/lib/client/request';
 import { useNavigate } from '@/lib/client/use-navigate';
 
 interface ForkProps {
@@ -32,14 +32,12 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
   const writes = preview.writes.filter(({ replaceable }) => !(replacing && replaceable));
   const { mutate, error, isPending, isSuccess } = useMutation({
     mutationFn: () =>
-      request<Forked>(casePaths.act(id, seq, 'fork'), {
-        body: {
-          requestId,
-          acknowledged,
-          abandon,
-          result: replacing ? result : undefined,
-          reason: reason.trim() || undefined,
-        },
+      post(casePaths.act(id, seq, 'fork'), {
+        requestId,
+        acknowledged,
+        abandon,
+        result: replacing ? result : undefined,
+        reason: reason.trim() || undefined,
       }),
     onSuccess: ({ run }) => navigate(paths.forks(run, { left: id, right: run })),
   });
@@ -121,7 +119,7 @@ function Preview(props: ForkProps): ReactNode {
   // Never refreshed: the server refuses a fork whose writes are no longer those that were ticked.
   const query = useQuery({
     queryKey: ['fork', path],
-    queryFn: () => request<ForkPreview>(path),
+    queryFn: () => get(path),
     gcTime: 0,
     staleTime: 'static',
   });

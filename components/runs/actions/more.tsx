@@ -6,7 +6,7 @@ import { EraseDialog } from '@/components/erasure/erase';
 import { useDialogSlot } from '@/components/forms/form-dialog';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
-import { auditPaths } from '@/lib/api/audit/audit';
+import { auditPaths } from '@/lib/api/addresses';
 import { withBase } from '@/lib/api/base-path';
 import { useMe } from '@/lib/client/access/me';
 import { may } from '@/lib/domain/access/roles';

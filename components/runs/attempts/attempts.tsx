@@ -11,7 +11,7 @@ import { Pager } from '@/components/ui/pager';
 import { Empty, Loaded } from '@/components/ui/states';
 import { paths } from '@/lib/api/paths';
 import type { AttemptGrid } from '@/lib/api/runs/inspect';
-import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/run-paths';
+import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { gridParams } from '@/lib/client/runs/run-params';
 import { useAttemptGrid } from '@/lib/client/runs/runs';

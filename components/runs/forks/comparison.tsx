@@ -5,7 +5,7 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { classes } from '@/components/ui/classes';
 import { Pager } from '@/components/ui/pager';
 import type { PathComparison, PathSide } from '@/lib/api/runs/forks';
-import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
+import { PAIRS_PER_PAGE } from '@/lib/api/runs/paging';
 import { countOf } from '@/lib/client/format';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 import { PairRow, SideLetter } from './pair-row';

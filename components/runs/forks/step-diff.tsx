@@ -4,6 +4,7 @@ import { LongText } from '@/components/payload/long-text';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Notice } from '@/components/ui/notice';
 import { Loaded } from '@/components/ui/states';
+import type { Readable } from '@/lib/api/client';
 import type { StepDiff } from '@/lib/api/runs/forks';
 import { useStepDiff } from '@/lib/client/runs/runs';
 
@@ -91,7 +92,7 @@ function Part({ label, changes, more }: StepDiff['parts'][number]): ReactNode {
   );
 }
 
-export function StepDiffView({ path }: { path: string }): ReactNode {
+export function StepDiffView({ path }: { path: Readable<StepDiff> }): ReactNode {
   return (
     <Loaded query={useStepDiff(path)} label="the differences">
       {({ parts, promptMissing }) => (

@@ -7,8 +7,8 @@ import type { ReactNode } from 'react';
 import { RunFrame } from '@/components/runs/run-frame';
 import { Notice } from '@/components/ui/notice';
 import { Empty, Loaded } from '@/components/ui/states';
+import { graphPaths } from '@/lib/api/addresses';
 import type { GraphView } from '@/lib/api/runs/graph-answers';
-import { graphPaths } from '@/lib/api/runs/graph-paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { formatCount } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
@@ -48,7 +48,7 @@ function Legend({ view: { n, nodes } }: { view: GraphView }): ReactNode {
 function RunGraph({ run: { id, state } }: { run: RunDetail }): ReactNode {
   const [params, setParams] = useQueryStates(graphParams);
   const query = useQuery({
-    ...apiQuery<GraphView>(graphPaths.view(id, params)),
+    ...apiQuery(graphPaths.view(id, params)),
     placeholderData: keepPreviousData,
     refetchInterval: ({ state: { data } }) => (state !== 'closed' || data?.completeness === 'prefix') && REFRESH_MS,
   });

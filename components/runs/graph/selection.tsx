@@ -7,10 +7,10 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
+import { graphPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { Payload } from '@/lib/api/payload';
-import type { EdgeValues, GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
-import { graphPaths } from '@/lib/api/runs/graph-paths';
+import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { formatCount } from '@/lib/client/format';
 import { apiQuery } from '@/lib/client/query';
 import type { Edge } from '@/lib/domain/runs/graph/steps';
@@ -59,7 +59,7 @@ function End({
 }
 
 function EdgeDetail({ id, view, step, edge }: SelectionProps & { edge: Edge }): ReactNode {
-  const query = useQuery(apiQuery<EdgeValues>(graphPaths.edge(id, edge.consumer, edge.source)));
+  const query = useQuery(apiQuery(graphPaths.edge(id, edge.consumer, edge.source)));
   return (
     <>
       <p className="text-muted">{GRADE_LOOKS[edge.grade].meaning}</p>

@@ -3,12 +3,11 @@ import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ActionError } from '@/components/forms/action-error';
 import { Button } from '@/components/ui/button';
-import type { Batch } from '@/lib/api/batches/batches';
+import { batchPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { batchPaths } from '@/lib/api/runs/run-paths';
 import type { FilterText } from '@/lib/api/runs/runs';
 import { useMe } from '@/lib/client/access/me';
-import { request } from '@/lib/client/request';
+import { post } from '@/lib/client/request';
 import { useNavigate } from '@/lib/client/use-navigate';
 import { may } from '@/lib/domain/access/roles';
 
@@ -16,7 +15,7 @@ import { may } from '@/lib/domain/access/roles';
 export function StartBatch({ filter }: { filter: FilterText }): ReactNode {
   const navigate = useNavigate();
   const { mutate, error, isPending } = useMutation({
-    mutationFn: () => request<Batch>(batchPaths.preview(filter), { method: 'POST' }),
+    mutationFn: () => post(batchPaths.list(filter)),
     onSuccess: ({ id }) => navigate(paths.batch(id)),
   });
   if (!may(useMe().role, 'finish')) return null;

@@ -10,7 +10,7 @@ import { Notice } from '@/components/ui/notice';
 import { Pager } from '@/components/ui/pager';
 import { Loaded } from '@/components/ui/states';
 import { paths } from '@/lib/api/paths';
-import { STORY_ROWS } from '@/lib/api/runs/run-paths';
+import { STORY_ROWS } from '@/lib/api/runs/paging';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
 import { storyParams } from '@/lib/client/runs/run-params';

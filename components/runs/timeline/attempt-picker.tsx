@@ -4,7 +4,7 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { Button } from '@/components/ui/button';
 import { Chip } from '@/components/ui/chip';
 import { RelativeTime } from '@/components/ui/time';
-import { ATTEMPTS_PER_PAGE } from '@/lib/api/runs/run-paths';
+import { ATTEMPTS_PER_PAGE } from '@/lib/api/runs/paging';
 import type { AttemptItem } from '@/lib/api/runs/timeline';
 import { countOf, formatCount } from '@/lib/client/format';
 import { MarkerWord } from './marker';

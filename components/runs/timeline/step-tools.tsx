@@ -5,10 +5,10 @@ import { type ReactNode, useRef } from 'react';
 import { Button } from '@/components/ui/button';
 import { Picker } from '@/components/ui/picker';
 import { SearchBox } from '@/components/ui/search-box';
-import type { FoundSteps } from '@/lib/api/runs/inspect';
-import { runPaths, type StepFilter } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
+import type { StepFilter } from '@/lib/api/runs/paging';
 import type { RunDetail } from '@/lib/api/runs/runs';
-import { request } from '@/lib/client/request';
+import { get } from '@/lib/client/request';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 
 const FILTERS: Record<StepFilter, string> = {
@@ -42,7 +42,7 @@ export function StepTools({ run, q, only, seq, following, onFind, onSelect, onFo
     async mutationFn([kind, backwards]: [StepFilter, boolean?]) {
       for (const from of new Set([seq, null])) {
         const place = backwards ? { before: from ?? run.length } : { after: from };
-        const [step] = (await request<FoundSteps>(runPaths.find(run.id, { only: kind, limit: 1, ...place }))).steps;
+        const [step] = (await get(runPaths.find(run.id, { only: kind, limit: 1, ...place }))).steps;
         if (step) return onSelect(step.seq);
       }
     },

@@ -35,7 +35,6 @@ export const userChangeBody = z
   .strictObject({ role: userRole.optional(), disabled: z.boolean('must be true or false').optional() })
   .refine((change) => Object.keys(change).length > 0, 'must hold role or disabled');
 export const tokenBody = z.object({ name, role: z.enum(ROLES, `must be one of ${ROLES.join(', ')}`) });
-export const idParams = z.object({ id: z.uuid('must be a UUID') });
 
 export const me = z.object({
   kind: z.enum(['user', 'token']),

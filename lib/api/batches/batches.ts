@@ -6,7 +6,6 @@ import { BATCH_OUTCOMES } from '@/lib/domain/batches/batch';
 
 const outcome = z.enum(BATCH_OUTCOMES, `must be one of ${BATCH_OUTCOMES.join(', ')}`);
 
-export const batchParams = z.object({ id: z.uuid('must be a UUID') });
 export const batchRunsQuery = z.object({ outcome, from: wholeNumber.default(0) });
 /** `count` is how many threads the sender was told would be finished. */
 export const confirmBatchBody = z.object({ reason: writtenText, count: z.int('must be a whole number') });

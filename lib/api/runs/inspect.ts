@@ -1,7 +1,7 @@
 /** Views of a whole run: its outline, its state at any event, steps found in it, its attempts side by side and its story. */
 import { z } from 'zod';
 import { status, wholeNumber } from '@/lib/api/vocabulary';
-import { STEP_FILTERS } from './run-paths';
+import { STEP_FILTERS } from './paging';
 import { searchText } from './runs';
 import { marker, step } from './timeline';
 

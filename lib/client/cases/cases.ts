@@ -1,6 +1,8 @@
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
+import type { CaseVerb } from '@/lib/api/addresses';
+import { casePaths } from '@/lib/api/addresses';
 import type { CaseView } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
+import type { BodyAt } from '@/lib/api/client';
 import { keyOf } from '@/lib/client/query';
 import { type ApiError, request } from '@/lib/client/request';
 
@@ -10,17 +12,19 @@ export function newRequestId(): string {
   return 'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, () => ((digits.next().value ?? 0) % 16).toString(16));
 }
 
-export type CaseAction = UseMutationResult<CaseView, ApiError, Record<string, unknown>>;
+/** The actions that answer with the case. */
+export type ActionVerb = Exclude<CaseVerb, 'check' | 'fork'>;
+export type ActionBody<Verb extends ActionVerb> = BodyAt<ReturnType<typeof casePaths.act<Verb>>>;
 
 /** Posts to a case. The screen changes only with the server's answer, and after a refusal it looks again. */
-export function useCaseAction(
+export function useCaseAction<Verb extends ActionVerb>(
   { runId, seq }: Pick<CaseView, 'runId' | 'seq'>,
-  verb: string,
+  verb: Verb,
   onDone?: () => void,
-): CaseAction {
+): UseMutationResult<CaseView, ApiError, ActionBody<Verb>> {
   const queryClient = useQueryClient();
   return useMutation({
-    mutationFn: (body) => request<CaseView>(casePaths.act(runId, seq, verb), { body }),
+    mutationFn: (body) => request<CaseView>('POST', casePaths.act(runId, seq, verb), body),
     onSuccess(view) {
       queryClient.setQueryData(keyOf(casePaths.view(runId, seq)), view);
       onDone?.();

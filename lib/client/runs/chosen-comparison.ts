@@ -1,5 +1,6 @@
-import type { BranchList } from '@/lib/api/runs/forks';
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
+import type { Readable } from '@/lib/api/client';
+import type { BranchList, PathComparison } from '@/lib/api/runs/forks';
 
 interface Params {
   branch: number | null;
@@ -10,7 +11,7 @@ interface Params {
 
 export interface ChosenComparison {
   /** Of the `/api` answer. */
-  path: string;
+  path: Readable<PathComparison>;
   left: string;
   right: string;
   /** Set when a branch is shown beside the path that it left. */

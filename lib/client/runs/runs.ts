@@ -1,8 +1,11 @@
 /** The queries of the run pages. */
+
 import { keepPreviousData, type UseQueryResult, useQueries, useQuery, useQueryClient } from '@tanstack/react-query';
+import { runPaths } from '@/lib/api/addresses';
+import type { Readable } from '@/lib/api/client';
 import type { BranchList, PathComparison, StepDiff } from '@/lib/api/runs/forks';
 import type { AttemptGrid, FoundSteps, Outline, StateAt, Story } from '@/lib/api/runs/inspect';
-import { runPaths, WINDOW_ROWS } from '@/lib/api/runs/run-paths';
+import { WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { RunStats } from '@/lib/api/runs/run-stats';
 import type { FilterText, RunDetail, RunList } from '@/lib/api/runs/runs';
 import type { AttemptPage, Step, StepDetail, StepWindow } from '@/lib/api/runs/timeline';
@@ -19,7 +22,7 @@ const STATS_PAUSE_MS = 3000;
 export function useRunList(filter: FilterText, cursor: string | null, live: boolean): UseQueryResult<RunList> {
   const indexed = Boolean(filter.q || filter.tool || filter.agent || filter.label);
   return useQuery({
-    ...apiQuery<RunList>(runPaths.list(filter, cursor)),
+    ...apiQuery(runPaths.list(filter, cursor)),
     placeholderData: keepPreviousData,
     refetchInterval: live && indexed && INDEX_POLL_MS,
   });
@@ -28,18 +31,18 @@ export function useRunList(filter: FilterText, cursor: string | null, live: bool
 /** It trails the list, which last changed at `listedAt`. */
 export function useRunStats(filter: FilterText, listedAt: number): UseQueryResult<RunStats> {
   return useQuery({
-    ...apiQuery<RunStats>(runPaths.stats(filter)),
+    ...apiQuery(runPaths.stats(filter)),
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => state.dataUpdatedAt < listedAt + INDEX_POLL_MS && !state.error && STATS_PAUSE_MS,
   });
 }
 
 export function useRun(id: string): UseQueryResult<RunDetail> {
-  return useQuery(apiQuery<RunDetail>(runPaths.run(id)));
+  return useQuery(apiQuery(runPaths.run(id)));
 }
 
 export function useAttempts(id: string, around: number): UseQueryResult<AttemptPage> {
-  return useQuery({ ...apiQuery<AttemptPage>(runPaths.attempts(id, around)), placeholderData: keepPreviousData });
+  return useQuery({ ...apiQuery(runPaths.attempts(id, around)), placeholderData: keepPreviousData });
 }
 
 /**
@@ -55,7 +58,7 @@ export function useWindows(id: string, indexes: number[], attempt: number | null
   }
   return useQueries({
     queries: indexes.map((index) => ({
-      ...apiQuery<StepWindow>(runPaths.window(id, index, attempt)),
+      ...apiQuery(runPaths.window(id, index, attempt)),
       placeholderData: () => unmarked(index),
       ...BRIEFLY,
       staleTime: ({ state }: { state: { data?: StepWindow } }) => (state.data?.final ? ('static' as const) : 1000),
@@ -69,7 +72,7 @@ const isFinal = ({ outcome, call }: Step): boolean => outcome !== 'open' && !(ca
 /** While another step loads, the last one stays, marked as a placeholder. */
 export function useStep(id: string, seq: number | null): UseQueryResult<StepDetail> {
   return useQuery({
-    ...apiQuery<StepDetail>(runPaths.step(id, seq ?? 0)),
+    ...apiQuery(runPaths.step(id, seq ?? 0)),
     ...BRIEFLY,
     enabled: seq !== null,
     placeholderData: keepPreviousData,
@@ -78,24 +81,24 @@ export function useStep(id: string, seq: number | null): UseQueryResult<StepDeta
 }
 
 export function useBranches(id: string, after: number | null): UseQueryResult<BranchList> {
-  return useQuery(apiQuery<BranchList>(runPaths.branches(id, after)));
+  return useQuery(apiQuery(runPaths.branches(id, after)));
 }
 
-export function useComparison(path: string | undefined): UseQueryResult<PathComparison> {
-  return useQuery({ ...apiQuery<PathComparison>(path ?? ''), enabled: path !== undefined });
+export function useComparison(path: Readable<PathComparison> | undefined): UseQueryResult<PathComparison> {
+  return useQuery({ ...apiQuery(path ?? ('' as Readable<PathComparison>)), enabled: path !== undefined });
 }
 
-export function useStepDiff(path: string): UseQueryResult<StepDiff> {
-  return useQuery(apiQuery<StepDiff>(path));
+export function useStepDiff(path: Readable<StepDiff>): UseQueryResult<StepDiff> {
+  return useQuery(apiQuery(path));
 }
 
 export function useOutline(id: string): UseQueryResult<Outline> {
-  return useQuery(apiQuery<Outline>(runPaths.outline(id)));
+  return useQuery(apiQuery(runPaths.outline(id)));
 }
 
 export function useStateAt(id: string, seq: number | null): UseQueryResult<StateAt> {
   return useQuery({
-    ...apiQuery<StateAt>(runPaths.state(id, seq ?? 0)),
+    ...apiQuery(runPaths.state(id, seq ?? 0)),
     ...BRIEFLY,
     enabled: seq !== null,
     placeholderData: keepPreviousData,
@@ -104,13 +107,13 @@ export function useStateAt(id: string, seq: number | null): UseQueryResult<State
 }
 
 export function useFoundSteps(id: string, what: Parameters<typeof runPaths.find>[1]): UseQueryResult<FoundSteps> {
-  return useQuery({ ...apiQuery<FoundSteps>(runPaths.find(id, what)), ...BRIEFLY, placeholderData: keepPreviousData });
+  return useQuery({ ...apiQuery(runPaths.find(id, what)), ...BRIEFLY, placeholderData: keepPreviousData });
 }
 
 export function useStory(id: string, from: number | null, seq: number | null): UseQueryResult<Story> {
-  return useQuery({ ...apiQuery<Story>(runPaths.story(id, from, seq)), placeholderData: keepPreviousData });
+  return useQuery({ ...apiQuery(runPaths.story(id, from, seq)), placeholderData: keepPreviousData });
 }
 
 export function useAttemptGrid(id: string, from: number, attempt: number): UseQueryResult<AttemptGrid> {
-  return useQuery({ ...apiQuery<AttemptGrid>(runPaths.grid(id, from, attempt)), placeholderData: keepPreviousData });
+  return useQuery({ ...apiQuery(runPaths.grid(id, from, attempt)), placeholderData: keepPreviousData });
 }

@@ -1,5 +1,5 @@
 /** Where a timeline opens and which windows it needs there. The server's prefetch and the browser both ask this module. */
-import { WINDOW_ROWS } from '@/lib/api/runs/run-paths';
+import { WINDOW_ROWS } from '@/lib/api/runs/paging';
 
 /** Pixels. A row with a heading is taller, and is measured once it is drawn. */
 export const ROW_HEIGHT = 44;

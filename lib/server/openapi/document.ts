@@ -1,17 +1,14 @@
 /** The OpenAPI 3.1 document. A test holds its routes and permissions to the server's, and real answers to its schemas. */
+
 import { z } from 'zod';
 import { STATUS_OF } from '@/lib/api/errors';
-import { progress, wholeNumber } from '@/lib/api/vocabulary';
+import type { Route } from '@/lib/api/route';
+import { BY_TAG } from '@/lib/api/routes';
+import { progress } from '@/lib/api/vocabulary';
 import { may, ROLES } from '@/lib/domain/access/roles';
-import { runId } from '@/lib/domain/log/event-schema';
+import { paramsOf } from '@/lib/server/platform/http/serve';
 import { version } from '@/package.json';
-import { ACCESS, AUDIT, SERVER } from './admin-operations';
-import type { Operation } from './operation';
-import { PROTOCOL } from './protocol-operations';
-import { CASES, RUNS } from './run-operations';
 import { type Components, capital, createComponents, inlineSchema } from './schemas';
-
-const BY_TAG = { Agents: PROTOCOL, Runs: RUNS, Cases: CASES, Audit: AUDIT, Access: ACCESS, Server: SERVER };
 
 const DESCRIPTION = `\`/v1\` is Salvor's client-driven protocol. Its payloads are JSON values, whose numbers may not fit a double, \
 and its other numbers must be written as integers. On \`/api\` a payload is JSON text inside a string, and a time is Unix milliseconds.`;
@@ -20,11 +17,10 @@ const refusal = z.object({ code: z.enum([...Object.keys(STATUS_OF), 'internal'])
 const problems = z.array(z.object({ path: z.string(), message: z.string() })).optional();
 const errorBody = z.object({ error: refusal.extend({ details: z.looseObject({ problems }).optional() }) });
 
-function parametersOf(path: string, { query, lease }: Operation): object[] {
-  const inPath = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => [name, name === 'id' ? runId : wholeNumber]);
+function parametersOf(path: string, { query, lease }: Route): object[] {
   const token = z.string().describe('The drive token of the run’s lease.');
   const places = {
-    path: z.object(Object.fromEntries(inPath)),
+    path: paramsOf(path),
     query: query ?? z.object(),
     header: z.object(lease && { 'X-Drive-Token': lease === 'required' ? token : token.optional() }),
   };
@@ -39,14 +35,14 @@ function parametersOf(path: string, { query, lease }: Operation): object[] {
   });
 }
 
-function contentOf({ refer }: Components, given: Operation['answer'], name: string): object {
+function contentOf({ refer }: Components, given: Route['answer'], name: string): object {
   const types = [given ?? []]
     .flat()
     .map((one) => (typeof one === 'string' ? [one, {}] : ['application/json', { schema: refer(one, name) }]));
   return Object.fromEntries(types);
 }
 
-function successOf(components: Components, { answer, result }: Operation, id: string): object {
+function successOf(components: Components, { answer, result }: Route, id: string): object {
   if (!result) return { description: 'Done.', content: answer && contentOf(components, answer, `${id}Answer`) };
   const line = z.union([z.object({ progress }), z.object({ result }), z.object({ error: refusal })]);
   return {
@@ -55,7 +51,7 @@ function successOf(components: Components, { answer, result }: Operation, id: st
   };
 }
 
-function describe(components: Components, method: string, path: string, operation: Operation): object {
+function describe(components: Components, method: string, path: string, operation: Route): object {
   const { summary, needs, body, optionalBody, answer, result, statuses = [answer || result ? 200 : 204] } = operation;
   const id = method + path.replaceAll(':', '/by/').split(/\W+/).map(capital).join('');
   const roles = needs === 'nothing' ? undefined : ROLES.filter((role) => may(role, needs));

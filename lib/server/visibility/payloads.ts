@@ -2,8 +2,9 @@
  * The one way a recorded value reaches a person. Whatever is shown of a value, whole, summarised, compared, searched or
  * exported, is made from what that person's mask of its run leaves.
  */
+
+import { runPaths } from '@/lib/api/addresses';
 import type { Payload } from '@/lib/api/payload';
-import { runPaths } from '@/lib/api/runs/run-paths';
 import { type Actor, may } from '@/lib/domain/access/roles';
 import { type Mask, NO_MASK } from '@/lib/domain/visibility/masking';
 import { headOf } from '@/lib/json/clip';
@@ -16,10 +17,7 @@ export interface Reader extends Pick<Kernel, 'database' | 'tools'> {
   actor: Actor;
 }
 
-/** Whoever `allow` let in, as a reader of payloads. */
-export function readerOf({ database, tools }: Kernel, c: { var: { actor: Actor } }): Reader {
-  return { database, tools, actor: c.var.actor };
-}
+export const readerOf = ({ database, tools }: Kernel, actor: Actor): Reader => ({ database, tools, actor });
 
 /** Where a value is in a log: a key of an event's payload or, with no `field`, the whole envelope. */
 export interface PayloadPlace {

@@ -3,9 +3,8 @@ import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { Timeline } from '@/components/runs/timeline/timeline';
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
 import type { RunDetail } from '@/lib/api/runs/runs';
-import type { AttemptPage, StepDetail } from '@/lib/api/runs/timeline';
 import { timelineParams } from '@/lib/client/runs/run-params';
 import { knownAttempt, openingWindows } from '@/lib/client/runs/timeline-window';
 import { prefetchRun, type RunPageProps } from './prefetch-run';
@@ -18,8 +17,8 @@ async function prefetchTimeline({ id, rows, attempts }: RunDetail, { searchParam
   const { attempt: asked, seq } = await createLoader(timelineParams)(searchParams);
   const attempt = knownAttempt(asked, attempts);
   const [page, detail] = await Promise.all([
-    prefetch<AttemptPage>(runPaths.attempts(id, attempt ?? Math.max(attempts, 1))),
-    seq === null ? undefined : prefetch<StepDetail>(runPaths.step(id, seq)),
+    prefetch(runPaths.attempts(id, attempt ?? Math.max(attempts, 1))),
+    seq === null ? undefined : prefetch(runPaths.step(id, seq)),
   ]);
   const row = detail?.step.row ?? page?.attempts.find(({ number }) => number === attempt)?.freshRow ?? 0;
   await Promise.all(openingWindows(row, rows).map((index) => prefetch(runPaths.window(id, index, attempt))));

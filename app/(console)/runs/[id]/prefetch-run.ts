@@ -1,7 +1,6 @@
 import type { SearchParams } from 'nuqs/server';
 import { prefetch, prefetchSubject } from '@/app/prefetch';
-import { auditPaths } from '@/lib/api/audit/audit';
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { auditPaths, runPaths } from '@/lib/api/addresses';
 import type { RunDetail } from '@/lib/api/runs/runs';
 
 export interface RunPageProps {
@@ -11,6 +10,6 @@ export interface RunPageProps {
 
 export async function prefetchRun({ params }: RunPageProps): Promise<{ id: string; run: RunDetail | undefined }> {
   const id = encodeURIComponent((await params).id.toLowerCase());
-  const [run] = await Promise.all([prefetchSubject<RunDetail>(runPaths.run(id)), prefetch(auditPaths.standing(id))]);
+  const [run] = await Promise.all([prefetchSubject(runPaths.run(id)), prefetch(auditPaths.standing(id))]);
   return { id, run };
 }

@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { BatchList } from '@/components/batches/batch-list';
-import { batchPaths } from '@/lib/api/runs/run-paths';
+import { batchPaths } from '@/lib/api/addresses';
 
 export const metadata: Metadata = { title: 'Batches' };
 

@@ -2,15 +2,18 @@
  * Single sign-on. Both routes are page loads, so each ends in a redirect, and a failure goes to the sign-in page as a
  * code. What is under way is kept in the browser's cookie, so any server can finish what another began.
  */
-import { type Context, Hono } from 'hono';
+
+import type { Context, Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
 import type { SsoFailure } from '@/lib/api/access/access';
+import { SINGLE_SIGN_ON } from '@/lib/api/access/routes';
 import { paths } from '@/lib/api/paths';
 import { returnPath } from '@/lib/api/return-path';
 import { Refusal } from '@/lib/domain/refusal';
-import { addressOf, allowAnyone } from '@/lib/server/platform/http/allow';
+import { addressOf } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
+import { serve } from '@/lib/server/platform/http/serve';
 import { SSO_CALLBACK, type SsoConfig } from '@/lib/server/platform/sso-settings';
 import type { AccessNeeds } from './needs';
 import type { SsoProvider } from './sso-provider';
@@ -59,23 +62,23 @@ export function ssoRoutes(services: AccessNeeds): Hono<AppEnv> {
     return fail(c, 'provider', next);
   }
 
-  return new Hono<AppEnv>()
-    .get('/sign-in/sso', allowAnyone, async (c) => {
+  return serve(SINGLE_SIGN_ON, {
+    async 'GET /api/sign-in/sso'({ c, query }) {
       const sso = settings();
-      const asked = returnPath(c.req.query('next'));
+      const asked = returnPath(query.next);
       const next = asked.length > LONGEST_RETURN ? '/' : asked;
       try {
-        const { url, checks } = await (await provider(sso)).begin(c.req.query('again') === 'true');
+        const { url, checks } = await (await provider(sso)).begin(query.again === 'true');
         const flow = new URLSearchParams({ ...checks, next });
         setCookie(c, cookieName(checks.state), `${flow}`, { ...cookie, maxAge: FLOW_SECONDS });
         return c.redirect(url);
       } catch (error) {
         return providerFailed(c, error, next);
       }
-    })
-    .get('/sign-in/sso/callback', allowAnyone, async (c) => {
+    },
+    async 'GET /api/sign-in/sso/callback'({ c, query }) {
       const sso = settings();
-      const state = c.req.query('state') ?? '';
+      const state = query.state ?? '';
       const flow = flowCookie.safeParse(
         Object.fromEntries(new URLSearchParams(getCookie(c, cookieName(state), prefix))),
       ).data;
@@ -91,5 +94,6 @@ export function ssoRoutes(services: AccessNeeds): Hono<AppEnv> {
       if (typeof outcome === 'string') return fail(c, outcome, next);
       for (const value of outcome) c.header('set-cookie', value, { append: true });
       return c.redirect(config.basePath + next);
-    });
+    },
+  });
 }

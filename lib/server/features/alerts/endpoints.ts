@@ -1,10 +1,10 @@
 /** What an admin does to alert endpoints. A URL or a secret is never shown again, and never enters the audit log. */
+
 import { randomBytes, randomUUID } from 'node:crypto';
 import { and, desc, eq, gt, lte } from 'drizzle-orm';
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { AlertSettings, CreatedEndpoint, SendResult } from '@/lib/api/alerts/alert-answers';
-import { ALERT_FORMATS } from '@/lib/api/alerts/alerts';
-import { writtenText } from '@/lib/api/vocabulary';
+import type { endpointBody } from '@/lib/api/alerts/routes';
 import type { Actor } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { namesOf } from '@/lib/server/features/search/run-page';
@@ -15,20 +15,6 @@ import type { Reader } from '@/lib/server/visibility/payloads';
 import { SECRET_PREFIX } from './formats';
 import { type Endpoint, send } from './sender';
 import { deliveries, endpoints } from './tables';
-
-export const endpointBody = z
-  .object({
-    name: writtenText.max(80, 'may be at most 80 characters'),
-    format: z.enum(ALERT_FORMATS).default('webhook'),
-    url: z
-      .url({ protocol: /^https?$/, normalize: true, error: 'must be an http or https URL', abort: true })
-      .refine((url) => !new URL(url).username && !new URL(url).password, 'must not hold a user name or password'),
-    routingKey: z.string().trim().optional(),
-  })
-  .refine(({ format, routingKey = '' }) => format !== 'pagerduty' || /^\w{32}$/.test(routingKey), {
-    path: ['routingKey'],
-    error: 'must be an integration key of 32 characters',
-  });
 
 const SHOWN_DELIVERIES = 50;
 

@@ -1,7 +1,8 @@
 /** Files for auditors. Each is streamed, and is on record before its first byte is sent. */
-import { type Context, Hono } from 'hono';
-import { actionsQuery, bundleQuery, registerQuery, revealQuery } from '@/lib/api/audit/audit-requests';
-import { runParams } from '@/lib/api/vocabulary';
+
+import type { Context, Hono } from 'hono';
+import { EXPORTS } from '@/lib/api/audit/routes';
+import type { Actor } from '@/lib/domain/access/roles';
 import { may } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { NO_MASK } from '@/lib/domain/visibility/masking';
@@ -9,11 +10,12 @@ import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { findBreak } from '@/lib/server/ledger/integrity/intact';
 import { publicKeyPem } from '@/lib/server/ledger/integrity/signing';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { allow, refuseCrossSite } from '@/lib/server/platform/http/allow';
-import { parseParams, parseQuery } from '@/lib/server/platform/http/body';
+import { refuseCrossSite } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
+import { serve } from '@/lib/server/platform/http/serve';
 import { streamed } from '@/lib/server/platform/http/wire';
+import type { Reader } from '@/lib/server/visibility/payloads';
 import { maskFor, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { matchingActions } from './action-log';
@@ -31,7 +33,7 @@ const attachment = (type: string, name: string): Record<string, string> => ({
 export function exportRoutes(services: Kernel): Hono<AppEnv> {
   const { config, database } = services;
   const watch = watchOpenAnswers(services, 'downloads');
-  const audit = allow('audit');
+  const reader = (actor: Actor): Reader => readerOf(services, actor);
 
   async function record(
     c: Context<AppEnv>,
@@ -48,62 +50,45 @@ export function exportRoutes(services: Kernel): Hono<AppEnv> {
     await logAction(database.db, actor, { action: `export.${what}`, runId, detail });
   }
 
-  return new Hono<AppEnv>()
-    .get('/audit/public-key.pem', audit, (c) =>
+  return serve(EXPORTS, {
+    'GET /api/audit/public-key.pem': ({ c }) =>
       c.body(publicKeyPem(config.auditDir), 200, attachment('application/x-pem-file', 'drydock-public-key.pem')),
-    )
-    .get('/audit/register.csv', audit, async (c) => {
-      const { selection } = await selectItems(readerOf(services, c), parseQuery(c, registerQuery));
+    async 'GET /api/audit/register.csv'({ c, actor, query }) {
+      const { selection } = await selectItems(reader(actor), query);
       await record(c, 'register');
-      return streamed(
-        registerCsv(described(readerOf(services, c), selection)),
-        attachment('text/csv', 'drydock-register.csv'),
-      );
-    })
-    .get('/audit/actions.csv', audit, async (c) => {
-      const query = parseQuery(c, actionsQuery);
+      return streamed(registerCsv(described(reader(actor), selection)), attachment('text/csv', 'drydock-register.csv'));
+    },
+    async 'GET /api/audit/actions.csv'({ c, actor, query }) {
       // Refused now, and not once the answer has begun.
       periodOf(query);
       await record(c, 'actions');
-      return streamed(
-        actionsCsv(matchingActions(readerOf(services, c), query)),
-        attachment('text/csv', 'drydock-actions.csv'),
-      );
-    })
-    .get('/audit/bundle', audit, async (c) => {
-      const { scope, run, reveal, ...query } = parseQuery(c, bundleQuery);
-      const reader = readerOf(services, c);
-      let runIds = run ? [(await existingRun(reader, run)).id] : undefined;
+      return streamed(actionsCsv(matchingActions(reader(actor), query)), attachment('text/csv', 'drydock-actions.csv'));
+    },
+    async 'GET /api/audit/bundle'({ c, actor, query: { scope, run, reveal, ...query } }) {
+      let runIds = run ? [(await existingRun(services, run)).id] : undefined;
       if (scope === 'register')
-        runIds ??= [...new Set((await selectItems(reader, query)).selection.map(({ runId }) => runId))].sort();
+        runIds ??= [...new Set((await selectItems(reader(actor), query)).selection.map(({ runId }) => runId))].sort();
       await record(c, 'bundle', { runId: run, reveal });
-      const lines = exportBundle(reader, config.auditDir, { runIds, reveal, filter: c.req.query() });
+      const lines = exportBundle(reader(actor), config.auditDir, { runIds, reveal, filter: c.req.query() });
       return streamed(lines, attachment('application/x-ndjson', 'drydock-bundle.jsonl'));
-    })
-    .get('/runs/:id/history.json', audit, async (c) => {
-      const { reveal } = parseQuery(c, revealQuery);
-      const run = await existingRun(readerOf(services, c), parseParams(c, runParams).id);
+    },
+    async 'GET /api/runs/:id/history.json'({ c, actor, id, query: { reveal } }) {
+      const run = await existingRun(services, id);
       await record(c, 'history', { runId: run.id, reveal });
-      const mask = reveal ? NO_MASK : await maskFor(readerOf(services, c), run.id);
+      const mask = reveal ? NO_MASK : await maskFor(reader(actor), run.id);
       const name = `${run.id}.history${mask.used ? '.masked' : ''}.json`;
-      return streamed(historyJson(readerOf(services, c), run, mask), attachment('application/json', name));
-    })
-    .get('/runs/:id/report', audit, async (c) => {
-      const run = await existingRun(readerOf(services, c), parseParams(c, runParams).id);
+      return streamed(historyJson(reader(actor), run, mask), attachment('application/json', name));
+    },
+    async 'GET /api/runs/:id/report'({ c, actor, id }) {
+      const run = await existingRun(services, id);
       await record(c, 'report', { runId: run.id });
-      return streamed(
-        runReport(
-          readerOf(services, c),
-          run,
-          await maskFor(readerOf(services, c), run.id),
-          await findBreak(database, run.id),
-        ),
-        {
-          'content-type': 'text/html; charset=utf-8',
-          'content-disposition': 'inline',
-          'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
-          'cache-control': 'no-store',
-        },
-      );
-    });
+      const mask = await maskFor(reader(actor), run.id);
+      return streamed(runReport(reader(actor), run, mask, await findBreak(database, run.id)), {
+        'content-type': 'text/html; charset=utf-8',
+        'content-disposition': 'inline',
+        'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+        'cache-control': 'no-store',
+      });
+    },
+  });
 }

@@ -1,13 +1,13 @@
 /** The register, the action log, verification and checkpoints, and revealing a run. */
-import { Hono } from 'hono';
-import { actionsQuery, periodBody, reasonBody, registerQuery } from '@/lib/api/audit/audit-requests';
-import { runParams } from '@/lib/api/vocabulary';
+
+import type { Hono } from 'hono';
+import { AUDIT } from '@/lib/api/audit/routes';
+import type { Actor } from '@/lib/domain/access/roles';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { allow } from '@/lib/server/platform/http/allow';
-import { parseBody, parseParams, parseQuery } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import { withProgress } from '@/lib/server/platform/http/streams';
+import { serve } from '@/lib/server/platform/http/serve';
+import type { Reader } from '@/lib/server/visibility/payloads';
 import { readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { listActions } from './action-log';
@@ -17,36 +17,28 @@ import { readIntegrity, readStanding } from './standing';
 import { verifyStore } from './verify-store';
 
 export function auditRoutes(services: Kernel): Hono<AppEnv> {
-  const { database } = services;
-  const audit = allow('audit');
-
-  return new Hono<AppEnv>()
-    .get('/audit/register', audit, async (c) =>
-      c.json(await readRegister(readerOf(services, c), parseQuery(c, registerQuery))),
-    )
-    .post('/audit/populations', audit, async (c) =>
-      c.json(await freezePopulation(readerOf(services, c), await parseBody(c, periodBody)), 201),
-    )
-    .get('/audit/actions', audit, async (c) =>
-      c.json(await listActions(readerOf(services, c), parseQuery(c, actionsQuery))),
-    )
-    .get('/audit/integrity', audit, async (c) => c.json(await readIntegrity(services)))
-    .post('/audit/verify', audit, (c) => withProgress(c, (report) => verifyStore(services, c.var.actor, report)))
-    .post('/audit/checkpoints', audit, async (c) => {
+  const { db } = services.database;
+  const reader = (actor: Actor): Reader => readerOf(services, actor);
+  return serve(AUDIT, {
+    'GET /api/audit/register': ({ actor, query }) => readRegister(reader(actor), query),
+    'POST /api/audit/populations': ({ actor, body }) => freezePopulation(reader(actor), body),
+    'GET /api/audit/actions': ({ actor, query }) => listActions(reader(actor), query),
+    'GET /api/audit/integrity': () => readIntegrity(services),
+    'POST /api/audit/verify':
+      ({ actor }) =>
+      (report) =>
+        verifyStore(services, actor, report),
+    async 'POST /api/audit/checkpoints'({ actor }) {
       const facts = await signCheckpoint(services);
-      await logAction(database.db, c.var.actor, {
-        action: 'audit.checkpoint',
-        detail: { runs: facts.runs, heads_sha256: facts.heads_sha256 },
-      });
-      return c.json(viewOfCheckpoint(facts), 201);
-    })
-    .get('/runs/:id/standing', allow('read'), async (c) =>
-      c.json(await readStanding(readerOf(services, c), parseParams(c, runParams).id)),
-    )
-    .post('/runs/:id/reveal', allow('resolve'), async (c) => {
-      const detail = await parseBody(c, reasonBody);
-      const { id } = await existingRun(readerOf(services, c), parseParams(c, runParams).id);
-      await logAction(database.db, c.var.actor, { action: 'run.reveal', runId: id, detail });
-      return c.json(await readStanding(readerOf(services, c), id));
-    });
+      const detail = { runs: facts.runs, heads_sha256: facts.heads_sha256 };
+      await logAction(db, actor, { action: 'audit.checkpoint', detail });
+      return viewOfCheckpoint(facts);
+    },
+    'GET /api/runs/:id/standing': ({ actor, id }) => readStanding(reader(actor), id),
+    async 'POST /api/runs/:id/reveal'({ actor, id, body }) {
+      const run = await existingRun(services, id);
+      await logAction(db, actor, { action: 'run.reveal', runId: run.id, detail: body });
+      return readStanding(reader(actor), run.id);
+    },
+  });
 }

@@ -58,7 +58,7 @@ export function clientRunRoutes(services: DrivingNeeds): Hono<AppEnv> {
     const { from_seq } = parseQuery(c, logQuery);
     const { id, record } = await readRun(database, runIdOf(c));
     if (!isClientDriven(record)) throw new Refusal('unknown_run', `There is no client-driven run ${id}.`);
-    const mask = await maskFor(readerOf(services, c), id);
+    const mask = await maskFor(readerOf(services, c.var.actor), id);
     return answerList(
       {},
       'log',

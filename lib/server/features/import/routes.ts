@@ -1,16 +1,15 @@
 /** An upload is one body: the file, then its write-ahead log, then an anchor, with the sizes in the query. */
+
 import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Hono } from 'hono';
-import { importQuery } from '@/lib/api/audit/audit-requests';
+import type { Hono } from 'hono';
+import { IMPORT } from '@/lib/api/audit/routes';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { allow } from '@/lib/server/platform/http/allow';
-import { parseQuery } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import { withProgress } from '@/lib/server/platform/http/streams';
+import { serve } from '@/lib/server/platform/http/serve';
 
 async function saveParts(
   body: AsyncIterable<Buffer> | Buffer[],
@@ -32,26 +31,27 @@ async function saveParts(
 }
 
 export function importRoutes(services: Kernel): Hono<AppEnv> {
-  return new Hono<AppEnv>().post('/import', allow('administer'), async (c) => {
-    const { name, file, wal, anchor } = parseQuery(c, importQuery);
-    if (anchor && anchor > LIMITS.anchor.bytes) {
-      throw new Refusal('payload_too_large', `The anchor is over the limit of ${LIMITS.anchor.bytes} bytes.`);
-    }
-    const dir = await mkdtemp(join(tmpdir(), 'drydock-import-'));
-    const clear = (): Promise<void> => rm(dir, { recursive: true, force: true });
-    const [path, anchorPath] = [join(dir, 'file'), join(dir, 'anchor')];
-    const parts = [
-      { path, left: file },
-      { path: `${path}-wal`, left: wal },
-      { path: anchorPath, left: anchor ?? 0 },
-    ];
-    await saveParts(c.env.incoming ?? [], parts).catch(async (error: unknown) => {
-      await clear();
-      throw error;
-    });
-    // Loaded only now, because it brings SQLite with it.
-    const { importFile } = await import('./import-file');
-    const upload = { name, path, anchorPath: anchor === undefined ? undefined : anchorPath };
-    return withProgress(c, (report) => importFile(services, c.var.actor, upload, report).finally(clear));
+  return serve(IMPORT, {
+    async 'POST /api/import'({ c, actor, query: { name, file, wal, anchor } }) {
+      if (anchor && anchor > LIMITS.anchor.bytes) {
+        throw new Refusal('payload_too_large', `The anchor is over the limit of ${LIMITS.anchor.bytes} bytes.`);
+      }
+      const dir = await mkdtemp(join(tmpdir(), 'drydock-import-'));
+      const clear = (): Promise<void> => rm(dir, { recursive: true, force: true });
+      const [path, anchorPath] = [join(dir, 'file'), join(dir, 'anchor')];
+      const parts = [
+        { path, left: file },
+        { path: `${path}-wal`, left: wal },
+        { path: anchorPath, left: anchor ?? 0 },
+      ];
+      await saveParts(c.env.incoming ?? [], parts).catch(async (error: unknown) => {
+        await clear();
+        throw error;
+      });
+      // Loaded only now, because it brings SQLite with it.
+      const { importFile } = await import('./import-file');
+      const upload = { name, path, anchorPath: anchor === undefined ? undefined : anchorPath };
+      return (report) => importFile(services, actor, upload, report).finally(clear);
+    },
   });
 }

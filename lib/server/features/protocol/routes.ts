@@ -50,25 +50,25 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
     if (Object.keys(query).length > 0) {
       const page = runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50).then(
         async ({ runs, nextCursor }) => ({
-          runs: await listEntries(readerOf(services, c), runs),
+          runs: await listEntries(readerOf(services, c.var.actor), runs),
           next_cursor: nextCursor,
         }),
       );
       return answer(await withRightOfWay(page));
     }
     async function* pages(): AsyncGenerator<string[]> {
-      for await (const entries of allListEntries(readerOf(services, c))) yield entries.map(printJson);
+      for await (const entries of allListEntries(readerOf(services, c.var.actor))) yield entries.map(printJson);
     }
     return answerList({}, 'runs', pages());
   });
 
   routes.get('/runs/:id', allow('readLogs'), async (c) =>
-    answer(await runView(readerOf(services, c), await existingRun({ database }, runIdOf(c)))),
+    answer(await runView(readerOf(services, c.var.actor), await existingRun({ database }, runIdOf(c)))),
   );
 
   routes.get('/runs/:id/replay', allow('readLogs'), async (c) => {
     const { status, usage, event_count, pending } = await runView(
-      readerOf(services, c),
+      readerOf(services, c.var.actor),
       await existingRun({ database }, runIdOf(c)),
     );
     return answer({ status, usage, next_seq: event_count, pending });
@@ -81,11 +81,11 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
     const from = /^\d+$/.test(lastSeen) ? Number(lastSeen) + 1 : from_seq;
     const run = await existingRun({ database }, runIdOf(c));
     const { status: state, nextSeq } = run.record.summary.fold;
-    const { status } = await runView(readerOf(services, c), run);
+    const { status } = await runView(readerOf(services, c.var.actor), run);
     const detached = !(statusHasDetail(state) || state === 'needs_reconciliation') || undefined;
     async function* frames(): AsyncGenerator<string> {
       let seq = from;
-      const mask = await maskFor(readerOf(services, c), run.id);
+      const mask = await maskFor(readerOf(services, c.var.actor), run.id);
       for await (const page of maskedLog(database, { runId: run.id, mask, from, before: nextSeq })) {
         yield page.map((envelope) => `id: ${seq++}\ndata: ${envelope}\n\n`).join('');
       }
@@ -124,30 +124,34 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
     await ledger.transact(id, (run) => abandon(run, { actor: c.get('actor'), route: 'v1', reason }, true));
     await closeAbandonedBranches(services);
     const run = await existingRun({ database }, id);
-    const { status } = await runView(readerOf(services, c), run);
+    const { status } = await runView(readerOf(services, c.var.actor), run);
     return answer({ run: id, abandoned: true, appended_seq: run.record.summary.fold.statusSeq, status });
   });
 
   routes.post('/runs/:id/resume', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
-    const run = await refuseResume(readerOf(services, c), id, () => readRequest(resumeRequest, body || '{}').input);
+    const run = await refuseResume(
+      readerOf(services, c.var.actor),
+      id,
+      () => readRequest(resumeRequest, body || '{}').input,
+    );
     const { status: outcome } = run.record.summary.fold;
     if (!isTerminal(outcome))
       throw new Refusal('unknown_agent', 'Drydock does not hold this run’s agent, and cannot drive it.');
-    return answer({ run: id, outcome, status: (await runView(readerOf(services, c), run)).status });
+    return answer({ run: id, outcome, status: (await runView(readerOf(services, c.var.actor), run)).status });
   });
 
   routes.post('/runs/:id/fork', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
     const { from_node } = readRequest(forkRequest, body);
-    return refuseFork(readerOf(services, c), await existingRun({ database }, id), from_node);
+    return refuseFork(readerOf(services, c.var.actor), await existingRun({ database }, id), from_node);
   });
 
   routes.get('/runs/:id/forks', allow('readLogs'), async (c) => {
     const { id } = await existingRun({ database }, runIdOf(c));
-    return answer({ run: id, derived: true, forks: await forksOf(readerOf(services, c), id) });
+    return answer({ run: id, derived: true, forks: await forksOf(readerOf(services, c.var.actor), id) });
   });
 
   return routes;

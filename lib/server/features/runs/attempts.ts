@@ -1,5 +1,5 @@
 /** A run's attempts. The latest is in the run's record, and the earlier ones in their own table. */
-import { ATTEMPTS_PER_PAGE } from '@/lib/api/runs/run-paths';
+import { ATTEMPTS_PER_PAGE } from '@/lib/api/runs/paging';
 import type { AttemptItem, AttemptPage } from '@/lib/api/runs/timeline';
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';

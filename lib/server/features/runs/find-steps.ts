@@ -3,7 +3,7 @@
  * the search index says hold its words, and in the events that the index has not reached.
  */
 import type { FindQuery, FoundSteps } from '@/lib/api/runs/inspect';
-import type { StepFilter } from '@/lib/api/runs/run-paths';
+import type { StepFilter } from '@/lib/api/runs/paging';
 import { addRange, type Ranges } from '@/lib/domain/driving/ranges';
 import {
   type Excerpt,

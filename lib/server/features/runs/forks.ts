@@ -1,6 +1,6 @@
 /** A run's branches, and any two paths side by side. Only the steps on the page have their payloads read. */
 import type { BranchItem, BranchList, PathComparison, PathSide, StepPair } from '@/lib/api/runs/forks';
-import { PAIRS_PER_PAGE } from '@/lib/api/runs/run-paths';
+import { PAIRS_PER_PAGE } from '@/lib/api/runs/paging';
 import { describeBranch } from '@/lib/domain/driving/branches';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES } from '@/lib/domain/driving/causes';

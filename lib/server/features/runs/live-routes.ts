@@ -2,15 +2,15 @@
  * The live feed. A message says only that something changed, so a connection holds one flag and no queue: changes
  * that come while its reader is slow merge into one.
  */
-import { Hono } from 'hono';
+
+import type { Hono } from 'hono';
 import { LIVE_PULSE_MS } from '@/lib/api/runs/live';
-import { liveQuery } from '@/lib/api/runs/runs';
+import { LIVE } from '@/lib/api/runs/routes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Ledger } from '@/lib/server/ledger/ledger';
-import { allow } from '@/lib/server/platform/http/allow';
-import { parseQuery } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
+import { serve } from '@/lib/server/platform/http/serve';
 
 /** The least time between two messages. */
 const GAP_MS = 20;
@@ -75,8 +75,10 @@ export function changeFeed(changes: Ledger['changes'], run: string | undefined):
 
 export function liveRoutes(services: Kernel): Hono<AppEnv> {
   const watch = watchOpenAnswers(services, 'feeds');
-  return new Hono<AppEnv>().get('/live', allow('read'), (c) => {
-    watch(c);
-    return c.body(changeFeed(services.ledger.changes, parseQuery(c, liveQuery).run), 200, HEADERS);
+  return serve(LIVE, {
+    'GET /api/live'({ c, query }) {
+      watch(c);
+      return c.body(changeFeed(services.ledger.changes, query.run), 200, HEADERS);
+    },
   });
 }

@@ -1,6 +1,6 @@
 /** A page of a run as a conversation: its steps, with what the person and the model said in full. */
 import type { Story, StoryEntry } from '@/lib/api/runs/inspect';
-import { STORY_ROWS } from '@/lib/api/runs/run-paths';
+import { STORY_ROWS } from '@/lib/api/runs/paging';
 import { kindRule } from '@/lib/domain/log/event-kinds';
 import { askedIn, questionOf } from '@/lib/domain/log/event-wording';
 import { failureOf, isHead, type RunEvent } from '@/lib/domain/log/events';

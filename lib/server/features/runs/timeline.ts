@@ -1,6 +1,6 @@
 /** A window of a run's timeline, with the markers of one attempt or of many. */
 import type { AttemptGrid } from '@/lib/api/runs/inspect';
-import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/run-paths';
+import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { Step, StepMarker, StepWindow } from '@/lib/api/runs/timeline';
 import { type Attempt, markerOf } from '@/lib/domain/driving/attempts';
 import { isOnBranch } from '@/lib/domain/driving/run-state';

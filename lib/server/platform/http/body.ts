@@ -5,7 +5,6 @@ import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import type { Context } from 'hono';
 import type { z } from 'zod';
-import { stepParams } from '@/lib/api/vocabulary';
 import { LIMITS } from '@/lib/domain/limits';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
@@ -36,7 +35,7 @@ export function readBody(c: Context<AppEnv>): Promise<string> {
   });
 }
 
-function check<Schema extends z.ZodType>(subject: string, schema: Schema, value: unknown): z.output<Schema> {
+export function check<Schema extends z.ZodType>(subject: string, schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   throw badRequest(
@@ -68,16 +67,6 @@ export async function parseBody<Schema extends z.ZodType>(
 
 export function parseQuery<Schema extends z.ZodType>(c: Context<AppEnv>, schema: Schema): z.output<Schema> {
   return check('The query is not valid', schema, c.req.query());
-}
-
-/** The run and the position that the address names. */
-export function placeOf(c: Context<AppEnv>): { runId: string; seq: number } {
-  const { id, seq } = parseParams(c, stepParams);
-  return { runId: id, seq };
-}
-
-export function parseParams<Schema extends z.ZodType>(c: Context<AppEnv>, schema: Schema): z.output<Schema> {
-  return check('The address is not valid', schema, c.req.param());
 }
 
 /** The JSON text that a person sent in `field`. */

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { Attempts } from '@/components/runs/attempts/attempts';
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
 import { gridParams } from '@/lib/client/runs/run-params';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {

@@ -4,8 +4,7 @@ import type { ReactNode } from 'react';
 import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { Forks } from '@/components/runs/forks/forks';
-import type { BranchList, PathComparison } from '@/lib/api/runs/forks';
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
 import { chosenComparison } from '@/lib/client/runs/chosen-comparison';
 import { forksParams } from '@/lib/client/runs/run-params';
 
@@ -16,9 +15,9 @@ export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
 
 async function prefetchFork(id: string, { searchParams }: RunPageProps): Promise<void> {
   const params = await createLoader(forksParams)(searchParams);
-  const list = await prefetch<BranchList>(runPaths.branches(id, params.after));
+  const list = await prefetch(runPaths.branches(id, params.after));
   const path = list && chosenComparison(id, params, list)?.path;
-  const fork = path ? await prefetch<PathComparison>(path) : undefined;
+  const fork = path ? await prefetch(path) : undefined;
   const { left, right } = fork?.pairs.find(({ same }) => !same) ?? {};
   if (fork && params.from === 0 && left && right)
     await prefetch(runPaths.diff(fork.left.run.id, left.seq, fork.right.run.id, right.seq));

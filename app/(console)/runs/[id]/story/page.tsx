@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
 import { Prefetched, prefetch } from '@/app/prefetch';
 import { Story } from '@/components/runs/story/story';
-import { runPaths } from '@/lib/api/runs/run-paths';
+import { runPaths } from '@/lib/api/addresses';
 import { storyParams } from '@/lib/client/runs/run-params';
 
 export async function generateMetadata(props: RunPageProps): Promise<Metadata> {

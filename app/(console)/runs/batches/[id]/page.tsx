@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetchSubject } from '@/app/prefetch';
 import { BatchPage } from '@/components/batches/batch-page';
-import { batchPaths } from '@/lib/api/runs/run-paths';
+import { batchPaths } from '@/lib/api/addresses';
 
 export const metadata: Metadata = { title: 'Finish threads' };
 

@@ -2,9 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { Prefetched, prefetch, prefetchSubject } from '@/app/prefetch';
 import { CasePage } from '@/components/cases/case-page';
-import { auditPaths } from '@/lib/api/audit/audit';
-import type { CaseView } from '@/lib/api/cases/case-answers';
-import { casePaths } from '@/lib/api/cases/cases';
+import { auditPaths, casePaths } from '@/lib/api/addresses';
 
 interface Props {
   params: Promise<{ id: string; seq: string }>;
@@ -12,7 +10,7 @@ interface Props {
 
 export async function generateMetadata({ params }: Props): Promise<Metadata> {
   const { id, seq } = await params;
-  return { title: (await prefetch<CaseView>(casePaths.view(id, Number(seq))))?.summary };
+  return { title: (await prefetch(casePaths.view(id, Number(seq))))?.summary };
 }
 
 export default async function ResolvePage({ params }: Props): Promise<ReactNode> {

@@ -1,15 +1,14 @@
-/** What agents call: `/v1`, and the routes of Drydock's own SDK. */
+/** What agents call: `/v1`, and the routes of Drydock's own SDK. Their handlers read a body only after the lease. */
 import { z } from 'zod';
-import * as sdk from '@/lib/api/driving/sdk';
-import * as asks from '@/lib/api/driving/v1';
-import * as says from '@/lib/api/driving/v1-answers';
-import type { Operations } from './operation';
+import type { Routes } from '@/lib/api/route';
+import * as sdk from './sdk';
+import * as asks from './v1';
+import * as says from './v1-answers';
 
 const driving = { needs: 'drive', lease: 'required' } as const;
 const reading = { needs: 'readLogs' } as const;
-const RUN = '/v1/client-runs/:id';
 
-export const PROTOCOL: Operations = {
+export const PROTOCOL: Routes = {
   'POST /v1/client-runs': {
     summary: 'Take a run’s lease, starting the run if it is new',
     needs: 'drive',
@@ -18,48 +17,56 @@ export const PROTOCOL: Operations = {
     statuses: [200, 201],
     answer: says.openedRun,
   },
-  [`GET ${RUN}/log`]: { summary: 'Read a run’s log', ...reading, query: asks.logQuery, answer: says.runLog },
-  [`POST ${RUN}/events`]: {
+  'GET /v1/client-runs/:id/log': { summary: 'Read a run’s log', ...reading, query: asks.logQuery, answer: says.runLog },
+  'POST /v1/client-runs/:id/events': {
     summary: 'Append envelopes of events that are not calls',
     ...driving,
     body: asks.appendRequest,
     answer: says.appended,
   },
-  [`POST ${RUN}/client-model-intent`]: {
+  'POST /v1/client-runs/:id/client-model-intent': {
     summary: 'Record a model call before making it',
     ...driving,
     body: asks.modelIntentRequest,
     answer: says.modelIntent,
   },
-  [`POST ${RUN}/client-model-completion`]: {
+  'POST /v1/client-runs/:id/client-model-completion': {
     summary: 'Record a model call’s result',
     ...driving,
     body: asks.modelCompletionRequest,
     answer: says.completed,
   },
-  [`POST ${RUN}/client-tool-intent`]: {
+  'POST /v1/client-runs/:id/client-tool-intent': {
     summary: 'Record a tool call before making it',
     ...driving,
     body: asks.toolIntentRequest,
     answer: says.toolIntent,
   },
-  [`POST ${RUN}/client-tool-completion`]: {
+  'POST /v1/client-runs/:id/client-tool-completion': {
     summary: 'Record a tool call’s result',
     ...driving,
     body: asks.toolCompletionRequest,
     answer: says.completed,
   },
-  [`POST ${RUN}/resolve`]: {
+  'POST /v1/client-runs/:id/resolve': {
     summary: 'Resolve the open write, keeping the lease',
     ...driving,
     needs: 'resolve',
     body: asks.resolveRequest,
     answer: says.resolved,
   },
-  [`POST ${RUN}/heartbeat`]: { summary: 'Keep the lease', ...driving, answer: says.heartbeat },
-  [`POST ${RUN}/release`]: { summary: 'Give up the lease', ...driving, answer: says.released },
-  [`POST ${RUN}/model-step`]: { summary: 'Always refused: Drydock makes no model calls', needs: 'drive', statuses: [] },
-  [`POST ${RUN}/tool-step`]: { summary: 'Always refused: Drydock makes no tool calls', needs: 'drive', statuses: [] },
+  'POST /v1/client-runs/:id/heartbeat': { summary: 'Keep the lease', ...driving, answer: says.heartbeat },
+  'POST /v1/client-runs/:id/release': { summary: 'Give up the lease', ...driving, answer: says.released },
+  'POST /v1/client-runs/:id/model-step': {
+    summary: 'Always refused: Drydock makes no model calls',
+    needs: 'drive',
+    statuses: [],
+  },
+  'POST /v1/client-runs/:id/tool-step': {
+    summary: 'Always refused: Drydock makes no tool calls',
+    needs: 'drive',
+    statuses: [],
+  },
 
   'GET /v1/capabilities': { summary: 'Read the server’s version', ...reading, answer: says.capabilities },
   'GET /v1/client-tools': { summary: 'List the declared tools', ...reading, answer: says.clientTools },

@@ -1,0 +1,21 @@
+/** Every route, under its tag in the OpenAPI document. */
+import { ACCESS, SESSIONS, SINGLE_SIGN_ON } from '@/lib/api/access/routes';
+import { ALERTS } from '@/lib/api/alerts/routes';
+import { AUDIT, BACKUP, ERASURE, EXPORTS, IMPORT } from '@/lib/api/audit/routes';
+import { BATCHES } from '@/lib/api/batches/routes';
+import { CASES } from '@/lib/api/cases/routes';
+import { PROTOCOL } from '@/lib/api/driving/routes';
+import { LIVE, RUNS } from '@/lib/api/runs/routes';
+import { DOCUMENT, LOOKUPS, PROBES } from './server-routes';
+
+export const BY_TAG = {
+  Agents: PROTOCOL,
+  Runs: { ...RUNS, ...LIVE, ...LOOKUPS },
+  Cases: { ...CASES, ...BATCHES },
+  Audit: { ...AUDIT, ...EXPORTS, ...ERASURE },
+  Access: { ...SESSIONS, ...SINGLE_SIGN_ON, ...ACCESS },
+  Server: { ...ALERTS, ...IMPORT, ...BACKUP, ...DOCUMENT, ...PROBES },
+};
+
+type Tags = typeof BY_TAG;
+export type ConsoleRoutes = Tags['Runs'] & Tags['Cases'] & Tags['Audit'] & Tags['Access'] & Tags['Server'];
