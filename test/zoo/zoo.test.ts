@@ -9,6 +9,7 @@ import { itemsOf, member } from '@/lib/json/value';
 import { withStore } from '@/test/inspect-store';
 import { SOON, verification } from '@/test/lived-in-store';
 import { inboxOf } from '@/test/payments';
+import { addReceiver } from '@/test/receiver';
 import { runCli, startServer, type TestServer } from '@/test/server';
 import { createStore, ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
@@ -62,7 +63,9 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
   const server = useServer(engine, ZOO);
   let zoo: Record<string, Specimen>;
   let agent: string;
+  let hook;
   beforeAll(async () => {
+    hook = await addReceiver(server);
     zoo = await buildZoo(server);
     agent = await server.createToken('agent');
   });
@@ -157,6 +160,14 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
     for (const { runId, seq, cause } of items) {
       expect(await get(server, `/api/runs/${runId}/cases/${seq}`)).toMatchObject({ cause });
     }
+  });
+
+  test('each run that is parked here has raised one alert, and no alert holds what is masked', async () => {
+    const parked = Object.entries(zoo).filter(([, { cause }]) => CAUSES[cause].state === 'parked');
+    const alerts = () =>
+      parked.map(([name, { id }]) => [name, hook.typesAbout(id).filter((type) => /parked/.test(type)).length]);
+    await expect.poll(alerts, SOON).toEqual(parked.map(([name]) => [name, name.startsWith('imported') ? 0 : 1]));
+    expect(hook.all.filter(({ body }) => body.includes('quillon'))).toEqual([]);
   });
 
   test('search finds a run by its words, and never by what is masked or erased', () => expectSearchable(server));
