@@ -196,12 +196,22 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
     const other = await secondServer();
     expect(await drydock(other, 'import', bundle)).toMatchObject(DONE);
     const token = await other.createToken('agent');
-    // A bundle holds logs, and no notes. So a hold comes back as an unknown write, and the result that a person gave a
-    // fork as a write of its own. Either way the run stays in its state.
+    // A log does not show that a person gave a fork its write's result, so that comes back as a write of its own.
     const facts = async (on, id, as) => {
       const { state, status, headHash, writes, copies, failures, branches, parent } = await get(on, `/api/runs/${id}`);
       const counts = id === zoo.fork.id ? writes + copies : [writes, copies];
-      return { state, status, headHash, counts, failures, branches, parent, log: await logOf(on, id, as) };
+      // Nor does it show a hold, so no open write may be sent until a person has decided.
+      const parks = on === server && status === 'needs_reconciliation';
+      return {
+        state: parks ? 'parked' : state,
+        status,
+        headHash,
+        counts,
+        failures,
+        branches,
+        parent,
+        log: await logOf(on, id, as),
+      };
     };
     await expectOfEach(
       ({ id, word }) => word && facts(other, id, token),

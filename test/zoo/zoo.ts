@@ -119,7 +119,10 @@ async function langChain(server: TestServer): Promise<Specimens> {
   await first.ask('refund ORD-8000');
   await held.ask('refund ORD-8000');
   await unknown.ask('refund ORD-8001');
+  const keyed = new Desk(server);
+  for (const desk of [first, keyed]) await desk.ask('keyed ORD-8002');
   return {
+    'held write that is safe to resend': { id: keyed.id, cause: 'held', word: 'ORD-8002', inbox: ['held'] },
     'paid write': { id: first.id, cause: 'at_rest', word: 'ORD-8000' },
     'held write': { id: held.id, cause: 'held', word: 'ORD-8000', inbox: ['held'] },
     'unknown write': { id: unknown.id, cause: 'unsafe_to_retry', word: 'ORD-8001', inbox: ['parked'] },

@@ -131,7 +131,7 @@ export function* readParts(services: Kernel, source: Source, held: RunRow): Gene
 
     const importedTimes: [string, string] = [first, read.recorded_at];
     const [startedAt, lastAt] = [Date.parse(first), Date.parse(read.recorded_at)];
-    const record = { ...held.record, ...rebuild.record(), importedAt: now, importedTimes };
+    const record = { ...held.record, ...rebuild.record(source.mayHoldWrites), importedAt: now, importedTimes };
     const cause = causeOf(record, now);
     yield {
       ...part,

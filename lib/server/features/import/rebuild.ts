@@ -94,7 +94,7 @@ export class Rebuild {
   }
 
   /** The parts of a record that the events so far decide. */
-  record(): Pick<RunRecord, 'summary' | 'turns' | 'openPolicy'> {
+  record(parksWrites = false): Pick<RunRecord, 'summary' | 'turns' | 'openPolicy'> {
     const { summary } = this;
     const { open, nextSeq } = summary.fold;
     const last = this.calls.all.at(-1);
@@ -104,11 +104,12 @@ export class Rebuild {
     const call = open && this.intent?.kind === 'ToolCallRequested' ? this.intent.payload : undefined;
     const tool = call && this.services.tools.named(call.tool);
     // With no declaration, nobody has said that the write is safe to send again.
-    const undeclared = call?.effect === 'write' ? 'park' : undefined;
+    const park = call?.effect === 'write' ? 'park' : undefined;
+    const declared = tool && call?.performed_by === 'client' ? openPolicyOf(tool) : park;
     return {
       summary,
       turns: unclaimed?.by === 'operator' ? markResolved(turns, unclaimed, unclaimed.at ?? 0) : turns,
-      openPolicy: tool && call?.performed_by === 'client' ? openPolicyOf(tool) : undeclared,
+      openPolicy: declared ?? (parksWrites ? park : undefined),
     };
   }
 

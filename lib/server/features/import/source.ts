@@ -19,6 +19,8 @@ export interface SourceRow {
 
 export interface Source {
   format: string;
+  /** Its server may have held an open write, or barred it from being sent again, and no log shows that. */
+  mayHoldWrites?: boolean;
   chained: boolean;
   /** Events in all. */
   total: number;

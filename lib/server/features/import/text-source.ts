@@ -122,6 +122,7 @@ export async function openText(path: string, scratchPath: string): Promise<Sourc
     db.exec('commit');
     return {
       ...sourceOver(db, bundle ? 'Drydock bundle' : 'JSON events', bundle),
+      mayHoldWrites: bundle,
       failed: [...failed.values()],
       erased,
     };
