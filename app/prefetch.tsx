@@ -1,5 +1,4 @@
 /** Puts `/api` answers into a page's first paint. They are read in process, as the visitor, through the same routes. */
-
 import { dehydrate, HydrationBoundary, QueryClient } from '@tanstack/react-query';
 import { headers } from 'next/headers';
 import { notFound } from 'next/navigation';

@@ -1,5 +1,4 @@
 /** What a batch's page offers at each stage: confirming it, watching it, and trying its failures again. */
-
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';

@@ -1,5 +1,4 @@
 /** The last look before a permanent action: one sentence, and the exact value beneath it. */
-
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
 import { TakeOver } from '@/components/forms/take-over';
@@ -10,8 +9,7 @@ import { Fact, Facts } from '@/components/ui/facts';
 import { Notice } from '@/components/ui/notice';
 import { Written } from '@/components/ui/written';
 import type { CaseView, CheckResult } from '@/lib/api/cases/case-answers';
-import type { ActionBody } from '@/lib/client/cases/cases';
-import { useCaseAction } from '@/lib/client/cases/cases';
+import { type ActionBody, useCaseAction } from '@/lib/client/cases/cases';
 import { needsSecondPerson, type Verdict } from '@/lib/domain/cases/casework';
 import { type HoldVerdict, isHoldVerdict } from '@/lib/domain/writes/hold';
 import { ProviderIdWarning } from './related-writes';

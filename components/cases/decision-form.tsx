@@ -1,5 +1,4 @@
 /** From a finding to its review. Nothing here records anything in the log: only Confirm, on the next step, does. */
-
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';

@@ -10,8 +10,7 @@ import { useMe } from '@/lib/client/access/me';
 import { useCaseAction } from '@/lib/client/cases/cases';
 import { may } from '@/lib/domain/access/roles';
 import { REVIEW_WORDS, type ReviewKind } from '@/lib/domain/cases/casework';
-import type { InboxGroup } from '@/lib/domain/driving/causes';
-import { CAUSES } from '@/lib/domain/driving/causes';
+import { CAUSES, type InboxGroup } from '@/lib/domain/driving/causes';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 
 const FLAGS: Record<ReviewKind, string> = {

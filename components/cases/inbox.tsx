@@ -11,8 +11,7 @@ import { casePaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import { apiQuery } from '@/lib/client/query';
 import { useLive } from '@/lib/client/use-live';
-import type { InboxGroup } from '@/lib/domain/driving/causes';
-import { INBOX_TITLES } from '@/lib/domain/driving/causes';
+import { INBOX_TITLES, type InboxGroup } from '@/lib/domain/driving/causes';
 import { InboxRow } from './inbox-row';
 
 const MOST_ITEMS = 1000;

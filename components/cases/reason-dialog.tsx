@@ -4,8 +4,7 @@ import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
 import type { CaseView } from '@/lib/api/cases/case-answers';
-import type { ActionBody, ActionVerb } from '@/lib/client/cases/cases';
-import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
+import { type ActionBody, type ActionVerb, newRequestId, useCaseAction } from '@/lib/client/cases/cases';
 
 interface ReasonDialogProps<Verb extends ActionVerb> {
   view: CaseView;

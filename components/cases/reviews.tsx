@@ -1,5 +1,4 @@
 /** Why a write is in the inbox although no run waits for it. */
-
 import type { ReactNode } from 'react';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';

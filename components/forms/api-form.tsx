@@ -1,10 +1,10 @@
+/** A form whose fields are a request's body. The server checks them, and its problems appear beside their fields. */
 'use client';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
-/** A form whose fields are a request's body. The server checks them, and its problems appear beside their fields. */
 import { withBase } from '@/lib/api/base-path';
 import type { Changeable, Postable } from '@/lib/api/client';
 import { request } from '@/lib/client/request';

@@ -1,5 +1,4 @@
 /** The one builder of page addresses. Alerts and tickets link to these, so they are part of the interface. */
-
 import type { SsoFailure } from '@/lib/api/access/access';
 import type { FilterText } from '@/lib/api/runs/runs';
 import { withQuery } from './base-path';

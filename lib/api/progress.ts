@@ -1,5 +1,4 @@
 /** Reading the answer to long work, in a browser or a terminal. */
-
 import { splitLines } from '@/lib/json/lines';
 import type { Progress } from './vocabulary';
 

@@ -1,5 +1,4 @@
 /** The domain's words as schemas. One that is missing here fails the type check of the query that answers with it. */
-
 import { z } from 'zod';
 import { ROLES } from '@/lib/domain/access/roles';
 import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/cases/casework';

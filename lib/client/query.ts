@@ -1,5 +1,4 @@
 /** Server data is cached under its own address, so a page's prefetch and the browser's hook cannot disagree on a key. */
-
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { withBase, withoutBase } from '@/lib/api/base-path';
 import type { Readable } from '@/lib/api/client';

@@ -2,7 +2,6 @@
  * The browser's one way to `/api`. A request is sent once, at once, and every failure is an `ApiError` with a message
  * fit to show. Payloads travel as JSON text inside strings, so parsing an answer rounds nothing.
  */
-
 import { withBase } from '@/lib/api/base-path';
 import type { Postable, Readable } from '@/lib/api/client';
 import type { ErrorBody } from '@/lib/api/errors';

@@ -1,5 +1,4 @@
 /** Everything but the pages: the list of routes, and the one place where a refusal becomes an HTTP answer. */
-
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { type ErrorBody, STATUS_OF } from '@/lib/api/errors';

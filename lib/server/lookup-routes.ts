@@ -1,14 +1,11 @@
 /** Small reads for settings and the command line. */
-
-import type { Hono } from 'hono';
 import { DOCUMENT, LOOKUPS } from '@/lib/api/server-routes';
 import { listTools } from '@/lib/server/features/tools/tool-list';
 import { findRun } from '@/lib/server/ledger/find-run';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import type { Services } from './services';
 
-export function lookupRoutes({ config, database, tools }: Services): Hono<AppEnv> {
+export function lookupRoutes({ config, database, tools }: Services): App {
   let document: string | undefined;
   return serve(
     { ...LOOKUPS, ...DOCUMENT },

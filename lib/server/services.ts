@@ -1,5 +1,4 @@
 /** Wires one server together: it makes the long-lived parts, hands each feature what it needs, and starts the jobs. */
-
 import { setMaxListeners } from 'node:events';
 import type { AccessNeeds } from '@/lib/server/features/access/needs';
 import { newSecret } from '@/lib/server/features/access/secret';
@@ -10,11 +9,11 @@ import { scheduleCheckpoints } from '@/lib/server/features/audit/checkpoints';
 import { BATCH_INTERVAL_MS, workOnBatches } from '@/lib/server/features/batches/finish-batch';
 import { keepWakeup } from '@/lib/server/features/driving/due-runs';
 import { sweepLeases } from '@/lib/server/features/driving/lease';
-import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
 import { forgetAllRuns } from '@/lib/server/features/search/index-store';
 import { createIndexer, INDEX_INTERVAL_MS } from '@/lib/server/features/search/indexer';
 import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { relayChanges } from '@/lib/server/ledger/change-relay';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readDeclarations } from '@/lib/server/ledger/tools/declaration-file';
 import { followDeclarations } from '@/lib/server/ledger/tools/declaration-sets';
 import { openTools } from '@/lib/server/ledger/tools/registry';
@@ -25,12 +24,11 @@ import { createJobs } from '@/lib/server/platform/jobs';
 import { createLog } from '@/lib/server/platform/log';
 import { adoptMaskedFields } from '@/lib/server/visibility/run-masks';
 import { closeAbandonedBranches } from './features/cases/abandon-branches';
-import { createOriginCache } from './features/driving/family';
 import { fillWrites } from './features/driving/fill-writes';
 import { parkExpiredWrites, reviewStalledWrites } from './features/driving/open-write';
 import { createLedger } from './ledger/ledger';
 
-export interface Services extends AccessNeeds, DrivingNeeds {
+export interface Services extends Kernel, AccessNeeds {
   /** An admin token for commands on this machine. It dies with the process. */
   machineToken: string;
   close(): Promise<void>;
@@ -62,7 +60,6 @@ export async function openServices(config: Config): Promise<Services> {
     database,
     ledger,
     tools: await openTools(database, declared),
-    origins: createOriginCache(),
     jobs,
     draining,
     async close() {

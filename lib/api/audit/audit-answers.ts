@@ -1,5 +1,4 @@
 /** What the audit screens and commands are told. Times are Unix milliseconds. */
-
 import { z } from 'zod';
 import { signature } from '@/lib/api/cases/case-answers';
 import { kin } from '@/lib/api/runs/forks';

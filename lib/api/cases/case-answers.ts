@@ -168,7 +168,6 @@ export const checkResult = z.object({ sameProviderId: z.array(relatedWrite) });
 export type CheckResult = z.infer<typeof checkResult>;
 
 export const finishPreview = z.object({ headHash: z.string(), output: payloadSchema });
-export type FinishPreview = z.infer<typeof finishPreview>;
 
 export const inboxItem = z.object({
   runId: z.string(),

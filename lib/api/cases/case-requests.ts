@@ -1,5 +1,4 @@
 /** What a person sends about one position of a run. Who they are comes from their session or token, never from here. */
-
 import { z } from 'zod';
 import { writtenText } from '@/lib/api/vocabulary';
 import { NOTE_KINDS } from '@/lib/domain/cases/casework';

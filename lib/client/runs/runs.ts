@@ -1,5 +1,4 @@
 /** The queries of the run pages. */
-
 import { keepPreviousData, type UseQueryResult, useQueries, useQuery, useQueryClient } from '@tanstack/react-query';
 import { runPaths } from '@/lib/api/addresses';
 import type { Readable } from '@/lib/api/client';

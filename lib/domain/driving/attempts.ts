@@ -39,7 +39,7 @@ export interface Attempt {
   restsOn?: number;
   cursor?: TurnCursor;
   /** How many attempts in a row before it got no further. */
-  barren?: number;
+  triesWithoutProgress?: number;
   end?: { at: number; how: 'released' | 'lapsed' | 'taken_over'; answered?: true } & Halt;
 }
 

@@ -24,6 +24,6 @@ export function shouldWake(root: RunRecord, since: number, now: number): boolean
   const { attempt, lease } = root;
   if (since > now || leaseIsLive(root, now)) return false;
   if (!attempt || attempt.openedAt < since) return true;
-  const pause = Math.min(FIRST_PAUSE_MS * 2 ** (attempt.barren ?? 0), LONGEST_PAUSE_MS);
+  const pause = Math.min(FIRST_PAUSE_MS * 2 ** (attempt.triesWithoutProgress ?? 0), LONGEST_PAUSE_MS);
   return now >= (attempt.end?.at ?? lease?.expiresAt ?? 0) + pause;
 }

@@ -5,8 +5,6 @@
 import type { RunState } from '@/lib/domain/driving/causes';
 import type { Database } from '@/lib/server/platform/db/database';
 
-export const IS_ERASED = `record like '%"erasedAt":%'`;
-
 /** The runs of the family whose root is the SQL expression `root`. The `offset` keeps the planner to the indexes. */
 export const familyRows = (root: string): string =>
   `(select * from runs where id = ${root} and root_id is null and length > 0
@@ -30,7 +28,7 @@ export async function familyExtents({ query }: Database, ids: readonly string[])
        select coalesce((select root_id from runs where id = wanted), wanted) as root, string_agg(wanted::text, ' ') as asked
        from unnest($1::uuid[]) as wanted group by 1
      ) as family, lateral (
-       select count(root_id)::int, coalesce(sum(length), 0)::int, count(*) filter (where ${IS_ERASED})::int
+       select count(root_id)::int, coalesce(sum(length), 0)::int, count(*) filter (where erased)::int
        from ${familyRows('root')} as run
      ) as extent`,
     [ids],
@@ -58,7 +56,7 @@ export interface FamilyMember {
 /** The branches, and then the root. */
 export async function familyMembers({ query }: Database, root: string): Promise<FamilyMember[]> {
   const rows = await query<[string, number, RunState, boolean]>(
-    `select id, length, state, ${IS_ERASED} from ${familyRows('$1::uuid')} as run order by root_id nulls last`,
+    `select id, length, state, erased from ${familyRows('$1::uuid')} as run order by root_id nulls last`,
     [root],
   );
   return rows.map(([id, length, state, erased]) => ({ id, length, state, erased }));

@@ -3,8 +3,6 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { Database } from '@/lib/server/platform/db/database';
 
 const LISTED = 5;
-/** `head` is JSON text whose first key is the name. */
-const BY_NAME = 'select id from runs where starts_with(head, $1)';
 
 export async function runsByIdPrefix({ query }: Database, given: string, limit: number): Promise<string[]> {
   const hex = /^[0-9a-f][0-9a-f-]*$/i.test(given) ? given.replaceAll('-', '') : '';
@@ -16,8 +14,8 @@ export async function runsByIdPrefix({ query }: Database, given: string, limit: 
 export async function findRun(database: Database, given: string): Promise<string> {
   const byId = await runsByIdPrefix(database, given, LISTED);
   const isWholeId = given.replaceAll('-', '').length === 32 && byId.length === 1;
-  const named = [`{"name":${JSON.stringify(given)}`];
-  const byName = isWholeId ? [] : (await database.query<[string]>(`${BY_NAME} limit ${LISTED}`, named)).flat();
+  const named = `select id from runs where name = $1 limit ${LISTED}`;
+  const byName = isWholeId ? [] : (await database.query<[string]>(named, [JSON.stringify(given)])).flat();
 
   const ids = [...new Set([...byName, ...byId])];
   const [only] = ids;

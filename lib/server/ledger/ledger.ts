@@ -2,9 +2,9 @@
  * The one append path. A command gets a draft of one run, alone; what it changed is committed whole, or the command
  * is run again on the newer run. So a command may run more than once, and must act only through its draft.
  */
-import { LRUCache } from 'lru-cache';
 import { CAUSES, type RunState } from '@/lib/domain/driving/causes';
 import { isRefusal } from '@/lib/domain/refusal';
+import { byteCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
 import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { CachedRun } from './cached-run';
@@ -21,6 +21,9 @@ export interface RunChange {
 }
 
 type Command<Result> = (run: Draft) => Result | Promise<Result>;
+
+/** `fresh` says that the run was just read, or that no other server can move it. */
+type View = { run: CachedRun; fresh: boolean };
 
 type Observer = (run: Draft) => void;
 
@@ -52,6 +55,19 @@ function clock(): number {
   return lastReading;
 }
 
+/** A refusal is a command's outcome too, so long as it appended nothing: its other changes to the draft still count. */
+async function outcomeOf<Result>(
+  command: Command<Result>,
+  draft: Draft,
+): Promise<{ result?: Result; refusal?: Error }> {
+  try {
+    return { result: await command(draft) };
+  } catch (error) {
+    if (!isRefusal(error) || draft.events.length > 0) throw error;
+    return { refusal: error };
+  }
+}
+
 function isWorthKeeping({ row: { record, cause }, unsaved, isLong }: CachedRun): boolean {
   if (unsaved) return true;
   // A stock client has yet to release a run that has ended. The SDK sends nothing more.
@@ -61,11 +77,7 @@ function isWorthKeeping({ row: { record, cause }, unsaved, isLong }: CachedRun):
 
 export function createLedger(database: Database): Ledger {
   const commit = groupCommit(database);
-  const cache = new LRUCache<string, CachedRun>({
-    maxSize: CACHE_BYTES,
-    // A run larger than the whole cache is still kept, or each of its steps would read it all again.
-    sizeCalculation: (run) => Math.min(run.size, CACHE_BYTES / 2),
-  });
+  const cache = byteCache<CachedRun>(CACHE_BYTES, (run) => run.size);
   const turns = new OneAtATime();
   const unsaved = new Set<string>();
   const observers: Observer[] = [];
@@ -77,65 +89,63 @@ export function createLedger(database: Database): Ledger {
     for (const listener of listeners) listener(change);
   }
 
-  /** False if the run had moved on. */
-  async function save(cached: CachedRun, draft: Draft): Promise<boolean> {
+  /** The run stays out of the cache while in use, so that any failure leaves nothing half-changed there. */
+  async function checkOut(runId: string, likelyNew: boolean): Promise<View> {
+    const cached = cache.get(runId);
+    cache.delete(runId);
+    const fresh = database.engine === 'embedded';
+    if (!cached && likelyNew) return { run: new CachedRun(database, absentRun(runId)), fresh };
+    if (cached?.row.record.lease && !cached.contended) return { run: cached, fresh };
+    // If the run may have moved, looking first is cheaper than a lost commit, after which its calls are all read again.
+    const row = await readRun(database, runId);
+    const run = cached ?? new CachedRun(database, row);
+    run.catchUp(row);
+    return { run, fresh: true };
+  }
+
+  /** Commits the draft. If the run had moved on, it writes nothing and gives the newer run. */
+  async function save(run: CachedRun, draft: Draft): Promise<CachedRun | undefined> {
     for (const observer of observers) observer(draft);
     const change = draft.toChange();
-    if (!(await commit(change))) return false;
-    cached.row = change.run;
-    cached.unsaved = false;
-    tell({ runId: draft.id, length: draft.length, state: CAUSES[change.run.cause].state });
-    return true;
+    if (await commit(change)) {
+      run.row = change.run;
+      run.unsaved = false;
+      return void tell({ runId: draft.id, length: draft.length, state: CAUSES[change.run.cause].state });
+    }
+    const row = await readRun(database, draft.id);
+    if (draft.events.length > 0) return Object.assign(new CachedRun(database, row), { contended: true });
+    run.catchUp(row);
+    return run;
+  }
+
+  /** Saves what the command did, now or at the next flush. Gives the newer run instead if it acted on an old one. */
+  async function settle({ run, fresh }: View, draft: Draft, refused: boolean): Promise<CachedRun | undefined> {
+    const touched = draft.record !== run.row.record;
+    // The driver's next request may go to another server, which cannot see a replay marker that is held back here.
+    if (draft.needsCommit || (touched && !refused && hasPeers())) return save(run, draft);
+    // Another server may have moved the run, and an answer must not rest on an old view of it.
+    const row = !fresh && (refused || hasPeers()) ? await readRun(database, draft.id) : run.row;
+    if (row.version !== run.row.version) {
+      run.catchUp(row);
+      return run;
+    }
+    if (!touched) return;
+    run.row = { ...run.row, record: draft.record };
+    run.unsaved = true;
+    unsaved.add(draft.id);
   }
 
   async function execute<Result>(runId: string, command: Command<Result>, likelyNew: boolean): Promise<Result> {
-    // Out of the cache while in use, so that any failure leaves nothing half-changed there.
-    let cached = cache.get(runId);
-    cache.delete(runId);
-    let checked = database.engine === 'embedded';
-    if (!cached && likelyNew) cached = new CachedRun(database, absentRun(runId));
-    else if (!cached?.row.record.lease || cached.contended) {
-      // If the run may have moved, looking first is cheaper than a lost commit, after which its calls are all read again.
-      const row = await readRun(database, runId);
-      cached ??= new CachedRun(database, row);
-      cached.catchUp(row);
-      checked = true;
-    }
-
-    for (let isRerun = false; ; checked = isRerun = true) {
-      const draft = new Draft(cached, clock(), isRerun);
-      let result: Result | undefined;
-      let refusal: Error | undefined;
-      try {
-        result = await command(draft);
-      } catch (error) {
-        if (!isRefusal(error) || draft.events.length > 0) throw error;
-        refusal = error;
+    let view = await checkOut(runId, likelyNew);
+    for (let isRerun = false; ; isRerun = true) {
+      const draft = new Draft(view.run, clock(), isRerun);
+      const { result, refusal } = await outcomeOf(command, draft);
+      const newer = await settle(view, draft, refusal !== undefined);
+      if (newer) {
+        view = { run: newer, fresh: true };
+        continue;
       }
-
-      const touched = draft.record !== cached.row.record;
-      // The driver's next request may go to another server, which cannot see a replay marker that is held back here.
-      if (draft.needsCommit || (touched && !refusal && hasPeers())) {
-        if (!(await save(cached, draft))) {
-          const row = await readRun(database, runId);
-          if (draft.events.length === 0) cached.catchUp(row);
-          else cached = Object.assign(new CachedRun(database, row), { contended: true });
-          continue;
-        }
-      } else {
-        // Another server may have moved the run, and an answer must not rest on an old view of it.
-        const row = !checked && (refusal || hasPeers()) ? await readRun(database, runId) : cached.row;
-        if (row.version !== cached.row.version) {
-          cached.catchUp(row);
-          continue;
-        }
-        if (touched) {
-          cached.row = { ...cached.row, record: draft.record };
-          cached.unsaved = true;
-          unsaved.add(runId);
-        }
-      }
-      if (isWorthKeeping(cached)) cache.set(runId, cached);
+      if (isWorthKeeping(view.run)) cache.set(runId, view.run);
       if (refusal) throw refusal;
       return result as Result;
     }

@@ -1,5 +1,4 @@
 /** Reading events. They never change, so a reader needs no lock and no snapshot. */
-
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { Place, Recorded } from './place';

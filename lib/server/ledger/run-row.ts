@@ -1,5 +1,4 @@
 /** A row of `runs`, as the ledger reads and writes it. */
-
 import type { Cause } from '@/lib/domain/driving/causes';
 import { EMPTY_RECORD, type RunHead, type RunRecord } from '@/lib/domain/driving/run-record';
 import type { Database } from '@/lib/server/platform/db/database';

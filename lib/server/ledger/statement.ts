@@ -38,16 +38,16 @@ const MOVED = 'as new (id) where id = any (array(select id from moved))';
 
 const TABLES = [
   {
-    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid float8'.split(' '),
+    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid float8 text'.split(' '),
     from: (rows: string, condition: string): string => `moved as (
-      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id, parks_at)
+      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id, parks_at, name)
       select * from ${rows} as new (id) ${condition}
       on conflict (id) do update set
         version = excluded.version, state = excluded.state, cause = excluded.cause, length = excluded.length,
         head_hash = excluded.head_hash, started_at = excluded.started_at, last_at = excluded.last_at, slot = excluded.slot,
         lease_expires_at = excluded.lease_expires_at, head = coalesce(runs.head, excluded.head), record = excluded.record,
         parent_id = coalesce(runs.parent_id, excluded.parent_id), root_id = coalesce(runs.root_id, excluded.root_id),
-        parks_at = excluded.parks_at
+        parks_at = excluded.parks_at, name = coalesce(runs.name, excluded.name)
       where runs.version = excluded.version - 1
       returning id)`,
   },
@@ -113,7 +113,7 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     const length = record.summary.fold.nextSeq;
     const expires = record.lease?.expiresAt ?? null;
     // biome-ignore format: one row of `runs`
-    tables[0].push([id, version, CAUSES[cause].state, cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null]);
+    tables[0].push([id, version, CAUSES[cause].state, cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null, head && JSON.stringify(run.head?.name)]);
     for (const { seq, row, kind, note, hash, envelope } of events) {
       tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope]);
     }

@@ -53,6 +53,9 @@ export const runs = pgTable(
     rootId: uuid('root_id'),
     /** `parksAt(record, cause)`. */
     parksAt: doublePrecision('parks_at'),
+    /** `head.name` as a JSON string, because a name may hold `\u0000`. */
+    name: text('name'),
+    erased: boolean('erased').notNull().default(false),
   },
   (table) => [
     index('runs_by_activity').on(table.slot),

@@ -1,5 +1,4 @@
 /** The OpenAPI 3.1 document. A test holds its routes and permissions to the server's, and real answers to its schemas. */
-
 import { z } from 'zod';
 import { STATUS_OF } from '@/lib/api/errors';
 import type { Route } from '@/lib/api/route';

@@ -1,5 +1,4 @@
 /** One event in a line, for the inbox, a case and an alert. */
-
 import { BUDGETS } from '@/lib/domain/log/budgets';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { type CallWords, callWords } from '@/lib/domain/tools/call-words';

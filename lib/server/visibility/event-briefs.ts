@@ -2,13 +2,13 @@
  * What a row needs of an event. Events never change, so each is parsed once and its brief remembered: a list of runs
  * with huge payloads then costs no more than any other.
  */
-import { LRUCache } from 'lru-cache';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import type { Envelope, Usage } from '@/lib/domain/log/events';
 import { type EventWords, eventWords, substanceOf } from '@/lib/domain/runs/step-words';
 import { canonicalJson } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import type { Place } from '@/lib/server/ledger/place';
+import { storeCache } from '@/lib/server/platform/cache';
 import { masksFor } from './payloads';
 import { type Reader, shownEvents } from './shown-events';
 
@@ -28,7 +28,7 @@ export interface StoredEvent extends Place {
   bytes: number;
 }
 
-const briefs = new LRUCache<string, Brief>({ max: 10_000 });
+const briefs = storeCache<Brief>(10_000_000, (brief, key) => 2 * (key + JSON.stringify(brief)).length);
 
 /** Of one read. Appends get their turn between reads. */
 const BATCH_BYTES = 1_000_000;
@@ -68,13 +68,13 @@ export async function withBriefs<Event extends StoredEvent>(
   );
   const keyOf = ({ runId, note, bytes, hash }: StoredEvent): string =>
     `${reader.tools.setNumber} ${maskOf(runId).key} ${note.erased} ${bytes} ${hash}`;
-  const found = new Map(events.map((event) => [event, briefs.get(keyOf(event))]));
+  const found = new Map(events.map((event) => [event, briefs(reader.database).get(keyOf(event))]));
   for (const batch of batchesOf(events.filter((event) => !found.get(event)))) {
     for (const [at, { envelope }] of (await shownEvents(reader, batch)).entries()) {
       const event = batch[at] as Event;
       const brief = await briefOf(reader, envelope, event.note);
       found.set(event, brief);
-      briefs.set(keyOf(event), brief);
+      briefs(reader.database).set(keyOf(event), brief);
     }
   }
   return events.map((event) => ({ ...event, brief: found.get(event) as Brief }));

@@ -2,7 +2,6 @@
  * The one way a recorded value reaches a person. Whatever is shown of a value, whole, summarised, compared, searched or
  * exported, is made from what that person's mask of its run leaves.
  */
-
 import { runPaths } from '@/lib/api/addresses';
 import type { Payload } from '@/lib/api/payload';
 import { type Actor, may } from '@/lib/domain/access/roles';

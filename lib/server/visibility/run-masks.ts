@@ -2,9 +2,7 @@
  * The values that each family of runs has had under a masked name. An event is searched for them once, and what was
  * found is kept, so reading a run costs nothing for the part of its family's logs that has been read before.
  */
-
 import { eq, sql } from 'drizzle-orm';
-import { LRUCache } from 'lru-cache';
 import { Mask } from '@/lib/domain/visibility/masking';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
@@ -15,6 +13,7 @@ import { type FamilyExtent, familyExtents, familyMembers } from '@/lib/server/le
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { logPages } from '@/lib/server/ledger/read-log';
 import { maskedNamesHeld } from '@/lib/server/ledger/tools/tables';
+import { storeCache } from '@/lib/server/platform/cache';
 import type { Database, Transaction } from '@/lib/server/platform/db/database';
 import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';
 import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
@@ -44,10 +43,7 @@ interface FamilyScan {
 const SAVED_EVERY = 100;
 
 /** By the id of the family's root. */
-const scans = new LRUCache<string, FamilyScan>({
-  maxSize: 200_000,
-  sizeCalculation: ({ seen, runs }) => Math.min(100_000, 10 + seen.size + runs.size),
-});
+const scans = storeCache<FamilyScan>(40_000_000, ({ seen, runs }) => 200 * (10 + seen.size + runs.size));
 const turns = new OneAtATime();
 /** The rows of `masked_names_held` that this process has written. */
 const namesRecorded = new Set<string>();
@@ -97,7 +93,7 @@ async function scanRun(database: Database, scan: FamilyScan, id: string, length:
     // The lock waits for an erasure in progress, after which nothing may be written.
     await database.query(
       `insert into masked_values (run_id, rules, through, found)
-       select id, $2, $3, $4 from runs where id = $1 and record not like '%"erasedAt":%' for share
+       select id, $2, $3, $4 from runs where id = $1 and not erased for share
        on conflict do nothing`,
       [id, scan.rules, progress.through, JSON.stringify([...progress.unsaved])],
     );
@@ -109,7 +105,7 @@ async function scanRun(database: Database, scan: FamilyScan, id: string, length:
 async function scanFamily(sources: Sources, { root, branches, events, erased }: FamilyExtent): Promise<Mask> {
   const { database, tools } = sources;
   const rules = rulesOf(sources);
-  const known = scans.get(root);
+  const known = scans(database).get(root);
   const scan: FamilyScan =
     known?.rules === rules && known.erased === erased
       ? known
@@ -120,8 +116,8 @@ async function scanFamily(sources: Sources, { root, branches, events, erased }: 
   for (const { id, length } of members) await scanRun(database, scan, id, length);
   scan.events = members.reduce((sum, { length }) => sum + length, 0);
   // Setting a value that is already there would keep its old size.
-  scans.delete(root);
-  scans.set(root, scan);
+  scans(database).delete(root);
+  scans(database).set(root, scan);
   return scan.mask;
 }
 

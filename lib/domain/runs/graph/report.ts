@@ -1,6 +1,5 @@
 /** Coverage, blast scores and the keystone. A score that the gates withhold is null, and never 0. */
-import type { Coverage, Gates } from './caveats';
-import { caveatsOf, withheldBecause } from './caveats';
+import { type Coverage, caveatsOf, type Gates, withheldBecause } from './caveats';
 import { reachOf } from './reach';
 import { type Edge, GRADES, type Graph, type GraphStep, type ScorableStep } from './steps';
 

@@ -7,22 +7,21 @@ import { userActor } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { subscriberOf } from '@/lib/server/platform/address';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
+import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { changeAccess } from './change-access';
 import type { User } from './sessions';
 import { accounts, links, passwordTries, sessions, users } from './tables';
 
 const TRIES = LIMITS.wrongPasswords;
 
-let lastHash: Promise<unknown> = Promise.resolve();
+const turns = new OneAtATime();
 let waiting = 0;
 
 /** One hash takes 32 MB and a whole core, so they run one at a time. */
 function inTurn<Result>(hashing: () => Promise<Result>): Promise<Result> {
   if (waiting === LIMITS.passwordsWaiting) throw tooMany('Too many people are signing in. Try again in a moment.', 5);
   waiting++;
-  const result = lastHash.then(hashing).finally(() => waiting--);
-  lastHash = result.catch(() => {});
-  return result;
+  return turns.run('hash', hashing).finally(() => waiting--);
 }
 
 export const hashNewPassword = (password: string): Promise<string> => inTurn(() => hashPassword(password));

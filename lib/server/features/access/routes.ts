@@ -1,9 +1,8 @@
 /** What an admin does to people, links and tokens. */
-
-import type { Context, Hono } from 'hono';
+import type { Context } from 'hono';
 import { ACCESS } from '@/lib/api/access/routes';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { invite, issueResetLink, withdrawInvitation } from './links';
 import type { AccessNeeds } from './needs';
 import { changeUser, listPeople, signOutEverywhere } from './people';
@@ -14,7 +13,7 @@ export function originOf(c: Context<AppEnv>): string {
   return c.env.services.config.publicUrl ?? c.req.header('origin') ?? new URL(c.req.url).origin;
 }
 
-export function accessRoutes({ database: { db }, tokens }: AccessNeeds): Hono<AppEnv> {
+export function accessRoutes({ database: { db }, tokens }: AccessNeeds): App {
   return serve(ACCESS, {
     'GET /api/people': () => listPeople(db),
     'PATCH /api/people/:id': ({ actor, id, body }) => changeUser(db, actor, id, body).then(() => tokens.forget()),

@@ -1,11 +1,10 @@
 /** Signing in and out. With single sign-on's, these are the only routes of `/api` that answer a stranger. */
-
 import { type Context, Hono } from 'hono';
 import { SESSIONS } from '@/lib/api/access/routes';
 import { Refusal } from '@/lib/domain/refusal';
 import { addressOf } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { changeAccess, hasAdmin } from './change-access';
 import { readLink } from './links';
 import type { AccessNeeds } from './needs';
@@ -26,7 +25,7 @@ function setCookies(c: Context<AppEnv>, cookies: Cookies): Response {
   return c.body(null, 204, { 'set-cookie': secured });
 }
 
-export function sessionRoutes(services: AccessNeeds): Hono<AppEnv> {
+export function sessionRoutes(services: AccessNeeds): App {
   const { db } = services.database;
   const { demo, sso } = services.config;
   const adminsBySso = sso?.groups.some(({ role }) => role === 'admin');

@@ -2,8 +2,7 @@
  * Single sign-on. Both routes are page loads, so each ends in a redirect, and a failure goes to the sign-in page as a
  * code. What is under way is kept in the browser's cookie, so any server can finish what another began.
  */
-
-import type { Context, Hono } from 'hono';
+import type { Context } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { z } from 'zod';
 import type { SsoFailure } from '@/lib/api/access/access';
@@ -13,7 +12,7 @@ import { returnPath } from '@/lib/api/return-path';
 import { Refusal } from '@/lib/domain/refusal';
 import { addressOf } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { SSO_CALLBACK, type SsoConfig } from '@/lib/server/platform/sso-settings';
 import type { AccessNeeds } from './needs';
 import type { SsoProvider } from './sso-provider';
@@ -34,7 +33,7 @@ const flowCookie = z.object({ state: z.string(), nonce: z.string(), verifier: z.
 /** One for each tab that is signing in. */
 const cookieName = (state: string): string => `drydock-sso-${state.replace(/\W/g, '').slice(0, 8)}`;
 
-export function ssoRoutes(services: AccessNeeds): Hono<AppEnv> {
+export function ssoRoutes(services: AccessNeeds): App {
   const { config, log } = services;
   const secure = config.publicUrl?.startsWith('https:');
   const prefix = secure ? 'secure' : undefined;

@@ -1,5 +1,4 @@
 /** What an admin does to alert endpoints. A URL or a secret is never shown again, and never enters the audit log. */
-
 import { randomBytes, randomUUID } from 'node:crypto';
 import { and, desc, eq, gt, lte } from 'drizzle-orm';
 import type { z } from 'zod';

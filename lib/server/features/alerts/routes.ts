@@ -1,13 +1,11 @@
-import type { Hono } from 'hono';
 import { ALERTS } from '@/lib/api/alerts/routes';
 import { originOf } from '@/lib/server/features/access/routes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { readerOf } from '@/lib/server/visibility/payloads';
 import { addEndpoint, readAlertSettings, removeEndpoint, testEndpoint } from './endpoints';
 
-export function alertRoutes(services: Kernel): Hono<AppEnv> {
+export function alertRoutes(services: Kernel): App {
   const { db } = services.database;
   return serve(ALERTS, {
     'GET /api/alerts': ({ actor }) => readAlertSettings(readerOf(services, actor)),

@@ -15,7 +15,7 @@ export type Endpoint = typeof endpoints.$inferSelect;
 
 const TIMEOUT_MS = 10_000;
 /** Short, and renewed while its request lasts, so that a page whose sender died is soon sent by another. */
-const CLAIM_MS = 5000;
+const RESERVED_MS = 5000;
 const RENEW_MS = 1000;
 const LONGEST_PAUSE_MS = 5 * 60_000;
 const AT_ONCE = 8;
@@ -25,15 +25,15 @@ const DUE_ENDPOINTS = `
   select id from endpoints where exists (
     select from deliveries where endpoint_id = endpoints.id and status = 'pending' and next_at <= $1)`;
 
-const CLAIM = `
+const RESERVE = `
   with due as materialized (
     select id from deliveries as this
     where endpoint_id = $1 and status = 'pending' and next_at <= $2 and not exists (
       select from deliveries where run_id = this.run_id and endpoint_id = $1 and status = 'pending' and at < this.at)
     order by next_at limit ${AT_ONCE} for update skip locked)
-  update deliveries set tries = tries + 1, next_at = $2::float8 + ${CLAIM_MS} where id in (select id from due) returning id`;
+  update deliveries set tries = tries + 1, next_at = $2::float8 + ${RESERVED_MS} where id in (select id from due) returning id`;
 
-const RENEW = `update deliveries set next_at = $2::float8 + ${CLAIM_MS} where id = $1 and tries = $3 and status = 'pending'`;
+const RENEW = `update deliveries set next_at = $2::float8 + ${RESERVED_MS} where id = $1 and tries = $3 and status = 'pending'`;
 
 async function post(url: string, { body, headers }: Post, stopping: AbortSignal): Promise<SendResult> {
   const giveUp = new AbortController();
@@ -79,7 +79,7 @@ export async function send(
 async function deliver(services: Kernel, endpoint: Endpoint, delivery: typeof deliveries.$inferSelect): Promise<void> {
   let renewal: Promise<unknown> = Promise.resolve();
   const renewing = setInterval(() => {
-    // If it fails the claim lapses, and the worst that follows is a repeat.
+    // If it fails the reservation lapses, and the worst that follows is a repeat.
     renewal = services.database.query(RENEW, [delivery.id, Date.now(), delivery.tries]).catch(() => {});
   }, RENEW_MS);
   const { delivered, result } = await send(services, endpoint, delivery).catch((error: unknown): SendResult => {
@@ -98,13 +98,13 @@ async function deliver(services: Kernel, endpoint: Endpoint, delivery: typeof de
 async function drain(services: Kernel, endpointId: string): Promise<void> {
   const { db, query } = services.database;
   while (!services.jobs.stopping.aborted) {
-    const claimed = (await query<[string]>(CLAIM, [endpointId, Date.now()])).flat();
-    if (claimed.length === 0) return;
+    const reserved = (await query<[string]>(RESERVE, [endpointId, Date.now()])).flat();
+    if (reserved.length === 0) return;
     const rows = await db
       .select()
       .from(deliveries)
       .innerJoin(endpoints, eq(endpoints.id, deliveries.endpointId))
-      .where(inArray(deliveries.id, claimed));
+      .where(inArray(deliveries.id, reserved));
     await Promise.all(rows.map((row) => deliver(services, row.endpoints, row.deliveries)));
   }
 }

@@ -32,7 +32,7 @@ export const deliveries = pgTable(
     at: doublePrecision('at').notNull(),
     status: text('status').$type<DeliveryStatus>().notNull().default('pending'),
     tries: integer('tries').notNull().default(0),
-    /** Claiming a delivery moves this on, so another server takes it up if the sender dies. */
+    /** Reserving a delivery moves this on, so another server takes it up if the sender dies. */
     nextAt: doublePrecision('next_at').notNull(),
     /** What the last try met. */
     result: text('result'),

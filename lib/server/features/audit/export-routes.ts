@@ -1,9 +1,7 @@
 /** Files for auditors. Each is streamed, and is on record before its first byte is sent. */
-
-import type { Context, Hono } from 'hono';
+import type { Context } from 'hono';
 import { EXPORTS } from '@/lib/api/audit/routes';
-import type { Actor } from '@/lib/domain/access/roles';
-import { may } from '@/lib/domain/access/roles';
+import { type Actor, may } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { NO_MASK } from '@/lib/domain/visibility/masking';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
@@ -13,10 +11,9 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { refuseCrossSite } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { streamed } from '@/lib/server/platform/http/wire';
-import type { Reader } from '@/lib/server/visibility/payloads';
-import { maskFor, readerOf } from '@/lib/server/visibility/payloads';
+import { maskFor, type Reader, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { matchingActions } from './action-log';
 import { exportBundle } from './export-bundle';
@@ -30,7 +27,7 @@ const attachment = (type: string, name: string): Record<string, string> => ({
   'cache-control': 'no-store',
 });
 
-export function exportRoutes(services: Kernel): Hono<AppEnv> {
+export function exportRoutes(services: Kernel): App {
   const { config, database } = services;
   const watch = watchOpenAnswers(services, 'downloads');
   const reader = (actor: Actor): Reader => readerOf(services, actor);

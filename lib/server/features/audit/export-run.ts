@@ -1,5 +1,4 @@
 /** One run as a file: Salvor's `history --json`, or a report to print. */
-
 import { html, raw } from 'hono/html';
 import type { Finding } from '@/lib/api/audit/audit-answers';
 import { actionWords } from '@/lib/api/audit/audit-words';

@@ -1,14 +1,10 @@
 /** The register, the action log, verification and checkpoints, and revealing a run. */
-
-import type { Hono } from 'hono';
 import { AUDIT } from '@/lib/api/audit/routes';
 import type { Actor } from '@/lib/domain/access/roles';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
-import type { Reader } from '@/lib/server/visibility/payloads';
-import { readerOf } from '@/lib/server/visibility/payloads';
+import { type App, serve } from '@/lib/server/platform/http/serve';
+import { type Reader, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { listActions } from './action-log';
 import { signCheckpoint, viewOfCheckpoint } from './checkpoints';
@@ -16,7 +12,7 @@ import { freezePopulation, readRegister } from './register';
 import { readIntegrity, readStanding } from './standing';
 import { verifyStore } from './verify-store';
 
-export function auditRoutes(services: Kernel): Hono<AppEnv> {
+export function auditRoutes(services: Kernel): App {
   const { db } = services.database;
   const reader = (actor: Actor): Reader => readerOf(services, actor);
   return serve(AUDIT, {

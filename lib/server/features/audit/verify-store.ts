@@ -1,5 +1,4 @@
 /** Checks the database against its own hashes and the signed checkpoints, and remembers which runs are broken. */
-
 import { eq, inArray, lt } from 'drizzle-orm';
 import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
 import type { Progress } from '@/lib/api/vocabulary';

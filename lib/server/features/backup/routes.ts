@@ -1,18 +1,16 @@
 /** A backup, made as fast as its reader takes it. If it fails part of the way the connection is cut, never ended. */
-
 import { pipeline } from 'node:stream';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
-import type { Hono } from 'hono';
 import { BACKUP } from '@/lib/api/audit/routes';
 import { Refusal } from '@/lib/domain/refusal';
-import type { AppEnv, Platform } from '@/lib/server/platform/http/env';
+import type { Platform } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 
 /** A reader that has stopped would otherwise hold the snapshot, and bar the next backup, for ever. */
 const STALLED_MS = 120_000;
 
-export function backupRoutes(services: Platform): Hono<AppEnv> {
+export function backupRoutes(services: Platform): App {
   const watch = watchOpenAnswers(services, 'downloads');
   return serve(BACKUP, {
     async 'POST /api/backup'({ c, actor }) {

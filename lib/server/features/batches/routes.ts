@@ -1,12 +1,10 @@
-import type { Hono } from 'hono';
 import { BATCHES } from '@/lib/api/batches/routes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { listBatches, listBatchRuns, readBatch } from './batch-views';
 import { confirmBatch, previewBatch, retryBatch } from './finish-batch';
 
-export function batchRoutes({ database, tools }: Kernel): Hono<AppEnv> {
+export function batchRoutes({ database, tools }: Kernel): App {
   return serve(BATCHES, {
     'GET /api/batches': () => listBatches(database),
     'POST /api/batches': async ({ c, actor, query }) =>

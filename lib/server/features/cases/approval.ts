@@ -11,8 +11,7 @@ import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { requireIntact } from '@/lib/server/ledger/integrity/intact';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { Place, Recorded } from '@/lib/server/ledger/place';
-import { isAt } from '@/lib/server/ledger/place';
+import { isAt, type Place, type Recorded } from '@/lib/server/ledger/place';
 import type { Receipt } from './decision';
 import { proposals } from './tables';
 

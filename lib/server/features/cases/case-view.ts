@@ -1,5 +1,4 @@
 /** Everything that a person needs to decide about one position of a run, or to see how it was decided. */
-
 import { and, isNull } from 'drizzle-orm';
 import type {
   CaseView,
@@ -28,8 +27,7 @@ import { parseJson } from '@/lib/json/parse';
 import { type Json, member } from '@/lib/json/value';
 import { reports, reviews } from '@/lib/server/features/driving/tables';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { Place, Recorded } from '@/lib/server/ledger/place';
-import { isAt } from '@/lib/server/ledger/place';
+import { isAt, type Place, type Recorded } from '@/lib/server/ledger/place';
 import { readPage } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { ApprovalRule } from '@/lib/server/ledger/tools/registry';

@@ -1,5 +1,4 @@
 /** A person says that a held write is the same as an earlier one, that it is a new one to send, or that it must not be made. */
-
 import { isUnsent } from '@/lib/domain/driving/run-state';
 import type { Hold } from '@/lib/domain/log/event-note';
 import { failureOutput, isCompletion, resultOf } from '@/lib/domain/log/events';
@@ -11,8 +10,8 @@ import { toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import { requireLiveFamily } from '@/lib/server/features/driving/family';
 import { revokeLease } from '@/lib/server/features/driving/lease';
-import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { placeKey, type Recorded } from '@/lib/server/ledger/place';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { nextPlace, readWrite, writesLike } from '@/lib/server/ledger/writes';
@@ -63,7 +62,7 @@ async function resultOfWrite(
 }
 
 export async function decideHold(
-  services: DrivingNeeds,
+  services: Kernel,
   run: Draft,
   intent: Recorded,
   { resembles, ...said }: Omit<Statement, 'output'> & { verdict: HoldVerdict; resembles: string | undefined },

@@ -1,5 +1,4 @@
 /** What every decision by a person shares: it is bound to what they saw, and leaves a receipt and an audit row. */
-
 import type { Actor } from '@/lib/domain/access/roles';
 import type { Route, Verdict } from '@/lib/domain/cases/casework';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
@@ -8,8 +7,7 @@ import { leaseHeld } from '@/lib/server/features/driving/lease';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { Place } from '@/lib/server/ledger/place';
-import { isAt } from '@/lib/server/ledger/place';
+import { isAt, type Place } from '@/lib/server/ledger/place';
 import type { Database } from '@/lib/server/platform/db/database';
 import { resolutions } from './tables';
 

@@ -3,7 +3,6 @@
  * step happens again under new keys, so every write there must be acknowledged first. An origin that is still open
  * would make the same coming writes as its fork, so it is abandoned in the same action.
  */
-
 import type { ForkBody, ForkPreview, RepeatedWrite } from '@/lib/api/cases/run-forks';
 import type { Actor } from '@/lib/domain/access/roles';
 import { isProgram } from '@/lib/domain/driving/run-record';

@@ -6,9 +6,9 @@ import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { parseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
-import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Place, Recorded } from '@/lib/server/ledger/place';
 import { readValue } from '@/lib/server/platform/http/body';
 import { isPending } from './approval';
@@ -31,7 +31,7 @@ async function openAt(run: Draft, seq: number): Promise<Recorded> {
 }
 
 export function resolveCase(
-  services: DrivingNeeds,
+  services: Kernel,
   actor: Actor,
   { runId, seq }: Place,
   body: ResolveBody,
@@ -53,11 +53,7 @@ export function resolveCase(
   });
 }
 
-async function pendingProposal(
-  { database }: DrivingNeeds,
-  place: Place,
-  id: string,
-): Promise<typeof proposals.$inferSelect> {
+async function pendingProposal({ database }: Kernel, place: Place, id: string): Promise<typeof proposals.$inferSelect> {
   const [pending] = await database.db.select().from(proposals).where(isPending(place));
   if (pending?.id !== id)
     throw new Refusal('stale', 'That request was changed or withdrawn, so nothing was recorded. Look again.');
@@ -66,7 +62,7 @@ async function pendingProposal(
 
 /** Appends the very bytes that were proposed: for a second person, or for the proposer as an override. */
 export function approve(
-  services: DrivingNeeds,
+  services: Kernel,
   actor: Actor,
   place: Place,
   { proposalId, requestId, takeOver, overrideReason }: ApproveBody,
@@ -89,7 +85,7 @@ export function approve(
 
 /** Also how a proposer withdraws. */
 export function reject(
-  services: DrivingNeeds,
+  services: Kernel,
   actor: Actor,
   place: Place,
   { proposalId, reason }: { proposalId: string; reason: string },

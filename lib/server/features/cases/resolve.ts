@@ -2,7 +2,6 @@
  * A person says how an open call ended, which appends its one completion. The console, the command line and both
  * `/v1` routes all come through `settle`, so each meets the same schema, threshold and audit.
  */
-
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Route, TRY_AGAIN, type Verdict } from '@/lib/domain/cases/casework';
 import { markResolved } from '@/lib/domain/driving/later-turns';

@@ -1,15 +1,12 @@
 /** What people read and do about a run that needs them. Each action answers with the case as it then stands. */
-
-import type { Hono } from 'hono';
 import type { CaseView } from '@/lib/api/cases/case-answers';
 import { CASES } from '@/lib/api/cases/routes';
 import type { Actor } from '@/lib/domain/access/roles';
 import { listOperators } from '@/lib/server/features/access/operators';
-import type { DrivingNeeds } from '@/lib/server/features/driving/needs';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Place } from '@/lib/server/ledger/place';
 import { readValue } from '@/lib/server/platform/http/body';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { maskFor, readerOf, showPayload } from '@/lib/server/visibility/payloads';
 import { closeAbandonedBranches } from './abandon-branches';
 import { addNote, markReviewed, setOwner } from './annotate';
@@ -22,9 +19,9 @@ import { INBOX_PAGE, readInbox } from './inbox';
 import { checkOutput, unmasked } from './resolve';
 import { approve, reject, resolveCase } from './resolve-case';
 
-type CaseCommand<Body> = (services: DrivingNeeds, actor: Actor, place: Place, body: Body) => Promise<unknown>;
+type CaseCommand<Body> = (services: Kernel, actor: Actor, place: Place, body: Body) => Promise<unknown>;
 
-export function caseRoutes(services: DrivingNeeds): Hono<AppEnv> {
+export function caseRoutes(services: Kernel): App {
   const { ledger, database } = services;
 
   function action<Body>(command: CaseCommand<Body>) {

@@ -2,7 +2,6 @@
  * What people and late drivers say about a run. None of it may enter the log, where a client counts positions.
  * `seq` is the position of the intent, suspension or budget event that a row is about.
  */
-
 import { sql } from 'drizzle-orm';
 import { boolean, index, json, pgTable, primaryKey, text, uniqueIndex, uuid } from 'drizzle-orm/pg-core';
 import type { Actor } from '@/lib/domain/access/roles';

@@ -11,10 +11,10 @@ import { fingerprint } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { idempotencyKey, openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { appendCall, originalOf, planCall, replay, taken, toolDigest } from './begin-call';
 import { beginWrite } from './begin-write';
-import type { DrivingNeeds } from './needs';
 import { needsPerson, pickUpOpenCall } from './open-write';
 
 export interface ToolIntentAnswer {
@@ -32,7 +32,7 @@ function answerOf({ seq, idempotency_key, effect }: ToolIntent, completion: Comp
 }
 
 async function declarationFor(
-  { tools }: DrivingNeeds,
+  { tools }: Kernel,
   { tool: name, input }: ToolIntentRequest,
   { declaration }: ToolIntentExtra,
 ): Promise<Tool> {
@@ -52,7 +52,7 @@ function withoutDeclaration(extra: Json | undefined): Json | undefined {
 
 /** A held write's refusal is returned and not thrown, because its intent must still be committed. */
 export async function beginToolCall(
-  services: DrivingNeeds,
+  services: Kernel,
   run: Draft,
   attempt: Attempt,
   request: ToolIntentRequest,

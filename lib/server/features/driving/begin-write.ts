@@ -3,7 +3,6 @@
  * try assumes that, and claims the first place of its identity. If the commit finds the place taken, the command runs
  * again and looks.
  */
-
 import { unseenWrites } from '@/lib/domain/driving/later-turns';
 import { type Completion, isCompletion, type ToolIntent } from '@/lib/domain/log/events';
 import { type ComparedWrite, compareWrites } from '@/lib/domain/writes/earlier';
@@ -13,23 +12,19 @@ import { mayHaveHappened, ruleOnWrite, rulesFor, type WriteRuling } from '@/lib/
 import { type Write, writeOf } from '@/lib/domain/writes/write';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { type Place, placeKey } from '@/lib/server/ledger/place';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { openPolicyOf, positionalKey, refOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { nextPlace, writesLike } from '@/lib/server/ledger/writes';
 import { appendCall, completionOf, type Original, type PlannedCall } from './begin-call';
 import { type Family, familyOf, requireLiveFamily } from './family';
-import type { DrivingNeeds } from './needs';
 import { closeReviews, raiseReview } from './reviews';
 
 const placeOf = ({ runId, seq }: Place): Place => ({ runId, seq });
 
 /** Undefined if the write is open, or its result has been erased. */
-async function originalAt(
-  { database }: DrivingNeeds,
-  run: Draft,
-  { runId, seq }: Place,
-): Promise<Original | undefined> {
+async function originalAt({ database }: Kernel, run: Draft, { runId, seq }: Place): Promise<Original | undefined> {
   if (runId === run.id) {
     const completion = await completionOf(run, seq);
     return completion && { runId, seq, completion };
@@ -47,7 +42,7 @@ function isContested(tool: Tool, write: Write, { family, lineage }: Family): boo
   );
 }
 
-async function earlierRows(services: DrivingNeeds, run: Draft, write: Write, planned: PlannedCall): Promise<Write[]> {
+async function earlierRows(services: Kernel, run: Draft, write: Write, planned: PlannedCall): Promise<Write[]> {
   const { attempt, calls, note, turn } = planned;
   const leftItsPath = turn && (attempt.fork || attempt.irregular);
   const unseen = leftItsPath ? unseenWrites(turn.thread, turn.cursor) : [];
@@ -66,7 +61,7 @@ async function earlierRows(services: DrivingNeeds, run: Draft, write: Write, pla
  * for as its tool's former declarations knew it, and what is found is given today's identity.
  */
 async function formerlyEqual(
-  { database, tools }: Pick<DrivingNeeds, 'database' | 'tools'>,
+  { database, tools }: Pick<Kernel, 'database' | 'tools'>,
   tool: Tool,
   write: Write,
   input: Json,
@@ -81,12 +76,7 @@ async function formerlyEqual(
   return found;
 }
 
-async function mayResend(
-  { tools }: DrivingNeeds,
-  run: Draft,
-  tool: Tool,
-  { row, keyedAt }: ComparedWrite,
-): Promise<boolean> {
+async function mayResend({ tools }: Kernel, run: Draft, tool: Tool, { row, keyedAt }: ComparedWrite): Promise<boolean> {
   if (row.outcome !== 'unknown' || row.runId !== run.id || row.settledAt === undefined) return false;
   return (
     run.now < (resendDeadline([await tools.ofIntent(row.tool, { toolVersion: row.toolVersion }), tool], keyedAt) ?? 0)
@@ -115,7 +105,7 @@ function supersede(run: Draft, { row }: ComparedWrite): void {
 
 /** Appends the intent with its row. Gives the intent as recorded, and for a copy the completion that it was given. */
 export async function beginWrite(
-  services: DrivingNeeds,
+  services: Kernel,
   run: Draft,
   tool: Tool,
   asked: ToolIntent,

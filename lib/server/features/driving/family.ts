@@ -1,5 +1,4 @@
 /** What a write needs to know of the workflow that its run belongs to. */
-import { LRUCache } from 'lru-cache';
 import { isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import { type Kinship, kinshipOf } from '@/lib/domain/writes/write';
@@ -8,6 +7,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
+import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export interface Family extends Kinship {
@@ -18,11 +18,7 @@ export interface Family extends Kinship {
 type Origin = Pick<Family, 'lineage' | 'fork'>;
 
 /** By the id of a family's root. All of it is in the root's first event, which never changes. */
-export type OriginCache = LRUCache<string, Origin>;
-
-export function createOriginCache(): OriginCache {
-  return new LRUCache({ maxSize: 4_000_000, sizeCalculation: ({ fork }) => 200 + 100 * (fork?.repeats.size ?? 0) });
-}
+const origins = storeCache<Origin>(4_000_000, ({ fork }) => 200 + 100 * (fork?.repeats.size ?? 0));
 
 const setOf = (list: Json | undefined): Set<string> => new Set(itemsOf(list).map(plainText));
 
@@ -38,14 +34,11 @@ async function readOrigin(database: Database, root: string): Promise<Origin> {
   };
 }
 
-export async function familyOf(
-  { database, origins }: Kernel & { origins: OriginCache },
-  { id, head }: Draft,
-): Promise<Family> {
+export async function familyOf({ database }: Kernel, { id, head }: Draft): Promise<Family> {
   const kinship = kinshipOf(id, head);
   if (!head?.parent && !head?.forkedFrom) return kinship;
-  const origin = origins.get(kinship.family) ?? (await readOrigin(database, kinship.family));
-  origins.set(kinship.family, origin);
+  const origin = origins(database).get(kinship.family) ?? (await readOrigin(database, kinship.family));
+  origins(database).set(kinship.family, origin);
   return { ...kinship, ...origin };
 }
 

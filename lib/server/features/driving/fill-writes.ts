@@ -2,7 +2,6 @@
  * Brings the table of writes up to date from the logs. It fills in rows that have only their place, as those of an older
  * store do, and works out identities again when a tool's declaration has changed what makes two writes the same.
  */
-
 import { isRefusal } from '@/lib/domain/refusal';
 import { rulesOfUndeclared, writeInLog } from '@/lib/domain/writes/from-log';
 import { basisOf, fitsRules, identify } from '@/lib/domain/writes/identity';

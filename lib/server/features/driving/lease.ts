@@ -1,5 +1,4 @@
 /** A run has one driver at a time: whoever holds its lease. Opening takes it, and each open starts an attempt. */
-
 import { randomUUID } from 'node:crypto';
 import type { Context } from 'hono';
 import type { ReleaseBody } from '@/lib/api/driving/sdk';
@@ -125,11 +124,13 @@ export function openRun(
     if (!terms.sdk || lease?.token !== token) {
       run.retired = ended(run.record, { at: run.now, how: 'released' });
       const { progressAt } = run.record.summary;
-      const barren =
+      const triesWithoutProgress =
         run.retired && progressAt !== undefined && run.retired.openedAt > progressAt + 1
-          ? (run.retired.barren ?? 0) + 1
+          ? (run.retired.triesWithoutProgress ?? 0) + 1
           : undefined;
-      run.update({ attempt: { ...beginAttempt(run.retired, driver.actor.name, run.length, run.now), barren } });
+      run.update({
+        attempt: { ...beginAttempt(run.retired, driver.actor.name, run.length, run.now), triesWithoutProgress },
+      });
     }
     run.update({
       lease: renewed(services, run, held ?? { token, ...terms }),

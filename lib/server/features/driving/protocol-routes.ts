@@ -14,6 +14,7 @@ import type { Actor } from '@/lib/domain/access/roles';
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readLog } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
 import { allow } from '@/lib/server/platform/http/allow';
@@ -28,11 +29,10 @@ import { beginToolCall } from './begin-tool-call';
 import { completeModelCall, completeToolCall } from './complete-call';
 import { keepReport } from './keep-report';
 import { driverOf, heartbeat, isClientDriven, openRun, passGate, release } from './lease';
-import type { DrivingNeeds } from './needs';
 
 type DriveCommand = (run: Draft, attempt: Attempt, body: string, actor: Actor) => Promise<unknown>;
 
-export function clientRunRoutes(services: DrivingNeeds): Hono<AppEnv> {
+export function clientRunRoutes(services: Kernel): Hono<AppEnv> {
   const { ledger, database, config } = services;
   const routes = new Hono<AppEnv>().basePath('/client-runs');
 

@@ -1,8 +1,7 @@
 /** Putting a write before a person, although no run waits for it. */
 import { and, inArray, isNull } from 'drizzle-orm';
 import type { ReviewKind } from '@/lib/domain/cases/casework';
-import type { Place } from '@/lib/server/ledger/place';
-import { isAt } from '@/lib/server/ledger/place';
+import { isAt, type Place } from '@/lib/server/ledger/place';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { reviews } from './tables';
 

@@ -3,7 +3,6 @@
  * that row pins what is left. A broken run is refused, or erasing would be a way to hide that. A workflow and its
  * branches hold each other's inputs and results, so a family is erased whole.
  */
-
 import { createHash } from 'node:crypto';
 import { and, eq, isNotNull, sql } from 'drizzle-orm';
 import type { ErasureReport } from '@/lib/api/audit/audit-answers';
@@ -18,7 +17,7 @@ import { forgetRun } from '@/lib/server/features/search/index-store';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { actions, maskedValues } from '@/lib/server/ledger/actions/tables';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
-import { familyMembers, familyOf, IS_ERASED } from '@/lib/server/ledger/family';
+import { familyMembers, familyOf } from '@/lib/server/ledger/family';
 import { requireIntact } from '@/lib/server/ledger/integrity/intact';
 import { remainsOf } from '@/lib/server/ledger/integrity/verifier';
 import type { Kernel } from '@/lib/server/ledger/kernel';
@@ -85,7 +84,7 @@ function eraseRun({ ledger, database }: Kernel, actor: Actor, runId: string, why
       await eraseRows(tx, runId, remains);
       await tx
         .update(runs)
-        .set({ head: JSON.stringify(head) })
+        .set({ head: JSON.stringify(head), name: JSON.stringify(head.name), erased: true })
         .where(eq(runs.id, runId));
     });
   });
@@ -112,9 +111,9 @@ export async function eraseFamily(services: Kernel, actor: Actor, runId: string,
 
 /** The families whose runs had all closed by `$1`: one of those runs, and how many are left to erase. */
 const ERASABLE = `
-  select min(id::text) as id, count(*) filter (where not ${IS_ERASED})::int as runs from runs where length > 0
+  select min(id::text) as id, count(*) filter (where not erased)::int as runs from runs where length > 0
   group by coalesce(root_id, runs.id)
-  having bool_and(state = 'closed' and last_at < $1) and not bool_and(${IS_ERASED})`;
+  having bool_and(state = 'closed' and last_at < $1) and not bool_and(erased)`;
 
 export async function countErasable({ query }: Database, before: number): Promise<number> {
   const [[count] = [0]] = await query<[number]>(`select coalesce(sum(runs), 0)::int from (${ERASABLE}) as family`, [

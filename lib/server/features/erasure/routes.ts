@@ -1,13 +1,11 @@
-import type { Hono } from 'hono';
 import { ERASURE } from '@/lib/api/audit/routes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 import { countErasable, eraseClosedBefore, eraseFamily } from './erase';
 
 const DAY_MS = 86_400_000;
 
-export function erasureRoutes(services: Kernel): Hono<AppEnv> {
+export function erasureRoutes(services: Kernel): App {
   return serve(ERASURE, {
     'POST /api/runs/:id/erase': ({ actor, id, body }) => eraseFamily(services, actor, id, body.reason),
     async 'GET /api/erasure'({ query }) {

@@ -2,7 +2,6 @@
  * Imports every sound run of a file, and names the others. A run is checked to its end before any of it is written, and
  * only what the store lacks is added: so an import can be stopped anywhere and run again.
  */
-
 import { open, readFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Finding, ImportReport } from '@/lib/api/audit/audit-answers';
@@ -17,7 +16,7 @@ import { commitIn } from '@/lib/server/ledger/commit';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { absentRun, RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { storeWrites } from '@/lib/server/ledger/writes';
-import { bite } from '@/lib/server/platform/db/right-of-way';
+import { bulkPageSize } from '@/lib/server/platform/db/right-of-way';
 import { type Anchor, readAnchor } from './anchor';
 import { hashedRows, PART, type Part, RunProblem, readParts } from './read-run';
 import { openStore, type Source } from './source';
@@ -165,7 +164,7 @@ async function importSource(
         events: batch.events + only.events.length,
         bytes: batch.bytes + only.bytes,
       };
-      return batch.events >= bite(PART.events) || batch.bytes >= bite(PART.bytes) ? flush() : undefined;
+      return batch.events >= bulkPageSize(PART.events) || batch.bytes >= bulkPageSize(PART.bytes) ? flush() : undefined;
     }
     for (const part of readParts(services, source, held)) {
       if (!(await commitParts(services, actor, [part])).has(held.id)) return raced(held.id);

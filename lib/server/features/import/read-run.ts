@@ -1,5 +1,4 @@
 /** One run of a source as parts that the ledger can commit. Its bytes are never printed again, so its hashes stay. */
-
 import { causeOf } from '@/lib/domain/driving/run-state';
 import { LIMITS } from '@/lib/domain/limits';
 import { parseEnvelope } from '@/lib/domain/log/envelope';

@@ -1,15 +1,12 @@
 /** An upload is one body: the file, then its write-ahead log, then an anchor, with the sizes in the query. */
-
 import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Hono } from 'hono';
 import { IMPORT } from '@/lib/api/audit/routes';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 
 async function saveParts(
   body: AsyncIterable<Buffer> | Buffer[],
@@ -30,7 +27,7 @@ async function saveParts(
     throw new Refusal('bad_request', 'The upload is not the size that it says.');
 }
 
-export function importRoutes(services: Kernel): Hono<AppEnv> {
+export function importRoutes(services: Kernel): App {
   return serve(IMPORT, {
     async 'POST /api/import'({ c, actor, query: { name, file, wal, anchor } }) {
       if (anchor && anchor > LIMITS.anchor.bytes) {

@@ -1,8 +1,8 @@
 /** What the branches under a workflow have done, at any depth. It is summed from their summaries, and reads no log. */
-import { LRUCache } from 'lru-cache';
 import type { CallCounts } from '@/lib/api/runs/runs';
 import { familyRows } from '@/lib/server/ledger/family';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
 
 const COUNTS = ['writes', 'copies', 'failures'] as const;
@@ -11,11 +11,7 @@ const COUNTS = ['writes', 'copies', 'failures'] as const;
 type CountsUnder = Map<string, CallCounts>;
 
 /** By root. Only an import can add to a family whose runs are all closed, and an open list asks every few seconds. */
-const closedFamilies = new LRUCache<string, CountsUnder>({
-  maxSize: 50_000,
-  sizeCalculation: ({ size }) => 1 + size,
-  ttl: 60_000,
-});
+const closedFamilies = storeCache<CountsUnder>(8_000_000, ({ size }) => 160 * (1 + size), 60_000);
 
 /** The summary comes first in a record. Postgres's JSON operators would refuse a record that holds `\u0000`. */
 const sumOf = (count: string): string =>
@@ -48,16 +44,16 @@ function addUp(groups: readonly Siblings[]): CountsUnder {
   return under;
 }
 
-export async function branchCounts({ query }: Database, runs: readonly RunRow[]): Promise<CountsUnder> {
+export async function branchCounts(database: Database, runs: readonly RunRow[]): Promise<CountsUnder> {
   const roots = new Set(runs.map(({ id, head }) => head?.parent?.root ?? id));
-  const families = new Map([...roots].map((root) => [root, closedFamilies.get(root)]));
+  const families = new Map([...roots].map((root) => [root, closedFamilies(database).get(root)]));
   const unread = [...roots].filter((root) => !families.get(root));
-  const rows = unread.length > 0 ? await query<Siblings>(BY_PARENT, [unread]) : [];
+  const rows = unread.length > 0 ? await database.query<Siblings>(BY_PARENT, [unread]) : [];
   for (const root of new Set(rows.map(([root]) => root))) {
     const groups = rows.filter(([own]) => own === root);
     const under = addUp(groups);
     families.set(root, under);
-    if (groups.every(([, , , closed]) => closed)) closedFamilies.set(root, under);
+    if (groups.every(([, , , closed]) => closed)) closedFamilies(database).set(root, under);
   }
   return new Map([...families.values()].flatMap((under) => [...(under ?? [])]));
 }

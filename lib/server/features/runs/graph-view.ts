@@ -1,5 +1,4 @@
 /** What the graph page and the resolve page show of a run's graph. Values are read anew, through the reader's mask. */
-
 import type { Payload } from '@/lib/api/payload';
 import type { EdgeValues, GraphNode, GraphView, WriteSourcesView } from '@/lib/api/runs/graph-answers';
 import { Refusal } from '@/lib/domain/refusal';

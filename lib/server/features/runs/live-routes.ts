@@ -2,15 +2,12 @@
  * The live feed. A message says only that something changed, so a connection holds one flag and no queue: changes
  * that come while its reader is slow merge into one.
  */
-
-import type { Hono } from 'hono';
 import { LIVE_PULSE_MS } from '@/lib/api/runs/live';
 import { LIVE } from '@/lib/api/runs/routes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Ledger } from '@/lib/server/ledger/ledger';
-import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
-import { serve } from '@/lib/server/platform/http/serve';
+import { type App, serve } from '@/lib/server/platform/http/serve';
 
 /** The least time between two messages. */
 const GAP_MS = 20;
@@ -73,7 +70,7 @@ export function changeFeed(changes: Ledger['changes'], run: string | undefined):
   );
 }
 
-export function liveRoutes(services: Kernel): Hono<AppEnv> {
+export function liveRoutes(services: Kernel): App {
   const watch = watchOpenAnswers(services, 'feeds');
   return serve(LIVE, {
     'GET /api/live'({ c, query }) {

@@ -1,10 +1,9 @@
 /** A whole run in a few stretches, and its state at any event. What has been read of a log stays true, so it is read once. */
-
-import { LRUCache } from 'lru-cache';
 import type { Outline, StateAt, Stretch } from '@/lib/api/runs/inspect';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { EMPTY_RECORD, type RunSummary, summarize } from '@/lib/domain/driving/run-record';
 import type { EventNote } from '@/lib/domain/log/event-note';
+import { storeCache } from '@/lib/server/platform/cache';
 import { maskFor } from '@/lib/server/visibility/payloads';
 import { existingRun, lengthOf, noSuchEvent, type Reader } from '@/lib/server/visibility/shown-events';
 import { shownLog } from '@/lib/server/visibility/shown-log';
@@ -23,13 +22,10 @@ interface Read {
   times: Map<number, number>;
 }
 
-const reads = new LRUCache<string, Read>({
-  maxSize: 1_000_000,
-  sizeCalculation: ({ marks }) => 1000 + Object.values(marks).reduce((sum, seqs) => sum + seqs.length, 0),
-});
+const reads = storeCache<Read>(8_000_000, ({ marks }) => 8000 + 8 * Object.values(marks).flat().length);
 
 async function readThrough({ database }: Reader, id: string, length: number, starts: number[]): Promise<Read> {
-  const known = reads.get(id);
+  const known = reads(database).get(id);
   const marks = structuredClone(known?.marks ?? { failures: [], writes: [], branches: [] });
   for (let from = known?.length ?? 0; from < length; from += EVENTS_PER_READ) {
     const rows = await database.query<[number, string]>(
@@ -54,7 +50,7 @@ async function readThrough({ database }: Reader, id: string, length: number, sta
   for (const [seq, at] of untimed.length > 0 ? await database.query<[number, number]>(text, [id, untimed]) : [])
     times.set(seq, at);
   const read = { length: Math.max(length, known?.length ?? 0), marks, times };
-  reads.set(id, read);
+  reads(database).set(id, read);
   return read;
 }
 

@@ -2,13 +2,12 @@
  * Derives a graph from what a reader may see of a run and its child runs. The event loop is given back every few
  * milliseconds and the database after every page, so that a long analysis does not hold up appends.
  */
-
-import { LRUCache } from 'lru-cache';
 import type { Follower } from '@/lib/domain/runs/graph/builder';
 import { deriveGraph, type Entry } from '@/lib/domain/runs/graph/derive';
 import { analyze, type Report } from '@/lib/domain/runs/graph/report';
 import type { Graph } from '@/lib/domain/runs/graph/steps';
 import type { Mask } from '@/lib/domain/visibility/masking';
+import { storeCache } from '@/lib/server/platform/cache';
 import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
@@ -23,7 +22,7 @@ interface Source {
 
 async function sourcesOf(reader: Reader, ids: readonly string[]): Promise<Source[]> {
   const rows = await reader.database.query<[string, number, boolean]>(
-    `select id, length, record like '%"erasedAt":%' from runs where id = any($1::uuid[])`,
+    `select id, length, erased from runs where id = any($1::uuid[])`,
     [ids],
   );
   const runs = new Map(rows.map(([id, ...facts]) => [id, facts]));
@@ -58,24 +57,23 @@ export async function readGraph(
   return { graph: next.value, versions };
 }
 
-const MOST_CACHED_STEPS = 100_000;
-const reports = new LRUCache<string, { report: Report; versions: Map<string, string> }>({
-  maxSize: MOST_CACHED_STEPS,
-  sizeCalculation: ({ report }) => Math.min(MOST_CACHED_STEPS, 10 + report.n),
-});
+const reports = storeCache<{ report: Report; versions: Map<string, string> }>(
+  30_000_000,
+  ({ report }) => 3000 + 300 * report.n,
+);
 /** Readers of one run take turns, so that those who wait find its report cached. */
 const turns = new OneAtATime();
 
 async function currentReport(reader: Reader, id: string): Promise<Report> {
-  const known = reports.get(id);
+  const known = reports(reader.database).get(id);
   if (known) {
     const now = await sourcesOf(reader, [...known.versions.keys()]);
     if ([...known.versions.values()].every((version, at) => version === now[at]?.version)) return known.report;
-    reports.delete(id);
+    reports(reader.database).delete(id);
   }
   const { graph, versions } = await readGraph(reader, id);
   const report = analyze(graph);
-  reports.set(id, { report, versions });
+  reports(reader.database).set(id, { report, versions });
   return report;
 }
 

@@ -1,13 +1,9 @@
 /** What the run list and a run's pages read. */
-
-import type { Hono } from 'hono';
 import { RUNS } from '@/lib/api/runs/routes';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { AppEnv } from '@/lib/server/platform/http/env';
-import { serve } from '@/lib/server/platform/http/serve';
-import type { Reader } from '@/lib/server/visibility/payloads';
-import { readerOf } from '@/lib/server/visibility/payloads';
+import { type App, serve } from '@/lib/server/platform/http/serve';
+import { type Reader, readerOf } from '@/lib/server/visibility/payloads';
 import { attemptPage } from './attempts';
 import { findSteps } from './find-steps';
 import { compareBranch, comparePaths, listBranches } from './forks';
@@ -22,7 +18,7 @@ import { stepDiff } from './step-diff';
 import { runStory } from './story';
 import { attemptGrid, stepWindow } from './timeline';
 
-export function runRoutes(services: Kernel): Hono<AppEnv> {
+export function runRoutes(services: Kernel): App {
   const reader = (actor: Actor): Reader => readerOf(services, actor);
   return serve(RUNS, {
     'GET /api/runs': ({ actor, query }) => listRuns(reader(actor), query),

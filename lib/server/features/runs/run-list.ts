@@ -1,5 +1,4 @@
 /** The run list and a run's header. A row is made from the run's record and at most three of its steps. */
-
 import type { RunDetail, RunFilter, RunItem, RunList } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
 import { changesThings } from '@/lib/domain/driving/calls';

@@ -12,8 +12,7 @@ import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/valu
 import { signatureOf } from '@/lib/server/features/cases/case-view';
 import { notes, resolutions } from '@/lib/server/features/cases/tables';
 import { actions } from '@/lib/server/ledger/actions/tables';
-import type { Place } from '@/lib/server/ledger/place';
-import { isAt } from '@/lib/server/ledger/place';
+import { isAt, type Place } from '@/lib/server/ledger/place';
 import { maskFor, showPayload } from '@/lib/server/visibility/payloads';
 import {
   existingRun,

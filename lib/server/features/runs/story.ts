@@ -42,12 +42,12 @@ export async function runStory(reader: Reader, id: string, place: { from?: numbe
   const run = await existingRun(reader, id);
   const row = place.seq === undefined ? 0 : ((await rowsOf(reader, id, [place.seq])).get(place.seq) ?? 0);
   const from = place.from ?? row - (row % STORY_ROWS);
-  const told = (await readRows(reader, run, from, from + STORY_ROWS)).filter(({ step }) => kindRule(step.kind).inStory);
+  const rows = (await readRows(reader, run, from, from + STORY_ROWS)).filter(({ step }) => kindRule(step.kind).inStory);
   const entries = new Map(
-    (await markedSteps(reader, run, told, undefined)).map((step): [number, StoryEntry] => [step.row, { step }]),
+    (await markedSteps(reader, run, rows, undefined)).map((step): [number, StoryEntry] => [step.row, { step }]),
   );
 
-  const spoken = told.flatMap(({ step, first, result }) =>
+  const spoken = rows.flatMap(({ step, first, result }) =>
     step.call === 'model' || step.seq === 0 ? [first, result ?? []].flat() : [],
   );
   for (const batch of batchesOf(spoken)) {

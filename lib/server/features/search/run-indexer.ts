@@ -1,5 +1,4 @@
 /** Turns one run's events, in order, into its rows of the index. It can go on from the rows that it last gave. */
-
 import { EMPTY_RECORD, type RunSummary, readHead, summarize } from '@/lib/domain/driving/run-record';
 import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { isHead } from '@/lib/domain/log/events';

@@ -1,6 +1,4 @@
 /** A page of the runs that a filter matches. A search result is shown only if its reader can see the text that matched. */
-
-import { LRUCache } from 'lru-cache';
 import type { RunFilter, RunItem } from '@/lib/api/runs/runs';
 import { badRequest } from '@/lib/domain/refusal';
 import {
@@ -12,6 +10,7 @@ import {
   textsOf,
 } from '@/lib/domain/search/search-text';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
 import { batchesOf } from '@/lib/server/visibility/event-briefs';
 import { masksFor } from '@/lib/server/visibility/payloads';
@@ -29,7 +28,7 @@ export interface RunPage {
 }
 
 /** An open page asks again every few seconds, and the events that matched may be huge. */
-const excerpts = new LRUCache<string, Excerpt>({ max: 2000, ttl: 60_000 });
+const excerpts = storeCache<Excerpt>(2_000_000, (excerpt, key) => 2 * (key + JSON.stringify(excerpt)).length, 60_000);
 
 const CURSOR = /^([0-3])_(\d{1,15}(?:\.\d{1,20})?)_([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
 
@@ -58,14 +57,14 @@ async function foundInEvents(
   const maskOf = await masksFor(reader, ids);
   const hits = rows.map(([runId, seq, hash, bytes]) => {
     const key = `${maskOf(runId).key} ${bytes} ${hash} ${query.text}`;
-    return { runId, seq, bytes, key, excerpt: excerpts.get(key) };
+    return { runId, seq, bytes, key, excerpt: excerpts(reader.database).get(key) };
   });
   for (const batch of batchesOf(hits.filter(({ excerpt }) => !excerpt))) {
     const shown = await shownEvents(reader, batch);
     for (const [at, hit] of batch.entries()) {
       // A copy, because V8 keeps a whole string alive for as long as any slice of it.
       hit.excerpt = structuredClone(shown[at] && excerptOf(textsOf(shown[at].json), query));
-      excerpts.set(hit.key, hit.excerpt);
+      excerpts(reader.database).set(hit.key, hit.excerpt);
     }
   }
   return hits.flatMap(({ runId, seq, excerpt }): [string, Found][] =>

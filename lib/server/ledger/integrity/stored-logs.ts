@@ -4,7 +4,7 @@
  */
 
 import type { Database } from '@/lib/server/platform/db/database';
-import { bite } from '@/lib/server/platform/db/right-of-way';
+import { bulkPageSize } from '@/lib/server/platform/db/right-of-way';
 import type { EventLine, RunLine } from './bundle-format';
 
 const HEADS_PER_READ = 1000;
@@ -13,7 +13,7 @@ const [FIRST_ID, LAST_ID] = ['0'.repeat(32), 'f'.repeat(32)];
 
 /** In one snapshot with the head, so that an event past it is a forgery and not an append. */
 const HEADS = `
-  select id, length, head_hash, record like '%"erasedAt":%',
+  select id, length, head_hash, erased,
     coalesce((select max(seq) + 1 from events where run_id = id), 0)
   from runs`;
 
@@ -58,7 +58,7 @@ type Line = RunLine | EventLine;
 /** These runs with their events, from one scan of the ids that they span. */
 async function* linesOf(database: Database, heads: StoredHead[]): AsyncGenerator<Line[]> {
   const read = (id: string | undefined, seq: number): Promise<[string, number, string, string][]> =>
-    database.query(EVENTS, [id, seq, heads.at(-1)?.id, bite(PAGE.events), bite(PAGE.bytes)]);
+    database.query(EVENTS, [id, seq, heads.at(-1)?.id, bulkPageSize(PAGE.events), bulkPageSize(PAGE.bytes)]);
   const runLine = ({ end, ...line }: StoredHead): RunLine => line;
   let next = 0;
   for (let rows = await read(heads[0]?.id, -1); rows.length > 0; ) {

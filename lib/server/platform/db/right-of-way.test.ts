@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
-import { bite, giveWay, withRightOfWay } from './right-of-way';
+import { bulkPageSize, giveWay, withRightOfWay } from './right-of-way';
 
 vi.useFakeTimers({ toFake: ['performance'] });
 beforeEach(() => void vi.advanceTimersByTime(1000));
@@ -29,7 +29,7 @@ test('a search that never ends does not stop commits', async () => {
 });
 
 test('bulk work takes smaller pages only while agents write', () => {
-  expect(bite(1000)).toBe(1000);
+  expect(bulkPageSize(1000)).toBe(1000);
   giveWay(1);
-  expect(bite(1000)).toBe(50);
+  expect(bulkPageSize(1000)).toBe(50);
 });

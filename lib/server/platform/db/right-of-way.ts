@@ -1,6 +1,6 @@
 /**
  * Shares one event loop between three kinds of work. A person's search takes a dozen statements, and would queue behind
- * every agent for each of them; so crowded commits wait for it, briefly. Bulk work takes small bites while agents write.
+ * every agent for each of them; so crowded commits wait for it, briefly. Bulk work takes small pages while agents write.
  * Only timing changes here, never what is read or written.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -30,6 +30,6 @@ export function giveWay(waiting: number): Promise<unknown> | undefined {
 }
 
 /** How much of its usual page bulk work should take next. */
-export function bite(usual: number): number {
+export function bulkPageSize(usual: number): number {
   return performance.now() - committedAt < RECENT_MS ? Math.ceil(usual / 20) : usual;
 }

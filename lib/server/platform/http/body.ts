@@ -1,5 +1,4 @@
 /** Reading a request. Whatever is wrong with it becomes a refusal that names the cause. */
-
 import { isUtf8 } from 'node:buffer';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';

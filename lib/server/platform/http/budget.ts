@@ -10,23 +10,23 @@ export function createBudget(total: number): Budget {
   let used = 0;
 
   function admitNext(): void {
-    for (const claim of waiting) {
-      if (used + claim.amount > total) return;
-      used += claim.amount;
-      waiting.delete(claim);
-      holding.add(claim);
-      claim.admit();
+    for (const share of waiting) {
+      if (used + share.amount > total) return;
+      used += share.amount;
+      waiting.delete(share);
+      holding.add(share);
+      share.admit();
     }
   }
 
   return {
     take(amount, admit) {
-      const claim = { amount: Math.min(amount, total), admit };
-      waiting.add(claim);
+      const share = { amount: Math.min(amount, total), admit };
+      waiting.add(share);
       queueMicrotask(admitNext);
       return () => {
-        waiting.delete(claim);
-        if (holding.delete(claim)) used -= claim.amount;
+        waiting.delete(share);
+        if (holding.delete(share)) used -= share.amount;
         admitNext();
       };
     },

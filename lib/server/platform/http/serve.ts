@@ -35,6 +35,8 @@ type Handlers<Table> = {
   [Key in keyof Table]: (asked: Asked<Key, Table[Key]>) => Answer<Table[Key]> | Promise<Answer<Table[Key]>>;
 };
 
+export type App = Hono<AppEnv>;
+
 /** An `id` is a UUID, and any other parameter a position. */
 export function paramsOf(path: string): z.ZodObject {
   const id = /\/(?:client-runs|runs|graphs)\//.test(path) ? runId : z.uuid('must be a UUID');
@@ -42,7 +44,7 @@ export function paramsOf(path: string): z.ZodObject {
   return z.object(Object.fromEntries(names.map((name) => [name, name === 'id' ? id : wholeNumber])));
 }
 
-export function serve<Table extends Routes>(routes: Table, handlers: NoInfer<Handlers<Table>>): Hono<AppEnv> {
+export function serve<Table extends Routes>(routes: Table, handlers: NoInfer<Handlers<Table>>): App {
   const app = new Hono<AppEnv>();
   for (const [key, { needs, query, body, answer, result, statuses }] of Object.entries<Route>(routes)) {
     const [method = '', path = ''] = key.split(' ');
