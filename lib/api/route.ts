@@ -24,6 +24,14 @@ export type Routes = Record<`${'GET' | 'POST' | 'PATCH' | 'DELETE'} /${string}`,
 
 export const CREATED = { statuses: [201] };
 
+type Parts = Omit<Route, 'summary' | 'needs'>;
+
+/** Gives the function that declares a route behind this permission: `const admin = needs('administer')`. */
+export function needs<Needs extends Route['needs']>(permission: Needs) {
+  return <Given extends Parts = object>(summary: string, parts?: Given) =>
+    ({ summary, needs: permission, ...parts }) as { summary: string; needs: Needs } & NoInfer<Given>;
+}
+
 /** A route that anyone who can see runs may call. */
 export function read<Answer extends Route['answer'], Query extends z.ZodObject | undefined = undefined>(
   summary: string,

@@ -1,71 +1,51 @@
 import { z } from 'zod';
-import { CREATED, type Routes } from '@/lib/api/route';
+import { CREATED, needs, type Routes } from '@/lib/api/route';
 import * as access from './access';
 
+const anyone = needs('nothing');
+const signedIn = needs('read');
+const admin = needs('administer');
 const text = z.string().optional();
 
 export const SINGLE_SIGN_ON = {
-  'GET /api/sign-in/sso': {
-    summary: 'Begin single sign-on',
-    needs: 'nothing',
+  'GET /api/sign-in/sso': anyone('Begin single sign-on', {
     query: z.object({ next: text, again: text }),
     statuses: [302],
-  },
-  'GET /api/sign-in/sso/callback': {
-    summary: 'Return from the provider',
-    needs: 'nothing',
+  }),
+  'GET /api/sign-in/sso/callback': anyone('Return from the provider', {
     query: z.object({ state: text, code: text }),
     statuses: [302],
-  },
+  }),
 } satisfies Routes;
 
 export const SESSIONS = {
-  'GET /api/me': { summary: 'Read who you are', needs: 'read', answer: access.me },
-  'GET /api/me/account': { summary: 'Read whether you have a password', needs: 'read', answer: access.ownAccount },
-  'POST /api/me/password': { summary: 'Change your password', needs: 'read', body: access.passwordBody },
-  'POST /api/sign-out': { summary: 'End your session', needs: 'read' },
-  'GET /api/sign-in': { summary: 'List the ways to sign in', needs: 'nothing', answer: access.signInOptions },
-  'POST /api/sign-in': { summary: 'Sign in, and get a session cookie', needs: 'nothing', body: access.signInBody },
-  'GET /api/sign-in/link': {
-    summary: 'Read a one-time link',
-    needs: 'nothing',
-    query: access.linkQuery,
-    answer: access.linkView,
-  },
-  'POST /api/sign-in/link': { summary: 'Use a one-time link', needs: 'nothing', body: access.useLinkBody },
-  'POST /api/sign-in/demo': { summary: 'Sign in to `drydock demo`', needs: 'nothing', body: access.demoSignInBody },
+  'GET /api/me': signedIn('Read who you are', { answer: access.me }),
+  'GET /api/me/account': signedIn('Read whether you have a password', { answer: access.ownAccount }),
+  'POST /api/me/password': signedIn('Change your password', { body: access.passwordBody }),
+  'POST /api/sign-out': signedIn('End your session'),
+  'GET /api/sign-in': anyone('List the ways to sign in', { answer: access.signInOptions }),
+  'POST /api/sign-in': anyone('Sign in, and get a session cookie', { body: access.signInBody }),
+  'GET /api/sign-in/link': anyone('Read a one-time link', { query: access.linkQuery, answer: access.linkView }),
+  'POST /api/sign-in/link': anyone('Use a one-time link', { body: access.useLinkBody }),
+  'POST /api/sign-in/demo': anyone('Sign in to `drydock demo`', { body: access.demoSignInBody }),
 } satisfies Routes;
 
 export const ACCESS = {
-  'GET /api/people': { summary: 'List people and invitations', needs: 'administer', answer: access.people },
-  'PATCH /api/people/:id': {
-    summary: 'Change a person’s role, or disable them',
-    needs: 'administer',
-    body: access.userChangeBody,
-  },
-  'DELETE /api/people/:id/sessions': { summary: 'Sign a person out everywhere', needs: 'administer' },
-  'POST /api/invitations': {
-    summary: 'Invite a person',
-    needs: 'administer',
+  'GET /api/people': admin('List people and invitations', { answer: access.people }),
+  'PATCH /api/people/:id': admin('Change a person’s role, or disable them', { body: access.userChangeBody }),
+  'DELETE /api/people/:id/sessions': admin('Sign a person out everywhere'),
+  'POST /api/invitations': admin('Invite a person', {
     body: access.invitationBody,
     ...CREATED,
     answer: access.issuedLink,
-  },
-  'DELETE /api/invitations/:id': { summary: 'Withdraw an invitation', needs: 'administer' },
-  'POST /api/reset-links': {
-    summary: 'Make a link that sets a password',
-    needs: 'administer',
+  }),
+  'DELETE /api/invitations/:id': admin('Withdraw an invitation'),
+  'POST /api/reset-links': admin('Make a link that sets a password', {
     body: access.resetLinkBody,
     ...CREATED,
     answer: access.issuedLink,
-  },
-  'GET /api/tokens': { summary: 'List tokens', needs: 'administer', answer: z.array(access.tokenView) },
-  'POST /api/tokens': {
-    summary: 'Make a token',
-    needs: 'administer',
-    body: access.tokenBody,
-    ...CREATED,
-    answer: access.issuedToken,
-  },
-  'DELETE /api/tokens/:id': { summary: 'Revoke a token', needs: 'administer' },
+  }),
+  'GET /api/tokens': admin('List tokens', { answer: z.array(access.tokenView) }),
+  'POST /api/tokens': admin('Make a token', { body: access.tokenBody, ...CREATED, answer: access.issuedToken }),
+  'DELETE /api/tokens/:id': admin('Revoke a token'),
 } satisfies Routes;

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import { CREATED, type Routes } from '@/lib/api/route';
+import { CREATED, needs, type Routes } from '@/lib/api/route';
 import { writtenText } from '@/lib/api/vocabulary';
 import * as alerts from './alert-answers';
 import { ALERT_FORMATS } from './alerts';
+
+const admin = needs('administer');
 
 export const endpointBody = z
   .object({
@@ -19,22 +21,12 @@ export const endpointBody = z
   });
 
 export const ALERTS = {
-  'GET /api/alerts': {
-    summary: 'List alert endpoints and recent deliveries',
-    needs: 'administer',
-    answer: alerts.alertSettings,
-  },
-  'POST /api/alerts/endpoints': {
-    summary: 'Add an alert endpoint',
-    needs: 'administer',
+  'GET /api/alerts': admin('List alert endpoints and recent deliveries', { answer: alerts.alertSettings }),
+  'POST /api/alerts/endpoints': admin('Add an alert endpoint', {
     body: endpointBody,
     ...CREATED,
     answer: alerts.createdEndpoint,
-  },
-  'DELETE /api/alerts/endpoints/:id': { summary: 'Remove an alert endpoint', needs: 'administer' },
-  'POST /api/alerts/endpoints/:id/test': {
-    summary: 'Send a test alert',
-    needs: 'administer',
-    answer: alerts.sendResult,
-  },
+  }),
+  'DELETE /api/alerts/endpoints/:id': admin('Remove an alert endpoint'),
+  'POST /api/alerts/endpoints/:id/test': admin('Send a test alert', { answer: alerts.sendResult }),
 } satisfies Routes;

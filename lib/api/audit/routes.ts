@@ -1,117 +1,72 @@
 import { z } from 'zod';
 import { envelope } from '@/lib/api/driving/v1-answers';
-import { CREATED, type Routes } from '@/lib/api/route';
+import { CREATED, needs, type Routes } from '@/lib/api/route';
 import * as says from './audit-answers';
 import * as asks from './audit-requests';
 
+const auditor = needs('audit');
+const signedIn = needs('read');
+const operator = needs('resolve');
+const admin = needs('administer');
+
 export const EXPORTS = {
-  'GET /api/audit/register.csv': {
-    summary: 'Export the register',
-    needs: 'audit',
-    query: asks.registerQuery,
-    answer: 'text/csv',
-  },
-  'GET /api/audit/actions.csv': {
-    summary: 'Export the action log',
-    needs: 'audit',
-    query: asks.actionsQuery,
-    answer: 'text/csv',
-  },
-  'GET /api/audit/public-key.pem': {
-    summary: 'Download the public key',
-    needs: 'audit',
-    answer: 'application/x-pem-file',
-  },
-  'GET /api/audit/bundle': {
-    summary: 'Export a signed bundle',
-    needs: 'audit',
+  'GET /api/audit/register.csv': auditor('Export the register', { query: asks.registerQuery, answer: 'text/csv' }),
+  'GET /api/audit/actions.csv': auditor('Export the action log', { query: asks.actionsQuery, answer: 'text/csv' }),
+  'GET /api/audit/public-key.pem': auditor('Download the public key', { answer: 'application/x-pem-file' }),
+  'GET /api/audit/bundle': auditor('Export a signed bundle', {
     query: asks.bundleQuery,
     answer: 'application/x-ndjson',
-  },
-  'GET /api/runs/:id/history.json': {
-    summary: 'Export a run’s envelopes',
-    needs: 'audit',
+  }),
+  'GET /api/runs/:id/history.json': auditor('Export a run’s envelopes', {
     query: asks.revealQuery,
     answer: z.array(envelope),
-  },
-  'GET /api/runs/:id/report': { summary: 'Export a run for printing', needs: 'audit', answer: 'text/html' },
+  }),
+  'GET /api/runs/:id/report': auditor('Export a run for printing', { answer: 'text/html' }),
 } satisfies Routes;
 
 export const AUDIT = {
-  'GET /api/audit/register': {
-    summary: 'List the writes that people settled',
-    needs: 'audit',
+  'GET /api/audit/register': auditor('List the writes that people settled', {
     query: asks.registerQuery,
     answer: says.register,
-  },
-  'POST /api/audit/populations': {
-    summary: 'Freeze a period of the register',
-    needs: 'audit',
+  }),
+  'POST /api/audit/populations': auditor('Freeze a period of the register', {
     body: asks.periodBody,
     ...CREATED,
     answer: says.population.pick({ id: true }),
-  },
-  'GET /api/audit/actions': {
-    summary: 'Search the action log',
-    needs: 'audit',
-    query: asks.actionsQuery,
-    answer: says.actionList,
-  },
-  'GET /api/audit/integrity': {
-    summary: 'Read the last verification and the checkpoints',
-    needs: 'audit',
-    answer: says.integrity,
-  },
-  'POST /api/audit/verify': { summary: 'Verify the store', needs: 'audit', result: says.verification },
-  'POST /api/audit/checkpoints': {
-    summary: 'Sign a checkpoint',
-    needs: 'audit',
-    ...CREATED,
-    answer: says.checkpointView,
-  },
-  'GET /api/runs/:id/standing': {
-    summary: 'Read whether a run is broken, erased or masked',
-    needs: 'read',
-    answer: says.standing,
-  },
-  'POST /api/runs/:id/reveal': {
-    summary: 'Reveal a run’s masked values',
-    needs: 'resolve',
+  }),
+  'GET /api/audit/actions': auditor('Search the action log', { query: asks.actionsQuery, answer: says.actionList }),
+  'GET /api/audit/integrity': auditor('Read the last verification and the checkpoints', { answer: says.integrity }),
+  'POST /api/audit/verify': auditor('Verify the store', { result: says.verification }),
+  'POST /api/audit/checkpoints': auditor('Sign a checkpoint', { ...CREATED, answer: says.checkpointView }),
+  'GET /api/runs/:id/standing': signedIn('Read whether a run is broken, erased or masked', { answer: says.standing }),
+  'POST /api/runs/:id/reveal': operator('Reveal a run’s masked values', {
     body: asks.reasonBody,
     answer: says.standing,
-  },
+  }),
 } satisfies Routes;
 
 export const ERASURE = {
-  'POST /api/runs/:id/erase': {
-    summary: 'Erase the payloads of a closed run, and of every run in the same workflow',
-    needs: 'administer',
+  'POST /api/runs/:id/erase': admin('Erase the payloads of a closed run, and of every run in the same workflow', {
     body: asks.reasonBody,
-  },
-  'GET /api/erasure': {
-    summary: 'Count the runs that closed so many days ago',
-    needs: 'administer',
+  }),
+  'GET /api/erasure': admin('Count the runs that closed so many days ago', {
     query: asks.erasureQuery,
     answer: z.object({ before: z.number(), count: z.int() }),
-  },
-  'POST /api/erasure': {
-    summary: 'Erase every run that closed before a time',
-    needs: 'administer',
+  }),
+  'POST /api/erasure': admin('Erase every run that closed before a time', {
     body: asks.erasureBody,
     result: says.erasureReport,
-  },
+  }),
 } satisfies Routes;
 
 export const IMPORT = {
-  'POST /api/import': {
-    summary: 'Import a file, followed in the body by any write-ahead log and anchor',
-    needs: 'administer',
+  'POST /api/import': admin('Import a file, followed in the body by any write-ahead log and anchor', {
     query: asks.importQuery,
     body: 'application/octet-stream',
     result: says.importReport,
-  },
+  }),
 } satisfies Routes;
 
 export const BACKUP = {
-  'POST /api/backup': { summary: 'Take a backup', needs: 'administer', answer: 'application/gzip' },
+  'POST /api/backup': admin('Take a backup', { answer: 'application/gzip' }),
 } satisfies Routes;

@@ -1,26 +1,21 @@
 /** Finishing all the threads that a filter matches. No batch resolves or abandons anything. */
 import { z } from 'zod';
-import { CREATED, type Routes, read } from '@/lib/api/route';
+import { CREATED, needs, type Routes, read } from '@/lib/api/route';
 import * as runs from '@/lib/api/runs/runs';
 import * as batches from './batches';
 
+const finisher = needs('finish');
+
 export const BATCHES = {
   'GET /api/batches': read('List batches', z.array(batches.batch)),
-  'POST /api/batches': {
-    summary: 'Preview finishing every thread that a filter matches',
-    needs: 'finish',
+  'POST /api/batches': finisher('Preview finishing every thread that a filter matches', {
     // Strict, because a misspelt filter would otherwise select every run.
     query: runs.runFilter.strict(),
     ...CREATED,
     answer: batches.batch,
-  },
+  }),
   'GET /api/batches/:id': read('Read a batch', batches.batch),
   'GET /api/batches/:id/runs': read('List its runs that had one outcome', batches.batchRunList, batches.batchRunsQuery),
-  'POST /api/batches/:id/confirm': {
-    summary: 'Start a batch',
-    needs: 'finish',
-    body: batches.confirmBatchBody,
-    answer: batches.batch,
-  },
-  'POST /api/batches/:id/retry': { summary: 'Try its failures again', needs: 'finish', answer: batches.batch },
+  'POST /api/batches/:id/confirm': finisher('Start a batch', { body: batches.confirmBatchBody, answer: batches.batch }),
+  'POST /api/batches/:id/retry': finisher('Try its failures again', { answer: batches.batch }),
 } satisfies Routes;

@@ -1,25 +1,26 @@
 /** What people read and do about a run that needs them. */
 import { z } from 'zod';
-import { CREATED, type Routes, read } from '@/lib/api/route';
+import { CREATED, needs, type Routes, read } from '@/lib/api/route';
 import * as cases from './case-answers';
 import * as asks from './case-requests';
 import { forkBody, forked, forkPreview } from './run-forks';
 
+const operator = needs('resolve');
+const finisher = needs('finish');
+
 /** An action answers with the case as it then stands. */
 const act = <Body extends z.ZodType>(summary: string, body: Body) =>
-  ({ summary, needs: 'resolve', body, answer: cases.caseView }) as const;
+  operator(summary, { body, answer: cases.caseView });
 const closed = z.object({ seq: z.int() });
 
 export const CASES = {
   'GET /api/inbox': read('List what needs a person', cases.inbox, asks.inboxQuery),
-  'GET /api/operators': { summary: 'List who can own a case', needs: 'resolve', answer: z.array(cases.person) },
+  'GET /api/operators': operator('List who can own a case', { answer: z.array(cases.person) }),
   'GET /api/runs/:id/cases/:seq': read('Read a case', cases.caseView),
-  'POST /api/runs/:id/cases/:seq/check': {
-    summary: 'Check an output without recording it',
-    needs: 'resolve',
+  'POST /api/runs/:id/cases/:seq/check': operator('Check an output without recording it', {
     body: asks.checkBody,
     answer: cases.checkResult,
-  },
+  }),
   'POST /api/runs/:id/cases/:seq/resolve': act(
     'Record how the open call ended, or propose it to a second person',
     asks.resolveBody,
@@ -30,19 +31,15 @@ export const CASES = {
   'POST /api/runs/:id/cases/:seq/notes': act('Add a note or a correction', asks.noteBody),
   'POST /api/runs/:id/cases/:seq/owner': act('Take or hand over a case', asks.ownerBody),
   'POST /api/runs/:id/cases/:seq/reviewed': act('Close a case’s reviews', asks.reviewedBody),
-  'GET /api/runs/:id/cases/:seq/fork': {
-    summary: 'List the writes that a fork would make again',
-    needs: 'resolve',
+  'GET /api/runs/:id/cases/:seq/fork': operator('List the writes that a fork would make again', {
     answer: forkPreview,
-  },
-  'POST /api/runs/:id/cases/:seq/fork': {
-    summary: 'Fork a workflow from a step',
-    needs: 'resolve',
+  }),
+  'POST /api/runs/:id/cases/:seq/fork': operator('Fork a workflow from a step', {
     body: forkBody,
     ...CREATED,
     answer: forked,
-  },
-  'GET /api/runs/:id/finish': { summary: 'Preview finishing a thread', needs: 'finish', answer: cases.finishPreview },
-  'POST /api/runs/:id/finish': { summary: 'Finish a thread', needs: 'finish', body: asks.finishBody, answer: closed },
-  'POST /api/runs/:id/abandon': { summary: 'Abandon a run', needs: 'resolve', body: asks.abandonBody, answer: closed },
+  }),
+  'GET /api/runs/:id/finish': finisher('Preview finishing a thread', { answer: cases.finishPreview }),
+  'POST /api/runs/:id/finish': finisher('Finish a thread', { body: asks.finishBody, answer: closed }),
+  'POST /api/runs/:id/abandon': operator('Abandon a run', { body: asks.abandonBody, answer: closed }),
 } satisfies Routes;
