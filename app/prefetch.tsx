@@ -28,6 +28,6 @@ export async function prefetchSubject<Answer>(path: Readable<Answer>): Promise<A
 }
 
 /** Hands the browser everything that this request has prefetched, for `useQuery(apiQuery(path))` to find. */
-export function Prefetched({ children }: { children: ReactNode }): ReactNode {
-  return <HydrationBoundary state={dehydrate(answers())}>{children}</HydrationBoundary>;
+export function withPrefetched(page: ReactNode): ReactNode {
+  return <HydrationBoundary state={dehydrate(answers())}>{page}</HydrationBoundary>;
 }

@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetch } from '@/app/prefetch';
+import { prefetch, withPrefetched } from '@/app/prefetch';
 import { Audit } from '@/components/audit/audit';
 import { auditPaths } from '@/lib/api/addresses';
 
@@ -8,9 +8,5 @@ export const metadata: Metadata = { title: 'Audit' };
 
 export default async function AuditPage(): Promise<ReactNode> {
   await prefetch(auditPaths.integrity());
-  return (
-    <Prefetched>
-      <Audit />
-    </Prefetched>
-  );
+  return withPrefetched(<Audit />);
 }

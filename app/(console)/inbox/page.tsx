@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetch } from '@/app/prefetch';
+import { prefetch, withPrefetched } from '@/app/prefetch';
 import { Inbox } from '@/components/cases/inbox';
 import { casePaths } from '@/lib/api/addresses';
 
@@ -8,9 +8,5 @@ export const metadata: Metadata = { title: 'Inbox' };
 
 export default async function InboxPage(): Promise<ReactNode> {
   await prefetch(casePaths.inbox());
-  return (
-    <Prefetched>
-      <Inbox />
-    </Prefetched>
-  );
+  return withPrefetched(<Inbox />);
 }

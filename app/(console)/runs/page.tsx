@@ -1,7 +1,7 @@
 import type { Metadata } from 'next';
 import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetch } from '@/app/prefetch';
+import { prefetch, withPrefetched } from '@/app/prefetch';
 import { RunList } from '@/components/runs/list/run-list';
 import { runPaths } from '@/lib/api/addresses';
 import { listParams } from '@/lib/client/runs/run-params';
@@ -11,9 +11,5 @@ export const metadata: Metadata = { title: 'Runs' };
 export default async function RunsPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
   const { cursor, ...filter } = await createLoader(listParams)(searchParams);
   await prefetch(runPaths.list(filter, cursor));
-  return (
-    <Prefetched>
-      <RunList />
-    </Prefetched>
-  );
+  return withPrefetched(<RunList />);
 }

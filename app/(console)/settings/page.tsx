@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetch } from '@/app/prefetch';
+import { prefetch, withPrefetched } from '@/app/prefetch';
 import { Settings } from '@/components/settings/settings';
 import { api, at } from '@/lib/api/client';
 
@@ -8,9 +8,5 @@ export const metadata: Metadata = { title: 'Settings' };
 
 export default async function SettingsPage(): Promise<ReactNode> {
   await Promise.all([at(api.people), at(api.tokens), at(api.tools), at(api.alerts)].map(prefetch<unknown>));
-  return (
-    <Prefetched>
-      <Settings />
-    </Prefetched>
-  );
+  return withPrefetched(<Settings />);
 }

@@ -1,17 +1,14 @@
-import type { Metadata } from 'next';
 import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetch } from '@/app/prefetch';
+import { prefetch, withPrefetched } from '@/app/prefetch';
 import { Timeline } from '@/components/runs/timeline/timeline';
 import { runPaths } from '@/lib/api/addresses';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { timelineParams } from '@/lib/client/runs/run-params';
 import { knownAttempt, openingWindows } from '@/lib/client/runs/timeline-window';
-import { prefetchRun, type RunPageProps } from './prefetch-run';
+import { prefetchRun, type RunPageProps, titleOfRun } from './prefetch-run';
 
-export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
-  return { title: (await prefetchRun(props)).run?.name };
-}
+export const generateMetadata = titleOfRun();
 
 async function prefetchTimeline({ id, rows, attempts }: RunDetail, { searchParams }: RunPageProps): Promise<void> {
   const { attempt: asked, seq } = await createLoader(timelineParams)(searchParams);
@@ -27,9 +24,5 @@ async function prefetchTimeline({ id, rows, attempts }: RunDetail, { searchParam
 export default async function TimelinePage(props: RunPageProps): Promise<ReactNode> {
   const { id, run } = await prefetchRun(props);
   if (run) await prefetchTimeline(run, props);
-  return (
-    <Prefetched>
-      <Timeline id={id} />
-    </Prefetched>
-  );
+  return withPrefetched(<Timeline id={id} />);
 }

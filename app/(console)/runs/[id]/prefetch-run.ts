@@ -1,3 +1,4 @@
+import type { Metadata } from 'next';
 import type { SearchParams } from 'nuqs/server';
 import { prefetch, prefetchSubject } from '@/app/prefetch';
 import { auditPaths, runPaths } from '@/lib/api/addresses';
@@ -12,4 +13,9 @@ export async function prefetchRun({ params }: RunPageProps): Promise<{ id: strin
   const id = encodeURIComponent((await params).id.toLowerCase());
   const [run] = await Promise.all([prefetchSubject(runPaths.run(id)), prefetch(auditPaths.standing(id))]);
   return { id, run };
+}
+
+/** A page's `generateMetadata`, which titles it with its run's name after `prefix`. */
+export function titleOfRun(prefix = ''): (props: RunPageProps) => Promise<Metadata> {
+  return (props) => prefetchRun(props).then(({ run }) => ({ title: run && prefix + run.name }));
 }

@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetch } from '@/app/prefetch';
+import { prefetch, withPrefetched } from '@/app/prefetch';
 import { BatchList } from '@/components/batches/batch-list';
 import { batchPaths } from '@/lib/api/addresses';
 
@@ -8,9 +8,5 @@ export const metadata: Metadata = { title: 'Batches' };
 
 export default async function BatchesPage(): Promise<ReactNode> {
   await prefetch(batchPaths.list());
-  return (
-    <Prefetched>
-      <BatchList />
-    </Prefetched>
-  );
+  return withPrefetched(<BatchList />);
 }

@@ -1,17 +1,13 @@
-import type { Metadata } from 'next';
 import { createLoader } from 'nuqs/server';
 import type { ReactNode } from 'react';
-import { prefetchRun, type RunPageProps } from '@/app/(console)/runs/[id]/prefetch-run';
-import { Prefetched, prefetch } from '@/app/prefetch';
+import { prefetchRun, type RunPageProps, titleOfRun } from '@/app/(console)/runs/[id]/prefetch-run';
+import { prefetch, withPrefetched } from '@/app/prefetch';
 import { Forks } from '@/components/runs/forks/forks';
 import { runPaths } from '@/lib/api/addresses';
 import { chosenComparison } from '@/lib/client/runs/chosen-comparison';
 import { forksParams } from '@/lib/client/runs/run-params';
 
-export async function generateMetadata(props: RunPageProps): Promise<Metadata> {
-  const { run } = await prefetchRun(props);
-  return { title: run && `Forks of ${run.name}` };
-}
+export const generateMetadata = titleOfRun('Forks of ');
 
 async function prefetchFork(id: string, { searchParams }: RunPageProps): Promise<void> {
   const params = await createLoader(forksParams)(searchParams);
@@ -26,9 +22,5 @@ async function prefetchFork(id: string, { searchParams }: RunPageProps): Promise
 export default async function ForksPage(props: RunPageProps): Promise<ReactNode> {
   const { id, run } = await prefetchRun(props);
   if (run) await prefetchFork(id, props);
-  return (
-    <Prefetched>
-      <Forks id={id} />
-    </Prefetched>
-  );
+  return withPrefetched(<Forks id={id} />);
 }

@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetchSubject } from '@/app/prefetch';
+import { prefetchSubject, withPrefetched } from '@/app/prefetch';
 import { BatchPage } from '@/components/batches/batch-page';
 import { batchPaths } from '@/lib/api/addresses';
 
@@ -9,9 +9,5 @@ export const metadata: Metadata = { title: 'Finish threads' };
 export default async function OneBatchPage({ params }: { params: Promise<{ id: string }> }): Promise<ReactNode> {
   const id = encodeURIComponent((await params).id);
   await prefetchSubject(batchPaths.batch(id));
-  return (
-    <Prefetched>
-      <BatchPage id={id} />
-    </Prefetched>
-  );
+  return withPrefetched(<BatchPage id={id} />);
 }

@@ -1,6 +1,6 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { Prefetched, prefetch, prefetchSubject } from '@/app/prefetch';
+import { prefetch, prefetchSubject, withPrefetched } from '@/app/prefetch';
 import { CasePage } from '@/components/cases/case-page';
 import { auditPaths, casePaths } from '@/lib/api/addresses';
 
@@ -16,9 +16,5 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 export default async function ResolvePage({ params }: Props): Promise<ReactNode> {
   const { id, seq } = await params;
   await Promise.all([prefetchSubject(casePaths.view(id, Number(seq))), prefetch(auditPaths.standing(id))]);
-  return (
-    <Prefetched>
-      <CasePage id={id} seq={Number(seq)} />
-    </Prefetched>
-  );
+  return withPrefetched(<CasePage id={id} seq={Number(seq)} />);
 }
