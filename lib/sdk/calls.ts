@@ -75,7 +75,7 @@ export type Marker =
   | { live: true; seq: number; run: string }
   | { forked: { at: number; run: string } };
 
-export interface Step {
+export interface CallResult {
   seq: number;
   marker: Marker;
   /** The body ran just now, and `value` is what it reported. */

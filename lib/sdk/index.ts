@@ -1,5 +1,14 @@
 /** `drydock`: what any agent needs. It loads no framework, no server and no database. */
-export { type CurrentCall, currentToolCall, type Declaration, type Marker, type Report, type Step } from './calls';
+
+export type { /** @deprecated It is now `CallResult`. */ CallResult as Step } from './calls';
+export {
+  type CallResult,
+  type CurrentCall,
+  currentToolCall,
+  type Declaration,
+  type Marker,
+  type Report,
+} from './calls';
 export { Client, type ClientOptions } from './client';
 export { DrydockError, drydockError, type ErrorCode } from './errors';
 export { Declined } from './outcome';

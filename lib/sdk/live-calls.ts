@@ -4,7 +4,7 @@ import { parseJson } from '@/lib/json/parse';
 import { printJson, toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import { unlessAborted } from './abort';
-import type { Marker, Report, Step } from './calls';
+import type { CallResult, Marker, Report } from './calls';
 import { DrydockError, drydockError, hasCode, isStoppedAtCase, messageOf } from './errors';
 import type { Lease } from './lease';
 import { reportUnrecordable } from './outcome';
@@ -47,7 +47,7 @@ export class LiveCalls {
     private readonly tape: Tape,
   ) {}
 
-  step(seq: number, performed: boolean, value: Json, usage: Usage | undefined, extra: Json | undefined): Step {
+  step(seq: number, performed: boolean, value: Json, usage: Usage | undefined, extra: Json | undefined): CallResult {
     const { forkedAt: at } = this.tape;
     const place = { seq, run: this.lease.runId };
     const marker: Marker = !performed
@@ -59,7 +59,7 @@ export class LiveCalls {
     return { seq, marker, performed, value, failure: failureOf(value), usage, extra };
   }
 
-  settled(seq: number, answer: Json): Step | undefined {
+  settled(seq: number, answer: Json): CallResult | undefined {
     const value = member(answer, 'output') ?? member(answer, 'response');
     const usage = member(answer, 'usage');
     return value && this.step(seq, false, value, usage && JSON.parse(usage.text), member(answer, 'drydock'));
@@ -119,7 +119,7 @@ export class LiveCalls {
   }
 
   /** A finished call's result is sent until the server has it, or says why it will not. */
-  async #complete(call: Prepared, seq: number, report: Report): Promise<Step> {
+  async #complete(call: Prepared, seq: number, report: Report): Promise<CallResult> {
     const failed = 'failure' in report;
     const value = failed ? failureOutput(report.failure, report.kind) : toJson(report.value ?? null);
     const drydock = failed && report.retry ? { ...report.extra, retry: true } : report.extra;
@@ -147,7 +147,7 @@ export class LiveCalls {
   }
 
   /** Runs the body. If the lease is lost meanwhile the caller hears at once, and a result that still comes is sent as evidence. */
-  perform(call: Prepared, seq: number, answer: Json): Promise<Step> {
+  perform(call: Prepared, seq: number, answer: Json): Promise<CallResult> {
     const { signal: lost } = this.lease;
     const signal = call.signal ? AbortSignal.any([call.signal, lost]) : lost;
     const harmless = isHarmless(call, answer);

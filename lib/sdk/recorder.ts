@@ -19,12 +19,12 @@ import { sameJson } from '@/lib/json/canonical';
 import { printJson, toJson, verbatim } from '@/lib/json/print';
 import { member, stringOf } from '@/lib/json/value';
 import {
+  type CallResult,
   type CurrentCall,
   currentCall,
   type Extra,
   type ModelCall,
   type Report,
-  type Step,
   type ToolCall,
 } from './calls';
 import type { Client } from './client';
@@ -110,7 +110,7 @@ export class Recorder {
     return new DrydockError('divergence', mismatch, { run: this.id, seq, mismatch });
   }
 
-  async #callOnce(call: Prepared): Promise<Step> {
+  async #callOnce(call: Prepared): Promise<CallResult> {
     const { tape } = this;
     const recorded = tape.next;
     const onPath = recorded === undefined || call.matches(recorded);
@@ -137,14 +137,17 @@ export class Recorder {
     return this.#calls.settled(seq, answer) ?? this.#calls.perform(call, seq, answer);
   }
 
-  async #call(call: Prepared): Promise<Step> {
+  async #call(call: Prepared): Promise<CallResult> {
     for (;;) {
       const step = await this.#callOnce(call);
       if (step.performed || step.failure === undefined || !member(step.extra, 'retry')) return step;
     }
   }
 
-  model({ hash, body, extra, signal }: ModelCall, perform: (signal: AbortSignal) => Promise<Report>): Promise<Step> {
+  model(
+    { hash, body, extra, signal }: ModelCall,
+    perform: (signal: AbortSignal) => Promise<Report>,
+  ): Promise<CallResult> {
     return this.#call({
       family: 'model',
       label: 'a model request',
@@ -162,7 +165,7 @@ export class Recorder {
   async tool(
     { name: tool, callId, key, declaration, extra, signal, ...call }: ToolCall,
     perform: (call: CurrentCall) => Promise<Report>,
-  ): Promise<Step> {
+  ): Promise<CallResult> {
     const input = toJson(call.input ?? null);
     let made: (Ending & { call: CurrentCall }) | undefined;
     try {

@@ -27,7 +27,7 @@ interface Entry extends Omit<ToolDefinition, 'run'> {
 }
 
 /** A failure is told to the model. Only trouble in reaching the run is thrown, and then the call is made again. */
-async function told(what: string, outcome: Promise<Outcome>): Promise<string> {
+async function outcomeText(what: string, outcome: Promise<Outcome>): Promise<string> {
   try {
     const ended = await outcome;
     if (ended.status === 'completed')
@@ -67,7 +67,10 @@ function entriesOf(app: App, interpreter: boolean): Entry[] {
       effect: 'idempotent',
       input: bare ? z.object({ input: bare }) : workflow.input,
       run: (args, { key: id }, role) =>
-        told(`workflow '${workflow.name}'`, app.run(workflow as Workflow, bare ? args.input : args, { id, role })),
+        outcomeText(
+          `workflow '${workflow.name}'`,
+          app.run(workflow as Workflow, bare ? args.input : args, { id, role }),
+        ),
     });
   }
   const subagents = Object.entries(registry.options.subagents ?? {});
@@ -90,7 +93,7 @@ function entriesOf(app: App, interpreter: boolean): Entry[] {
       effect: 'idempotent',
       input: z.object({ code: z.string() }),
       run: async ({ code }, { key: id }, role) =>
-        clip(await told('script', app.runScript(String(code), { id, role })), LONGEST_SCRIPT_RESULT),
+        clip(await outcomeText('script', app.runScript(String(code), { id, role })), LONGEST_SCRIPT_RESULT),
     });
   }
   return entries;

@@ -26,7 +26,10 @@ export { Declined } from '@/lib/sdk/outcome';
 export { finishThread, runIdForThread } from '@/lib/sdk/threads';
 export { analyzeRun, DrydockCallbackHandler } from './callback-handler';
 
-export interface Fork {
+/** @deprecated It is now `ForkPoint`. */
+export type Fork = ForkPoint;
+
+export interface ForkPoint {
   at: number;
   thread: string;
   run: string;
@@ -46,7 +49,7 @@ export interface MiddlewareOptions {
   /** With `app`, also offers `eval`, which runs a script that combines them. */
   interpreter?: boolean;
   /** Called when an invoke leaves the thread's first path, as every later turn does. */
-  onFork?: (fork: Fork) => void;
+  onFork?: (fork: ForkPoint) => void;
 }
 
 function givenRole(): string | undefined {

@@ -15,7 +15,7 @@ import { LIMITS } from '@/lib/domain/limits';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { verbatim } from '@/lib/json/print';
 import { plainText } from '@/lib/json/value';
-import type { Extra, Report, Step } from '@/lib/sdk/calls';
+import type { CallResult, Extra, Report } from '@/lib/sdk/calls';
 
 /** With structured output, the model's node gives the reply and the messages that close it. */
 export type ModelResult = AIMessage | Command | { structuredResponse: unknown; messages: BaseMessage[] };
@@ -52,9 +52,9 @@ function unwrap(main: BaseMessage, { update, command }: Extra): unknown {
   return command ? new Command({ ...command, update: restored }) : restored;
 }
 
-const extraOf = ({ extra }: Step): Extra => (extra ? JSON.parse(extra.text) : {});
+const extraOf = ({ extra }: CallResult): Extra => (extra ? JSON.parse(extra.text) : {});
 
-export function mark(message: BaseMessage | undefined, { marker }: Step): void {
+export function mark(message: BaseMessage | undefined, { marker }: CallResult): void {
   if (!message) return;
   message.response_metadata = { ...message.response_metadata, drydock: marker };
   message.lc_kwargs.response_metadata = message.response_metadata;
@@ -96,7 +96,7 @@ export function reportReply(result: ModelResult): Report {
 }
 
 /** A reply whose id the conversation already holds would replace that message, so it is given none. */
-export function restoreReply(step: Step, history: readonly BaseMessage[]): ModelResult {
+export function restoreReply(step: CallResult, history: readonly BaseMessage[]): ModelResult {
   const { data } = JSON.parse(step.value.text);
   const id = history.some((message) => message.id === data.id) ? undefined : data.id;
   return unwrap(new AIMessage({ ...data, id }), extraOf(step)) as ModelResult;
@@ -124,7 +124,7 @@ export function reportOutput(result: ToolResult): Report {
 }
 
 /** Undefined for a failure that was thrown, and not told to the model. */
-export function restoreOutput(step: Step, call: { name: string; id?: string }): ToolResult | undefined {
+export function restoreOutput(step: CallResult, call: { name: string; id?: string }): ToolResult | undefined {
   const extra = extraOf(step);
   if (step.failure !== undefined && !extra.told_model) return undefined;
   const content = extra.text ?? step.failure ?? (extra.blocks ? JSON.parse(step.value.text) : plainText(step.value));

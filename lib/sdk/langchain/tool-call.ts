@@ -4,7 +4,7 @@ import { ToolInputParsingException } from '@langchain/core/tools';
 import { isGraphBubbleUp } from '@langchain/langgraph';
 import { MiddlewareError, type ToolCallRequest, ToolInvocationError } from 'langchain';
 import { member, stringOf } from '@/lib/json/value';
-import type { CurrentCall, Declaration, Report, Step } from '@/lib/sdk/calls';
+import type { CallResult, CurrentCall, Declaration, Report } from '@/lib/sdk/calls';
 import { DrydockError, drydockError, hasCode, isStoppedAtCase, messageOf } from '@/lib/sdk/errors';
 import { Declined, isDeclined, recordable } from '@/lib/sdk/outcome';
 import type { Recorder } from '@/lib/sdk/recorder';
@@ -83,7 +83,7 @@ function reportResult(result: ToolResult, request: ToolCallRequest, { failure, b
 }
 
 /** The error that the tool threw, with its name and its words, so that middleware which reads them does as it did before. */
-function replayedError(run: Recorder, tool: string, { seq, failure, extra }: Step): Error {
+function replayedError(run: Recorder, tool: string, { seq, failure, extra }: CallResult): Error {
   const cause = new DrydockError('tool_failed', `${tool} is recorded as failed at seq ${seq}: ${failure}`, {
     run: run.id,
     seq,
@@ -124,7 +124,7 @@ export async function recordToolCall(
     return reportResult(result, request, watch);
   }
 
-  let step: Step;
+  let step: CallResult;
   try {
     step = await run.tool({ name, input, callId, declaration, signal: request.runtime.signal }, perform);
   } catch (error) {

@@ -5,7 +5,7 @@ import { readReply } from '@/lib/domain/log/model-reply';
 import { sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { unlessAborted } from '@/lib/sdk/abort';
-import type { CurrentCall, Declaration, Report, Step } from '@/lib/sdk/calls';
+import type { CallResult, CurrentCall, Declaration, Report } from '@/lib/sdk/calls';
 import { messageOf } from '@/lib/sdk/errors';
 import { isDeclined, recordable } from '@/lib/sdk/outcome';
 import type { LlmOptions, Model, ModelRequest, ToolDefinition } from './definitions';
@@ -38,7 +38,7 @@ async function report(work: () => Promise<Report>, signal: AbortSignal, effect: 
   }
 }
 
-function resultOf({ failure: failed, value }: Step, what: string): unknown {
+function resultOf({ failure: failed, value }: CallResult, what: string): unknown {
   if (failed !== undefined) throw stepError(`${what} failed: ${failed}`);
   return JSON.parse(value.text);
 }
