@@ -40,6 +40,25 @@ describe.each(ENGINES)('outcomes on %s', (engine) => {
     expect([await desk.ask('plain A'), desk.paid.length]).toEqual(['after re_operator', 1]);
   });
 
+  test('a write that could be sent again parks once an invoke with another prompt has been turned away', async () => {
+    const desk = new Desk(server, { clock: true, after: timeOut });
+    await desk.ask('resent A');
+    expect([await desk.ask('resent A'), await desk.inbox()]).toEqual(['open_intent', ['parked']]);
+    await desk.decide('went_through', { output: '"re_operator"' });
+    expect([await desk.ask('resent A'), desk.paid.length]).toEqual(['after re_operator', 1]);
+  });
+
+  test.each([
+    ['with another prompt', [], { clock: true }],
+    ['on a later turn', ['hello'], {}],
+  ])('a write that a person says has failed is not sent again by a retry %s', async (_, before, settings) => {
+    const desk = new Desk(server, { before: timeOut, ...settings });
+    for (const text of [...before, 'plain A']) await desk.ask(text);
+    await desk.decide('did_not_happen');
+    desk.before = undefined;
+    for (const _ of [1, 2]) expect([await desk.ask('plain A'), desk.paid]).toEqual(['tool_failed', []]);
+  });
+
   test.each([
     ['Declined', new Declined('no funds')],
     ['a declared pattern', new Error('card_declined: no funds')],

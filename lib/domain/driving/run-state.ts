@@ -35,7 +35,9 @@ function openCallCause(record: RunRecord, open: NonNullable<RunRecord['summary']
     if (openPolicy === 'untrusted') return 'untrusted_write';
     if (openPolicy) return openPolicy === 'park' ? 'unsafe_to_retry' : openPolicy;
     if (open.call === 'write' && !summary.clientDriven) return 'unsafe_to_retry';
-    return isOnBranch(record, open.seq) ? 'write_on_branch' : 'open_call';
+    // An invoke whose prompt has changed, even by a date, never comes back to the call.
+    const outOfReach = isOnBranch(record, open.seq) || (summary.thread && wasTurnedAway(record, open.seq));
+    return outOfReach ? 'write_on_branch' : 'open_call';
   }
   if (openPolicy === 'untrusted') return 'untrusted_read';
   return summary.thread && wasTurnedAway(record, open.seq) ? 'failed_call' : 'open_call';

@@ -49,13 +49,16 @@ function relationInThread({ thread, cursor }: NonNullable<Standpoint['turn']>, s
   const workedAround =
     ownTry !== undefined &&
     [...thread.calls.turn(cursor.turn).writes].some(([original, at]) => at > ownTry.seq && !seen.has(original));
+  const wasSeen = steps.some(({ seq }) => seen.has(seq));
+  // A person who wanted the SDK to try again could have said so. Their word is given to the agent before anything is sent.
+  const calledFailed = ownTry?.by === 'operator' && ownTry.sdk !== undefined && !wasSeen;
   return {
     retried:
       [...steps, ...tries].some((call) => isOfTurn(thread, cursor, call)) ||
       (made !== undefined && (isUnclaimed(thread, made) || made.unsent === 'released')),
-    seen: steps.some(({ seq }) => seen.has(seq)),
+    seen: wasSeen,
     ofEarlierTurn: steps.length > 0,
-    failureStands: workedAround && !ownTry.retry,
+    failureStands: (workedAround || calledFailed) && !ownTry?.retry,
   };
 }
 

@@ -48,7 +48,7 @@ export interface EarlierWrite {
   ofEarlierTurn?: boolean;
   /** A later try has used its key. */
   triedAgain?: boolean;
-  /** It failed, and that failure is what a retry is given: the agent had worked around it. */
+  /** It failed, and that failure is what a retry is given: the agent had worked around it, or a person said so. */
   failureStands?: boolean;
   /** Its outcome is unknown, and its declarations and its key's age allow sending it again. */
   mayResend?: boolean;
