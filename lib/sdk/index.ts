@@ -1,6 +1,5 @@
 /** `drydock`: what any agent needs. It loads no framework, no server and no database. */
 
-export type { /** @deprecated It is now `CallResult`. */ CallResult as Step } from './calls';
 export {
   type CallResult,
   type CurrentCall,

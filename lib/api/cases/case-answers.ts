@@ -32,7 +32,7 @@ export const writeFacts = z.object({
   subject: z.string().optional(),
   provider: z.string().optional(),
   link: z.string().optional(),
-  /** A failure recorded here is replayed for good, because the agent's next invoke comes back to this position. */
+  /** A failure recorded here is given to every retry: by replay on the first path, and to the SDK on any. */
   failureIsFinal: z.boolean(),
   /** The agent is on Drydock's SDK, and can be told to make the write again. */
   canTryAgain: z.boolean(),

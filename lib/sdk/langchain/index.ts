@@ -26,9 +26,6 @@ export { Declined } from '@/lib/sdk/outcome';
 export { finishThread, runIdForThread } from '@/lib/sdk/threads';
 export { analyzeRun, DrydockCallbackHandler } from './callback-handler';
 
-/** @deprecated It is now `ForkPoint`. */
-export type Fork = ForkPoint;
-
 export interface ForkPoint {
   at: number;
   thread: string;

@@ -147,7 +147,7 @@ function writeFacts(
     subject: table?.subject && humanize(table.subject).replace(/^./, (first) => first.toLowerCase()),
     provider: table?.provider,
     link: link === providerLink(table, mask.value(input), key && mask.text(key)) ? link : undefined,
-    failureIsFinal: !isOnBranch(run.record, seq),
+    failureIsFinal: note.sdk !== undefined || !isOnBranch(run.record, seq),
     canTryAgain: note.sdk !== undefined,
     approval: approval && { above, canOverride: approval.canOverride },
     copyOf: note.copyOf,
