@@ -27,7 +27,7 @@ export async function prefetchSubject<Answer>(path: Readable<Answer>): Promise<A
   return prefetch(path);
 }
 
-/** Hands the browser everything that this request has prefetched, for `useQuery(apiQuery(path))` to find. */
+/** Hands the browser everything that this request has prefetched, for `useApi(path)` to find. */
 export function withPrefetched(page: ReactNode): ReactNode {
   return <HydrationBoundary state={dehydrate(answers())}>{page}</HydrationBoundary>;
 }

@@ -1,5 +1,4 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
 import { Section } from '@/components/forms/settings-section';
@@ -9,13 +8,13 @@ import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { NewPasswordField } from './link-form';
 import { ROLE_WORDS } from './roles';
 
 export function OwnAccount(): ReactNode {
   const me = useMe();
-  const { data: account } = useQuery(apiQuery(at(api.me.account)));
+  const { data: account } = useApi(at(api.me.account));
   const { dialog, show, close } = useDialogSlot();
   const changePassword = (
     <FormDialog

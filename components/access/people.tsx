@@ -1,5 +1,4 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import { Plus, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type DialogSlot, FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
@@ -13,7 +12,7 @@ import { RelativeTime } from '@/components/ui/time';
 import type { InvitationView, UserView } from '@/lib/api/access/access';
 import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { ManagePerson } from './manage-person';
 import { RoleChoice } from './role-choice';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
@@ -114,7 +113,7 @@ function InvitationRow({ invitation, slot }: { invitation: InvitationView; slot:
 }
 
 export function People(): ReactNode {
-  const query = useQuery(apiQuery(at(api.people)));
+  const query = useApi(at(api.people));
   const slot = useDialogSlot();
   return (
     <Section
@@ -129,11 +128,9 @@ export function People(): ReactNode {
       <Loaded query={query} label="people">
         {({ users, invitations }) =>
           users.length + invitations.length === 0 ? (
-            <div className="card">
-              <Empty icon={Users} title="Nobody has an account yet">
-                Invite an admin first.
-              </Empty>
-            </div>
+            <Empty card icon={Users} title="Nobody has an account yet">
+              Invite an admin first.
+            </Empty>
           ) : (
             <Rows label="People">
               {users.map((user) => (

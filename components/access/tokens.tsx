@@ -1,5 +1,4 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import { KeyRound, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
@@ -12,7 +11,7 @@ import { Empty, Loaded } from '@/components/ui/states';
 import { RelativeTime } from '@/components/ui/time';
 import type { TokenView } from '@/lib/api/access/access';
 import { api, at } from '@/lib/api/client';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { RoleChoice } from './role-choice';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 
@@ -57,7 +56,7 @@ function lastUse({ revokedAt, lastUsedAt }: TokenView): ReactNode {
 }
 
 export function Tokens(): ReactNode {
-  const query = useQuery(apiQuery(at(api.tokens)));
+  const query = useApi(at(api.tokens));
   const { dialog, show, close } = useDialogSlot();
   const revoke = ({ id, name }: TokenView): void =>
     show(
@@ -86,11 +85,9 @@ export function Tokens(): ReactNode {
       <Loaded query={query} label="tokens">
         {(tokens) =>
           tokens.length === 0 ? (
-            <div className="card">
-              <Empty icon={KeyRound} title="No tokens yet">
-                Give each agent its own, so that you can revoke one without stopping the rest.
-              </Empty>
-            </div>
+            <Empty card icon={KeyRound} title="No tokens yet">
+              Give each agent its own, so that you can revoke one without stopping the rest.
+            </Empty>
           ) : (
             <Rows label="Tokens">
               {tokens.map((token) => (

@@ -1,5 +1,5 @@
 'use client';
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import { BellRing, Check, Plus, RotateCw, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
@@ -17,8 +17,8 @@ import { ALERT_FORMATS, ALERT_WORDS, type AlertFormat, PAGERDUTY_URL } from '@/l
 import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { countOf } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
 import { post } from '@/lib/client/request';
+import { useApi } from '@/lib/client/use-api';
 
 const FORMAT_WORDS: Record<AlertFormat, { name: string; hint: string }> = {
   webhook: { name: 'Webhook', hint: 'It gets every alert and checkpoint, signed as Standard Webhooks.' },
@@ -130,7 +130,7 @@ function DeliveryRow({
           {ALERT_WORDS[kind]}
           {runId && ': '}
           {runId && (
-            <Link href={paths.resolve(runId, seq ?? 0)} prefetch={false} className="underline underline-offset-2">
+            <Link href={paths.resolve(runId, seq ?? 0)} className="underline underline-offset-2">
               {runName}
             </Link>
           )}
@@ -153,7 +153,7 @@ function DeliveryRow({
 }
 
 export function Alerts(): ReactNode {
-  const query = useQuery({ ...apiQuery(at(api.alerts)), refetchInterval: 2000 });
+  const query = useApi(at(api.alerts), { refetchInterval: 2000 });
   const { dialog, show, close } = useDialogSlot();
   const remove = ({ id, name, waiting }: EndpointView): void =>
     show(
@@ -182,11 +182,9 @@ export function Alerts(): ReactNode {
       <Loaded query={query} label="alerts">
         {({ endpoints, deliveries }) =>
           endpoints.length === 0 ? (
-            <div className="card">
-              <Empty icon={BellRing} title="Nobody is alerted yet">
-                Add Slack, PagerDuty or a webhook, so that a parked write does not wait for someone to open the inbox.
-              </Empty>
-            </div>
+            <Empty card icon={BellRing} title="Nobody is alerted yet">
+              Add Slack, PagerDuty or a webhook, so that a parked write does not wait for someone to open the inbox.
+            </Empty>
           ) : (
             <>
               <Rows label="Endpoints">

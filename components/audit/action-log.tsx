@@ -1,5 +1,4 @@
 'use client';
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { ScrollText } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
@@ -15,7 +14,7 @@ import type { ActionView } from '@/lib/api/audit/audit-answers';
 import { actionWords } from '@/lib/api/audit/audit-words';
 import { paths } from '@/lib/api/paths';
 import { actionParams } from '@/lib/client/audit/audit-params';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { humanize } from '@/lib/domain/text';
 import { PeriodPicker } from './period-picker';
 
@@ -32,7 +31,7 @@ function ActionRow({ position, at, action, actor, runId, runName, seq, detail }:
         <p>
           <span className="font-medium">{actionWords(action)}</span>{' '}
           {href && (
-            <Link href={href} prefetch={false} className="link">
+            <Link href={href} className="link">
               <VisibleText text={runName ?? runId ?? `number ${position}`} />
             </Link>
           )}
@@ -57,11 +56,7 @@ function ActionRow({ position, at, action, actor, runId, runName, seq, detail }:
 export function ActionLog(): ReactNode {
   const [params, setParams] = useQueryStates(actionParams);
   const { before, ...filter } = params;
-  const query = useQuery({
-    ...apiQuery(auditPaths.actions(params)),
-    placeholderData: keepPreviousData,
-    staleTime: 0,
-  });
+  const query = useApi(auditPaths.actions(params), { keepPrevious: true, staleTime: 0 });
   return (
     <>
       <div className="flex flex-wrap items-center justify-between gap-2">
@@ -79,11 +74,9 @@ export function ActionLog(): ReactNode {
         {({ actions, next }) => (
           <>
             {actions.length === 0 ? (
-              <div className="card">
-                <Empty icon={ScrollText} title="No such action">
-                  Every decision, sign-in, reveal and export is kept here for good.
-                </Empty>
-              </div>
+              <Empty card icon={ScrollText} title="No such action">
+                Every decision, sign-in, reveal and export is kept here for good.
+              </Empty>
             ) : (
               <ul aria-label="Actions" className="card divide-y">
                 {actions.map((view) => (

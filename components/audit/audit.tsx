@@ -1,5 +1,4 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import { useQueryState } from 'nuqs';
 import type { ReactNode } from 'react';
 import { ButtonLink } from '@/components/ui/button';
@@ -8,10 +7,9 @@ import { Page, PageHeader } from '@/components/ui/page';
 import { Tabs } from '@/components/ui/tabs';
 import { auditPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { useMe } from '@/lib/client/access/me';
+import { useMay } from '@/lib/client/access/me';
 import { auditTab } from '@/lib/client/audit/audit-params';
-import { apiQuery } from '@/lib/client/query';
-import { may } from '@/lib/domain/access/roles';
+import { useApi } from '@/lib/client/use-api';
 import { ActionLog } from './action-log';
 import { Integrity } from './integrity';
 import { Register } from './register';
@@ -24,7 +22,7 @@ const SECTIONS = [
 
 function Sections(): ReactNode {
   const [shown] = useQueryState('tab', auditTab);
-  const { data } = useQuery(apiQuery(auditPaths.integrity()));
+  const { data } = useApi(auditPaths.integrity());
   return (
     <>
       {data?.last?.verdict === 'broken' && shown !== 'integrity' && (
@@ -51,11 +49,7 @@ export function Audit(): ReactNode {
   return (
     <Page>
       <PageHeader title="Audit" />
-      {may(useMe().role, 'audit') ? (
-        <Sections />
-      ) : (
-        <Notice>Only an auditor, an operator or an admin can read this.</Notice>
-      )}
+      {useMay('audit') ? <Sections /> : <Notice>Only an auditor, an operator or an admin can read this.</Notice>}
     </Page>
   );
 }

@@ -11,7 +11,7 @@ export function Findings({ findings, linked }: { findings: Finding[]; linked?: b
       {findings.map((finding) => (
         <li key={findingWords(finding)} className="first-letter:uppercase">
           {linked && finding.runId ? (
-            <Link href={paths.run(finding.runId, { seq: finding.seq })} prefetch={false} className="link">
+            <Link href={paths.run(finding.runId, { seq: finding.seq })} className="link">
               {findingWords(finding)}
             </Link>
           ) : (

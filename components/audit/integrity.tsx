@@ -1,5 +1,5 @@
 'use client';
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
 import { useTimeZone } from '@/components/ui/display';
@@ -14,8 +14,8 @@ import { auditPaths } from '@/lib/api/addresses';
 import type { Integrity as IntegrityView } from '@/lib/api/audit/audit-answers';
 import { verificationWords } from '@/lib/api/audit/audit-words';
 import { countOf, formatExact } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
 import { post } from '@/lib/client/request';
+import { useApi } from '@/lib/client/use-api';
 import { useLongWork } from '@/lib/client/use-long-work';
 import { Findings } from './findings';
 
@@ -36,7 +36,7 @@ function Verdict({ last }: Pick<IntegrityView, 'last'>): ReactNode {
 }
 
 export function Integrity(): ReactNode {
-  const query = useQuery(apiQuery(auditPaths.integrity()));
+  const query = useApi(auditPaths.integrity());
   const verify = useLongWork();
   const sign = useMutation({
     mutationFn: () => post(auditPaths.checkpoints()),

@@ -1,5 +1,5 @@
 'use client';
-import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import { ClipboardCheck, Snowflake } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
@@ -16,8 +16,8 @@ import type { Period } from '@/lib/api/audit/audit-answers';
 import { api, at } from '@/lib/api/client';
 import { registerParams } from '@/lib/client/audit/audit-params';
 import { countOf, formatCount, formatExact } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
 import { post } from '@/lib/client/request';
+import { useApi } from '@/lib/client/use-api';
 import { PeriodPicker } from './period-picker';
 import { RegisterRow } from './register-row';
 import { Sample } from './sample';
@@ -41,7 +41,7 @@ export function Register(): ReactNode {
   const [params, setParams] = useQueryStates(registerParams, { history: 'push' });
   const ownZone = useTimeZone();
   const { offset, ...filter } = params;
-  const query = useQuery({ ...apiQuery(auditPaths.register(params)), placeholderData: keepPreviousData });
+  const query = useApi(auditPaths.register(params), { keepPrevious: true });
   const freeze = useMutation({
     mutationFn: () =>
       post(at(api.audit.populations), {
@@ -114,11 +114,9 @@ export function Register(): ReactNode {
             </div>
 
             {items.length === 0 ? (
-              <div className="card">
-                <Empty icon={ClipboardCheck} title={count === 0 ? 'No write was settled by hand' : 'None of these'}>
-                  A write appears here once a person has said how it ended, or has abandoned its run.
-                </Empty>
-              </div>
+              <Empty card icon={ClipboardCheck} title={count === 0 ? 'No write was settled by hand' : 'None of these'}>
+                A write appears here once a person has said how it ended, or has abandoned its run.
+              </Empty>
             ) : (
               <ul aria-label="Writes" className="card divide-y">
                 {items.map((item) => (

@@ -7,11 +7,10 @@ import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import type { Batch } from '@/lib/api/batches/batches';
 import { api, at } from '@/lib/api/client';
-import { useMe } from '@/lib/client/access/me';
+import { useMay } from '@/lib/client/access/me';
 import { countOf } from '@/lib/client/format';
 import { keyOf } from '@/lib/client/query';
 import { type ApiError, post } from '@/lib/client/request';
-import { may } from '@/lib/domain/access/roles';
 
 function useAction(send: () => Promise<Batch>): UseMutationResult<Batch, ApiError, void> {
   const queryClient = useQueryClient();
@@ -44,7 +43,7 @@ function Confirm({ id, count }: { id: string; count: number }): ReactNode {
 }
 
 export function BatchActions({ batch: { id, status, counts } }: { batch: Batch }): ReactNode {
-  const allowed = may(useMe().role, 'finish');
+  const allowed = useMay('finish');
   const retry = useAction(() => post(at(api.batches[':id'].retry, { id })));
   const { ready = 0, finished = 0, woke = 0, failed = 0 } = counts;
   if (status === 'preview') {

@@ -1,5 +1,4 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
@@ -10,16 +9,12 @@ import { RelativeTime } from '@/components/ui/time';
 import { batchPaths } from '@/lib/api/addresses';
 import type { Batch } from '@/lib/api/batches/batches';
 import { paths } from '@/lib/api/paths';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { outcomeLine, outcomesOf } from './outcomes';
 
 function BatchRow({ batch }: { batch: Batch }): ReactNode {
   return (
-    <Link
-      href={paths.batch(batch.id)}
-      prefetch={false}
-      className="block px-4 py-2.5 -outline-offset-2 wrap-anywhere hover:bg-page"
-    >
+    <Link href={paths.batch(batch.id)} className="block px-4 py-2.5 -outline-offset-2 wrap-anywhere hover:bg-page">
       <span className="line-clamp-2 font-medium">
         <VisibleText text={batch.reason ?? ''} />
       </span>
@@ -36,8 +31,7 @@ function BatchRow({ batch }: { batch: Batch }): ReactNode {
 }
 
 export function BatchList(): ReactNode {
-  const query = useQuery({
-    ...apiQuery(batchPaths.list()),
+  const query = useApi(batchPaths.list(), {
     refetchInterval: ({ state }) => Boolean(state.data?.some(({ status }) => status === 'running')) && 1000,
   });
   return (

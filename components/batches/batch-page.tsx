@@ -1,6 +1,4 @@
 'use client';
-/** One batch: its preview, then its progress, then its report, all at one address. */
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
@@ -14,8 +12,9 @@ import { batchPaths } from '@/lib/api/addresses';
 import type { Batch } from '@/lib/api/batches/batches';
 import { paths } from '@/lib/api/paths';
 import { countOf } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
+import { keyOf } from '@/lib/client/query';
 import { batchPageParams } from '@/lib/client/runs/run-params';
+import { useApi } from '@/lib/client/use-api';
 import type { BatchOutcome } from '@/lib/domain/batches/batch';
 import { BatchActions } from './batch-actions';
 import { OUTCOME_WORDS, outcomeLine, outcomesOf } from './outcomes';
@@ -33,12 +32,8 @@ function Group({
   from: number;
   onPage: (from: number) => void;
 }): ReactNode {
-  const { queryKey, queryFn } = apiQuery(batchPaths.runs(batch.id, outcome, from));
-  const query = useQuery({
-    queryKey: [...queryKey, batch.counts[outcome]],
-    queryFn,
-    placeholderData: keepPreviousData,
-  });
+  const path = batchPaths.runs(batch.id, outcome, from);
+  const query = useApi(path, { queryKey: [...keyOf(path), batch.counts[outcome]], keepPrevious: true });
   return (
     <Loaded query={query} label="these runs">
       {({ runs, next }) => (
@@ -103,8 +98,7 @@ function Stages({ batch }: { batch: Batch }): ReactNode {
 }
 
 export function BatchPage({ id }: { id: string }): ReactNode {
-  const query = useQuery({
-    ...apiQuery(batchPaths.batch(id)),
+  const query = useApi(batchPaths.batch(id), {
     refetchInterval: ({ state }) => state.data?.status === 'running' && PROGRESS_MS,
   });
   return (

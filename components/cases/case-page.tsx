@@ -1,6 +1,4 @@
 'use client';
-/** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { AbandonButton } from '@/components/runs/actions/abandon';
 import { Corrections } from '@/components/runs/corrections';
@@ -13,11 +11,10 @@ import { Age, RelativeTime } from '@/components/ui/time';
 import { casePaths } from '@/lib/api/addresses';
 import type { CaseView } from '@/lib/api/cases/case-answers';
 import { paths } from '@/lib/api/paths';
-import { useMe } from '@/lib/client/access/me';
-import { apiQuery } from '@/lib/client/query';
+import { useMay, useMe } from '@/lib/client/access/me';
+import { useApi } from '@/lib/client/use-api';
 import { useDraft } from '@/lib/client/use-draft';
 import { useLive } from '@/lib/client/use-live';
-import { may } from '@/lib/domain/access/roles';
 import { Approval } from './approval';
 import { DecisionForm } from './decision-form';
 import { Evidence } from './evidence';
@@ -50,7 +47,7 @@ function Standing({ view }: { view: CaseView }): ReactNode {
 
 function Case({ view }: { view: CaseView }): ReactNode {
   const me = useMe();
-  const acts = may(me.role, 'resolve');
+  const acts = useMay('resolve');
   const [draft, setDraft] = useDraft<FormDraft>(`draft:${me.person}:${view.runId}:${view.seq}`);
   const { hold } = view;
   const unsent = hold?.waiting || hold?.released || view.write?.outcome === 'refused';
@@ -131,7 +128,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
 
 export function CasePage({ id, seq }: { id: string; seq: number }): ReactNode {
   const path = casePaths.view(id, seq);
-  const query = useQuery(apiQuery(path));
+  const query = useApi(path);
   useLive(path, id);
   return (
     <Page>

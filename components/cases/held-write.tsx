@@ -44,7 +44,7 @@ function Comparison({ view, earlier }: { view: CaseView; earlier: Resembled }): 
             <th scope="col" className={classes(cell, 'font-normal')}>
               <p className="caption">It resembles</p>
               <p className="my-1 font-semibold">
-                <Link href={paths.resolve(earlier.runId, earlier.seq)} prefetch={false} className="link">
+                <Link href={paths.resolve(earlier.runId, earlier.seq)} className="link">
                   <VisibleText text={earlier.summary} />
                 </Link>
               </p>

@@ -39,7 +39,6 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
         <div className="flex flex-wrap items-center gap-x-2 gap-y-0.5">
           <Link
             href={paths.resolve(item.runId, item.seq)}
-            prefetch={false}
             className="min-w-0 font-medium wrap-anywhere after:absolute after:inset-0"
           >
             {item.summary}

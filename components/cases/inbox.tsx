@@ -1,6 +1,4 @@
 'use client';
-/** What needs a person, most urgent first. "All clear" is said only on a fresh, successful answer. */
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/button';
@@ -9,7 +7,7 @@ import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
 import { casePaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { useLive } from '@/lib/client/use-live';
 import { INBOX_TITLES, type InboxGroup } from '@/lib/domain/driving/causes';
 import { InboxRow } from './inbox-row';
@@ -20,11 +18,7 @@ const CHECK_MS = 3000;
 
 export function Inbox(): ReactNode {
   const [expanded, setExpanded] = useState<{ group: InboxGroup; limit: number }>();
-  const query = useQuery({
-    ...apiQuery(casePaths.inbox(expanded)),
-    placeholderData: keepPreviousData,
-    refetchInterval: CHECK_MS,
-  });
+  const query = useApi(casePaths.inbox(expanded), { keepPrevious: true, refetchInterval: CHECK_MS });
   useLive(casePaths.inbox());
 
   return (
@@ -34,14 +28,12 @@ export function Inbox(): ReactNode {
         {({ groups }) => (
           <div className="flex flex-col gap-6">
             {groups.length === 0 && !query.error && (
-              <div className="card">
-                <Empty icon={CircleCheck} title="Nothing needs a person">
-                  Unconfirmed and held writes, stalled runs and approvals appear here as they happen.{' '}
-                  <Link href={paths.runs()} prefetch={false} className="link">
-                    See all runs
-                  </Link>
-                </Empty>
-              </div>
+              <Empty card icon={CircleCheck} title="Nothing needs a person">
+                Unconfirmed and held writes, stalled runs and approvals appear here as they happen.{' '}
+                <Link href={paths.runs()} className="link">
+                  See all runs
+                </Link>
+              </Empty>
             )}
             {groups.length > 1 && (
               <nav aria-label="Groups" className="flex flex-wrap gap-x-4 gap-y-1 text-sm">

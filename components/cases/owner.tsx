@@ -1,4 +1,3 @@
-import { useQuery } from '@tanstack/react-query';
 import { UserRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
@@ -10,10 +9,10 @@ import type { CaseView } from '@/lib/api/cases/case-answers';
 import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
 import { useCaseAction } from '@/lib/client/cases/cases';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 
 function HandOver({ view, onDone }: { view: CaseView; onDone: () => void }): ReactNode {
-  const operators = useQuery(apiQuery(at(api.operators)));
+  const operators = useApi(at(api.operators));
   const [to, setTo] = useState<string | null>(null);
   const assign = useCaseAction(view, 'owner', onDone);
   const choice = (id: string | null, label: string): ReactNode => (

@@ -12,7 +12,7 @@ export function RelatedWrites({ title, writes }: { title: string; writes: Relate
       <ul>
         {writes.map(({ runId, runName, seq, summary, at }) => (
           <li key={`${runId}/${seq}`} className="mt-1">
-            <Link href={paths.resolve(runId, seq)} prefetch={false} className="link">
+            <Link href={paths.resolve(runId, seq)} className="link">
               {summary}
             </Link>{' '}
             on {runName}, <RelativeTime at={at} />

@@ -1,12 +1,10 @@
-/** Where each input of a write first appears. It is asked for after the first screen, which a long log must not delay. */
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
 import { graphPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import type { WriteInput } from '@/lib/domain/runs/graph/write-sources';
 import { Section } from './section';
 
@@ -29,7 +27,7 @@ function Origin({ input: { source, untraced = 'unseen' } }: { input: WriteInput 
   const { found, step, path, within, blind } = source;
   if (!step) return 'matches an input given to the run.';
   const link = (
-    <Link href={paths.run(step.run, { seq: step.seq })} prefetch={false} className="link whitespace-nowrap">
+    <Link href={paths.run(step.run, { seq: step.seq })} className="link whitespace-nowrap">
       step {step.seq}
       {step.branch && ' of a branch'}
     </Link>
@@ -51,7 +49,7 @@ function Origin({ input: { source, untraced = 'unseen' } }: { input: WriteInput 
 }
 
 export function RestsOn({ runId, seq }: { runId: string; seq: number }): ReactNode {
-  const query = useQuery(apiQuery(graphPaths.sources(runId, seq)));
+  const query = useApi(graphPaths.sources(runId, seq));
   if (query.data?.inputs.length === 0) return null;
   return (
     <Section title="This write rests on">
@@ -74,7 +72,7 @@ export function RestsOn({ runId, seq }: { runId: string; seq: number }): ReactNo
             </ul>
             <p className="text-xs text-muted">
               A match shows where a value first appeared, not what caused the write.{' '}
-              <Link href={paths.graph(runId, { seq })} prefetch={false} className="link">
+              <Link href={paths.graph(runId, { seq })} className="link">
                 See the graph
               </Link>
             </p>

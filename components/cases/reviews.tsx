@@ -30,7 +30,7 @@ export function Reviews({ view, acts }: { view: CaseView; acts: boolean }): Reac
             ? `${escalation.by.name} escalated it: ${escalation.text}`
             : `${REVIEW_WORDS[kind]}.`}{' '}
           {kind === 'repeated_write' && write?.repeats !== undefined && (
-            <Link href={paths.resolve(write.repeatsRun ?? view.runId, write.repeats)} prefetch={false} className="link">
+            <Link href={paths.resolve(write.repeatsRun ?? view.runId, write.repeats)} className="link">
               See the earlier one
             </Link>
           )}

@@ -1,12 +1,11 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import type { ComponentProps, ReactNode } from 'react';
 import { FormDialog } from '@/components/forms/form-dialog';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
 import { auditPaths } from '@/lib/api/addresses';
 import { countOf } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 
 /** What erasing does, and the field for its reason. */
 export function ErasureWarning(reason: Omit<ComponentProps<typeof TextField>, 'label'>): ReactNode {
@@ -28,7 +27,7 @@ export function ErasureWarning(reason: Omit<ComponentProps<typeof TextField>, 'l
 }
 
 export function EraseDialog({ id, onClose }: { id: string; onClose(): void }): ReactNode {
-  const familySize = useQuery(apiQuery(auditPaths.standing(id))).data?.familySize ?? 1;
+  const familySize = useApi(auditPaths.standing(id)).data?.familySize ?? 1;
   const title = familySize > 1 ? 'Erase the whole workflow?' : 'Erase this run?';
   return (
     <FormDialog title={title} path={auditPaths.eraseRun(id)} submit="Erase for good" danger onClose={onClose}>

@@ -3,17 +3,18 @@ import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { ButtonLink } from '@/components/ui/button';
 import { QueryError } from '@/components/ui/states';
+import { runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { useMe } from '@/lib/client/access/me';
-import { usePendingBranches } from '@/lib/client/runs/use-branches';
-import { may } from '@/lib/domain/access/roles';
+import { useMay } from '@/lib/client/access/me';
+import { BRANCH_POLL_MS } from '@/lib/client/runs/runs';
+import { useApi } from '@/lib/client/use-api';
 import { isPending } from '@/lib/domain/runs/step-outcome';
 import { Headline } from './headline';
 
 /** `except` is the branch that the page is already about. */
 export function PendingBranches({ root, except }: { root: string; except?: string }): ReactNode {
-  const { role } = useMe();
-  const query = usePendingBranches(root);
+  const mayResolve = useMay('resolve');
+  const query = useApi(runPaths.pending(root), { refetchInterval: BRANCH_POLL_MS });
   if (!query.data) return <QueryError query={query} label="the waiting branches" />;
   const runs = query.data.runs.filter(({ id }) => id !== except);
   if (runs.length === 0) return null;
@@ -35,7 +36,7 @@ export function PendingBranches({ root, except }: { root: string; except?: strin
               size="sm"
               href={run.waitsAt === undefined ? paths.run(run.id) : paths.resolve(run.id, run.waitsAt)}
             >
-              {run.waitsAt !== undefined && may(role, 'resolve') ? 'Resolve' : 'Open'}
+              {run.waitsAt !== undefined && mayResolve ? 'Resolve' : 'Open'}
             </ButtonLink>
           </li>
         ))}

@@ -15,12 +15,11 @@ import { RelativeTime } from '@/components/ui/time';
 import { runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
-import { useMe } from '@/lib/client/access/me';
-import { useRun } from '@/lib/client/runs/runs';
+import { useMay } from '@/lib/client/access/me';
+import { useApi } from '@/lib/client/use-api';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { useLive } from '@/lib/client/use-live';
 import { useNavigate } from '@/lib/client/use-navigate';
-import { may } from '@/lib/domain/access/roles';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { isPending } from '@/lib/domain/runs/step-outcome';
 import { Headline } from './headline';
@@ -30,14 +29,15 @@ import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
 
 /** Only what this person may do, and the run can take now. */
 function RunActions({ run }: { run: RunDetail }): ReactNode {
-  const { role } = useMe();
+  const mayFinish = useMay('finish');
+  const mayResolve = useMay('resolve');
   const { id, state, status, headline, headHash } = run;
   if (state === 'closed') return null;
   const openWrite = headline?.outcome === 'open' && headline.changesThings ? headline.text : undefined;
   return (
     <>
-      {may(role, 'finish') && !run.program && status === 'running' && state !== 'in_flight' && <FinishButton id={id} />}
-      {may(role, 'resolve') && (
+      {mayFinish && !run.program && status === 'running' && state !== 'in_flight' && <FinishButton id={id} />}
+      {mayResolve && (
         <AbandonButton id={id} headHash={headHash} driverAlive={state === 'in_flight'} openWrite={openWrite} />
       )}
     </>
@@ -45,11 +45,11 @@ function RunActions({ run }: { run: RunDetail }): ReactNode {
 }
 
 function WhyStuck({ run }: { run: RunDetail }): ReactNode {
-  const { role } = useMe();
+  const mayResolve = useMay('resolve');
   const { tone, icon } = STATE_LOOKS[run.state];
   const open = isPending(run.headline?.outcome) ? run.headline : undefined;
   const seq = open?.changesThings || run.state !== 'stalled' ? run.waitsAt : undefined;
-  const action = seq !== undefined && may(role, 'resolve') && (
+  const action = seq !== undefined && mayResolve && (
     <ButtonLink
       href={paths.resolve(run.id, seq)}
       variant={tone === 'accent' ? 'accent' : 'secondary'}
@@ -83,7 +83,7 @@ interface RunFrameProps {
 }
 
 export function RunFrame({ id, tab, className, children }: RunFrameProps): ReactNode {
-  const query = useRun(id);
+  const query = useApi(runPaths.run(id));
   const navigate = useNavigate();
   useLive(runPaths.run(id), id);
   useHotkeys(

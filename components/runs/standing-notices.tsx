@@ -1,5 +1,4 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import { Eraser, Eye, EyeOff, Import } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
@@ -12,14 +11,13 @@ import { auditPaths } from '@/lib/api/addresses';
 /** What a reader must know before trusting what they see of a run. Most runs have nothing here. */
 import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
-import { useMe } from '@/lib/client/access/me';
-import { apiQuery } from '@/lib/client/query';
-import { may } from '@/lib/domain/access/roles';
+import { useMay } from '@/lib/client/access/me';
+import { useApi } from '@/lib/client/use-api';
 
 const ASIDE = 'flex items-start gap-1.5 [&>svg]:mt-0.75 [&>svg]:size-3.5 [&>svg]:shrink-0';
 
 function Masking({ id, revealedUntil }: { id: string; revealedUntil: number | undefined }): ReactNode {
-  const { role } = useMe();
+  const mayResolve = useMay('resolve');
   const { dialog, show, close } = useDialogSlot();
   const reveal = (
     <FormDialog title="Reveal masked values?" path={at(api.runs[':id'].reveal, { id })} submit="Reveal" onClose={close}>
@@ -44,7 +42,7 @@ function Masking({ id, revealedUntil }: { id: string; revealedUntil: number | un
         <Notice
           icon={EyeOff}
           action={
-            may(role, 'resolve') && (
+            mayResolve && (
               <Button size="sm" onClick={() => show(reveal)}>
                 Reveal
               </Button>
@@ -61,7 +59,7 @@ function Masking({ id, revealedUntil }: { id: string; revealedUntil: number | un
 
 /** `brief` leaves out what does not bear on a decision. */
 export function StandingNotices({ id, brief }: { id: string; brief?: boolean }): ReactNode {
-  const query = useQuery(apiQuery(auditPaths.standing(id)));
+  const query = useApi(auditPaths.standing(id));
   if (!query.data) return <QueryError query={query} label="this run’s verification" />;
   const { broken, erasedAt, importedAt, masked, revealedUntil, kin } = query.data;
   return (

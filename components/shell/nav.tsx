@@ -23,7 +23,6 @@ export function Nav(): ReactNode {
         <Link
           key={href}
           href={href}
-          prefetch={false}
           aria-current={pathname.startsWith(href) ? 'page' : undefined}
           className="flex h-11 items-center rounded-md px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink sm:h-8 sm:px-3 sm:aria-[current]:bg-sunken"
         >

@@ -1,5 +1,4 @@
 'use client';
-import { useQuery } from '@tanstack/react-query';
 import { ChevronRight, Wrench } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useHydrated } from '@/components/forms/api-form';
@@ -13,7 +12,7 @@ import { Empty, Loaded } from '@/components/ui/states';
 import { api, at } from '@/lib/api/client';
 import type { ToolView } from '@/lib/api/tools/tools';
 import { countOf } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { humanize } from '@/lib/domain/text';
 
 function trustOf({ effect, trust_completion, on_crash }: ToolView): string {
@@ -110,19 +109,17 @@ function ToolRow({ tool }: { tool: ToolView }): ReactNode {
 }
 
 export function Tools(): ReactNode {
-  const query = useQuery(apiQuery(at(api.tools)));
+  const query = useApi(at(api.tools));
   return (
     <Section lead="What agents may call. To change one, edit its file and restart the server.">
       <NamesNeverHeld tools={query.data ?? []} />
       <Loaded query={query} label="tools">
         {(tools) =>
           tools.length === 0 ? (
-            <div className="card">
-              <Empty icon={Wrench} title="No tools are declared">
-                An agent’s tool calls are refused until they are. Start the server with{' '}
-                <code className="whitespace-nowrap">--tools FOLDER</code>.
-              </Empty>
-            </div>
+            <Empty card icon={Wrench} title="No tools are declared">
+              An agent’s tool calls are refused until they are. Start the server with{' '}
+              <code className="whitespace-nowrap">--tools FOLDER</code>.
+            </Empty>
           ) : (
             <Rows label="Tools">
               {tools.map((tool) => (

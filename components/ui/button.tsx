@@ -52,5 +52,5 @@ export function Button({ variant, size, className, busy, disabled, children, ...
 }
 
 export function ButtonLink({ variant, size, className, ...rest }: ComponentProps<typeof Link> & Look): ReactNode {
-  return <Link prefetch={false} className={buttonClasses({ variant, size, className })} {...rest} />;
+  return <Link className={buttonClasses({ variant, size, className })} {...rest} />;
 }

@@ -42,7 +42,6 @@ export function PageHeader({ title, back, badge, actions, children }: PageHeader
         {back ? (
           <Link
             href={back.href}
-            prefetch={false}
             className="-ml-1 flex h-11 min-w-0 items-center pr-2 text-sm text-muted hover:text-ink sm:h-7.5"
           >
             <ChevronLeft className="size-4 shrink-0" />

@@ -4,6 +4,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from './button';
+import { classes } from './classes';
 import { Notice } from './notice';
 import { RelativeTime } from './time';
 
@@ -19,17 +20,17 @@ export function Loading({ label }: { label: string }): ReactNode {
   );
 }
 
-export function Empty({
-  icon: Icon,
-  title,
-  children,
-}: {
+interface EmptyProps {
   icon: LucideIcon;
   title: string;
+  /** It is not inside a card, and draws its own. */
+  card?: boolean;
   children?: ReactNode;
-}): ReactNode {
+}
+
+export function Empty({ icon: Icon, title, card, children }: EmptyProps): ReactNode {
   return (
-    <div className="flex flex-col items-center px-6 py-14 text-center">
+    <div className={classes('flex flex-col items-center px-6 py-14 text-center', card && 'card')}>
       <Icon className="mb-3 size-10 rounded-full bg-sunken p-2.5 text-muted" />
       <h2 className="text-lg font-semibold">{title}</h2>
       <div className="mt-1 max-w-md text-muted">{children}</div>

@@ -21,7 +21,6 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode
         <Link
           key={tab.href}
           href={tab.href}
-          prefetch={false}
           aria-current={tab.current ? 'page' : undefined}
           className="flex h-11 shrink-0 items-center gap-1 max-sm:text-sm sm:gap-1.5 border-b-2 border-transparent font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-ink aria-[current]:text-ink sm:h-10"
         >

@@ -1,22 +1,16 @@
-import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Loaded } from '@/components/ui/states';
 import { casePaths } from '@/lib/api/addresses';
-import { get } from '@/lib/client/request';
+import { useApi } from '@/lib/client/use-api';
 import { ClosingForm } from './closing-form';
 
 function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
   const path = casePaths.finish(id);
   // Outside the live keys and never refreshed: what is confirmed must be what was read.
-  const query = useQuery({
-    queryKey: ['finish', id],
-    queryFn: () => get(path),
-    gcTime: 0,
-    staleTime: 'static',
-  });
+  const query = useApi(path, { queryKey: ['finish', id], gcTime: 0, staleTime: 'static' });
   return (
     <Loaded query={query} label="the final output">
       {({ headHash, output }) => (

@@ -1,5 +1,5 @@
 /** Forks a workflow or a loop from a step. Each write that would run again has to be ticked. */
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useMutation } from '@tanstack/react-query';
 import { GitFork } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
@@ -12,7 +12,8 @@ import { casePaths } from '@/lib/api/addresses';
 import type { ForkPreview } from '@/lib/api/cases/run-forks';
 import { paths } from '@/lib/api/paths';
 import { newRequestId } from '@/lib/client/cases/cases';
-import { get, post } from '@/lib/client/request';
+import { post } from '@/lib/client/request';
+import { useApi } from '@/lib/client/use-api';
 import { useNavigate } from '@/lib/client/use-navigate';
 
 interface ForkProps {
@@ -117,12 +118,7 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
 function Preview(props: ForkProps): ReactNode {
   const path = casePaths.act(props.id, props.seq, 'fork');
   // Never refreshed: the server refuses a fork whose writes are no longer those that were ticked.
-  const query = useQuery({
-    queryKey: ['fork', path],
-    queryFn: () => get(path),
-    gcTime: 0,
-    staleTime: 'static',
-  });
+  const query = useApi(path, { queryKey: ['fork', path], gcTime: 0, staleTime: 'static' });
   return (
     <Loaded query={query} label="the fork’s writes">
       {(preview) => <ForkForm {...props} preview={preview} />}

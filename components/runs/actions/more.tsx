@@ -8,13 +8,13 @@ import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { auditPaths } from '@/lib/api/addresses';
 import { withBase } from '@/lib/api/base-path';
-import { useMe } from '@/lib/client/access/me';
-import { may } from '@/lib/domain/access/roles';
+import { useMay } from '@/lib/client/access/me';
 
 export function MoreButton({ id, closed }: { id: string; closed: boolean }): ReactNode {
-  const { role } = useMe();
+  const mayAudit = useMay('audit');
+  const mayAdminister = useMay('administer');
   const { dialog, show, close } = useDialogSlot();
-  if (!may(role, 'audit')) return null;
+  if (!mayAudit) return null;
   const exports = [
     { href: auditPaths.report(id), name: 'Report', about: 'A page to read or print.' },
     { href: auditPaths.history(id), name: 'History', about: 'The events as JSON, as Salvor’s history --json.' },
@@ -37,7 +37,7 @@ export function MoreButton({ id, closed }: { id: string; closed: boolean }): Rea
       </div>
       <div className="flex items-center justify-between gap-4">
         <p className="text-sm text-muted">Each export is logged.</p>
-        {closed && may(role, 'administer') && (
+        {closed && mayAdminister && (
           <Button size="sm" onClick={() => show(<EraseDialog id={id} onClose={close} />)}>
             Erase this run
           </Button>

@@ -9,12 +9,13 @@ import { Marker, MarkerLegend } from '@/components/runs/timeline/marker';
 import { Link } from '@/components/ui/link';
 import { Pager } from '@/components/ui/pager';
 import { Empty, Loaded } from '@/components/ui/states';
+import { runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { AttemptGrid } from '@/lib/api/runs/inspect';
 import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { gridParams } from '@/lib/client/runs/run-params';
-import { useAttemptGrid } from '@/lib/client/runs/runs';
+import { useApi } from '@/lib/client/use-api';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 
 const STEPS = 'main tbody a';
@@ -35,7 +36,7 @@ function Grid({ id, grid: { attempts, rows } }: { id: string; grid: AttemptGrid 
                 scope="col"
                 className="min-w-22 sm:min-w-26 bg-surface px-3 text-left font-medium whitespace-nowrap"
               >
-                <Link href={paths.run(id, { attempt })} prefetch={false} className="link">
+                <Link href={paths.run(id, { attempt })} className="link">
                   Attempt {attempt}
                 </Link>
               </th>
@@ -48,7 +49,6 @@ function Grid({ id, grid: { attempts, rows } }: { id: string; grid: AttemptGrid 
               <th scope="row" className={`font-normal ${PINNED}`}>
                 <Link
                   href={paths.run(id, { seq: step.seq })}
-                  prefetch={false}
                   className="flex h-11 items-center gap-2.5 -outline-offset-2 sm:h-9"
                 >
                   <span className="text-right sm:min-w-5 text-xs text-muted tabular-nums">{step.seq}</span>
@@ -89,7 +89,7 @@ function Pages({ run }: { run: RunDetail }): ReactNode {
         total={run.attempts}
         onPage={(next) => setParams({ attempt: next + 1 })}
       />
-      <Loaded query={useAttemptGrid(run.id, from, attempt)} label="the attempts">
+      <Loaded query={useApi(runPaths.grid(run.id, from, attempt), { keepPrevious: true })} label="the attempts">
         {(grid) => <Grid id={run.id} grid={grid} />}
       </Loaded>
       <Pager
@@ -111,11 +111,9 @@ export function Attempts({ id }: { id: string }): ReactNode {
         run.attempts > 0 && run.rows > 1 ? (
           <Pages run={run} />
         ) : (
-          <div className="card">
-            <Empty icon={History} title="No attempt has taken a step">
-              Each invoke that reaches this server appears here as a column, with what it replayed and what it ran.
-            </Empty>
-          </div>
+          <Empty card icon={History} title="No attempt has taken a step">
+            Each invoke that reaches this server appears here as a column, with what it replayed and what it ran.
+          </Empty>
         )
       }
     </RunFrame>

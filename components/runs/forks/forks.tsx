@@ -5,11 +5,13 @@ import type { ReactNode } from 'react';
 import { RunFrame } from '@/components/runs/run-frame';
 import { classes } from '@/components/ui/classes';
 import { Empty, Loaded } from '@/components/ui/states';
+import { runPaths } from '@/lib/api/addresses';
 import type { BranchList } from '@/lib/api/runs/forks';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { chosenComparison } from '@/lib/client/runs/chosen-comparison';
 import { forksParams } from '@/lib/client/runs/run-params';
-import { useBranches, useComparison } from '@/lib/client/runs/runs';
+import { useComparison } from '@/lib/client/runs/runs';
+import { useApi } from '@/lib/client/use-api';
 import { BranchPicker } from './branch-picker';
 import { Comparison } from './comparison';
 import { SidePicker } from './side-picker';
@@ -64,12 +66,10 @@ function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode
             )}
           </Loaded>
         ) : (
-          <div className="card">
-            <Empty icon={GitFork} title={run.branches > 0 ? 'No later branches' : 'This run has one path'}>
-              When an invoke asks for something other than what the log holds, as a conversation’s next turn does, both
-              paths appear here. You can also compare two attempts, or this run with another.
-            </Empty>
-          </div>
+          <Empty card icon={GitFork} title={run.branches > 0 ? 'No later branches' : 'This run has one path'}>
+            When an invoke asks for something other than what the log holds, as a conversation’s next turn does, both
+            paths appear here. You can also compare two attempts, or this run with another.
+          </Empty>
         )}
       </div>
     </div>
@@ -79,7 +79,7 @@ function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode
 function Branches({ run }: { run: RunDetail }): ReactNode {
   const [{ after }] = useQueryStates(forksParams);
   return (
-    <Loaded query={useBranches(run.id, after)} label="the forks">
+    <Loaded query={useApi(runPaths.branches(run.id, after))} label="the forks">
       {(list) => <Choices run={run} list={list} />}
     </Loaded>
   );

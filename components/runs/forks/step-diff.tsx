@@ -6,7 +6,7 @@ import { Notice } from '@/components/ui/notice';
 import { Loaded } from '@/components/ui/states';
 import type { Readable } from '@/lib/api/client';
 import type { StepDiff } from '@/lib/api/runs/forks';
-import { useStepDiff } from '@/lib/client/runs/runs';
+import { useApi } from '@/lib/client/use-api';
 
 const MISSING = {
   both: 'Prompts were not recorded',
@@ -94,7 +94,7 @@ function Part({ label, changes, more }: StepDiff['parts'][number]): ReactNode {
 
 export function StepDiffView({ path }: { path: Readable<StepDiff> }): ReactNode {
   return (
-    <Loaded query={useStepDiff(path)} label="the differences">
+    <Loaded query={useApi(path)} label="the differences">
       {({ parts, promptMissing }) => (
         <>
           {promptMissing && (

@@ -9,7 +9,6 @@ export function StepLink({ step, run }: StepProps): ReactNode {
   return (
     <Link
       href={paths.run(run.id, { seq: step.seq })}
-      prefetch={false}
       className="flex min-h-11 min-w-0 gap-2.5 px-3 py-2.5 text-sm -outline-offset-2 hover:bg-page"
     >
       <span className="max-sm:hidden">

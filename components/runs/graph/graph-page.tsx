@@ -1,6 +1,4 @@
 'use client';
-/** What each step of a run rests on. The selection lives in the address, as the timeline's does. */
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Waypoints } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
@@ -11,8 +9,8 @@ import { graphPaths } from '@/lib/api/addresses';
 import type { GraphView } from '@/lib/api/runs/graph-answers';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { formatCount } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
 import { graphParams } from '@/lib/client/runs/run-params';
+import { useApi } from '@/lib/client/use-api';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { GRADES } from '@/lib/domain/runs/graph/steps';
 import { Canvas, LineSample, type Select } from './canvas';
@@ -47,9 +45,8 @@ function Legend({ view: { n, nodes } }: { view: GraphView }): ReactNode {
 
 function RunGraph({ run: { id, state } }: { run: RunDetail }): ReactNode {
   const [params, setParams] = useQueryStates(graphParams);
-  const query = useQuery({
-    ...apiQuery(graphPaths.view(id, params)),
-    placeholderData: keepPreviousData,
+  const query = useApi(graphPaths.view(id, params), {
+    keepPrevious: true,
     refetchInterval: ({ state: { data } }) => (state !== 'closed' || data?.completeness === 'prefix') && REFRESH_MS,
   });
   const select: Select = (step, source) =>

@@ -1,5 +1,3 @@
-/** The selected step with its edges, or the selected edge with the value at each end. */
-import { useQuery } from '@tanstack/react-query';
 import { ArrowLeft, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
@@ -12,7 +10,7 @@ import { paths } from '@/lib/api/paths';
 import type { Payload } from '@/lib/api/payload';
 import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { formatCount } from '@/lib/client/format';
-import { apiQuery } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import type { Edge } from '@/lib/domain/runs/graph/steps';
 import { LineSample, type Select } from './canvas';
 import { GRADE_LOOKS, nameOf, placeOf, RELATION_WORDS, ROLE_LOOKS } from './words';
@@ -29,7 +27,7 @@ const nodeAt = ({ nodes }: GraphView, idx: number): GraphNode => nodes.find((nod
 
 function TimelineLink({ node, children }: { node: GraphNode; children: ReactNode }): ReactNode {
   return (
-    <Link href={paths.run(node.run, { seq: node.seq })} prefetch={false} className="link">
+    <Link href={paths.run(node.run, { seq: node.seq })} className="link">
       {children}
     </Link>
   );
@@ -59,7 +57,7 @@ function End({
 }
 
 function EdgeDetail({ id, view, step, edge }: SelectionProps & { edge: Edge }): ReactNode {
-  const query = useQuery(apiQuery(graphPaths.edge(id, edge.consumer, edge.source)));
+  const query = useApi(graphPaths.edge(id, edge.consumer, edge.source));
   return (
     <>
       <p className="text-muted">{GRADE_LOOKS[edge.grade].meaning}</p>

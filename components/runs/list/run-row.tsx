@@ -31,7 +31,6 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
     <li>
       <Link
         href={runHref(run)}
-        prefetch={false}
         className={`grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 px-4 py-2.5 -outline-offset-2 hover:bg-page ${COLUMNS} md:py-2`}
       >
         <span className="col-start-1 row-start-1 truncate font-medium">
@@ -81,7 +80,6 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
       {workflow && (
         <Link
           href={paths.run(workflow.id)}
-          prefetch={false}
           className="flex items-center gap-1.5 px-4 pb-2 text-sm text-muted -outline-offset-2 hover:underline max-md:min-h-11"
         >
           <Workflow className="size-3.5 shrink-0" />

@@ -6,10 +6,9 @@ import { Button } from '@/components/ui/button';
 import { batchPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { FilterText } from '@/lib/api/runs/runs';
-import { useMe } from '@/lib/client/access/me';
+import { useMay } from '@/lib/client/access/me';
 import { post } from '@/lib/client/request';
 import { useNavigate } from '@/lib/client/use-navigate';
-import { may } from '@/lib/domain/access/roles';
 
 /** Leads to a preview of every match, on every page of the list. */
 export function StartBatch({ filter }: { filter: FilterText }): ReactNode {
@@ -18,7 +17,7 @@ export function StartBatch({ filter }: { filter: FilterText }): ReactNode {
     mutationFn: () => post(batchPaths.list(filter)),
     onSuccess: ({ id }) => navigate(paths.batch(id)),
   });
-  if (!may(useMe().role, 'finish')) return null;
+  if (!useMay('finish')) return null;
   return (
     <>
       <Button size="sm" busy={isPending} onClick={() => mutate()}>

@@ -9,13 +9,14 @@ import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { Pager } from '@/components/ui/pager';
 import { Loaded } from '@/components/ui/states';
+import { runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import { STORY_ROWS } from '@/lib/api/runs/paging';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
 import { storyParams } from '@/lib/client/runs/run-params';
-import { useStory } from '@/lib/client/runs/runs';
 import { turnsOf } from '@/lib/client/runs/story-turns';
+import { useApi } from '@/lib/client/use-api';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 import { Turn } from './turn';
 
@@ -32,7 +33,7 @@ function WentOn({ run, latest }: { run: RunDetail; latest: Step[] }): ReactNode 
       {latest.map(({ seq, title, call }) => (
         <p key={seq}>
           {call === 'model' ? 'Last answer: ' : 'Last call: '}
-          <Link href={paths.story(run.id, { seq })} prefetch={false} scroll={false} className="link">
+          <Link href={paths.story(run.id, { seq })} scroll={false} className="link">
             <VisibleText text={title} />
           </Link>
         </p>
@@ -46,7 +47,7 @@ function Turns({ run }: { run: RunDetail }): ReactNode {
   useHotkeys({ j: () => moveFocus(LINES, 1), k: () => moveFocus(LINES, -1) });
   return (
     <div className="flex w-full max-w-4xl flex-col gap-4">
-      <Loaded query={useStory(run.id, from, seq)} label="the story">
+      <Loaded query={useApi(runPaths.story(run.id, from, seq), { keepPrevious: true })} label="the story">
         {(story) => (
           <>
             <WentOn run={run} latest={story.latest} />

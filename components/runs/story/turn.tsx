@@ -38,7 +38,6 @@ function Line({ run, step, verb, icon: Icon, current, children }: LineProps): Re
       <Link
         ref={link}
         href={paths.run(run.id, { seq: step.seq })}
-        prefetch={false}
         data-seq={step.seq}
         aria-label={`Raw events of step ${step.seq}`}
         title="Raw events"
@@ -123,7 +122,7 @@ export function Turn({ run, entries, seq }: { run: RunDetail; entries: TurnEntri
           {model && <VisibleText text={` · ${model}`} />}
         </span>
         {heading?.branch && (
-          <Link href={paths.forks(run.id, { branch: step.seq })} prefetch={false} className="link">
+          <Link href={paths.forks(run.id, { branch: step.seq })} className="link">
             Compare
           </Link>
         )}

@@ -8,15 +8,17 @@ import { ButtonLink } from '@/components/ui/button';
 import { classes } from '@/components/ui/classes';
 import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
+import { runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { RunItem } from '@/lib/api/runs/runs';
 import { formatDuration } from '@/lib/client/format';
-import { useLanes } from '@/lib/client/runs/use-branches';
+import { BRANCH_POLL_MS } from '@/lib/client/runs/runs';
+import { useApi } from '@/lib/client/use-api';
 
 function Lane({ run, from, span }: { run: RunItem; from: number; span: number }): ReactNode {
   const percent = (ms: number): string => `${(98 * ms) / span}%`;
   return (
-    <Link href={paths.run(run.id)} prefetch={false} className="block px-3 py-2 text-sm -outline-offset-2 hover:bg-page">
+    <Link href={paths.run(run.id)} className="block px-3 py-2 text-sm -outline-offset-2 hover:bg-page">
       <span className="flex items-center gap-2">
         <span className="min-w-0 flex-1 truncate font-medium">
           <VisibleText text={run.name} />
@@ -44,7 +46,9 @@ function Lane({ run, from, span }: { run: RunItem; from: number; span: number })
 }
 
 export function Lanes({ id, seq }: { id: string; seq: number }): ReactNode {
-  const query = useLanes(id, seq);
+  const query = useApi(runPaths.lanes(id, seq), {
+    refetchInterval: ({ state }) => !!state.data?.lanes.some(({ run }) => run.state !== 'closed') && BRANCH_POLL_MS,
+  });
   return (
     <Loaded query={query} label="the branches">
       {({ lanes, next }) => {

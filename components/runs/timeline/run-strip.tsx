@@ -1,10 +1,11 @@
 /** The whole run in one strip, with a scrubber that shows its state after any event. */
 import type { MouseEvent, ReactNode, Ref } from 'react';
 import { QueryError } from '@/components/ui/states';
+import { runPaths } from '@/lib/api/addresses';
 import type { Outline, StateAt, Stretch } from '@/lib/api/runs/inspect';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { countOf, formatCount, formatDuration } from '@/lib/client/format';
-import { useOutline } from '@/lib/client/runs/runs';
+import { useApi } from '@/lib/client/use-api';
 import { useTyped } from '@/lib/client/use-typed';
 import { humanize } from '@/lib/domain/text';
 
@@ -99,7 +100,7 @@ interface RunStripProps {
 }
 
 export function RunStrip({ run, position, state, scrubber, onScrub, onSelect }: RunStripProps): ReactNode {
-  const outline = useOutline(run.id);
+  const outline = useApi(runPaths.outline(run.id));
   const [value, setValue] = useTyped(position ?? run.length - 1, onScrub, 30);
   const shown = position !== null && state ? state : { ...run, seq: run.length - 1, at: run.lastAt };
   return (

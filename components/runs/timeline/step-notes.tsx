@@ -10,7 +10,7 @@ import type { StepDetail } from '@/lib/api/runs/timeline';
 
 export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'actor'>): ReactNode {
   const linkTo = (seq: number, runId = run.id): ReactNode => (
-    <Link href={paths.run(runId, { seq })} prefetch={false} scroll={false} className="link font-medium">
+    <Link href={paths.run(runId, { seq })} scroll={false} className="link font-medium">
       step {seq}
       {runId !== run.id && ' of another run'}
     </Link>

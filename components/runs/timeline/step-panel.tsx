@@ -14,9 +14,8 @@ import { ExactTime } from '@/components/ui/time';
 import { paths } from '@/lib/api/paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import type { StepDetail } from '@/lib/api/runs/timeline';
-import { useMe } from '@/lib/client/access/me';
+import { useMay } from '@/lib/client/access/me';
 import { formatCount, formatDuration } from '@/lib/client/format';
-import { may } from '@/lib/domain/access/roles';
 import { isPending } from '@/lib/domain/runs/step-outcome';
 import { Lanes } from './lanes';
 import { StepNotes } from './step-notes';
@@ -58,8 +57,8 @@ function RawEvents({ events }: Pick<StepDetail, 'events'>): ReactNode {
 }
 
 function WriteLink({ step, run }: StepProps): ReactNode {
-  const { role } = useMe();
-  const waiting = isPending(step.outcome) && run.state === 'parked' && may(role, 'resolve');
+  const mayResolve = useMay('resolve');
+  const waiting = isPending(step.outcome) && run.state === 'parked' && mayResolve;
   return (
     <ButtonLink
       href={paths.resolve(run.id, step.seq)}
@@ -75,8 +74,8 @@ function WriteLink({ step, run }: StepProps): ReactNode {
 
 export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail }): ReactNode {
   const { step, passages, payloads, tool, idempotencyKey, requestHash } = detail;
-  const { role } = useMe();
-  const forkable = run.program && !run.parent && step.seq > 0 && run.state !== 'in_flight' && may(role, 'resolve');
+  const mayResolve = useMay('resolve');
+  const forkable = run.program && !run.parent && step.seq > 0 && run.state !== 'in_flight' && mayResolve;
   return (
     <>
       {(step.call !== 'model' || step.outcome === 'open') && (

@@ -68,11 +68,7 @@ function Heading({ step: { heading, seq }, run }: StepProps): ReactNode {
         )}
       </span>
       {heading.branch && (
-        <Link
-          href={paths.forks(run.id, { branch: seq })}
-          prefetch={false}
-          className="link flex h-full items-center text-muted"
-        >
+        <Link href={paths.forks(run.id, { branch: seq })} className="link flex h-full items-center text-muted">
           Compare
         </Link>
       )}

@@ -8,11 +8,13 @@ import { Button } from '@/components/ui/button';
 import { classes } from '@/components/ui/classes';
 import { Notice } from '@/components/ui/notice';
 import { Loaded, QueryError } from '@/components/ui/states';
+import { runPaths } from '@/lib/api/addresses';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { countOf } from '@/lib/client/format';
 import { timelineParams } from '@/lib/client/runs/run-params';
-import { useAttempts, useStateAt, useStep } from '@/lib/client/runs/runs';
+import { useStateAt, useStep } from '@/lib/client/runs/runs';
 import { knownAttempt } from '@/lib/client/runs/timeline-window';
+import { useApi } from '@/lib/client/use-api';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { AttemptPicker, AttemptStory } from './attempt-picker';
 import { FoundSteps } from './found-steps';
@@ -29,7 +31,7 @@ const SHEET =
 function Inspector({ run }: { run: RunDetail }): ReactNode {
   const [{ attempt: asked, seq, at, q, only, follow }, setParams] = useQueryStates(timelineParams);
   const attempt = knownAttempt(asked, run.attempts);
-  const attempts = useAttempts(run.id, attempt ?? Math.max(run.attempts, 1));
+  const attempts = useApi(runPaths.attempts(run.id, attempt ?? Math.max(run.attempts, 1)), { keepPrevious: true });
   const chosen = attempts.data?.attempts.find(({ number }) => number === attempt);
   const detail = useStep(run.id, seq);
   const shown = seq === null ? undefined : detail.data?.step;

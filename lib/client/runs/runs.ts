@@ -1,14 +1,15 @@
 /** The queries of the run pages. */
-import { keepPreviousData, type UseQueryResult, useQueries, useQuery, useQueryClient } from '@tanstack/react-query';
+import { type UseQueryResult, useQueries, useQueryClient } from '@tanstack/react-query';
 import { runPaths } from '@/lib/api/addresses';
 import type { Readable } from '@/lib/api/client';
-import type { BranchList, PathComparison, StepDiff } from '@/lib/api/runs/forks';
-import type { AttemptGrid, FoundSteps, Outline, StateAt, Story } from '@/lib/api/runs/inspect';
+import type { PathComparison } from '@/lib/api/runs/forks';
+import type { FoundSteps, StateAt } from '@/lib/api/runs/inspect';
 import { WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { RunStats } from '@/lib/api/runs/run-stats';
-import type { FilterText, RunDetail, RunList } from '@/lib/api/runs/runs';
-import type { AttemptPage, Step, StepDetail, StepWindow } from '@/lib/api/runs/timeline';
+import type { FilterText, RunList } from '@/lib/api/runs/runs';
+import type { Step, StepDetail, StepWindow } from '@/lib/api/runs/timeline';
 import { apiQuery, keyOf } from '@/lib/client/query';
+import { useApi } from '@/lib/client/use-api';
 import { changesThings } from '@/lib/domain/driving/calls';
 
 /** Steps that have left the screen are soon forgotten, so memory does not grow with the distance scrolled. */
@@ -20,28 +21,18 @@ const STATS_PAUSE_MS = 3000;
 
 export function useRunList(filter: FilterText, cursor: string | null, live: boolean): UseQueryResult<RunList> {
   const indexed = Boolean(filter.q || filter.tool || filter.agent || filter.label);
-  return useQuery({
-    ...apiQuery(runPaths.list(filter, cursor)),
-    placeholderData: keepPreviousData,
+  return useApi(runPaths.list(filter, cursor), {
+    keepPrevious: true,
     refetchInterval: live && indexed && INDEX_POLL_MS,
   });
 }
 
 /** It trails the list, which last changed at `listedAt`. */
 export function useRunStats(filter: FilterText, listedAt: number): UseQueryResult<RunStats> {
-  return useQuery({
-    ...apiQuery(runPaths.stats(filter)),
-    placeholderData: keepPreviousData,
+  return useApi(runPaths.stats(filter), {
+    keepPrevious: true,
     refetchInterval: ({ state }) => state.dataUpdatedAt < listedAt + INDEX_POLL_MS && !state.error && STATS_PAUSE_MS,
   });
-}
-
-export function useRun(id: string): UseQueryResult<RunDetail> {
-  return useQuery(apiQuery(runPaths.run(id)));
-}
-
-export function useAttempts(id: string, around: number): UseQueryResult<AttemptPage> {
-  return useQuery({ ...apiQuery(runPaths.attempts(id, around)), placeholderData: keepPreviousData });
 }
 
 /**
@@ -70,49 +61,30 @@ const isFinal = ({ outcome, call }: Step): boolean => outcome !== 'open' && !(ca
 
 /** While another step loads, the last one stays, marked as a placeholder. */
 export function useStep(id: string, seq: number | null): UseQueryResult<StepDetail> {
-  return useQuery({
-    ...apiQuery(runPaths.step(id, seq ?? 0)),
+  return useApi(runPaths.step(id, seq ?? 0), {
     ...BRIEFLY,
     enabled: seq !== null,
-    placeholderData: keepPreviousData,
+    keepPrevious: true,
     staleTime: ({ state }) => (state.data && isFinal(state.data.step) ? 'static' : 0),
   });
 }
 
-export function useBranches(id: string, after: number | null): UseQueryResult<BranchList> {
-  return useQuery(apiQuery(runPaths.branches(id, after)));
-}
-
-export function useComparison(path: Readable<PathComparison> | undefined): UseQueryResult<PathComparison> {
-  return useQuery({ ...apiQuery(path ?? ('' as Readable<PathComparison>)), enabled: path !== undefined });
-}
-
-export function useStepDiff(path: Readable<StepDiff>): UseQueryResult<StepDiff> {
-  return useQuery(apiQuery(path));
-}
-
-export function useOutline(id: string): UseQueryResult<Outline> {
-  return useQuery(apiQuery(runPaths.outline(id)));
-}
-
 export function useStateAt(id: string, seq: number | null): UseQueryResult<StateAt> {
-  return useQuery({
-    ...apiQuery(runPaths.state(id, seq ?? 0)),
+  return useApi(runPaths.state(id, seq ?? 0), {
     ...BRIEFLY,
     enabled: seq !== null,
-    placeholderData: keepPreviousData,
+    keepPrevious: true,
     staleTime: 'static',
   });
 }
 
 export function useFoundSteps(id: string, what: Parameters<typeof runPaths.find>[1]): UseQueryResult<FoundSteps> {
-  return useQuery({ ...apiQuery(runPaths.find(id, what)), ...BRIEFLY, placeholderData: keepPreviousData });
+  return useApi(runPaths.find(id, what), { ...BRIEFLY, keepPrevious: true });
 }
 
-export function useStory(id: string, from: number | null, seq: number | null): UseQueryResult<Story> {
-  return useQuery({ ...apiQuery(runPaths.story(id, from, seq)), placeholderData: keepPreviousData });
+export function useComparison(path: Readable<PathComparison> | undefined): UseQueryResult<PathComparison> {
+  return useApi(path ?? ('' as Readable<PathComparison>), { enabled: path !== undefined });
 }
 
-export function useAttemptGrid(id: string, from: number, attempt: number): UseQueryResult<AttemptGrid> {
-  return useQuery({ ...apiQuery(runPaths.grid(id, from, attempt)), placeholderData: keepPreviousData });
-}
+/** A run's live feed does not carry its branches' changes, so a view of them asks again this often. */
+export const BRANCH_POLL_MS = 1500;
