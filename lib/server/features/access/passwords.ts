@@ -1,27 +1,26 @@
 /** Passwords: hashed by better-auth's scrypt, never inside a transaction, and guessed only a few times. */
 import { hashPassword, verifyPassword } from 'better-auth/crypto';
 import { and, eq, lt, min, type SQL, sql, sum } from 'drizzle-orm';
+import pLimit from 'p-limit';
 import { LIMITS } from '@/lib/domain/limits';
 import { type Refusal, tooMany } from '@/lib/domain/refusal';
 import { userActor } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { subscriberOf } from '@/lib/server/platform/address';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
-import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { changeAccess } from './change-access';
 import type { User } from './sessions';
 import { accounts, links, passwordTries, sessions, users } from './tables';
 
 const TRIES = LIMITS.wrongPasswords;
 
-const turns = new OneAtATime();
-let waiting = 0;
+const hashes = pLimit(1);
 
 /** One hash takes 32 MB and a whole core, so they run one at a time. */
 function inTurn<Result>(hashing: () => Promise<Result>): Promise<Result> {
-  if (waiting === LIMITS.passwordsWaiting) throw tooMany('Too many people are signing in. Try again in a moment.', 5);
-  waiting++;
-  return turns.run('hash', hashing).finally(() => waiting--);
+  const waiting = hashes.activeCount + hashes.pendingCount;
+  if (waiting >= LIMITS.passwordsWaiting) throw tooMany('Too many people are signing in. Try again in a moment.', 5);
+  return hashes(hashing);
 }
 
 export const hashNewPassword = (password: string): Promise<string> => inTurn(() => hashPassword(password));

@@ -1,6 +1,7 @@
 /** The declarations in force, and every earlier version. A recorded call is always judged by the one it was made under. */
 import { desc, eq } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import type { ToolIntentExtra } from '@/lib/api/driving/sdk';
 import { needsApproval } from '@/lib/domain/cases/casework';
 import type { EventNote } from '@/lib/domain/log/event-note';
@@ -11,7 +12,6 @@ import { printJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { toolVersions } from '@/lib/server/ledger/tables';
 import type { Database } from '@/lib/server/platform/db/database';
-import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { comparableName } from './declaration-checks';
 import { type DeclarationSet, publishDeclarations, readNewerSet, storeVersion } from './declaration-sets';
 import { type Tool, toolFrom } from './tool';
@@ -78,7 +78,7 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
   /** The number of the last set that every listener has heard of. */
   let announced = inForce.number;
   const listeners: (() => Promise<void>)[] = [];
-  const refreshes = new OneAtATime();
+  const refreshes = pLimit(1);
   const versions = new LRUCache<string, Tool>({ max: inForce.tools.length + 2000 });
   for (const tool of inForce.tools) versions.set(tool.version, tool);
   const formerByTool = new WeakMap<Tool, Tool[]>();
@@ -174,7 +174,7 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
     formerRules,
     consoleFor: async (name, note) => (await ofIntent(name, note))?.console,
     approvalRule,
-    refresh: () => refreshes.run('declarations', adoptNewest),
+    refresh: () => refreshes(adoptNewest),
     onChange: (listener) => void listeners.push(listener),
   };
 }
