@@ -58,18 +58,18 @@ class WriteWatch {
 
 /** What to record of an error, or nothing if the recorder is to judge it. */
 function reportError(error: unknown, { effect, signal }: CurrentCall, watch: WriteWatch): Report | undefined {
-  const told = { failure: messageOf(error), declined: true, extra: { told_model: true } };
+  const declinedForModel = { failure: messageOf(error), declined: true, extra: { told_model: true } };
   if (watch.began) return undefined;
   // LangGraph runs a paused tool again from its start, so pausing is the tool's word that it has done nothing yet.
   if (isGraphBubbleUp(error))
     return { failure: 'The tool paused, to be run again when the thread resumes.', retry: true };
-  if (error instanceof RefusedInput || watch.failure?.inputRefused) return told;
+  if (error instanceof RefusedInput || watch.failure?.inputRefused) return declinedForModel;
   if (effect === 'write' || isDeclined(error) || signal.aborted) return undefined;
   // A read stays open while a run inside it waits for a person, since it has not failed.
   if (effect === 'read' && isStoppedAtCase(drydockError(error))) return undefined;
   // An inner agent or workflow has stopped, and its own run says why. The call is made again to go on with it.
   if (drydockError(error)) return { failure: messageOf(error), retry: true, declined: false, cause: error };
-  if (ToolInvocationError.isInstance(error)) return told;
+  if (ToolInvocationError.isInstance(error)) return declinedForModel;
   return effect === 'read' ? undefined : { failure: messageOf(error), retry: true, declined: false };
 }
 

@@ -15,25 +15,25 @@ export async function commitIn(tx: Transaction, changes: readonly Change[]): Pro
 /** Characters of envelope after which a batch takes no more changes. */
 const BATCH_SIZE = 2_000_000;
 
-/** Resolves once the change is on disk: true, or false if the run had moved on or lost a claim, and nothing was written. */
+/** Resolves once the change is on disk: true, or false if the run had moved on or lost its place, and nothing was written. */
 export type Commit = (change: Change) => Promise<boolean>;
 
 type Waiting = { change: Change; resolve(moved: boolean): void; reject(error: unknown): void };
 
-/** The identities and shared keys among whose writes this change claims a place. */
-const claimsOf = ({ writes }: Change): string[] =>
+/** The identities and shared keys among whose writes this change takes a place. */
+const contestedBy = ({ writes }: Change): string[] =>
   writes.flatMap(({ nth, identity, sharedKey }) => (nth === undefined ? [] : [identity ?? [], sharedKey ?? []].flat()));
 
-/** Takes the next batch out of `waiting`. Of two changes that claim one identity, the later waits for another batch. */
+/** Takes the next batch out of `waiting`. Of two changes that write one identity, the later waits for another batch. */
 function takeBatch(waiting: Waiting[]): Waiting[] {
-  const [batch, claimed] = [[] as Waiting[], new Set<string>()];
+  const [batch, taken] = [[] as Waiting[], new Set<string>()];
   let size = 0;
   for (const next of waiting.splice(0)) {
-    const claims = claimsOf(next.change);
-    if (size > BATCH_SIZE || claims.some((claim) => claimed.has(claim))) waiting.push(next);
+    const names = contestedBy(next.change);
+    if (size > BATCH_SIZE || names.some((name) => taken.has(name))) waiting.push(next);
     else {
       batch.push(next);
-      for (const claim of claims) claimed.add(claim);
+      for (const name of names) taken.add(name);
       for (const event of next.change.events) size += event.envelope.length;
     }
   }
@@ -57,7 +57,7 @@ export function groupCommit(database: Database): Commit {
         for (const [id] of await database.query<[string]>(text, values)) moved.add(id);
         for (const { change, resolve } of batch) resolve(moved.has(change.run.id));
       } catch (error) {
-        // Nothing of the batch was written. On the next try the statement sees the other server's claim.
+        // Nothing of the batch was written. On the next try the statement sees the other server's write.
         if (isLostRace(error)) waiting.unshift(...batch);
         else for (const { reject } of batch) reject(error);
       }

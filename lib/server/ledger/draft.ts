@@ -114,7 +114,7 @@ export class Draft {
     this.cached.add({ envelope, note }, text.length);
   }
 
-  /** Adds a row to the table of writes, or sets these columns of one. With `nth`, the commit claims that place for it. */
+  /** Adds a row to the table of writes, or sets these columns of one. With `nth`, the commit takes that place for it. */
   saveWrite(change: WriteChange): void {
     this.writes.set(placeKey(change), { ...this.writes.get(placeKey(change)), ...change });
   }

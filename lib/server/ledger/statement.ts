@@ -1,7 +1,7 @@
 /**
  * The one statement that writes the ledger. A run's row moves only from the version that its change was based on, and
  * its events go in only if it moved: so head and lease are checked by the commit itself. Nor does it move if
- * another write has taken the place that its own write claims, or if it is a branch of a run that has ended. It returns
+ * another write has taken the place that its own write asks for, or if it is a branch of a run that has ended. It returns
  * the runs that moved.
  */
 import type { Attempt } from '@/lib/domain/driving/attempts';
@@ -65,10 +65,10 @@ const TABLES = [
 ];
 
 /**
- * The runs whose new write must be ruled on again. Place 0 is claimed on the assumption that there is no earlier write
- * at all. Two claims at one moment meet in the unique indexes instead.
+ * The runs whose new write must be ruled on again. Place 0 is asked for on the assumption that there is no earlier write
+ * at all. Two writes that ask at one moment meet in the unique indexes instead.
  */
-const LOST_CLAIMS = `select "by" from change where
+const LOST_PLACES = `select "by" from change where
   nth is not null and exists (
     select from writes where identity = change.identity and (change.nth = 0 or nth >= change.nth) offset 0)
   or nth is not null and "sharedKey" is not null and exists (
@@ -82,7 +82,7 @@ const LOST_CLAIMS = `select "by" from change where
  */
 function textFor(counts: readonly number[], hasWrites: boolean): string {
   let parameter = 0;
-  const condition = hasWrites ? `where id <> all (array(${LOST_CLAIMS}))` : '';
+  const condition = hasWrites ? `where id <> all (array(${LOST_PLACES}))` : '';
   const parts = TABLES.flatMap(({ types, from }, at) => {
     if (counts[at] === 0) return [];
     if (counts[at] === 1) return from(`(select ${types.map((type) => `$${++parameter}::${type}`)})`, condition);
@@ -120,7 +120,7 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     if (retired) tables[2].push([id, retired.number, JSON.stringify(retired)]);
   }
   const counts = tables.map((rows) => Math.min(rows.length, 2));
-  // In one order everywhere, so that two servers' claims cannot deadlock.
+  // In one order everywhere, so that two servers' writes cannot deadlock.
   const writes = changes
     .flatMap(({ run, writes }) => writes.map((write) => ({ ...write, by: run.id, parent: run.head?.parent?.run })))
     .sort((a, b) => ((a.identity ?? '') < (b.identity ?? '') ? -1 : 1));

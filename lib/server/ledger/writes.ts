@@ -22,13 +22,13 @@ export function upsertWrites(source: string, replaced: readonly string[] = []): 
     select ${COLUMNS.map(([field]) => `"${field}"`)} from ${source} on conflict (run_id, seq) do update set ${updates}`;
 }
 
-/** Two commits claimed one place at the same moment, and this one lost. */
+/** Two commits asked for one place at the same moment, and this one lost. */
 export function isLostRace(error: unknown): boolean {
   const { constraint_name, cause } = error as { constraint_name?: string; cause?: unknown };
   return constraint_name?.startsWith('writes_by_') || (cause !== undefined && isLostRace(cause));
 }
 
-/** Stores writes that were not ruled on here and now, and so claim no place: those of an import, a fork or an older store. */
+/** Stores writes that were not ruled on here and now, and so take no place: those of an import, a fork or an older store. */
 export async function storeWrites(db: Db | Transaction, rows: readonly WriteChange[]): Promise<void> {
   const source = `json_to_recordset($1::text::json) as change (${WRITE_ROWS})`;
   const [before = '', after = ''] = upsertWrites(source, ['nth', 'subject']).split('$1');
@@ -92,7 +92,7 @@ export async function writesLike(database: Database, write: Write, unseen: reado
   return [...new Map([...rows, ...crowdedOut].map((row) => [placeKey(row), row])).values()];
 }
 
-/** The place that `write` claims, after those of `earlier` that share its identity or its key. */
+/** The place that `write` asks for, after those of `earlier` that share its identity or its key. */
 export function nextPlace(write: Write, earlier: readonly Write[]): number {
   const isKin = ({ identity, sharedKey }: Write): boolean =>
     identity === write.identity || (sharedKey !== undefined && sharedKey === write.sharedKey);

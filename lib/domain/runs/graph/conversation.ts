@@ -89,7 +89,7 @@ export class Conversation {
     call.step.execPreds = [request.by.idx];
   }
 
-  /** A retry answers the request that its first try claimed. */
+  /** A retry answers the request that its first try took. */
   inherit(call: Call, first: Call): void {
     call.request ??= first.request;
     if (call.request?.id) this.byCallId.set(call.request.id, call);

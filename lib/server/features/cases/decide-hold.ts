@@ -93,8 +93,8 @@ export async function decideHold(
   if (verdict === 'send') {
     // It takes a new place, so that an equal write which is asked for at this very moment is seen, or sees this one.
     const { identity, sharedKey, family } = write;
-    const claim = { identity, sharedKey, family, nth: nextPlace(write, rows) };
-    run.saveWrite({ ...place, ...claim, outcome: 'released', releasedAt: Math.ceil(run.now) });
+    const newPlace = { identity, sharedKey, family, nth: nextPlace(write, rows) };
+    run.saveWrite({ ...place, ...newPlace, outcome: 'released', releasedAt: Math.ceil(run.now) });
     run.update({ openPolicy: 'released' });
   } else if (result && resembled) {
     const sameAs = resembled.runId === run.id ? resembled.seq : undefined;

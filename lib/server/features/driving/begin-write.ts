@@ -1,6 +1,6 @@
 /**
  * A write at a new position is made, copied or held. Most writes have no earlier one to be compared with, so the first
- * try assumes that, and claims the first place of its identity. If the commit finds the place taken, the command runs
+ * try assumes that, and asks for the first place of its identity. If the commit finds the place taken, the command runs
  * again and looks.
  */
 import { unseenWrites } from '@/lib/domain/driving/later-turns';
@@ -51,7 +51,7 @@ async function earlierRows(services: Kernel, run: Draft, write: Write, planned: 
     unseen.length === 0 &&
     !calls.hasWrite(note.digest as string) &&
     !write.tries?.some(([, nth]) => nth > 0);
-  // With no claim the commit checks nothing, so only an identity that is private to this run can be taken on trust.
+  // With no place asked for, the commit checks nothing, so only an identity that is private to this run can be taken on trust.
   const trusted = write.nth !== undefined || write.identifiedBy === 'input';
   return likelyFirst && trusted ? [] : writesLike(services.database, write, unseen);
 }

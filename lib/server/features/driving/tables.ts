@@ -19,7 +19,7 @@ export const wakeups = pgTable(
 export const place = { runId: uuid('run_id').notNull(), seq: integer('seq').notNull() };
 export const at = { at: doublePrecision('at').notNull() };
 
-/** A result that an agent offered for a write and the log did not take. It is a claim, never a fact. */
+/** A result that an agent offered for a write and the log did not take. It is unverified, never a fact. */
 export const reports = pgTable(
   'reports',
   {
