@@ -5,7 +5,7 @@ import { Loaded } from '@/components/ui/states';
 import { graphPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import { useApi } from '@/lib/client/use-api';
-import type { WriteInput } from '@/lib/domain/runs/graph/write-sources';
+import type { WriteInput } from '@/lib/domain/runs/graph/shapes';
 import { Section } from './section';
 
 const UNTRACED = {

@@ -1,35 +1,37 @@
-/** An expected "no". Clients branch on `code`; `lib/api/errors.ts` gives each code its HTTP status. */
-export type RefusalCode =
-  | 'bad_request'
-  | 'unauthorized'
-  | 'missing_drive_token'
-  | 'forbidden'
-  | 'invalid_drive_token'
-  | 'client_completion_refused'
-  | 'not_found'
-  | 'unknown_run'
-  | 'unknown_tool'
-  | 'unknown_agent'
-  | 'unknown_graph'
-  | 'request_timeout'
-  | 'lease_held'
-  | 'run_exists'
-  | 'divergence'
-  | 'wrong_state'
-  | 'stale'
-  | 'client_driven_run'
-  | 'needs_reconciliation'
-  | 'still_sleeping'
-  | 'not_a_graph_run'
-  | 'invalid_fork_node'
-  | 'origin_needs_reconciliation'
-  | 'write_replay_hazard'
-  | 'approval_required'
-  | 'payload_too_large'
-  | 'unsupported_event_kind'
-  | 'too_many_requests'
-  | 'model_executor_unavailable'
-  | 'tool_registry_unavailable';
+/** Every kind of expected "no", with its HTTP status. Clients branch on the code. */
+export const STATUS_OF = {
+  bad_request: 400,
+  unauthorized: 401,
+  missing_drive_token: 401,
+  forbidden: 403,
+  invalid_drive_token: 403,
+  client_completion_refused: 403,
+  not_found: 404,
+  unknown_run: 404,
+  unknown_tool: 404,
+  unknown_agent: 404,
+  unknown_graph: 404,
+  request_timeout: 408,
+  lease_held: 409,
+  run_exists: 409,
+  divergence: 409,
+  wrong_state: 409,
+  stale: 409,
+  client_driven_run: 409,
+  needs_reconciliation: 409,
+  still_sleeping: 409,
+  not_a_graph_run: 409,
+  invalid_fork_node: 409,
+  origin_needs_reconciliation: 409,
+  write_replay_hazard: 409,
+  approval_required: 409,
+  payload_too_large: 413,
+  unsupported_event_kind: 422,
+  too_many_requests: 429,
+  model_executor_unavailable: 503,
+  tool_registry_unavailable: 503,
+} as const;
+export type RefusalCode = keyof typeof STATUS_OF;
 
 /** What is wrong with one field of a request or form. `path` reads like `$.lines[2].sku`. */
 export interface Problem {

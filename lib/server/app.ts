@@ -1,8 +1,8 @@
 /** Everything but the pages: the list of routes, and the one place where a refusal becomes an HTTP answer. */
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { type ErrorBody, STATUS_OF } from '@/lib/api/errors';
-import { isRefusal, Refusal } from '@/lib/domain/refusal';
+import type { ErrorBody } from '@/lib/api/errors';
+import { isRefusal, Refusal, STATUS_OF } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
 import { accessRoutes } from '@/lib/server/features/access/routes';
 import { sessionRoutes } from '@/lib/server/features/access/session-routes';

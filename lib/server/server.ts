@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { stripBasePath } from '@/lib/server/platform/http/base-path';
-import { endingOn, readiness } from '@/lib/server/platform/http/draining';
+import { readiness } from '@/lib/server/platform/http/draining';
 import { offerInProcess } from '@/lib/server/platform/http/in-process';
 import { pageListener } from '@/lib/server/platform/pages/pages';
 import { APP_PATHS, createApp } from './app';
@@ -24,7 +24,6 @@ const HANDOVER_MS = 2000;
 const CLOSING_GRACE_MS = 6000;
 
 const READY_PATH = /^\/readyz(?:\?|$)/;
-const FEED_PATH = /^\/api\/live(?:\?|$)/;
 
 function localUrl({ address, family, port }: AddressInfo): string {
   if (address === '0.0.0.0' || address === '::') return `http://127.0.0.1:${port}`;
@@ -35,17 +34,15 @@ export async function listen(services: Services): Promise<Listening> {
   const app = createApp(services);
   offerInProcess((request) => app.fetch(request, { services }));
   const { signal: draining } = services.draining;
-  const answer = (request: Request, node: unknown): Response | Promise<Response> => {
+  const api = getRequestListener((request, node) => {
     const { incoming, outgoing } = node as HttpBindings;
     return app.fetch(request, { services, incoming, outgoing });
-  };
-  const api = getRequestListener(answer);
-  const feed = getRequestListener(async (request, node) => endingOn(draining, await answer(request, node)));
+  });
   const ready = getRequestListener(() => readiness(services));
   const pages = pageListener(services);
 
   function listenerFor(url: string): typeof pages {
-    if (APP_PATHS.test(url)) return FEED_PATH.test(url) ? feed : api;
+    if (APP_PATHS.test(url)) return api;
     return READY_PATH.test(url) ? ready : pages;
   }
 

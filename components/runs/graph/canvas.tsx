@@ -4,7 +4,8 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { classes } from '@/components/ui/classes';
 import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { layOut, NODE } from '@/lib/client/runs/graph-layout';
-import type { Edge, Grade } from '@/lib/domain/runs/graph/steps';
+import type { Grade } from '@/lib/domain/runs/graph/grades';
+import type { Edge } from '@/lib/domain/runs/graph/shapes';
 import { GRADE_LOOKS, nameOf, placeOf, ROLE_LOOKS } from './words';
 
 export type Select = (step: GraphNode | null, source?: number) => void;

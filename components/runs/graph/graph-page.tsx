@@ -12,7 +12,7 @@ import { formatCount } from '@/lib/client/format';
 import { graphParams } from '@/lib/client/runs/run-params';
 import { useApi } from '@/lib/client/use-api';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
-import { GRADES } from '@/lib/domain/runs/graph/steps';
+import { GRADES } from '@/lib/domain/runs/graph/grades';
 import { Canvas, LineSample, type Select } from './canvas';
 import { Caveats, Ranking } from './ranking';
 import { Selection } from './selection';

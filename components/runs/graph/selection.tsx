@@ -11,7 +11,7 @@ import type { Payload } from '@/lib/api/payload';
 import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { formatCount } from '@/lib/client/format';
 import { useApi } from '@/lib/client/use-api';
-import type { Edge } from '@/lib/domain/runs/graph/steps';
+import type { Edge } from '@/lib/domain/runs/graph/shapes';
 import { LineSample, type Select } from './canvas';
 import { GRADE_LOOKS, nameOf, placeOf, RELATION_WORDS, ROLE_LOOKS } from './words';
 

@@ -1,7 +1,8 @@
 /** The graph's terms in plain words. */
 import { Box, Eye, type LucideIcon, PenLine, Repeat, Sparkle, Wrench } from 'lucide-react';
 import type { GraphNode } from '@/lib/api/runs/graph-answers';
-import type { Grade, Relation } from '@/lib/domain/runs/graph/steps';
+import type { Grade } from '@/lib/domain/runs/graph/grades';
+import type { Relation } from '@/lib/domain/runs/graph/shapes';
 
 /** A grade is told by its line, so that it needs no colour. */
 export const GRADE_LOOKS: Record<Grade, { label: string; dashes: string | undefined; meaning: string }> = {

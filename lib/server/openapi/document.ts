@@ -1,10 +1,10 @@
 /** The OpenAPI 3.1 document. A test holds its routes and permissions to the server's, and real answers to its schemas. */
 import { z } from 'zod';
-import { STATUS_OF } from '@/lib/api/errors';
 import type { Route } from '@/lib/api/route';
 import { BY_TAG } from '@/lib/api/routes';
 import { progress } from '@/lib/api/vocabulary';
 import { may, ROLES } from '@/lib/domain/access/roles';
+import { STATUS_OF } from '@/lib/domain/refusal';
 import { paramsOf } from '@/lib/server/platform/http/serve';
 import { version } from '@/package.json';
 import { type Components, capital, createComponents, inlineSchema } from './schemas';

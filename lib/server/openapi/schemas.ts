@@ -17,6 +17,7 @@ import * as inspect from '@/lib/api/runs/inspect';
 import * as runs from '@/lib/api/runs/runs';
 import * as timeline from '@/lib/api/runs/timeline';
 import { runId } from '@/lib/domain/log/event-schema';
+import { edge, graphRow, graphStep } from '@/lib/domain/runs/graph/shapes';
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -29,7 +30,7 @@ const CONTRACTS = [
   cases,
   caseRequests,
   forks,
-  graph,
+  { edge, graphRow, graphStep, ...graph },
   inspect,
   { payload },
   runs,

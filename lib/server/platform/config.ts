@@ -3,40 +3,9 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '@/lib/domain/limits';
 import { isNetwork } from './address';
-import { type SsoConfig, ssoConfig, ssoFlags } from './sso-settings';
+import { ssoConfig, ssoFlags } from './sso-settings';
 
-export interface Config {
-  host: string;
-  port: number;
-  /** Holds the embedded database. Unused when `databaseUrl` is set. */
-  dataDir: string;
-  databaseUrl: string | undefined;
-  /** Declaration files, or folders of them. */
-  tools: string[];
-  leaseTtlMs: number;
-  retryWindowMs: number;
-  /** How long a case may wait before it is alerted as overdue. */
-  overdueMs: number;
-  /** Holds the signing key and the checkpoints. */
-  auditDir: string;
-  /** 0 for never. */
-  checkpointEveryMs: number;
-  /** Where people reach the console, when that is not the address it listens on. It has no final slash. */
-  publicUrl: string | undefined;
-  /** The path of `publicUrl`, such as `/drydock`, or else empty. */
-  basePath: string;
-  /** Addresses and ranges whose `X-Forwarded-For` is believed. */
-  trustedProxies: string[];
-  /** Requests a second for one token or person. */
-  rateLimit: number;
-  sso: SsoConfig | undefined;
-  adminToken: string | undefined;
-  /** Signs session cookies. Without it, one is made and kept in the database. */
-  sessionSecret: string | undefined;
-  logLevel: string;
-  /** Anyone on this machine may sign in with one click. Only `drydock demo` sets it. */
-  demo: boolean;
-}
+export type Config = ReturnType<typeof readConfig>;
 
 const seconds = z
   .string()
@@ -97,7 +66,7 @@ function auditFolder(databaseUrl: string | undefined): string {
 }
 
 /** `flags` are the command's options as typed, under their camel-case names. */
-export function readConfig(flags: Record<string, unknown>, env: Record<string, string | undefined>): Config {
+export function readConfig(flags: Record<string, unknown>, env: Record<string, string | undefined>) {
   const parsed = settings.safeParse({
     publicUrl: env.DRYDOCK_PUBLIC_URL || undefined,
     ...flags,
@@ -116,22 +85,33 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
   return {
     host: data.host,
     port: data.port,
+    /** Holds the embedded database. Unused when `databaseUrl` is set. */
     dataDir: resolve(data.data),
     databaseUrl: data.DATABASE_URL,
+    /** Declaration files, or folders of them. */
     tools: data.tools,
     leaseTtlMs: data.leaseTtl,
     retryWindowMs: data.retryWindow,
+    /** How long a case may wait before it is alerted as overdue. */
     overdueMs: data.overdueAfter,
+    /** Holds the signing key and the checkpoints. */
     auditDir: resolve(data.auditDir ?? join(data.data, auditFolder(data.DATABASE_URL))),
+    /** 0 for never. */
     checkpointEveryMs: data.checkpointEvery,
+    /** Where people reach the console, when that is not the address it listens on. It has no final slash. */
     publicUrl: data.publicUrl,
+    /** The path of `publicUrl`, such as `/drydock`, or else empty. */
     basePath: data.publicUrl ? pathOf(data.publicUrl) : '',
+    /** Addresses and ranges whose `X-Forwarded-For` is believed. */
     trustedProxies: data.trustProxy,
+    /** Requests a second for one token or person. */
     rateLimit: data.rateLimit,
     sso: ssoConfig(data, data.publicUrl),
     adminToken: data.DRYDOCK_ADMIN_TOKEN,
+    /** Signs session cookies. Without it, one is made and kept in the database. */
     sessionSecret: data.DRYDOCK_SESSION_SECRET,
     logLevel: data.DRYDOCK_LOG_LEVEL,
+    /** Anyone on this machine may sign in with one click. Only `drydock demo` sets it. */
     demo: false,
   };
 }

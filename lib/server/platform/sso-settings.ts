@@ -2,20 +2,7 @@
 import { z } from 'zod';
 import { USER_ROLES, type UserRole } from '@/lib/domain/access/roles';
 
-export interface SsoConfig {
-  issuer: string;
-  clientId: string;
-  /** Absent for a public client. */
-  clientSecret: string | undefined;
-  /** What the sign-in page calls the provider. */
-  name: string | undefined;
-  scopes: string | undefined;
-  groupsClaim: string;
-  groups: { role: UserRole; group: string }[];
-  /** An address that the provider does not vouch for may name a new account. It never opens an existing one. */
-  allowUnverifiedEmail: boolean;
-  redirectUri: string;
-}
+export type SsoConfig = NonNullable<ReturnType<typeof ssoConfig>>;
 
 export const SSO_CALLBACK = '/api/sign-in/sso/callback';
 
@@ -39,7 +26,7 @@ export const ssoFlags = z.object({
   DRYDOCK_OIDC_CLIENT_SECRET: z.string().optional(),
 });
 
-export function ssoConfig(flags: z.output<typeof ssoFlags>, publicUrl: string | undefined): SsoConfig | undefined {
+export function ssoConfig(flags: z.output<typeof ssoFlags>, publicUrl: string | undefined) {
   const { oidcIssuer: issuer, oidcClientId: clientId, oidcRole: mappings } = flags;
   if (!Object.entries(flags).some(([name, value]) => name.startsWith('oidc') && value !== undefined)) return undefined;
   if (!issuer || !clientId || !mappings || !publicUrl) {
@@ -55,7 +42,9 @@ export function ssoConfig(flags: z.output<typeof ssoFlags>, publicUrl: string | 
   return {
     issuer,
     clientId,
+    /** Absent for a public client. */
     clientSecret: flags.DRYDOCK_OIDC_CLIENT_SECRET,
+    /** What the sign-in page calls the provider. */
     name: flags.oidcName,
     scopes: flags.oidcScopes,
     groupsClaim: flags.oidcGroupsClaim ?? 'groups',
@@ -63,6 +52,7 @@ export function ssoConfig(flags: z.output<typeof ssoFlags>, publicUrl: string | 
       const [, role, group] = MAPPING.exec(mapping) as string[];
       return { role: role as UserRole, group: group as string };
     }),
+    /** An address that the provider does not vouch for may name a new account. It never opens an existing one. */
     allowUnverifiedEmail: flags.oidcAllowUnverifiedEmail ?? false,
     redirectUri: publicUrl + SSO_CALLBACK,
   };

@@ -1,7 +1,9 @@
 /** A graph while its log is read. A step can rest only on one that had ended, in a place that it could see. */
 import { clip } from '@/lib/json/clip';
 import type { Part } from './atoms';
-import type { Dependency, Evidence, Gaps, Grade, GraphStep } from './steps';
+import type { Grade } from './grades';
+import type { Evidence } from './shapes';
+import type { Dependency, Gaps, GraphStep } from './steps';
 
 /** One run of a family. Until its fan-out has ended, only it and its own branches can see its results. */
 export interface Lane {

@@ -1,5 +1,7 @@
 /** What a result does not show. These sentences travel with it, wherever it is read. */
-import type { Edge, Gaps, Grade, Graph, ScorableStep } from './steps';
+
+import type { Coverage, Edge } from './shapes';
+import type { Gaps, Graph, ScorableStep } from './steps';
 
 /** Rounded down, so that a share which fails a gate never reads as the gate itself. */
 export const percent = (share: number): string => `${Math.floor(share * 100 + 1e-9)}%`;
@@ -59,10 +61,4 @@ export interface Gates {
   minObserved?: number;
   /** Exactly this density does not. */
   maxRho?: number;
-}
-
-export interface Coverage extends Record<Grade, number> {
-  edges: number;
-  rho: number;
-  observedFraction: number;
 }

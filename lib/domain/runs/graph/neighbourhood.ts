@@ -1,5 +1,5 @@
 /** The part of a graph that fits on a screen, and what one step has to do with the others. */
-import type { Edge } from './steps';
+import type { Edge } from './shapes';
 
 /** The steps that `idx` rests on, and those that rest on it. `edges` are in their consumers' order. */
 export function relativesOf(edges: readonly Edge[], idx: number): { sources: Set<number>; dependants: Set<number> } {

@@ -1,6 +1,7 @@
 /** A report as lines for a terminal. */
 import { percent } from './caveats';
-import type { Report, Row } from './report';
+import type { Report } from './report';
+import type { Row } from './shapes';
 
 const named = ({ idx, agent }: Row): string => `step ${idx} (${agent})`;
 

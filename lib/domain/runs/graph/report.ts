@@ -1,32 +1,9 @@
 /** Coverage, blast scores and the keystone. A score that the gates withhold is null, and never 0. */
-import { type Coverage, caveatsOf, type Gates, withheldBecause } from './caveats';
+import { caveatsOf, type Gates, withheldBecause } from './caveats';
+import { GRADES } from './grades';
 import { reachOf } from './reach';
-import { type Edge, GRADES, type Graph, type GraphStep, type ScorableStep } from './steps';
-
-export interface Row {
-  idx: number;
-  agent: string;
-  kind: ScorableStep['kind'];
-  /** How many other steps rest on it. */
-  reach: number | null;
-  score: number | null;
-}
-
-export interface Summary {
-  state: 'scored' | 'no_score:single_decision' | 'no_score:low_coverage';
-  /** Why there is no score. */
-  withheld: string | null;
-  adapter: string;
-  completeness: Graph['completeness'];
-  n: number;
-  coverage: Coverage;
-  figures: Record<'toolCalls' | 'decisions' | 'agents' | 'depDepth' | 'maxBlastIndeg' | 'maxAuditOutdeg', number>;
-  keystone: Row | null;
-  /** In an agent's loop the keystone is nearly always the first model call, so this often says more. */
-  topToolCall: Row | null;
-  runScore: number | null;
-  notes: string[];
-}
+import type { Coverage, Edge, Row, Summary } from './shapes';
+import type { Graph, GraphStep, ScorableStep } from './steps';
 
 export interface Report<Node extends ScorableStep = GraphStep> extends Summary {
   ranking: Row[];

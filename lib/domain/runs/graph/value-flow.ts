@@ -2,7 +2,8 @@
 import { fingerprint } from '@/lib/json/hash';
 import { eachAtom, eachLeaf, isHidden, type Part } from './atoms';
 import type { Builder, Follower } from './builder';
-import type { Evidence, GraphStep } from './steps';
+import type { Evidence } from './shapes';
+import type { GraphStep } from './steps';
 
 interface Atom {
   origin: GraphStep | undefined;

@@ -6,26 +6,8 @@ import { clip } from '@/lib/json/clip';
 import { type Json, plainText } from '@/lib/json/value';
 import { eachLeaf, isHidden, leafText, type Part, tokensOf, walk } from './atoms';
 import type { Builder, Follower } from './builder';
+import type { Sighting, WriteInput } from './shapes';
 import type { GraphStep } from './steps';
-
-export interface Sighting {
-  /** `result`: a tool or a task returned it. `given`: it was in the run's input or in a prompt. `model`: a model wrote it. */
-  found: 'result' | 'given' | 'model';
-  step?: Pick<GraphStep, 'agent' | 'run' | 'seq' | 'branch' | 'byOperator'>;
-  path: string;
-  /** It is a word in a longer text there. */
-  within: boolean;
-  /** The model's prompt is not in the log. */
-  blind?: boolean;
-}
-
-export interface WriteInput {
-  path: string;
-  value: string;
-  /** Without a `source`: it is hidden from this reader, or is as common as `true`, or nothing earlier holds it. */
-  untraced?: 'hidden' | 'common' | 'unseen';
-  source?: Sighting;
-}
 
 const MOST_INPUTS = 50;
 /** A shorter word turns up in any text. */

@@ -4,6 +4,7 @@ import type {
   CaseView,
   Decision,
   FormSpec,
+  Note,
   Receipt,
   RelatedWrite,
   Signature,
@@ -45,6 +46,10 @@ const LONGEST_ERROR = 4000;
 
 export function signatureOf({ person, name, role }: Actor): Signature {
   return { person, name, role };
+}
+
+export function shownNote(mask: Mask, { id, at, kind, text, actor }: typeof notes.$inferSelect): Note {
+  return { id, at, kind, text: mask.text(text), by: signatureOf(actor) };
 }
 
 export async function caseEvent({ database }: Kernel, place: Place): Promise<Recorded> {
@@ -289,13 +294,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     }),
     sameSubject: await writesWith(services, actor, subject.note.ref, place),
     sameProviderId: shownOutput ? await sameProviderId(services, actor, subject, shownOutput) : [],
-    notes: written.map(({ id, at, kind, text, actor }) => ({
-      id,
-      at,
-      kind,
-      text: mask.text(text),
-      by: signatureOf(actor),
-    })),
+    notes: written.map((note) => shownNote(mask, note)),
     owner: owner && { id: owner.personId, name: owner.name },
     reviews: raised,
   };

@@ -22,7 +22,12 @@ const HEADERS = {
   'x-accel-buffering': 'no',
 };
 
-export function changeFeed(changes: Ledger['changes'], run: string | undefined): ReadableStream<Uint8Array> {
+/** It ends cleanly once `draining` aborts, and the browser then connects to another server. */
+export function changeFeed(
+  changes: Ledger['changes'],
+  run: string | undefined,
+  draining?: AbortSignal,
+): ReadableStream<Uint8Array> {
   const ends = Date.now() + LIFETIME_MS;
   let changed = true;
   let wake = (): void => {};
@@ -37,9 +42,11 @@ export function changeFeed(changes: Ledger['changes'], run: string | undefined):
   function listen(): () => void {
     const unsubscribe = changes.subscribe(({ runId }) => (run === undefined || run === runId) && notice());
     const pulse = setInterval(notice, LIVE_PULSE_MS).unref();
+    draining?.addEventListener('abort', notice);
     return () => {
       unsubscribe();
       clearInterval(pulse);
+      draining?.removeEventListener('abort', notice);
     };
   }
 
@@ -55,8 +62,8 @@ export function changeFeed(changes: Ledger['changes'], run: string | undefined):
           });
         if (cancelled) return;
         changed = false;
-        controller.enqueue(MESSAGE);
-        if (Date.now() < ends) return;
+        if (!draining?.aborted) controller.enqueue(MESSAGE);
+        if (Date.now() < ends && !draining?.aborted) return;
         stop();
         controller.close();
       },
@@ -75,7 +82,7 @@ export function liveRoutes(services: Kernel): App {
   return serve(LIVE, {
     'GET /api/live'({ c, query }) {
       watch(c);
-      return c.body(changeFeed(services.ledger.changes, query.run), 200, HEADERS);
+      return c.body(changeFeed(services.ledger.changes, query.run, services.draining.signal), 200, HEADERS);
     },
   });
 }

@@ -9,7 +9,7 @@ import { readReply } from '@/lib/domain/log/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
 import { clip } from '@/lib/json/clip';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
-import { signatureOf } from '@/lib/server/features/cases/case-view';
+import { shownNote } from '@/lib/server/features/cases/case-view';
 import { notes, resolutions } from '@/lib/server/features/cases/tables';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import { isAt, type Place } from '@/lib/server/ledger/place';
@@ -76,13 +76,7 @@ async function correctionsOf(reader: Reader, place: Place): Promise<StepDetail['
     .from(notes)
     .where(and(isAt(notes, place), eq(notes.kind, 'correction')))
     .orderBy(notes.at);
-  return written.map(({ id, at, kind, text, actor }) => ({
-    id,
-    at,
-    kind,
-    text: mask.text(text),
-    by: signatureOf(actor),
-  }));
+  return written.map((note) => shownNote(mask, note));
 }
 
 export async function stepDetail(reader: Reader, place: Place): Promise<StepDetail> {
