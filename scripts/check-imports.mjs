@@ -2,7 +2,7 @@
  * Refuses an import that goes against the arrows of `docs/architecture.md`, a cycle between files or between folders, and
  * a feature that reads stored payloads by itself. Imports of types count too. Tests and fixtures are exempt.
  */
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 const SHARED = ['lib/api', 'lib/domain', 'lib/json'];
@@ -46,12 +46,8 @@ const isWithin = (path, room) => path === room || path.startsWith(`${room}/`);
 
 /** @param {string} folder @returns {string[]} */
 function sourcesIn(folder) {
-  return readdirSync(folder).flatMap((name) => {
-    const path = join(folder, name);
-    if (name.startsWith('.')) return [];
-    if (statSync(path).isDirectory()) return sourcesIn(path);
-    return /\.tsx?$/.test(name) && !/\.(test|fixture)\./.test(name) ? path : [];
-  });
+  const paths = readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+  return paths.filter((path) => /\.tsx?$/.test(path) && !/\/\.|\.(test|fixture)\./.test(path));
 }
 
 /** @param {string} file @param {Map<string, string>} sources @returns {string[]} */

@@ -21,7 +21,7 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
   if (user.disabled) {
     return (
       <FormDialog {...change} title={`Enable ${name}?`} fixed={{ disabled: false }} submit="Enable">
-        {() => <p>They can sign in again. Their tokens stay revoked.</p>}
+        <p>They can sign in again. Their tokens stay revoked.</p>
       </FormDialog>
     );
   }
@@ -29,14 +29,10 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
     case 'role':
       return (
         <FormDialog {...change} title={`Change the role of ${name}`} submit="Change role">
-          {() => (
-            <>
-              <RoleChoice roles={PEOPLE_ROLES} chosen={role} />
-              {sso && <Notice tone="info">Their groups set their role again at their next single sign-on.</Notice>}
-              {tokens > 0 && (
-                <Notice>Tokens that they created for other roles are revoked. Agents’ tokens are kept.</Notice>
-              )}
-            </>
+          <RoleChoice roles={PEOPLE_ROLES} chosen={role} />
+          {sso && <Notice tone="info">Their groups set their role again at their next single sign-on.</Notice>}
+          {tokens > 0 && (
+            <Notice>Tokens that they created for other roles are revoked. Agents’ tokens are kept.</Notice>
           )}
         </FormDialog>
       );
@@ -50,14 +46,12 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
           onClose={onClose}
           receipt={(link) => <LinkShownOnce link={link} onClose={onClose} />}
         >
-          {() => (
-            <p>
-              You get a one-time link to send them.{' '}
-              {sso
-                ? 'The password lets them in whatever their groups are, until their next single sign-on.'
-                : 'Their password keeps working until they use it.'}
-            </p>
-          )}
+          <p>
+            You get a one-time link to send them.{' '}
+            {sso
+              ? 'The password lets them in whatever their groups are, until their next single sign-on.'
+              : 'Their password keeps working until they use it.'}
+          </p>
         </FormDialog>
       );
     case 'signOut':
@@ -69,24 +63,20 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
           submit="Sign out"
           onClose={onClose}
         >
-          {() => <p>Use this for a lost phone or laptop. They can sign in again, and their tokens keep working.</p>}
+          <p>Use this for a lost phone or laptop. They can sign in again, and their tokens keep working.</p>
         </FormDialog>
       );
     case 'disable':
       return (
         <FormDialog {...change} title={`Disable ${name}?`} fixed={{ disabled: true }} submit="Disable" danger>
-          {() => (
-            <>
-              <p>They are signed out everywhere and cannot sign in. What they did stays on record.</p>
-              {tokens > 0 && (
-                <Notice
-                  tone="accent"
-                  title={`This revokes ${tokens === 1 ? '1 token' : `${tokens} tokens`} that they created`}
-                >
-                  An agent that uses one will stop. Give it a new token first.
-                </Notice>
-              )}
-            </>
+          <p>They are signed out everywhere and cannot sign in. What they did stays on record.</p>
+          {tokens > 0 && (
+            <Notice
+              tone="accent"
+              title={`This revokes ${tokens === 1 ? '1 token' : `${tokens} tokens`} that they created`}
+            >
+              An agent that uses one will stop. Give it a new token first.
+            </Notice>
           )}
         </FormDialog>
       );

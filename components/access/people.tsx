@@ -89,7 +89,7 @@ function InvitationRow({ invitation, slot }: { invitation: InvitationView; slot:
       danger
       onClose={slot.close}
     >
-      {() => <p className="wrap-anywhere">The link for {email} stops working.</p>}
+      <p className="wrap-anywhere">The link for {email} stops working.</p>
     </FormDialog>
   );
   return (

@@ -68,7 +68,7 @@ export function Tokens(): ReactNode {
         danger
         onClose={close}
       >
-        {() => <p>Whatever uses this token is refused from its next request. This cannot be undone.</p>}
+        <p>Whatever uses this token is refused from its next request. This cannot be undone.</p>
       </FormDialog>,
     );
 

@@ -165,7 +165,7 @@ export function Alerts(): ReactNode {
         danger
         onClose={close}
       >
-        {() => <p>It gets no more alerts{waiting > 0 && `, not even the ${waiting} still waiting`}.</p>}
+        <p>It gets no more alerts{waiting > 0 && `, not even the ${waiting} still waiting`}.</p>
       </FormDialog>,
     );
 

@@ -1,5 +1,6 @@
 import { Snowflake } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { ExactTime } from '@/components/ui/time';
@@ -31,13 +32,7 @@ export function Sample({ population: { id, at, by, digest }, drawn, onDraw, onLe
           </span>
         </p>
       </div>
-      <form
-        className="grid grid-cols-2 items-end gap-3 md:flex"
-        onSubmit={(event) => {
-          event.preventDefault();
-          draw(new FormData(event.currentTarget));
-        }}
-      >
+      <Form className="grid grid-cols-2 items-end gap-3 md:flex" onSend={draw}>
         <TextField
           label="Seed"
           name="seed"
@@ -72,7 +67,7 @@ export function Sample({ population: { id, at, by, digest }, drawn, onDraw, onLe
         <Button variant="ghost" className="md:ml-auto" onClick={onLeave}>
           Back to live
         </Button>
-      </form>
+      </Form>
     </div>
   );
 }

@@ -3,6 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
 import { useHydrated } from '@/components/forms/api-form';
+import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
@@ -99,15 +100,7 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
         <Escalation kind={draft.finding} view={view} draft={draft} onDraft={onDraft} />
       )}
       {verdict && (
-        <form
-          ref={form}
-          noValidate
-          className="flex flex-col gap-4"
-          onSubmit={(event) => {
-            event.preventDefault();
-            review(verdict);
-          }}
-        >
+        <Form ref={form} noValidate className="flex flex-col gap-4" onSend={() => review(verdict)}>
           {takesValue && <ValueFields fields={fields} draft={draft} errors={errors} onDraft={onDraft} />}
           <TextArea
             label={view.write ? 'Where did you look?' : isCall ? 'Why?' : 'Why? (optional)'}
@@ -124,7 +117,7 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
               Review
             </Button>
           </Actions>
-        </form>
+        </Form>
       )}
     </fieldset>
   );

@@ -1,6 +1,7 @@
 /** "Something else happened" and "I cannot tell". The write stays parked, and nothing false is recorded. */
 import { type ReactNode, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
+import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { TextArea } from '@/components/ui/field';
@@ -14,12 +15,9 @@ export function Escalation({ view, draft, onDraft, kind }: EscalationProps): Rea
   const escalate = useCaseAction(view, 'notes', () => onDraft(undefined));
   const problem = escalate.error?.problems[0];
   return (
-    <form
+    <Form
       className="flex flex-col gap-4"
-      onSubmit={(event) => {
-        event.preventDefault();
-        escalate.mutate({ requestId, kind, text: draft.evidence ?? '' });
-      }}
+      onSend={() => escalate.mutate({ requestId, kind, text: draft.evidence ?? '' })}
     >
       <TextArea
         label={draft.finding === 'something_else' ? 'What happened, and where did you look?' : 'Where did you look?'}
@@ -35,6 +33,6 @@ export function Escalation({ view, draft, onDraft, kind }: EscalationProps): Rea
           Escalate
         </Button>
       </Actions>
-    </form>
+    </Form>
   );
 }

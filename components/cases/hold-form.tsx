@@ -1,6 +1,7 @@
 /** The three things that a person can say of a held write. Nothing is recorded until Confirm, on the next step. */
 import { type ReactNode, useState } from 'react';
 import { useHydrated } from '@/components/forms/api-form';
+import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Choice, TextArea } from '@/components/ui/field';
@@ -69,14 +70,7 @@ export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: Ho
         {choice('refuse', 'It must not be made', 'Nothing is sent. The agent is told so, with your reason.')}
       </fieldset>
       {verdict && (
-        <form
-          noValidate
-          className="flex flex-col gap-4"
-          onSubmit={(event) => {
-            event.preventDefault();
-            review(verdict);
-          }}
-        >
+        <Form noValidate className="flex flex-col gap-4" onSend={() => review(verdict)}>
           <TextArea
             label="Why?"
             hint={
@@ -94,7 +88,7 @@ export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: Ho
               Review
             </Button>
           </Actions>
-        </form>
+        </Form>
       )}
     </fieldset>
   );

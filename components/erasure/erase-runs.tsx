@@ -2,6 +2,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { Findings } from '@/components/audit/findings';
+import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { TextField } from '@/components/ui/field';
@@ -33,10 +34,9 @@ export function EraseRuns(): ReactNode {
 
   return (
     <Panel title="Erase old runs" lead="Nothing is ever erased by itself. To erase one run, open it and choose More.">
-      <form
+      <Form
         className="flex items-end gap-3"
-        onSubmit={(event) => {
-          event.preventDefault();
+        onSend={() => {
           erase.reset();
           preview.mutate();
         }}
@@ -53,7 +53,7 @@ export function EraseRuns(): ReactNode {
         <Button type="submit" busy={preview.isPending} disabled={erase.isPending}>
           Review
         </Button>
-      </form>
+      </Form>
       {count === 0 && <Notice>No run that closed so long ago is left to erase.</Notice>}
       {error && <Notice tone="danger">{error.message}</Notice>}
       {erase.isPending && <ProgressBar label="Runs erased" {...erase.progress} />}

@@ -8,6 +8,7 @@ import { Notice } from '@/components/ui/notice';
 import { withBase } from '@/lib/api/base-path';
 import type { Changeable, Postable } from '@/lib/api/client';
 import { request } from '@/lib/client/request';
+import { Form } from './form';
 
 type Field = (name: string) => { name: string; error?: string };
 
@@ -24,7 +25,7 @@ interface ApiFormProps<Answer> {
   onCancel?: () => void;
   /** The form stays busy until a returned promise settles. */
   onDone: (answer: Answer) => unknown;
-  children?: (field: Field) => ReactNode;
+  children?: ReactNode | ((field: Field) => ReactNode);
 }
 
 const never = (): (() => void) => () => {};
@@ -77,14 +78,8 @@ export function ApiForm<Answer>({
   );
 
   return (
-    <form
-      className="flex flex-col gap-4"
-      onSubmit={(event) => {
-        event.preventDefault();
-        mutate(new FormData(event.currentTarget));
-      }}
-    >
-      {children?.(field)}
+    <Form className="flex flex-col gap-4" onSend={mutate}>
+      {typeof children === 'function' ? children(field) : children}
       {error?.problems.length === 0 && <Notice tone="danger">{error.message}</Notice>}
       {onCancel ? (
         <Actions>
@@ -94,6 +89,6 @@ export function ApiForm<Answer>({
       ) : (
         button
       )}
-    </form>
+    </Form>
   );
 }

@@ -9,7 +9,7 @@ interface TimeProps {
   className?: string;
 }
 
-function Time({ at, className, children }: TimeProps & { children?: string }): ReactNode {
+export function ExactTime({ at, className, children }: TimeProps & { children?: string }): ReactNode {
   const exact = formatExact(at, useTimeZone());
   return (
     <time dateTime={new Date(at).toISOString()} title={children && exact} className={className}>
@@ -19,16 +19,12 @@ function Time({ at, className, children }: TimeProps & { children?: string }): R
 }
 
 /** "2027-01-02 17:39:36 GMT+9". */
-export function ExactTime(props: TimeProps): ReactNode {
-  return <Time {...props} />;
-}
-
 /** "6 min ago". */
 export function RelativeTime(props: TimeProps): ReactNode {
-  return <Time {...props}>{useTimedText((now) => formatRelative(props.at, now))}</Time>;
+  return <ExactTime {...props}>{useTimedText((now) => formatRelative(props.at, now))}</ExactTime>;
 }
 
 /** "6 min", as in "unconfirmed for 6 min". */
 export function Age(props: TimeProps): ReactNode {
-  return <Time {...props}>{useTimedText((now) => formatAge(now - props.at))}</Time>;
+  return <ExactTime {...props}>{useTimedText((now) => formatAge(now - props.at))}</ExactTime>;
 }

@@ -26,11 +26,21 @@ export const CREATED = { statuses: [201] };
 
 type Parts = Omit<Route, 'summary' | 'needs'>;
 
-/** Gives the function that declares a route behind this permission: `const admin = needs('administer')`. */
-export function needs<Needs extends Route['needs']>(permission: Needs) {
+/** Gives the function that declares a route behind this permission. */
+function needs<Needs extends Route['needs']>(permission: Needs) {
   return <Given extends Parts = object>(summary: string, parts?: Given) =>
     ({ summary, needs: permission, ...parts }) as { summary: string; needs: Needs } & NoInfer<Given>;
 }
+
+export const anyone = needs('nothing');
+export const signedIn = needs('read');
+export const logReader = needs('readLogs');
+export const agent = needs('drive');
+export const finisher = needs('finish');
+export const operator = needs('resolve');
+export const auditor = needs('audit');
+export const monitor = needs('monitor');
+export const admin = needs('administer');
 
 /** A route that anyone who can see runs may call. */
 export function read<Answer extends Route['answer'], Query extends z.ZodObject | undefined = undefined>(

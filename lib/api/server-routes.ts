@@ -1,13 +1,8 @@
 /** Routes about the server itself, and small reads for settings and the command line. */
 import { z } from 'zod';
-import { type Routes, read } from '@/lib/api/route';
+import { anyone, logReader, monitor, type Routes, read } from '@/lib/api/route';
 import * as runs from '@/lib/api/runs/runs';
 import { toolView } from '@/lib/api/tools/tools';
-import { needs } from './route';
-
-const logReader = needs('readLogs');
-const monitor = needs('monitor');
-const anyone = needs('nothing');
 
 export const LOOKUPS = {
   'GET /api/run-id': logReader('Find a run by the start of its id, or its thread', {

@@ -18,8 +18,10 @@ interface Flags {
   input?: string;
 }
 
-const inputOf = ({ input }: Flags): unknown =>
-  input === undefined ? undefined : parseJson(jsonArgument('--input', input));
+function inputOf({ input }: Flags): unknown {
+  const text = jsonArgument('--input', input);
+  return text && parseJson(text);
+}
 
 function words({ run, event }: AgentOutcome, { agent }: Flags): string {
   const resume = `drydock resume ${run} --agent ${agent}`;

@@ -1,11 +1,11 @@
 /** `analyze`: a run's ranking, edges and keystone. */
 import { graphPaths } from '@/lib/api/addresses';
 import { reportLines } from '@/lib/domain/runs/graph/report-text';
-import { ask, findRunId, remoteFromEnvironment } from './remote';
+import { findRunId, get, remoteFromEnvironment } from './remote';
 import { printable, write } from './terminal';
 
 export async function analyze(given: string, { json }: { json?: boolean }): Promise<void> {
   const remote = remoteFromEnvironment();
-  const report = JSON.parse(await ask(remote, graphPaths.report(await findRunId(remote, given))));
+  const report = await get(remote, graphPaths.report(await findRunId(remote, given)));
   await write(`${json ? JSON.stringify(report, null, 2) : reportLines(report).map(printable).join('\n')}\n`);
 }

@@ -15,7 +15,8 @@ export function readTextFile(path: string): string {
 }
 
 /** JSON text, given as it is or as `@file`. Its numbers and escapes stay as written. */
-export function jsonArgument(flag: string, given: string): string {
+export function jsonArgument(flag: string, given: string | undefined): string | undefined {
+  if (given === undefined) return undefined;
   const value = tryParseJson(given.startsWith('@') ? readTextFile(given.slice(1)) : given);
   if (value instanceof JsonError) throw new Mistyped(`${flag} is not JSON: ${value.message}`);
   return value.text;

@@ -4,25 +4,22 @@ import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { auditPaths } from '@/lib/api/addresses';
-import type { CheckpointView, ErasureReport, Standing, Verification } from '@/lib/api/audit/audit-answers';
+import type { ErasureReport, Verification } from '@/lib/api/audit/audit-answers';
 import { findingWords, verificationWords } from '@/lib/api/audit/audit-words';
 import { withQuery } from '@/lib/api/base-path';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { verifyBundle } from '@/lib/server/features/audit/verify-bundle';
 import { keyFingerprint } from '@/lib/server/ledger/integrity/signing';
 import { Mistyped, readTextFile } from './arguments';
 import { asLines, count, withProgressLine } from './progress';
-import { ask, findRunId, remoteFromEnvironment, send } from './remote';
+import { ask, findRunId, get, post, remoteFromEnvironment, send } from './remote';
 import { utcSeconds, write } from './terminal';
 
 const VERDICT_EXIT = { intact: 0, broken: 1, not_checked: 2 };
 
 function readPublicKey(path: string): string {
   const pem = readTextFile(path);
-  try {
-    if (createPublicKey(pem).asymmetricKeyType === 'ed25519') return pem;
-  } catch {
-    // Reported below, as a key of the wrong kind is.
-  }
+  if (unlessThrown(() => createPublicKey(pem))?.asymmetricKeyType === 'ed25519') return pem;
   throw new Mistyped(`${path} is not an Ed25519 public key in PEM form`);
 }
 
@@ -66,9 +63,7 @@ export async function verify(bundle: string | undefined, flags: VerifyFlags): Pr
 }
 
 export async function checkpoint(): Promise<void> {
-  const { at, runs, actions }: CheckpointView = JSON.parse(
-    await ask(remoteFromEnvironment(), auditPaths.checkpoints(), ''),
-  );
+  const { at, runs, actions } = await post(remoteFromEnvironment(), auditPaths.checkpoints(), undefined);
   console.log(`Signed ${count(runs)} run heads and ${count(actions)} actions at ${utcSeconds(at)}.`);
 }
 
@@ -119,13 +114,13 @@ export async function erase(
   };
   if (given !== undefined) {
     const id = await findRunId(remote, given);
-    const { familySize }: Standing = JSON.parse(await ask(remote, auditPaths.standing(id)));
+    const { familySize } = await get(remote, auditPaths.standing(id));
     const what = familySize > 1 ? `run ${id} and the rest of its workflow (${count(familySize)} runs)` : `run ${id}`;
     confirm(what);
     await ask(remote, auditPaths.eraseRun(id), JSON.stringify({ reason }));
     return console.log(`Erased ${what}.`);
   }
-  const { before, count: due } = JSON.parse(await ask(remote, auditPaths.erasure({ days: flags.olderThan })));
+  const { before, count: due } = await get(remote, auditPaths.erasure({ days: flags.olderThan }));
   confirm(`${count(due)} runs that closed before ${utcSeconds(before)}`);
   const { erased, refused } = await withProgressLine<ErasureReport>(
     'Runs erased:',

@@ -1,11 +1,10 @@
 /** `fork`: a new run from a step of a workflow or a loop, through the console's own route. */
 import { randomUUID } from 'node:crypto';
 import { casePaths } from '@/lib/api/addresses';
-import type { Forked, ForkPreview } from '@/lib/api/cases/run-forks';
 import { paths } from '@/lib/api/paths';
 import { Refusal } from '@/lib/domain/refusal';
 import { jsonArgument, Mistyped } from './arguments';
-import { ask, findRunId, remoteFromEnvironment } from './remote';
+import { findRunId, get, post, remoteFromEnvironment } from './remote';
 import { table, write } from './terminal';
 
 interface Flags {
@@ -20,11 +19,11 @@ interface Flags {
 
 export async function fork(given: string, flags: Flags): Promise<void> {
   if (!/^\d{1,9}$/.test(flags.seq)) throw new Mistyped('--seq must be a position in the log');
-  const result = flags.result === undefined ? undefined : jsonArgument('--result', flags.result);
+  const result = jsonArgument('--result', flags.result);
   const remote = remoteFromEnvironment();
   const id = await findRunId(remote, given);
   const path = casePaths.act(id, Number(flags.seq), 'fork');
-  const preview: ForkPreview = JSON.parse(await ask(remote, path));
+  const preview = await get(remote, path);
   const writes = preview.writes.filter(({ replaceable }) => !(result !== undefined && replaceable));
   const acknowledged = (flags.acknowledge ?? []).map((one) => (/^\d+$/.test(one) ? `${id}/${one}` : one));
 
@@ -44,7 +43,7 @@ export async function fork(given: string, flags: Flags): Promise<void> {
     );
   }
   const body = { requestId: randomUUID(), result, acknowledged, abandon: flags.abandon, reason: flags.reason };
-  const { run }: Forked = JSON.parse(await ask(remote, path, JSON.stringify(body)));
+  const { run } = await post(remote, path, body);
   const url = remote.url + paths.forks(run, { left: id, right: run });
   await write(
     flags.json

@@ -2,10 +2,10 @@
 
 import { runPaths } from '@/lib/api/addresses';
 import { withQuery } from '@/lib/api/base-path';
-import type { FilterText, RunItem, RunList } from '@/lib/api/runs/runs';
+import type { FilterText, RunItem } from '@/lib/api/runs/runs';
 import { clip } from '@/lib/json/clip';
 import { prettyJson } from '@/lib/json/pretty';
-import { ask, remoteFromEnvironment } from './remote';
+import { ask, get, remoteFromEnvironment } from './remote';
 import { table, utcSeconds, write } from './terminal';
 
 const OUTCOME_TAGS = {
@@ -43,7 +43,7 @@ export async function list({
   const filter = { q: search, ...others };
   if (json) return write(`${prettyJson(await ask(remote, withQuery('/v1/runs', { limit: 50, ...filter, cursor })))}\n`);
 
-  const { runs, nextCursor }: RunList = JSON.parse(await ask(remote, runPaths.list(filter, cursor)));
+  const { runs, nextCursor } = await get(remote, runPaths.list(filter, cursor));
   if (runs.length > 0)
     await write(
       table([['RUN', 'STATE', 'LAST EVENT', 'NAME', search ? 'MATCH' : 'WHAT HAPPENED'], ...runs.map(rowOf)]),

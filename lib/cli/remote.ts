@@ -2,7 +2,7 @@
 
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { withQuery } from '@/lib/api/base-path';
+import { api, at, type Postable, type Readable } from '@/lib/api/client';
 import { Refusal, type RefusalCode } from '@/lib/domain/refusal';
 import { DEFAULT_URL, isToken, type Remote, reasonOf, refusalIn, request, type Sending } from '@/lib/sdk/http';
 
@@ -52,7 +52,20 @@ export async function ask(...what: Parameters<typeof send>): Promise<string> {
   return text(await send(...what));
 }
 
+/** For `/api`, whose payloads travel inside strings, so that parsing an answer rounds nothing. */
+export async function get<Answer>(remote: Remote, path: Readable<Answer>): Promise<Answer> {
+  return JSON.parse(await ask(remote, path));
+}
+
+export async function post<Body, Answer>(
+  remote: Remote,
+  path: Postable<Body, Answer>,
+  body: NoInfer<Body>,
+): Promise<Answer> {
+  return JSON.parse(await ask(remote, path, JSON.stringify(body) ?? ''));
+}
+
 /** The run that was meant by a run id, the start of one, or a thread id. */
 export async function findRunId(remote: Remote, given: string): Promise<string> {
-  return JSON.parse(await ask(remote, withQuery('/api/run-id', { given }))).id;
+  return (await get(remote, at(api['run-id'], {}, { given }))).id;
 }

@@ -1,14 +1,14 @@
 /** `resolve`, `finish` and `abandon`. They use the console's routes, and so meet the same checks and audit. */
 import { randomUUID } from 'node:crypto';
 import { casePaths, runPaths } from '@/lib/api/addresses';
-import type { CaseView } from '@/lib/api/cases/case-answers';
+import type { ResolveBody } from '@/lib/api/cases/case-requests';
 import { paths } from '@/lib/api/paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
-import { VERDICT_WORDS, type Verdict } from '@/lib/domain/cases/casework';
+import { VERDICT_WORDS } from '@/lib/domain/cases/casework';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Remote } from '@/lib/sdk/http';
 import { jsonArgument, Mistyped } from './arguments';
-import { ask, findRunId, remoteFromEnvironment } from './remote';
+import { ask, findRunId, get, post, remoteFromEnvironment } from './remote';
 import { printable, write } from './terminal';
 
 interface Flags {
@@ -18,20 +18,15 @@ interface Flags {
   takeOver?: boolean;
 }
 
-interface ResolveFlags extends Flags {
-  didNotHappen?: boolean;
-  tryAgain?: boolean;
+interface ResolveFlags extends Flags, Partial<Record<keyof typeof VERDICT_FLAGS, boolean>> {
   byHand?: boolean;
-  same?: boolean;
-  send?: boolean;
-  refuse?: boolean;
   evidence?: string;
   overrideReason?: string;
   seq?: string;
 }
 
 async function readRun(remote: Remote, given: string): Promise<RunDetail> {
-  return JSON.parse(await ask(remote, runPaths.run(await findRunId(remote, given))));
+  return get(remote, runPaths.run(await findRunId(remote, given)));
 }
 
 function report({ json }: Flags, facts: object, sentence: string): Promise<void> {
@@ -46,8 +41,8 @@ const VERDICT_FLAGS = {
   refuse: 'refuse',
 } as const;
 
-function verdictOf(flags: ResolveFlags): Verdict {
-  const given: Verdict[] = Object.entries(VERDICT_FLAGS).flatMap(([flag, verdict]) =>
+function verdictOf(flags: ResolveFlags): ResolveBody['verdict'] {
+  const given: ResolveBody['verdict'][] = Object.entries(VERDICT_FLAGS).flatMap(([flag, verdict]) =>
     flags[flag as keyof typeof VERDICT_FLAGS] ? verdict : [],
   );
   if (flags.output !== undefined) given.push(flags.byHand ? 'by_hand' : 'went_through');
@@ -70,7 +65,7 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
   const verdict = verdictOf(flags);
   if (flags.seq !== undefined && !/^\d{1,9}$/.test(flags.seq))
     throw new Mistyped('--seq must be a position in the log');
-  const output = flags.output === undefined ? undefined : jsonArgument('--output', flags.output);
+  const output = jsonArgument('--output', flags.output);
   const remote = remoteFromEnvironment();
   const run = await readRun(remote, given);
   const { pending } = JSON.parse(await ask(remote, `/v1/runs/${run.id}/replay`));
@@ -80,7 +75,7 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
     throw new Refusal('wrong_state', `${run.name} has no open call to resolve.${hint}`);
   }
 
-  const body = {
+  const { summary, receipt, hold } = await post(remote, casePaths.act(run.id, seq, 'resolve'), {
     expectedHead: run.headHash,
     requestId: randomUUID(),
     verdict,
@@ -88,10 +83,7 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
     evidence,
     takeOver,
     overrideReason,
-  };
-  const { summary, receipt, hold }: CaseView = JSON.parse(
-    await ask(remote, casePaths.act(run.id, seq, 'resolve'), JSON.stringify(body)),
-  );
+  });
   const released = verdict === 'send' && hold?.release !== undefined;
   const url = remote.url + paths.resolve(run.id, seq);
   const facts = { run: run.id, seq, resolved: receipt !== undefined || released, verdict, summary, url };
@@ -119,9 +111,7 @@ async function close(given: string, flags: Flags, verb: 'finish' | 'abandon', bo
 }
 
 export function finish(given: string, flags: Flags): Promise<void> {
-  return close(given, flags, 'finish', {
-    output: flags.output === undefined ? undefined : jsonArgument('--output', flags.output),
-  });
+  return close(given, flags, 'finish', { output: jsonArgument('--output', flags.output) });
 }
 
 export function abandon(given: string, flags: Flags): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatBytes, formatDuration, formatExact, formatRelative, startOfDay } from './format';
+import { formatBytes, formatDuration, formatExact, formatRelative } from './format';
 
 const at = Date.UTC(2027, 0, 2, 15, 4, 5);
 
@@ -23,11 +23,4 @@ test('a relative time rounds down, and forgives a clock that is a little behind'
 test('durations and sizes never round up into the next unit', () => {
   expect([0.2, 999.9, 59_999, 60_000].map(formatDuration)).toEqual(['<1 ms', '999 ms', '59.9 s', '1 min']);
   expect([999, 999_949, 999_999].map(formatBytes)).toEqual(['999 B', '999.9 kB', '1.0 MB']);
-});
-
-test('a day starts at its zone’s midnight, also when the clocks change', () => {
-  const start = (...day) => new Date(startOfDay(...day)).toISOString();
-  expect(start('2027-01-02', 'Asia/Tokyo')).toBe('2027-01-01T15:00:00.000Z');
-  expect(start('2027-03-14', 'America/New_York', 1)).toBe('2027-03-15T04:00:00.000Z');
-  expect(start('2027-04-04', 'Australia/Sydney')).toBe('2027-04-03T13:00:00.000Z');
 });

@@ -78,14 +78,6 @@ export function formatDate(at: number, timeZone: string): string {
   return formatExact(at, timeZone).slice(0, 10);
 }
 
-/** When the day `date`, plus `days`, begins in this zone. */
-export function startOfDay(date: string, timeZone: string, days = 0): number {
-  const midnight = Date.parse(date) + days * DAY;
-  const offset = (at: number): number => Date.parse(`${formatDate(at, timeZone)}T${formatClock(at, timeZone)}Z`) - at;
-  // Twice, because the zone's offset may change within the day.
-  return midnight - offset(midnight - offset(midnight));
-}
-
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
 
 /** "1.2M". */

@@ -1,7 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useSyncExternalStore } from 'react';
 import { withBase } from '@/lib/api/base-path';
-import { livePath } from '@/lib/api/runs/live';
+import { api, at } from '@/lib/api/client';
 import { follow } from './live-feed';
 import { keyOf } from './query';
 
@@ -27,6 +27,6 @@ export function useLive(path: string | null, run?: string): void {
   useEffect(() => {
     if (!visible || path === null) return;
     const refresh = (): Promise<void> => queryClient.invalidateQueries({ queryKey: keyOf(path) });
-    return follow({ url: withBase(livePath(run)), refresh, pauseMs: run ? PAUSE_MS.run : PAUSE_MS.all });
+    return follow({ url: withBase(at(api.live, {}, { run })), refresh, pauseMs: run ? PAUSE_MS.run : PAUSE_MS.all });
   }, [queryClient, path, run, visible]);
 }

@@ -3,6 +3,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { pipeline } from 'node:stream';
 import type { ErrorBody } from '@/lib/api/errors';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 
 export const DEFAULT_URL = 'http://127.0.0.1:8080';
 
@@ -40,9 +41,5 @@ export const reasonOf = (error: NodeJS.ErrnoException): string => error.code ?? 
 
 /** The refusal that an answer's body holds, if it is one of Drydock's. */
 export function refusalIn(body: string): ErrorBody['error'] | undefined {
-  try {
-    return (JSON.parse(body) as Partial<ErrorBody>).error;
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => (JSON.parse(body) as Partial<ErrorBody>).error);
 }

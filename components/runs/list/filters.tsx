@@ -4,7 +4,8 @@ import { useTimeZone } from '@/components/ui/display';
 import { filterControl, Picker } from '@/components/ui/picker';
 import type { RunStats } from '@/lib/api/runs/run-stats';
 import type { FilterText } from '@/lib/api/runs/runs';
-import { formatCount, formatDate, startOfDay } from '@/lib/client/format';
+import { formatCount, formatDate } from '@/lib/client/format';
+import { dayAfter, startOfDay } from '@/lib/domain/audit/period';
 
 interface FiltersProps {
   filter: Required<FilterText>;
@@ -35,7 +36,9 @@ function DateField({
   function pick({ value: date, validity }: HTMLInputElement): void {
     // A year passes through 0002 and 0020 while it is typed.
     if (!validity.valid) return;
-    onChange({ [name]: date ? new Date(startOfDay(date, timeZone, name === 'to' ? 1 : 0)).toISOString() : null });
+    onChange({
+      [name]: date ? new Date(startOfDay(name === 'to' ? dayAfter(date) : date, timeZone)).toISOString() : null,
+    });
   }
   return (
     <label

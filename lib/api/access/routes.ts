@@ -1,10 +1,7 @@
 import { z } from 'zod';
-import { CREATED, needs, type Routes } from '@/lib/api/route';
+import { admin, anyone, CREATED, type Routes, signedIn } from '@/lib/api/route';
 import * as access from './access';
 
-const anyone = needs('nothing');
-const signedIn = needs('read');
-const admin = needs('administer');
 const text = z.string().optional();
 
 export const SINGLE_SIGN_ON = {

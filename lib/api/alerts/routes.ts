@@ -1,10 +1,8 @@
 import { z } from 'zod';
-import { CREATED, needs, type Routes } from '@/lib/api/route';
+import { admin, CREATED, type Routes } from '@/lib/api/route';
 import { writtenText } from '@/lib/api/vocabulary';
 import * as alerts from './alert-answers';
 import { ALERT_FORMATS } from './alerts';
-
-const admin = needs('administer');
 
 export const endpointBody = z
   .object({

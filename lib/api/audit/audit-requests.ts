@@ -2,15 +2,10 @@
 import { z } from 'zod';
 import { wholeNumber, writtenText } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { EXCEPTION_WORDS, type Exception } from './audit';
 
-function isZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
-  } catch {
-    return false;
-  }
-}
+const isZone = (timeZone: string): unknown => unlessThrown(() => new Intl.DateTimeFormat('en', { timeZone }));
 
 const day = z.iso.date('must be a date such as 2027-01-31').regex(/^(19|2)/, 'must be a year from 1900 to 2999');
 const days = {

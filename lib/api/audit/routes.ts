@@ -1,13 +1,8 @@
 import { z } from 'zod';
 import { envelope } from '@/lib/api/driving/v1-answers';
-import { CREATED, needs, type Routes } from '@/lib/api/route';
+import { admin, auditor, CREATED, operator, type Routes, signedIn } from '@/lib/api/route';
 import * as says from './audit-answers';
 import * as asks from './audit-requests';
-
-const auditor = needs('audit');
-const signedIn = needs('read');
-const operator = needs('resolve');
-const admin = needs('administer');
 
 export const EXPORTS = {
   'GET /api/audit/register.csv': auditor('Export the register', { query: asks.registerQuery, answer: 'text/csv' }),

@@ -1,10 +1,8 @@
 /** Finishing all the threads that a filter matches. No batch resolves or abandons anything. */
 import { z } from 'zod';
-import { CREATED, needs, type Routes, read } from '@/lib/api/route';
+import { CREATED, finisher, type Routes, read } from '@/lib/api/route';
 import * as runs from '@/lib/api/runs/runs';
 import * as batches from './batches';
-
-const finisher = needs('finish');
 
 export const BATCHES = {
   'GET /api/batches': read('List batches', z.array(batches.batch)),

@@ -51,6 +51,9 @@ export const abandonBody = z.object({ expectedHead, reason: writtenText.optional
 export type ResolveBody = z.output<typeof resolveBody>;
 export type ApproveBody = z.output<typeof approveBody>;
 export type AnswerBody = z.output<typeof answerBody>;
+export type RejectBody = z.output<typeof rejectBody>;
+export type OwnerBody = z.output<typeof ownerBody>;
+export type ReviewedBody = z.output<typeof reviewedBody>;
 export type NoteBody = z.output<typeof noteBody>;
 
 export const inboxQuery = z.object({

@@ -1,12 +1,9 @@
 /** What people read and do about a run that needs them. */
 import { z } from 'zod';
-import { CREATED, needs, type Routes, read } from '@/lib/api/route';
+import { CREATED, finisher, operator, type Routes, read } from '@/lib/api/route';
 import * as cases from './case-answers';
 import * as asks from './case-requests';
 import { forkBody, forked, forkPreview } from './run-forks';
-
-const operator = needs('resolve');
-const finisher = needs('finish');
 
 /** An action answers with the case as it then stands. */
 const act = <Body extends z.ZodType>(summary: string, body: Body) =>

@@ -36,4 +36,3 @@ export const forkPreview = z.object({
 export type ForkPreview = z.infer<typeof forkPreview>;
 
 export const forked = z.object({ run: z.string() });
-export type Forked = z.infer<typeof forked>;

@@ -1,13 +1,10 @@
 /** What agents call: `/v1`, and the routes of Drydock's own SDK. Their handlers read a body only after the lease. */
 import { z } from 'zod';
-import { needs, type Routes } from '@/lib/api/route';
+import { agent, logReader, operator, type Routes } from '@/lib/api/route';
 import * as sdk from './sdk';
 import * as asks from './v1';
 import * as says from './v1-answers';
 
-const agent = needs('drive');
-const logReader = needs('readLogs');
-const operator = needs('resolve');
 const lease = 'required';
 
 export const PROTOCOL: Routes = {

@@ -1,13 +1,8 @@
+import type { inferParserType } from 'nuqs/server';
 import { runPaths } from '@/lib/api/addresses';
 import type { Readable } from '@/lib/api/client';
 import type { BranchList, PathComparison } from '@/lib/api/runs/forks';
-
-interface Params {
-  branch: number | null;
-  left: string | null;
-  right: string | null;
-  from: number;
-}
+import type { forksParams } from './run-params';
 
 export interface ChosenComparison {
   /** Of the `/api` answer. */
@@ -21,7 +16,7 @@ export interface ChosenComparison {
 /** What the forks page shows: the two sides in its address, else its branch, else the first real divergence or branch, else a graph's fork. */
 export function chosenComparison(
   id: string,
-  { branch, left, right, from }: Params,
+  { branch, left, right, from }: inferParserType<typeof forksParams>,
   { branches, kin }: BranchList,
 ): ChosenComparison | undefined {
   if (left !== null && right !== null) return { path: runPaths.compare(id, left, right, from), left, right };

@@ -5,6 +5,7 @@
  */
 
 import { contentOf, withContent } from '@/lib/domain/log/event-content';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { JsonError, parseJson, tryParseJson } from '@/lib/json/parse';
 import { printJson, toJson } from '@/lib/json/print';
 import { type Json, plainText } from '@/lib/json/value';
@@ -31,11 +32,7 @@ function scalarsOf(value: Json): string[] {
 }
 
 function unquoted(literal: string): string {
-  try {
-    return plainText(parseJson(literal));
-  } catch {
-    return literal;
-  }
+  return unlessThrown(() => plainText(parseJson(literal))) ?? literal;
 }
 
 export class Mask {

@@ -1,6 +1,7 @@
 /** One tool request of the model's, from its recorded call to the result that the model is shown. */
 import type Anthropic from '@anthropic-ai/sdk';
 import { MCP_RESULT_SCHEMA } from '@/lib/domain/tools/mcp-result';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { toJson } from '@/lib/json/print';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
@@ -29,11 +30,7 @@ const inputChecks = new WeakMap<McpTool, SchemaCheck>();
 
 /** A schema that cannot be compiled is left to the tool's server. */
 function inputCheckOf(tool: McpTool): SchemaCheck {
-  try {
-    return compileSchema(toJson(tool.inputSchema), { fromAgent: true });
-  } catch {
-    return () => [];
-  }
+  return unlessThrown(() => compileSchema(toJson(tool.inputSchema), { fromAgent: true })) ?? (() => []);
 }
 
 /**

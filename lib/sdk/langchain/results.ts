@@ -21,6 +21,16 @@ import type { CallResult, Extra, Report } from '@/lib/sdk/calls';
 export type ModelResult = AIMessage | Command | { structuredResponse: unknown; messages: BaseMessage[] };
 export type ToolResult = ToolMessage | Command;
 
+const REPLY_FIELDS = [
+  'id',
+  'name',
+  'tool_calls',
+  'invalid_tool_calls',
+  'additional_kwargs',
+  'response_metadata',
+  'usage_metadata',
+] as const;
+
 interface Update {
   messages?: BaseMessage[];
 }
@@ -68,25 +78,9 @@ export function reportReply(result: ModelResult): Report {
   const reply = replyOf(result);
   const { input_tokens = 0, output_tokens = 0 } = reply?.usage_metadata ?? {};
   // A streamed reply is a chunk, whose own stored form is not a message's.
-  const {
-    content = '',
-    id,
-    name,
-    tool_calls,
-    invalid_tool_calls,
-    additional_kwargs,
-    response_metadata,
-    usage_metadata,
-  } = reply ?? {};
   const data = {
-    content,
-    id,
-    name,
-    tool_calls,
-    invalid_tool_calls,
-    additional_kwargs,
-    response_metadata,
-    usage_metadata,
+    content: reply?.content ?? '',
+    ...Object.fromEntries(REPLY_FIELDS.map((name) => [name, reply?.[name]])),
   };
   return {
     value: { type: 'ai', data: plain(data) },

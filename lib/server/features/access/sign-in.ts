@@ -1,6 +1,7 @@
 /** Every way to get a session. Each commits the session with its audit row, and returns the cookies to set. */
 import { eq } from 'drizzle-orm';
-import type { LinkView } from '@/lib/api/access/access';
+import type { z } from 'zod';
+import type { LinkView, useLinkBody } from '@/lib/api/access/access';
 import type { Actor, UserRole } from '@/lib/domain/access/roles';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { userActor } from '@/lib/server/ledger/actions/actors';
@@ -39,13 +40,7 @@ export async function changePassword(
   return cookies;
 }
 
-interface LinkUse {
-  secret: string;
-  password: string;
-  name?: string;
-  email?: string;
-  address: string;
-}
+type LinkUse = z.output<typeof useLinkBody> & { address: string };
 
 /** The user that a link resets, or the one that it creates. */
 async function userOf(tx: Transaction, link: LinkView, given: LinkUse): Promise<User> {

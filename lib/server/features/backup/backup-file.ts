@@ -8,6 +8,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { splitLines } from '@/lib/json/lines';
 
 export const BACKUP_FORMAT = 'drydock.backup.v1';
@@ -76,11 +77,7 @@ async function* linesOf(path: string): AsyncGenerator<string[]> {
 
 function parseEntry(line: string): BackupEntry | undefined {
   if (line.startsWith('[')) return { page: line };
-  try {
-    return entry.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => entry.parse(JSON.parse(line)));
 }
 
 export async function* readBackup(path: string): AsyncGenerator<BackupEntry> {

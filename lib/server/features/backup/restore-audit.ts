@@ -2,6 +2,7 @@
 import { createPublicKey } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { checkpointDir } from '@/lib/server/ledger/integrity/checkpoint-files';
 import { sync } from '@/lib/server/platform/db/embedded/folder';
 import { type BackupSummary, KEY_FILE, readBackup } from './backup-file';
@@ -15,13 +16,8 @@ export interface KeyChoice {
 const DRAFT = '.restoring';
 
 function publicHalf(pem: string): string | undefined {
-  try {
-    return pem.includes('PRIVATE')
-      ? createPublicKey(pem).export({ type: 'spki', format: 'pem' }).toString()
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  if (!pem.includes('PRIVATE')) return undefined;
+  return unlessThrown(() => createPublicKey(pem).export({ type: 'spki', format: 'pem' }).toString());
 }
 
 export function requireKey({ header, hasKey }: BackupSummary, { signingKey, newKey }: KeyChoice): void {

@@ -1,7 +1,7 @@
 /** Notes, corrections, ownership and reviews. They commit with their audit rows, and never touch the log. */
 import { and, eq, isNull, lte, type SQL } from 'drizzle-orm';
 import type { Person } from '@/lib/api/cases/case-answers';
-import type { NoteBody } from '@/lib/api/cases/case-requests';
+import type { NoteBody, OwnerBody, ReviewedBody } from '@/lib/api/cases/case-requests';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { NoteKind } from '@/lib/domain/cases/casework';
 import { Refusal } from '@/lib/domain/refusal';
@@ -13,6 +13,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place } from '@/lib/server/ledger/place';
 import { readWrite } from '@/lib/server/ledger/writes';
+import type { CaseCommand } from './decision';
 import { receiptsAt, requireRun } from './decision';
 import { notes, owners } from './tables';
 
@@ -36,12 +37,7 @@ async function noteExists({ database }: Kernel, id: string): Promise<boolean> {
 }
 
 /** "Something else happened" and "I cannot tell" are notes too: they append nothing, and escalate. An escalated write is not sent again. */
-export function addNote(
-  services: Kernel,
-  actor: Actor,
-  place: Place,
-  { requestId: id, kind, text }: NoteBody,
-): Promise<void> {
+export const addNote: CaseCommand<NoteBody> = (services, actor, place, { requestId: id, kind, text }) => {
   return annotate(services, place, async (run) => {
     if (await noteExists(services, id)) return;
     if (kind === 'correction' && run.fold.open?.seq === place.seq && run.length === place.seq + 1) {
@@ -58,15 +54,10 @@ export function addNote(
     if (kind === 'correction' && write) run.saveWrite({ ...place, correction: id, disputed: true });
     writeNote(run, actor, place, { id, kind, text });
   });
-}
+};
 
 /** Claims an item, hands it to another operator or, with no `to`, lets it go. */
-export function setOwner(
-  services: Kernel,
-  actor: Actor,
-  place: Place,
-  { from, to }: { from: string | null; to: string | null },
-): Promise<void> {
+export const setOwner: CaseCommand<OwnerBody> = (services, actor, place, { from, to }) => {
   const { db } = services.database;
   return annotate(services, place, async (run) => {
     const [current] = await db.select().from(owners).where(isAt(owners, place));
@@ -87,15 +78,10 @@ export function setOwner(
       });
     });
   });
-}
+};
 
 /** Takes a write out of the inbox, with what the reviewer found. A review raised since they looked stays. */
-export function markReviewed(
-  services: Kernel,
-  actor: Actor,
-  place: Place,
-  body: { requestId: string; text: string; seenAt: number },
-): Promise<void> {
+export const markReviewed: CaseCommand<ReviewedBody> = (services, actor, place, body) => {
   const seen: SQL | undefined = and(isAt(reviews, place), isNull(reviews.closedAt), lte(reviews.at, body.seenAt));
   return annotate(services, place, async (run) => {
     if (await noteExists(services, body.requestId)) return;
@@ -111,4 +97,4 @@ export function markReviewed(
     run.also((tx) => tx.update(reviews).set({ closedAt: run.now }).where(seen));
     writeNote(run, actor, place, { id: body.requestId, kind: 'reviewed', text: body.text });
   });
-}
+};

@@ -1,14 +1,12 @@
 /** A person answers a suspended run, or extends a budget that ran out. Either appends one `Resumed`. */
 import type { AnswerBody } from '@/lib/api/cases/case-requests';
-import type { Actor } from '@/lib/domain/access/roles';
 import { resumeSchema, type Wait } from '@/lib/domain/cases/resume-input';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import type { Json } from '@/lib/json/value';
 import { requireIntact } from '@/lib/server/ledger/integrity/intact';
-import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { Place } from '@/lib/server/ledger/place';
 import { readValue } from '@/lib/server/platform/http/body';
+import type { CaseCommand } from './decision';
 import { alreadyDecided, leaveReceipt, requireHead, routeOf } from './decision';
 
 /** The schema comes from an agent, which could have sent anything. */
@@ -28,7 +26,7 @@ export function checkAnswer(wait: Wait, input: Json): void {
   if (problems.length > 0) throw badRequest('The answer is not one that the run accepts', problems);
 }
 
-export function answerRun(services: Kernel, actor: Actor, { runId, seq }: Place, body: AnswerBody): Promise<unknown> {
+export const answerRun: CaseCommand<AnswerBody> = (services, actor, { runId, seq }, body) => {
   const { requestId, evidence } = body;
   const input = readValue('input', body.input);
   return services.ledger.transact(runId, async (run) => {
@@ -53,4 +51,4 @@ export function answerRun(services: Kernel, actor: Actor, { runId, seq }: Place,
     });
     run.announce({ kind: 'resolved', seq });
   });
-}
+};

@@ -11,6 +11,9 @@ import { isAt, type Place } from '@/lib/server/ledger/place';
 import type { Database } from '@/lib/server/platform/db/database';
 import { resolutions } from './tables';
 
+/** What a person does about one position of a run. */
+export type CaseCommand<Body> = (services: Kernel, actor: Actor, place: Place, body: Body) => Promise<unknown>;
+
 /** People sign in to the console. A token on `/api` is the command line's, or a script's that does as it does. */
 export function routeOf(actor: Actor): Route {
   return actor.kind === 'user' ? 'console' : 'command_line';

@@ -1,6 +1,5 @@
 /** Resolving from the console or the command line: bound to one intent, one head and one request id. */
-import type { ApproveBody, ResolveBody } from '@/lib/api/cases/case-requests';
-import type { Actor } from '@/lib/domain/access/roles';
+import type { ApproveBody, RejectBody, ResolveBody } from '@/lib/api/cases/case-requests';
 import { DID_NOT_HAPPEN, TRY_AGAIN } from '@/lib/domain/cases/casework';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
@@ -13,6 +12,7 @@ import type { Place, Recorded } from '@/lib/server/ledger/place';
 import { readValue } from '@/lib/server/platform/http/body';
 import { isPending } from './approval';
 import { decideHold, resembledIn } from './decide-hold';
+import type { CaseCommand } from './decision';
 import { alreadyDecided, requireHead, requireRun, routeOf } from './decision';
 import { checkOutput, openCall, settle, unmasked } from './resolve';
 import { notes, proposals } from './tables';
@@ -30,12 +30,7 @@ async function openAt(run: Draft, seq: number): Promise<Recorded> {
   return intent;
 }
 
-export function resolveCase(
-  services: Kernel,
-  actor: Actor,
-  { runId, seq }: Place,
-  body: ResolveBody,
-): Promise<unknown> {
+export const resolveCase: CaseCommand<ResolveBody> = (services, actor, { runId, seq }, body) => {
   const { verdict, evidence, requestId, takeOver, overrideReason } = body;
   const route = routeOf(actor);
   if (route === 'console' && !evidence)
@@ -51,7 +46,7 @@ export function resolveCase(
     await checkOutput(services, intent, output);
     await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
   });
-}
+};
 
 async function pendingProposal({ database }: Kernel, place: Place, id: string): Promise<typeof proposals.$inferSelect> {
   const [pending] = await database.db.select().from(proposals).where(isPending(place));
@@ -61,12 +56,12 @@ async function pendingProposal({ database }: Kernel, place: Place, id: string): 
 }
 
 /** Appends the very bytes that were proposed: for a second person, or for the proposer as an override. */
-export function approve(
-  services: Kernel,
-  actor: Actor,
-  place: Place,
-  { proposalId, requestId, takeOver, overrideReason }: ApproveBody,
-): Promise<unknown> {
+export const approve: CaseCommand<ApproveBody> = (
+  services,
+  actor,
+  place,
+  { proposalId, requestId, takeOver, overrideReason },
+) => {
   return services.ledger.transact(place.runId, async (run) => {
     if (await alreadyDecided(services, run, place.seq, requestId)) return;
     const intent = await openAt(run, place.seq);
@@ -81,15 +76,10 @@ export function approve(
       await decideHold(services, run, intent, { ...said, verdict, resembles: resembledIn(output) });
     else await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
   });
-}
+};
 
 /** Also how a proposer withdraws. */
-export function reject(
-  services: Kernel,
-  actor: Actor,
-  place: Place,
-  { proposalId, reason }: { proposalId: string; reason: string },
-): Promise<unknown> {
+export const reject: CaseCommand<RejectBody> = (services, actor, place, { proposalId, reason }) => {
   return services.ledger.transact(place.runId, async (run) => {
     const pending = await pendingProposal(services, place, proposalId);
     run.also(async (tx) => {
@@ -102,4 +92,4 @@ export function reject(
       });
     });
   });
-}
+};

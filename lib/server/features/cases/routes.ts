@@ -13,13 +13,12 @@ import { addNote, markReviewed, setOwner } from './annotate';
 import { answerRun, checkAnswer } from './answer-run';
 import { caseEvent, caseView, sameProviderId } from './case-view';
 import { abandon, finalOutput, finish, requireFinishable } from './close-run';
+import type { CaseCommand } from './decision';
 import { requireHead, routeOf } from './decision';
 import { forkRun, previewFork } from './fork-run';
 import { INBOX_PAGE, readInbox } from './inbox';
 import { checkOutput, unmasked } from './resolve';
 import { approve, reject, resolveCase } from './resolve-case';
-
-type CaseCommand<Body> = (services: Kernel, actor: Actor, place: Place, body: Body) => Promise<unknown>;
 
 export function caseRoutes(services: Kernel): App {
   const { ledger, database } = services;

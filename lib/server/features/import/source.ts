@@ -2,10 +2,11 @@
  * Whatever is imported is read through SQLite: a Salvor store as it is, and a text file once it has been sorted into a
  * scratch one. So a run can be read twice, in order, and memory does not grow with the file.
  */
-import sqlite, { type Database, type Statement } from 'node-sqlite3-wasm';
+import sqlite, { type Database } from 'node-sqlite3-wasm';
 import type { Finding } from '@/lib/api/audit/audit-answers';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 
 export interface SourceRow {
   seq: number;
@@ -41,13 +42,6 @@ export function openSqlite(path: string): Database {
   return db;
 }
 
-/** `finalize` throws the error of a statement's last step again, which has been reported already. */
-function finalize(statement: Statement | undefined): void {
-  try {
-    statement?.finalize();
-  } catch {}
-}
-
 export function sourceOver(db: Database, format: string, chained: boolean): Source {
   const oversized = `octet_length(envelope) > ${LIMITS.importedEvent.bytes}`;
   const rows = db.prepare(
@@ -72,7 +66,8 @@ export function sourceOver(db: Database, format: string, chained: boolean): Sour
     headOf: (id) => head?.all(id)[0] as never,
     rowsOf: (id) => rows.iterate(id) as never,
     close() {
-      for (const statement of [rows, head, ids]) finalize(statement);
+      // `finalize` throws the error of a statement's last step again, which has been reported already.
+      for (const statement of [rows, head, ids]) unlessThrown(() => statement?.finalize());
       db.close();
     },
   };

@@ -1,5 +1,6 @@
 /** The `/v1` routes that read runs and act on them without holding their lease. */
 
+import type { Context } from 'hono';
 import { Hono } from 'hono';
 import { abandonRequest, forkRequest, listQuery, logQuery, resolveRequest, resumeRequest } from '@/lib/api/driving/v1';
 import { isTerminal, statusHasDetail } from '@/lib/domain/log/fold';
@@ -13,11 +14,13 @@ import { driverOf, passGate } from '@/lib/server/features/driving/lease';
 import { INDEX_READER } from '@/lib/server/features/search/indexer';
 import { runPage } from '@/lib/server/features/search/run-page';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { RunRow } from '@/lib/server/ledger/run-row';
 import { withRightOfWay } from '@/lib/server/platform/db/right-of-way';
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseQuery, readBody } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { answer, answerList, readRequest, runIdOf, streamed } from '@/lib/server/platform/http/wire';
+import type { Reader } from '@/lib/server/visibility/payloads';
 import { maskFor, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { maskedLog } from '@/lib/server/visibility/shown-log';
@@ -28,6 +31,8 @@ import { allListEntries, listEntries, runView } from './views';
 export function operatorRoutes(services: Kernel): Hono<AppEnv> {
   const { ledger, database, tools } = services;
   const routes = new Hono<AppEnv>();
+  const reader = (c: Context<AppEnv>): Reader => readerOf(services, c.var.actor);
+  const runAt = (c: Context<AppEnv>): Promise<RunRow> => existingRun(services, runIdOf(c));
 
   routes.get('/capabilities', allow('readLogs'), () => answer({ capabilities: { fork: false }, server: { version } }));
 
@@ -50,27 +55,22 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
     if (Object.keys(query).length > 0) {
       const page = runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50).then(
         async ({ runs, nextCursor }) => ({
-          runs: await listEntries(readerOf(services, c.var.actor), runs),
+          runs: await listEntries(reader(c), runs),
           next_cursor: nextCursor,
         }),
       );
       return answer(await withRightOfWay(page));
     }
     async function* pages(): AsyncGenerator<string[]> {
-      for await (const entries of allListEntries(readerOf(services, c.var.actor))) yield entries.map(printJson);
+      for await (const entries of allListEntries(reader(c))) yield entries.map(printJson);
     }
     return answerList({}, 'runs', pages());
   });
 
-  routes.get('/runs/:id', allow('readLogs'), async (c) =>
-    answer(await runView(readerOf(services, c.var.actor), await existingRun({ database }, runIdOf(c)))),
-  );
+  routes.get('/runs/:id', allow('readLogs'), async (c) => answer(await runView(reader(c), await runAt(c))));
 
   routes.get('/runs/:id/replay', allow('readLogs'), async (c) => {
-    const { status, usage, event_count, pending } = await runView(
-      readerOf(services, c.var.actor),
-      await existingRun({ database }, runIdOf(c)),
-    );
+    const { status, usage, event_count, pending } = await runView(reader(c), await runAt(c));
     return answer({ status, usage, next_seq: event_count, pending });
   });
 
@@ -79,13 +79,13 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
     const { from_seq } = parseQuery(c, logQuery);
     const lastSeen = c.req.header('last-event-id') ?? '';
     const from = /^\d+$/.test(lastSeen) ? Number(lastSeen) + 1 : from_seq;
-    const run = await existingRun({ database }, runIdOf(c));
+    const run = await runAt(c);
     const { status: state, nextSeq } = run.record.summary.fold;
-    const { status } = await runView(readerOf(services, c.var.actor), run);
+    const { status } = await runView(reader(c), run);
     const detached = !(statusHasDetail(state) || state === 'needs_reconciliation') || undefined;
     async function* frames(): AsyncGenerator<string> {
       let seq = from;
-      const mask = await maskFor(readerOf(services, c.var.actor), run.id);
+      const mask = await maskFor(reader(c), run.id);
       for await (const page of maskedLog(database, { runId: run.id, mask, from, before: nextSeq })) {
         yield page.map((envelope) => `id: ${seq++}\ndata: ${envelope}\n\n`).join('');
       }
@@ -124,34 +124,30 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
     await ledger.transact(id, (run) => abandon(run, { actor: c.get('actor'), route: 'v1', reason }, true));
     await closeAbandonedBranches(services);
     const run = await existingRun({ database }, id);
-    const { status } = await runView(readerOf(services, c.var.actor), run);
+    const { status } = await runView(reader(c), run);
     return answer({ run: id, abandoned: true, appended_seq: run.record.summary.fold.statusSeq, status });
   });
 
   routes.post('/runs/:id/resume', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
-    const run = await refuseResume(
-      readerOf(services, c.var.actor),
-      id,
-      () => readRequest(resumeRequest, body || '{}').input,
-    );
+    const run = await refuseResume(reader(c), id, () => readRequest(resumeRequest, body || '{}').input);
     const { status: outcome } = run.record.summary.fold;
     if (!isTerminal(outcome))
       throw new Refusal('unknown_agent', 'Drydock does not hold this run’s agent, and cannot drive it.');
-    return answer({ run: id, outcome, status: (await runView(readerOf(services, c.var.actor), run)).status });
+    return answer({ run: id, outcome, status: (await runView(reader(c), run)).status });
   });
 
   routes.post('/runs/:id/fork', allow('resolve'), async (c) => {
     const body = await readBody(c);
     const id = runIdOf(c);
     const { from_node } = readRequest(forkRequest, body);
-    return refuseFork(readerOf(services, c.var.actor), await existingRun({ database }, id), from_node);
+    return refuseFork(reader(c), await existingRun({ database }, id), from_node);
   });
 
   routes.get('/runs/:id/forks', allow('readLogs'), async (c) => {
-    const { id } = await existingRun({ database }, runIdOf(c));
-    return answer({ run: id, derived: true, forks: await forksOf(readerOf(services, c.var.actor), id) });
+    const { id } = await runAt(c);
+    return answer({ run: id, derived: true, forks: await forksOf(reader(c), id) });
   });
 
   return routes;

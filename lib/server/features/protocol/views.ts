@@ -3,9 +3,11 @@
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { type RunEvent, timestamp } from '@/lib/domain/log/events';
 import { describePending, describeStatus, isTerminal, type Pending, statusHasDetail } from '@/lib/domain/log/fold';
-import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { readRuns } from '@/lib/server/features/search/run-page';
+import type { RunRow } from '@/lib/server/ledger/run-row';
+import type { Reader } from '@/lib/server/visibility/payloads';
 import { masksFor } from '@/lib/server/visibility/payloads';
-import { type Reader, shownEvent, shownEvents, shownLabels } from '@/lib/server/visibility/shown-events';
+import { shownEvent, shownEvents, shownLabels } from '@/lib/server/visibility/shown-events';
 
 function overview(
   { id, record, startedAt, lastAt, head }: RunRow,
@@ -57,11 +59,7 @@ export async function* allListEntries(reader: Reader): AsyncGenerator<Record<str
   );
   const ids = all?.[0]?.split(',') ?? [];
   for (let at = 0; at < ids.length; at += RUNS_PER_READ) {
-    const rows = await database.query<RunColumns>(
-      `select ${RUN_COLUMNS} from runs where id = any ($1::uuid[]) order by started_at, id`,
-      [ids.slice(at, at + RUNS_PER_READ)],
-    );
-    yield await listEntries(reader, rows.map(toRunRow));
+    yield await listEntries(reader, await readRuns(database, ids.slice(at, at + RUNS_PER_READ)));
   }
 }
 

@@ -1,6 +1,7 @@
 /** Reading the action log. Whatever is shown of an action comes from the text that its hash covers. */
 import { and, asc, desc, gt, lt, type SQL } from 'drizzle-orm';
 import type { Actor } from '@/lib/domain/access/roles';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import { actions } from './tables';
 
@@ -18,11 +19,7 @@ export interface Entry<Detail = Record<string, unknown>> {
 }
 
 function tryParse(text: string | null): object | undefined {
-  try {
-    return Object(JSON.parse(text ?? '{}'));
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => Object(JSON.parse(text ?? '{}')));
 }
 
 /** The entry with its words back in `detail`. Undefined for one that was damaged, which verification reports. */

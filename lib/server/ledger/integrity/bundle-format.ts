@@ -1,5 +1,6 @@
 /** The lines of a bundle, in the order that they come. `docs/bundle-format.md` is the specification. */
 import { z } from 'zod';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { readLines } from '@/lib/server/platform/lines';
 
 export const BUNDLE_FORMAT = 'drydock.bundle.v1';
@@ -43,11 +44,7 @@ export interface ManifestFacts {
 }
 
 function parseLine(source: string): BundleLine | undefined {
-  try {
-    return bundleLine.parse(JSON.parse(source));
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => bundleLine.parse(JSON.parse(source)));
 }
 
 /** `line` is undefined where `source` is not a line of a bundle. Empty lines are passed over. */

@@ -5,6 +5,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { readLines } from '@/lib/server/platform/lines';
 import { openStatement, type Signed } from './signing';
 
@@ -51,12 +52,8 @@ export function comparedCheckpoints(auditDir: string): string[] {
 
 export function readSigned(path: string): Signed {
   const text = new TextDecoder().decode(readFileSync(path));
-  try {
-    const { statement, signature } = JSON.parse(text);
-    return { statement: String(statement), signature: String(signature) };
-  } catch {
-    return { statement: '', signature: '' };
-  }
+  const { statement = '', signature = '' } = unlessThrown(() => JSON.parse(text)) ?? {};
+  return { statement: String(statement), signature: String(signature) };
 }
 
 export const readFacts = (path: string, pem: string): CheckpointFacts | undefined =>

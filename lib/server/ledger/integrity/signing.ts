@@ -11,6 +11,7 @@ import {
 } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 
 /** `signature` is base64, over the UTF-8 of `statement`, which is JSON text. */
 export interface Signed {
@@ -62,12 +63,7 @@ export function openStatement<Facts extends { format: string }>(
   { statement, signature }: Signed,
   format: Facts['format'],
 ): Facts | undefined {
-  try {
-    const facts: Facts = JSON.parse(statement);
-    return facts.format === format && verify(null, Buffer.from(statement), pem, Buffer.from(signature, 'base64'))
-      ? facts
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  const signed = unlessThrown(() => verify(null, Buffer.from(statement), pem, Buffer.from(signature, 'base64')));
+  const facts = signed ? unlessThrown<Facts>(() => JSON.parse(statement)) : undefined;
+  return facts?.format === format ? facts : undefined;
 }

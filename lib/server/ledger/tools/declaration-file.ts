@@ -1,6 +1,7 @@
 /** Tool declarations from the operator's TOML files. A file that is wrong in any way stops the server from starting. */
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { parseJson } from '@/lib/json/parse';
 import { tomlToJson } from '@/lib/json/toml';
 import { member } from '@/lib/json/value';
@@ -38,11 +39,12 @@ function isMisnamed(file: string): boolean {
   if (/\.toml/i.test(basename(file))) return true;
   const stats = statSync(file);
   if (!stats.isFile() || stats.size > LARGEST_STRAY_BYTES) return false;
-  try {
-    return member(parseJson(tomlToJson(readFileSync(file))), 'effect') !== undefined;
-  } catch {
-    return false;
-  }
+  return (
+    member(
+      unlessThrown(() => parseJson(tomlToJson(readFileSync(file)))),
+      'effect',
+    ) !== undefined
+  );
 }
 
 function declarationFilesIn(path: string): string[] {
