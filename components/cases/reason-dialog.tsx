@@ -34,8 +34,7 @@ export function ReasonDialog<Verb extends ActionVerb>(props: ReasonDialogProps<V
         {children}
         <TextArea label={label} rows={3} value={text} onChange={(event) => setText(event.target.value)} />
         <ActionError error={action.error} />
-        <Actions>
-          <Button onClick={close}>Cancel</Button>
+        <Actions onCancel={close}>
           <Button
             variant="primary"
             disabled={!text.trim()}

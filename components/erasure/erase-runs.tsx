@@ -70,8 +70,7 @@ export function EraseRuns(): ReactNode {
           Every run that closed before <ExactTime at={before} />.
         </p>
         <ErasureWarning value={reason} onChange={({ target }) => setReason(target.value)} />
-        <Actions>
-          <Button onClick={preview.reset}>Cancel</Button>
+        <Actions onCancel={preview.reset}>
           <Button variant="danger" disabled={!reason.trim()} onClick={confirm}>
             Erase for good
           </Button>

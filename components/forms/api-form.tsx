@@ -81,14 +81,7 @@ export function ApiForm<Answer>({
     <Form className="flex flex-col gap-4" onSend={mutate}>
       {typeof children === 'function' ? children(field) : children}
       {error?.problems.length === 0 && <Notice tone="danger">{error.message}</Notice>}
-      {onCancel ? (
-        <Actions>
-          <Button onClick={onCancel}>Cancel</Button>
-          {button}
-        </Actions>
-      ) : (
-        button
-      )}
+      {onCancel ? <Actions onCancel={onCancel}>{button}</Actions> : button}
     </Form>
   );
 }

@@ -40,6 +40,11 @@ export function Dialog({ open, onClose, title, children }: DialogProps): ReactNo
 }
 
 /** The row of buttons that ends a dialog or a form. The last child is the main action. */
-export function Actions({ children }: { children: ReactNode }): ReactNode {
-  return <div className="flex flex-col-reverse gap-2 sm:flex-row sm:justify-end">{children}</div>;
+export function Actions({ onCancel, children }: { onCancel?: () => void; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex flex-col-reverse gap-2 sm:flex-row sm:justify-end">
+      {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+      {children}
+    </div>
+  );
 }

@@ -74,16 +74,10 @@ export function TextArea(props: FieldProps<'textarea'>): ReactNode {
 export function Choice({
   label,
   hint,
-  className,
   ...rest
-}: Omit<FieldProps<'input'>, 'error' | 'code'> & { type: 'checkbox' | 'radio' }): ReactNode {
+}: Omit<FieldProps<'input'>, 'error' | 'code' | 'className'> & { type: 'checkbox' | 'radio' }): ReactNode {
   return (
-    <label
-      className={classes(
-        'flex min-h-11 cursor-pointer gap-3 rounded-md border bg-surface px-3 py-2.5 has-checked:border-ink has-disabled:cursor-default has-disabled:opacity-60',
-        className,
-      )}
-    >
+    <label className="flex min-h-11 cursor-pointer gap-3 rounded-md border bg-surface px-3 py-2.5 has-checked:border-ink has-disabled:cursor-default has-disabled:opacity-60">
       <input className="mt-0.75 size-4 shrink-0 accent-ink" {...rest} />
       <span className="min-w-0">
         <span className="block font-medium">{label}</span>

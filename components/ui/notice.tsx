@@ -17,7 +17,6 @@ interface NoticeProps {
   icon?: LucideIcon;
   title?: ReactNode;
   action?: ReactNode;
-  className?: string;
   children?: ReactNode;
 }
 
@@ -27,17 +26,12 @@ export function Notice({
   icon: Icon = ICONS[tone],
   title,
   action,
-  className,
   children,
 }: NoticeProps): ReactNode {
   return (
     <div
       role={tone === 'danger' ? 'alert' : undefined}
-      className={classes(
-        'flex flex-wrap items-center gap-x-4 gap-y-2 rounded-lg px-3.5 py-2.5',
-        TONE_FILL[tone],
-        className,
-      )}
+      className={classes('flex flex-wrap items-center gap-x-4 gap-y-2 rounded-lg px-3.5 py-2.5', TONE_FILL[tone])}
     >
       <div className="flex min-w-0 flex-1 basis-56 gap-2.5">
         <Icon className={classes('mt-0.5 size-4 shrink-0', TONE_TEXT[tone])} />

@@ -2,10 +2,10 @@
 import { graphPaths } from '@/lib/api/addresses';
 import { reportLines } from '@/lib/domain/runs/graph/report-text';
 import { findRunId, get, remoteFromEnvironment } from './remote';
-import { printable, write } from './terminal';
+import { printable, writeResult } from './terminal';
 
 export async function analyze(given: string, { json }: { json?: boolean }): Promise<void> {
   const remote = remoteFromEnvironment();
   const report = await get(remote, graphPaths.report(await findRunId(remote, given)));
-  await write(`${json ? JSON.stringify(report, null, 2) : reportLines(report).map(printable).join('\n')}\n`);
+  await writeResult(json, report, `${reportLines(report).map(printable).join('\n')}\n`);
 }

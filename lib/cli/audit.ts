@@ -13,7 +13,7 @@ import { keyFingerprint } from '@/lib/server/ledger/integrity/signing';
 import { Mistyped, readTextFile } from './arguments';
 import { asLines, count, withProgressLine } from './progress';
 import { ask, findRunId, get, post, remoteFromEnvironment, send } from './remote';
-import { utcSeconds, write } from './terminal';
+import { utcSeconds, write, writeResult } from './terminal';
 
 const VERDICT_EXIT = { intact: 0, broken: 1, not_checked: 2 };
 
@@ -54,10 +54,10 @@ export async function verify(bundle: string | undefined, flags: VerifyFlags): Pr
         ]
       : await verifyOffline(bundle, flags);
   const { title, details } = verificationWords(result, utcSeconds);
-  await write(
-    flags.json
-      ? `${JSON.stringify({ ...result, notes }, null, 2)}\n`
-      : asLines([title, ...result.findings.map((finding) => `  ${findingWords(finding)}`), ...details, ...notes]),
+  await writeResult(
+    flags.json,
+    { ...result, notes },
+    asLines([title, ...result.findings.map((finding) => `  ${findingWords(finding)}`), ...details, ...notes]),
   );
   process.exitCode = VERDICT_EXIT[result.verdict];
 }

@@ -5,7 +5,7 @@ import { paths } from '@/lib/api/paths';
 import { Refusal } from '@/lib/domain/refusal';
 import { jsonArgument, Mistyped } from './arguments';
 import { findRunId, get, post, remoteFromEnvironment } from './remote';
-import { table, write } from './terminal';
+import { table, writeResult } from './terminal';
 
 interface Flags {
   seq: string;
@@ -32,7 +32,7 @@ export async function fork(given: string, flags: Flags): Promise<void> {
     const text =
       rows.length > 0 ? `These writes would run again:\n${table(rows)}` : 'No recorded write would run again.\n';
     const open = preview.originOpen ? 'The run is still open, so forking it takes --abandon.\n' : '';
-    await write(flags.json ? `${JSON.stringify({ writes, originOpen: preview.originOpen }, null, 2)}\n` : text + open);
+    await writeResult(flags.json, { writes, originOpen: preview.originOpen }, text + open);
     if (flags.dryRun) return;
     throw new Refusal('write_replay_hazard', 'nothing was forked: acknowledge each of those writes');
   }
@@ -45,9 +45,9 @@ export async function fork(given: string, flags: Flags): Promise<void> {
   const body = { requestId: randomUUID(), result, acknowledged, abandon: flags.abandon, reason: flags.reason };
   const { run } = await post(remote, path, body);
   const url = remote.url + paths.forks(run, { left: id, right: run });
-  await write(
-    flags.json
-      ? `${JSON.stringify({ run, url }, null, 2)}\n`
-      : `run ${run}\nA worker will continue it. Compare it with its origin at ${url}\n`,
+  await writeResult(
+    flags.json,
+    { run, url },
+    `run ${run}\nA worker will continue it. Compare it with its origin at ${url}\n`,
   );
 }

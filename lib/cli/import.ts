@@ -10,7 +10,7 @@ import type { Remote } from '@/lib/sdk/http';
 import { Mistyped } from './arguments';
 import { asLines, withProgressLine } from './progress';
 import { remoteFromEnvironment, send } from './remote';
-import { write } from './terminal';
+import { writeResult } from './terminal';
 
 function requireFile(path: string): void {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Mistyped(`${path} is not a file`);
@@ -62,6 +62,6 @@ export function reportLines(report: ImportReport): string {
 
 export async function importFile(path: string, { anchor, json }: { anchor?: string; json?: boolean }): Promise<void> {
   const report = await upload(remoteFromEnvironment(), path, anchor);
-  await write(json ? `${JSON.stringify(report, null, 2)}\n` : reportLines(report));
+  await writeResult(json, report, reportLines(report));
   if (report.failedCount > 0) process.exitCode = 1;
 }

@@ -9,7 +9,7 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { Remote } from '@/lib/sdk/http';
 import { jsonArgument, Mistyped } from './arguments';
 import { ask, findRunId, get, post, remoteFromEnvironment } from './remote';
-import { printable, write } from './terminal';
+import { printable, writeResult } from './terminal';
 
 interface Flags {
   json?: boolean;
@@ -30,7 +30,7 @@ async function readRun(remote: Remote, given: string): Promise<RunDetail> {
 }
 
 function report({ json }: Flags, facts: object, sentence: string): Promise<void> {
-  return write(`${json ? JSON.stringify(facts, null, 2) : printable(sentence)}\n`);
+  return writeResult(json, facts, `${printable(sentence)}\n`);
 }
 
 const VERDICT_FLAGS = {

@@ -1,11 +1,9 @@
 import { once } from 'node:events';
+import { unicodeEscaped } from '@/lib/domain/text';
 
 /** Recorded text on one line, with nothing in it that a terminal would obey or reorder. */
 export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, unicodeEscaped);
 }
 
 /** Waits for a slow reader, so that a long log is never held in memory. */
@@ -32,4 +30,9 @@ export function table(rows: string[][]): string {
 /** `2027-01-02 08:52:13Z`. */
 export function utcSeconds(time: string | number): string {
   return `${new Date(time).toISOString().slice(0, 19).replace('T', ' ')}Z`;
+}
+
+/** A command's result: `facts` with `--json`, and otherwise `text`. */
+export function writeResult(json: boolean | undefined, facts: object, text: string): Promise<void> {
+  return write(json ? `${JSON.stringify(facts, null, 2)}\n` : text);
 }

@@ -73,11 +73,6 @@ export function zoneLabel(at: number, timeZone: string): string {
   return partsOf(at, timeZone).timeZoneName ?? timeZone;
 }
 
-/** "2027-01-02". */
-export function formatDate(at: number, timeZone: string): string {
-  return formatExact(at, timeZone).slice(0, 10);
-}
-
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
 
 /** "1.2M". */

@@ -1,4 +1,5 @@
 /** Every kind of expected "no", with its HTTP status. Clients branch on the code. */
+import type { FieldProblem } from '@/lib/json/typed';
 export const STATUS_OF = {
   bad_request: 400,
   unauthorized: 401,
@@ -34,10 +35,7 @@ export const STATUS_OF = {
 export type RefusalCode = keyof typeof STATUS_OF;
 
 /** What is wrong with one field of a request or form. `path` reads like `$.lines[2].sku`. */
-export interface Problem {
-  path: string;
-  message: string;
-}
+export type Problem = FieldProblem;
 
 export class Refusal extends Error {
   override readonly name = 'Refusal';

@@ -5,3 +5,7 @@ export function humanize(identifier: string): string {
     .replace(/([a-z])([A-Z])(?=[a-z])/g, (_, a, b) => `${a} ${b.toLowerCase()}`);
   return words.charAt(0).toUpperCase() + words.slice(1).replace(/\bid$/, 'ID');
 }
+
+/** Each UTF-16 unit of `text` as JSON would escape it, such as `\u202e`. */
+export const unicodeEscaped = (text: string): string =>
+  text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);

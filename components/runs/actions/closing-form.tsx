@@ -37,8 +37,7 @@ export function ClosingForm({ path, takeOver, submit, grave, onClose, ...props }
         onChange={(event) => setReason(event.target.value)}
       />
       <ActionError error={error} />
-      <Actions>
-        <Button onClick={onClose}>Cancel</Button>
+      <Actions onCancel={onClose}>
         <Button
           variant={grave ? 'danger' : 'primary'}
           disabled={grave && !reason.trim()}

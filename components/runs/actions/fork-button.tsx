@@ -100,8 +100,7 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
       )}
       <TextField label="Reason (optional)" value={reason} onChange={({ target }) => setReason(target.value)} />
       <ActionError error={error} />
-      <Actions>
-        <Button onClick={onClose}>Cancel</Button>
+      <Actions onCancel={onClose}>
         <Button
           variant="primary"
           disabled={preview.originOpen !== abandon || writes.some((write) => !acknowledged.includes(write.id))}

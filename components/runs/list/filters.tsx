@@ -4,8 +4,8 @@ import { useTimeZone } from '@/components/ui/display';
 import { filterControl, Picker } from '@/components/ui/picker';
 import type { RunStats } from '@/lib/api/runs/run-stats';
 import type { FilterText } from '@/lib/api/runs/runs';
-import { formatCount, formatDate } from '@/lib/client/format';
-import { dayAfter, startOfDay } from '@/lib/domain/audit/period';
+import { formatCount } from '@/lib/client/format';
+import { dateIn, dayAfter, startOfDay } from '@/lib/domain/audit/period';
 
 interface FiltersProps {
   filter: Required<FilterText>;
@@ -32,7 +32,7 @@ function DateField({
 }: { name: 'from' | 'to'; value: string | null } & Pick<FiltersProps, 'onChange'>): ReactNode {
   const timeZone = useTimeZone();
   const at = Date.parse(value ?? '') - (name === 'to' ? 1 : 0);
-  const shown = Number.isNaN(at) ? '' : formatDate(at, timeZone);
+  const shown = Number.isNaN(at) ? '' : dateIn(at, timeZone);
   function pick({ value: date, validity }: HTMLInputElement): void {
     // A year passes through 0002 and 0020 while it is typed.
     if (!validity.valid) return;

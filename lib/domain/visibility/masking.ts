@@ -5,6 +5,7 @@
  */
 
 import { contentOf, withContent } from '@/lib/domain/log/event-content';
+import { unicodeEscaped } from '@/lib/domain/text';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { JsonError, parseJson, tryParseJson } from '@/lib/json/parse';
 import { printJson, toJson } from '@/lib/json/print';
@@ -29,10 +30,6 @@ function scalarsOf(value: Json): string[] {
   if (value.type === 'object') return [...value.members.values()].flatMap(scalarsOf);
   if (value.type === 'array') return value.items.flatMap(scalarsOf);
   return value.type === 'string' || value.type === 'number' ? [plainText(value)] : [];
-}
-
-function unquoted(literal: string): string {
-  return unlessThrown(() => plainText(parseJson(literal))) ?? literal;
 }
 
 export class Mask {
@@ -60,10 +57,7 @@ export class Mask {
   learn(value: string): void {
     this.used = true;
     const escaped = JSON.stringify(value).slice(1, -1);
-    const ascii = escaped.replace(
-      /[\u0080-\uffff]/g,
-      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
+    const ascii = escaped.replace(/[\u0080-\uffff]/g, unicodeEscaped);
     for (const form of value.trim().length < SHORTEST ? [] : [value, escaped, ascii].map(fold)) {
       this.values.add(form);
       const lengths = new Set(this.lengths.get(form.slice(0, SHORTEST))).add(form.length);
@@ -105,7 +99,7 @@ export class Mask {
     const text = source.replace(QUOTED_FIELD, (whole, name: string, colon: string, literal: string) => {
       if (!this.fields.has(name)) return whole;
       this.namesHeld.add(name);
-      found.push(unquoted(literal));
+      found.push(unlessThrown(() => plainText(parseJson(literal))) ?? literal);
       return `"${name}"${colon}${MASKED_TEXT}`;
     });
     if (this.values.size === 0) return text;

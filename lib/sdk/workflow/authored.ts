@@ -1,7 +1,7 @@
 /** Bodies that a model writes. The writing is a recorded step, so a run keeps its body for good, and a new run gets a new one. */
 import type { z } from 'zod';
 import type { Context, ToolDefinition, Workflow } from './definitions';
-import { failure } from './failures';
+import { stepError } from './failures';
 import type { Flow } from './flow';
 import { camelCase, type Registry } from './registry';
 import { runScript, SCRIPT_RULES, type Script } from './sandbox';
@@ -35,7 +35,7 @@ export async function runAuthored(flow: Flow, context: Context, workflow: Workfl
     'Reply with the code alone, in one fenced block.',
   ];
   const source = unfenced(await context.llm(prompt.join('\n\n')));
-  if (!source) throw failure('WorkflowStepError', `The model wrote no body for ${workflow.name}.`);
+  if (!source) throw stepError(`The model wrote no body for ${workflow.name}.`);
   flow.progress('authored', source);
   flow.scope.startClock();
   return runScript(flow, context, { source, input, tools: callable(context, tools), computeMs: AUTHORED_COMPUTE_MS });

@@ -11,7 +11,7 @@ import { runAuthored } from './authored';
 import { Channel } from './channel';
 import type { Context, LlmOptions, Loop, ToolDefinition, Workflow } from './definitions';
 import { type Ending, elapsedIn, execute } from './execute';
-import { asRecorded, checked, checkedInput, errorFrom, failure } from './failures';
+import { asRecorded, checked, checkedInput, errorFrom, stepError } from './failures';
 import { fanOut } from './fan-out';
 import { Flow } from './flow';
 import { below, TOP } from './lane';
@@ -53,10 +53,7 @@ function nested(flow: Flow, workflow: Workflow | Loop, given: unknown): Promise<
     const { origin } = flow.scope;
     const { maxDepth = 2 } = origin.registry.options;
     if (origin.depth >= maxDepth)
-      throw failure(
-        'WorkflowStepError',
-        `${workflow.name} would be nested deeper than maxDepth, which is ${maxDepth}.`,
-      );
+      throw stepError(`${workflow.name} would be nested deeper than maxDepth, which is ${maxDepth}.`);
     checkedInput(workflow, given);
     const input = asRecorded(given);
     // It has a step budget of its own, so its steps are not added to this one's.
@@ -83,7 +80,7 @@ export function contextOf(own: Flow): Context {
   const flow = (): Flow => {
     const inner = insideBranch.getStore();
     if (inner && inner !== own && inner.scope.runId === own.scope.runId)
-      throw failure('WorkflowStepError', 'A branch must use the context that it is given, and not its parent’s.');
+      throw stepError('A branch must use the context that it is given, and not its parent’s.');
     return own;
   };
   const waits = new Waits(own.recorder, undefined);

@@ -51,3 +51,5 @@ export function checkedInput({ name, input }: { name: string; input?: z.ZodType 
 export function asRecorded<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value) ?? 'null');
 }
+
+export const stepError = (message: string): Error => failure('WorkflowStepError', message);

@@ -7,7 +7,7 @@ import { toJson } from '@/lib/json/print';
 import { Channel, type Operation } from './channel';
 import type { Context, Loop, TaskContext, TaskDefinition } from './definitions';
 import { type Ending, readExtra } from './execute';
-import { asRecorded, errorFrom, type Failure, failure, failureFrom } from './failures';
+import { asRecorded, errorFrom, type Failure, failure, failureFrom, stepError } from './failures';
 import { type Flow, isHalt } from './flow';
 import { inPass } from './lane';
 
@@ -73,8 +73,7 @@ async function runTask(flow: Flow, context: Context, loop: Loop, { task, data }:
       jump({ task, data: next });
     },
     goto(target, next) {
-      if (!Object.hasOwn(loop.tasks, target))
-        throw failure('WorkflowStepError', `Loop ${loop.name} has no task named "${target}".`);
+      if (!Object.hasOwn(loop.tasks, target)) throw stepError(`Loop ${loop.name} has no task named "${target}".`);
       jump({ task: target, data: next });
     },
     terminate(message = '') {
@@ -108,7 +107,7 @@ export async function runLoop(flow: Flow, context: Context, loop: Loop, input: u
   for (let next = queue.shift(); next && last.terminated === undefined; next = queue.shift()) {
     const { task, data, retry } = next;
     const definition = tasks[task];
-    if (!definition) throw failure('WorkflowStepError', `Loop ${name} has no task named "${task}".`);
+    if (!definition) throw stepError(`Loop ${name} has no task named "${task}".`);
     if (steps >= maxSteps)
       throw failure(
         'WorkflowBudgetExceeded',

@@ -6,7 +6,7 @@ import { sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { messageOf } from '@/lib/sdk/errors';
 import type { Context } from './definitions';
-import { failure } from './failures';
+import { stepError } from './failures';
 import { type Flow, isHalt } from './flow';
 import type { SandboxAnswer, SandboxJob, SandboxReport } from './sandbox-worker';
 
@@ -23,12 +23,8 @@ export interface Script {
   computeMs: number;
 }
 
-const scriptError = (message: string): Error => failure('WorkflowStepError', message);
-
 function explain(error: string): Error {
-  return scriptError(
-    /out of memory/i.test(error) ? `The script ran past its memory limit of ${MEMORY_MIB} MiB.` : error,
-  );
+  return stepError(/out of memory/i.test(error) ? `The script ran past its memory limit of ${MEMORY_MIB} MiB.` : error);
 }
 
 /** Gives the last value handed to `tools.output`, or else the script's final expression. */
@@ -71,7 +67,7 @@ export async function runScript(
       return (await reports.next()).value[0];
     } catch (error) {
       throw overrun.signal.aborted
-        ? scriptError(`The script ran past its limit of ${computeMs / 1000} s of computing.`)
+        ? stepError(`The script ran past its limit of ${computeMs / 1000} s of computing.`)
         : explain(messageOf(error));
     } finally {
       clearTimeout(timer);
@@ -93,7 +89,7 @@ export async function runScript(
       if (end && 'error' in end) throw explain(end.error);
       const [name, argument] = waiting.shift() ?? [];
       if (name === undefined || argument === undefined) return output ? output.result : finalValue(end);
-      if (++made > MOST_CALLS) throw scriptError(`The script ran past its limit of ${MOST_CALLS} tool calls.`);
+      if (++made > MOST_CALLS) throw stepError(`The script ran past its limit of ${MOST_CALLS} tool calls.`);
       let answer: SandboxAnswer;
       try {
         answer = { value: await tools[name]?.(JSON.parse(argument) as never) };
@@ -109,8 +105,8 @@ export async function runScript(
 }
 
 function finalValue(end: { value: string } | undefined): unknown {
-  if (!end) throw scriptError('The script is waiting for a promise that nothing will settle.');
-  if (!end.value) throw scriptError('The script ended on a promise or a function, and not on a value.');
+  if (!end) throw stepError('The script is waiting for a promise that nothing will settle.');
+  if (!end.value) throw stepError('The script ended on a promise or a function, and not on a value.');
   const value: unknown = JSON.parse(end.value);
   return typeof value === 'string' && !(tryParseJson(value) instanceof JsonError) ? JSON.parse(value) : value;
 }

@@ -9,11 +9,9 @@ import type { CallResult, CurrentCall, Declaration, Report } from '@/lib/sdk/cal
 import { messageOf } from '@/lib/sdk/errors';
 import { isDeclined, recordable } from '@/lib/sdk/outcome';
 import type { LlmOptions, Model, ModelRequest, ToolDefinition } from './definitions';
-import { asRecorded, checked, failure } from './failures';
+import { asRecorded, checked, stepError } from './failures';
 import { type Flow, isHalt } from './flow';
 import { camelCase, type Registry } from './registry';
-
-const stepError = (message: string): Error => failure('WorkflowStepError', message);
 
 const jsonSchemas = new WeakMap<z.ZodType, object>();
 

@@ -8,6 +8,7 @@ import { type EventWords, eventWords, substanceOf } from '@/lib/domain/runs/step
 import { canonicalJson } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import type { Place } from '@/lib/server/ledger/place';
+import type { NewEvent } from '@/lib/server/ledger/statement';
 import { storeCache } from '@/lib/server/platform/cache';
 import { masksFor } from './payloads';
 import { type Reader, shownEvents } from './shown-events';
@@ -20,13 +21,7 @@ export interface Brief extends EventWords {
 }
 
 /** A row of `events` without its envelope. */
-export interface StoredEvent extends Place {
-  row: number;
-  kind: string;
-  note: EventNote;
-  hash: string;
-  bytes: number;
-}
+export type StoredEvent = Place & Omit<NewEvent, 'envelope'> & { bytes: number };
 
 const briefs = storeCache<Brief>(10_000_000, (brief, key) => 2 * (key + JSON.stringify(brief)).length);
 

@@ -9,6 +9,7 @@ import { type Mask, NO_MASK } from '@/lib/domain/visibility/masking';
 import { headOf } from '@/lib/json/clip';
 import type { Json } from '@/lib/json/value';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import type { Place } from '@/lib/server/ledger/place';
 import { runMasks } from './run-masks';
 
 /** Where to read from, and for whom. */
@@ -19,11 +20,7 @@ export interface Reader extends Pick<Kernel, 'database' | 'tools'> {
 export const readerOf = ({ database, tools }: Kernel, actor: Actor): Reader => ({ database, tools, actor });
 
 /** Where a value is in a log: a key of an event's payload or, with no `field`, the whole envelope. */
-export interface PayloadPlace {
-  runId: string;
-  seq: number;
-  field?: string;
-}
+export type PayloadPlace = Place & { field?: string };
 
 /** Characters. A longer value is sent as its first `PREVIEW` and an address to download it from. */
 const INLINE = 100_000;

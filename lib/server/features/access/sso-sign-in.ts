@@ -15,7 +15,7 @@ import { clearPassword, hasPassword } from './passwords';
 import { takeBackGrants } from './people';
 import type { Cookies, User } from './sessions';
 import type { Identity } from './sso-provider';
-import { accounts, sessions as sessionRows, users } from './tables';
+import { accounts, users } from './tables';
 
 /** Someone in several groups gets the first of these. */
 const STRONGEST_FIRST: UserRole[] = ['admin', 'operator', 'support', 'auditor'];
@@ -88,7 +88,6 @@ export function signInBySso(
     if (!role) {
       if (known) {
         await clearPassword(tx, known);
-        await tx.delete(sessionRows).where(eq(sessionRows.userId, known.id));
         await takeBackGrants(tx, SSO_ACTOR, known.id, undefined);
       }
       return refuse('no_group');

@@ -8,14 +8,9 @@ import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
+import type { deliveries } from './tables';
 
-interface Alert {
-  kind: AlertKind;
-  at: number;
-  runId?: string;
-  seq?: number;
-  data?: string;
-}
+type Alert = Pick<typeof deliveries.$inferInsert, 'kind' | 'at' | 'runId' | 'seq' | 'data'>;
 
 /** One delivery for each endpoint that `to` selects. */
 export function enqueue(db: Db | Transaction, alert: Alert, to: SQL = sql`true`): Promise<unknown> {

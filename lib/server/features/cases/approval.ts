@@ -19,11 +19,7 @@ import { proposals } from './tables';
 export type Decision = Omit<Receipt, 'seq' | 'tookOver'>;
 
 /** One person's word. A second person agrees by giving the very same `output`. */
-export type Statement = Pick<Decision, 'actor' | 'route' | 'verdict' | 'overrideReason'> & {
-  output: Json;
-  evidence?: string;
-  requestId?: string;
-};
+export type Statement = Omit<Decision, 'approver'> & { output: Json };
 
 export const isPending = (place: Place): SQL | undefined =>
   and(isAt(proposals, place), eq(proposals.status, 'pending'));

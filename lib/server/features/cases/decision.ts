@@ -1,6 +1,6 @@
 /** What every decision by a person shares: it is bound to what they saw, and leaves a receipt and an audit row. */
 import type { Actor } from '@/lib/domain/access/roles';
-import type { Route, Verdict } from '@/lib/domain/cases/casework';
+import type { Route } from '@/lib/domain/cases/casework';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { Refusal } from '@/lib/domain/refusal';
 import { leaseHeld } from '@/lib/server/features/driving/lease';
@@ -59,17 +59,7 @@ export async function alreadyDecided(
   throw new Refusal('stale', `${settled.actor.name} has already settled this, so nothing more was recorded.`);
 }
 
-export interface Receipt {
-  seq: number;
-  requestId: string | undefined;
-  verdict: Verdict;
-  route: Route;
-  actor: Actor;
-  approver?: Actor;
-  evidence: string | undefined;
-  overrideReason?: string;
-  tookOver: boolean;
-}
+export type Receipt = Omit<typeof resolutions.$inferInsert, 'runId' | 'at'>;
 
 /** Call it after appending. The audit row names the event by its hash, and so holds no payload. */
 export function leaveReceipt(run: Draft, action: string, receipt: Receipt, more: Record<string, unknown> = {}): void {

@@ -1,9 +1,4 @@
-/**
- * A person says how an open call ended, which appends its one completion. The console, the command line and both
- * `/v1` routes all come through `settle`, so each meets the same schema, threshold and audit.
- */
-import type { Actor } from '@/lib/domain/access/roles';
-import { type Route, TRY_AGAIN, type Verdict } from '@/lib/domain/cases/casework';
+import { TRY_AGAIN, type Verdict } from '@/lib/domain/cases/casework';
 import { markResolved } from '@/lib/domain/driving/later-turns';
 import { isUnsent, leaseIsLive } from '@/lib/domain/driving/run-state';
 import type { EventNote } from '@/lib/domain/log/event-note';
@@ -20,22 +15,16 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Recorded } from '@/lib/server/ledger/place';
 import { mismatches, refOf } from '@/lib/server/ledger/tools/tool';
+import type { Statement } from './approval';
 import { type Decision, passApproval, writeIn } from './approval';
 import { leaveReceipt, takesOver } from './decision';
 
-export interface Settlement {
-  actor: Actor;
-  route: Route;
-  output: Json;
+export interface Settlement extends Omit<Statement, 'verdict'> {
   /** The write had not gone through, and the operator made it by hand. */
   byHand?: boolean;
-  evidence?: string;
-  requestId?: string;
   takeOver: boolean;
   /** The run's own driver is resolving, and goes on driving. */
   keepLease?: boolean;
-  /** Why no second person could approve. */
-  overrideReason?: string;
 }
 
 /** The intent that a person could close now. */

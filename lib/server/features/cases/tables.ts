@@ -22,6 +22,7 @@ export const resolutions = pgTable(
     approver: json('approver').$type<Actor>(),
     /** Where the operator looked. */
     evidence: text('evidence'),
+    /** Why no second person could approve. */
     overrideReason: text('override_reason'),
     tookOver: boolean('took_over').notNull(),
   },

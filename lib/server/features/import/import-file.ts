@@ -11,10 +11,11 @@ import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { runId } from '@/lib/domain/log/event-schema';
 import { Refusal } from '@/lib/domain/refusal';
 import { indexRuns } from '@/lib/server/features/search/index-store';
+import { readRuns } from '@/lib/server/features/search/run-page';
 import { logAction, recordAction } from '@/lib/server/ledger/actions/record-action';
 import { commitIn } from '@/lib/server/ledger/commit';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { absentRun, RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { absentRun, type RunRow } from '@/lib/server/ledger/run-row';
 import { storeWrites } from '@/lib/server/ledger/writes';
 import { bulkPageSize } from '@/lib/server/platform/db/right-of-way';
 import { type Anchor, readAnchor } from './anchor';
@@ -41,10 +42,8 @@ async function openSource(path: string): Promise<Source> {
 /** The source's runs, each as the store holds it now. */
 async function* heldRuns({ database }: Kernel, source: Source): AsyncGenerator<RunRow> {
   async function read(ids: string[]): Promise<RunRow[]> {
-    const rows = await database.query<RunColumns>(`select ${RUN_COLUMNS} from runs where id = any($1::uuid[])`, [
-      ids.filter((id) => runId.safeParse(id).success),
-    ]);
-    const found = new Map(rows.map((row) => [row[0], toRunRow(row)]));
+    const valid = ids.filter((id) => runId.safeParse(id).success);
+    const found = new Map((await readRuns(database, valid)).map((run) => [run.id, run]));
     return ids.map((id) => found.get(id) ?? absentRun(id));
   }
   const ids: string[] = [];

@@ -43,12 +43,10 @@ export interface ManifestFacts {
   sha256: string;
 }
 
-function parseLine(source: string): BundleLine | undefined {
-  return unlessThrown(() => bundleLine.parse(JSON.parse(source)));
-}
-
 /** `line` is undefined where `source` is not a line of a bundle. Empty lines are passed over. */
 export async function* readBundle(path: string): AsyncGenerator<{ source: string; line?: BundleLine }[]> {
   for await (const lines of readLines(path))
-    yield lines.filter(Boolean).map((source) => ({ source, line: parseLine(source) }));
+    yield lines
+      .filter(Boolean)
+      .map((source) => ({ source, line: unlessThrown(() => bundleLine.parse(JSON.parse(source))) }));
 }

@@ -5,7 +5,7 @@ import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { toolVersions } from '@/lib/server/ledger/tables';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';
-import type { Jobs } from '@/lib/server/platform/jobs';
+import type { Gate } from '@/lib/server/platform/http/env';
 import { declarationSets } from './tables';
 import { type Tool, toolFrom } from './tool';
 
@@ -78,14 +78,8 @@ export async function readNewerSet({ query }: Database, known: DeclarationSet): 
   return { number, tools: stored.map(([version, source]) => compiled.get(version) ?? toolFrom(source)) };
 }
 
-interface Follower {
-  database: Database;
-  jobs: Jobs;
-  tools: { refresh(): Promise<void> };
-}
-
 /** Keeps a server on Postgres under the newest set, at no cost to its agents' steps. */
-export async function followDeclarations({ database, jobs, tools }: Follower): Promise<void> {
+export async function followDeclarations({ database, jobs, tools }: Gate): Promise<void> {
   await database.listen(CHANNEL, () => jobs.start('adopt new declarations', tools.refresh));
   jobs.every('look for new declarations', POLL_MS, tools.refresh);
 }

@@ -6,6 +6,7 @@ import type { Context } from 'hono';
 import type { z } from 'zod';
 import { LIMITS } from '@/lib/domain/limits';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
 import type { AppEnv } from './env';
@@ -55,12 +56,8 @@ export async function parseBody<Schema extends z.ZodType>(
   // `JSON.parse` has no bounds of its own.
   const bounded = text.length > LIMITS.smallBodyBytes && tryParseJson(text, LIMITS.jsonDepth);
   if (bounded instanceof JsonError) throw new Refusal('bad_request', `The body is not JSON: ${bounded.message}.`);
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new Refusal('bad_request', 'The body is not JSON.');
-  }
+  const value: unknown = unlessThrown(() => JSON.parse(text));
+  if (value === undefined) throw new Refusal('bad_request', 'The body is not JSON.');
   return check('The body is not valid', schema, value);
 }
 
