@@ -1,13 +1,10 @@
 import type { ReactNode } from 'react';
 import { Chip } from '@/components/ui/chip';
 import { useDisplay, useTimeZone } from '@/components/ui/display';
+import type { periodParams } from '@/lib/client/audit/audit-params';
 import { dateIn, quarterOf } from '@/lib/domain/audit/period';
 
-export interface Days {
-  from: string | null;
-  to: string | null;
-  zone: string | null;
-}
+type Days = Record<keyof typeof periodParams, string | null>;
 
 const DAY = 'h-11 min-w-0 flex-1 rounded-md border bg-surface px-2 text-sm sm:h-8';
 

@@ -1,4 +1,5 @@
 'use client';
+/** One batch: its preview, then its progress, then its report, all at one address. */
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';

@@ -1,4 +1,5 @@
 'use client';
+/** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
 import type { ReactNode } from 'react';
 import { AbandonButton } from '@/components/runs/actions/abandon';
 import { Corrections } from '@/components/runs/corrections';

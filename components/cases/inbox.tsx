@@ -1,4 +1,5 @@
 'use client';
+/** What needs a person, most urgent first. "All clear" is said only on a fresh, successful answer. */
 import { CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Button } from '@/components/ui/button';

@@ -1,3 +1,4 @@
+/** Where each input of a write first appears. It is asked for after the first screen, which a long log must not delay. */
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Link } from '@/components/ui/link';

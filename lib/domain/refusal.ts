@@ -1,5 +1,6 @@
-/** Every kind of expected "no", with its HTTP status. Clients branch on the code. */
 import type { FieldProblem } from '@/lib/json/typed';
+
+/** Every kind of expected "no", with its HTTP status. Clients branch on the code. */
 export const STATUS_OF = {
   bad_request: 400,
   unauthorized: 401,

@@ -1,4 +1,5 @@
 'use client';
+/** What each step of a run rests on. The selection lives in the address, as the timeline's does. */
 import { Waypoints } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';

@@ -1,3 +1,4 @@
+/** The selected step with its edges, or the selected edge with the value at each end. */
 import { ArrowLeft, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';

@@ -2,16 +2,15 @@
 import { createReadStream } from 'node:fs';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { splitLines } from '@/lib/json/lines';
 
 export async function* readChunks(path: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   const decode = (bytes?: Buffer): string => {
-    try {
-      return decoder.decode(bytes, { stream: bytes !== undefined });
-    } catch {
-      throw new Refusal('bad_request', 'The file is not UTF-8 text.');
-    }
+    const text = unlessThrown(() => decoder.decode(bytes, { stream: bytes !== undefined }));
+    if (text === undefined) throw new Refusal('bad_request', 'The file is not UTF-8 text.');
+    return text;
   };
   for await (const bytes of createReadStream(path)) yield decode(bytes);
   yield decode();

@@ -1,3 +1,7 @@
+/**
+ * A person says how an open call ended, which appends its one completion. The console, the command line and both
+ * `/v1` routes all come through `settle`, so each meets the same schema, threshold and audit.
+ */
 import { TRY_AGAIN, type Verdict } from '@/lib/domain/cases/casework';
 import { markResolved } from '@/lib/domain/driving/later-turns';
 import { isUnsent, leaseIsLive } from '@/lib/domain/driving/run-state';

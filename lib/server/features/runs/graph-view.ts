@@ -3,8 +3,7 @@ import type { Payload } from '@/lib/api/payload';
 import type { EdgeValues, GraphNode, GraphView, WriteSourcesView } from '@/lib/api/runs/graph-answers';
 import { Refusal } from '@/lib/domain/refusal';
 import { neighbourhoodOf, relativesOf } from '@/lib/domain/runs/graph/neighbourhood';
-import type { Report } from '@/lib/domain/runs/graph/report';
-import type { Row } from '@/lib/domain/runs/graph/shapes';
+import type { Row, ShownStep } from '@/lib/domain/runs/graph/shapes';
 import { inputIn, outputIn, valueAt } from '@/lib/domain/runs/graph/step-values';
 import { WriteSources } from '@/lib/domain/runs/graph/write-sources';
 import { type Json, member } from '@/lib/json/value';
@@ -17,16 +16,14 @@ const DRAWN_WHOLE = 40;
 const NEIGHBOURHOOD = 20;
 const RANKED = 12;
 
-type ScoredStep = Report['steps'][number];
-
 /** The step that an event belongs to. A copy belongs to its original. */
 async function stepAt(
   reader: Reader,
-  steps: readonly ScoredStep[],
+  steps: readonly ShownStep[],
   run: string,
   seq: number,
-): Promise<ScoredStep | undefined> {
-  const holding = (at: number): ScoredStep | undefined =>
+): Promise<ShownStep | undefined> {
+  const holding = (at: number): ShownStep | undefined =>
     steps.find((step) => step.run === run && (step.seq === at || step.endSeq === at));
   const direct = holding(seq);
   if (direct) return direct;
@@ -56,7 +53,7 @@ export async function graphView(reader: Reader, id: string, at: { seq?: number; 
           ? 'dependant'
           : undefined;
   const nodeOf = ({ idx, score, reach }: Row): GraphNode => ({
-    ...(steps[idx] as ScoredStep),
+    ...(steps[idx] as ShownStep),
     score,
     reach,
     standing: standingOf(idx),

@@ -18,17 +18,13 @@ export interface Entry<Detail = Record<string, unknown>> {
   words_sha256?: string;
 }
 
-function tryParse(text: string | null): object | undefined {
-  return unlessThrown(() => Object(JSON.parse(text ?? '{}')));
-}
-
 /** The entry with its words back in `detail`. Undefined for one that was damaged, which verification reports. */
 export function readEntry<Detail = Record<string, unknown>>({
   entry,
   words,
 }: Pick<ActionRow, 'entry' | 'words'>): Entry<Detail> | undefined {
-  const read = tryParse(entry) as Entry<Detail> | undefined;
-  const { salt, ...written } = (tryParse(words) ?? {}) as Record<string, string>;
+  const read = unlessThrown<Entry<Detail> | null>(() => JSON.parse(entry)) ?? undefined;
+  const { salt, ...written } = unlessThrown<Record<string, string>>(() => JSON.parse(words ?? '{}')) ?? {};
   return read?.actor && { ...read, detail: { ...read.detail, ...written } };
 }
 

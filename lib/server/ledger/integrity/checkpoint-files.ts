@@ -7,6 +7,7 @@ import { createReadStream, existsSync, readdirSync, readFileSync } from 'node:fs
 import { basename, join } from 'node:path';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { readLines } from '@/lib/server/platform/lines';
+import type { RunLine } from './bundle-format';
 import { openStatement, type Signed } from './signing';
 
 export const CHECKPOINT_FORMAT = 'drydock.checkpoint.v1';
@@ -24,11 +25,7 @@ export interface Checkpoint {
   headsPath: string;
 }
 
-export interface Head {
-  id: string;
-  length: number;
-  head: string;
-}
+export type Head = Omit<RunLine, 'type' | 'erased'>;
 
 export const headLine = ({ id, length, head }: Head): string => `${id} ${length} ${head}\n`;
 export const headsPathOf = (path: string): string => path.replace(/(\.json)?$/, '.heads');
