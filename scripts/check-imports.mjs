@@ -28,7 +28,7 @@ const ARROWS = {
 /** A feature that calls one of these, or names one of these columns in a query, could show a person what is masked. */
 const RAW_READER = /\b(?:readEvent|readPage|readLog|logPages|storedLogs)\(/;
 const PAYLOAD_COLUMN =
-  /\b(?:events\.envelope|runs\.head)\b|\b(?:select|returning)\b[^`';]*?(?<![(\w])(?:envelope|head)\b/;
+  /\b(?:events\.envelope|runs\.head)\b|\b(?:select|returning)\b[^`';]*?(?<![(\w])(?:envelope|head)\b|select\(\)\s*\.from\((?:events|runs)\)/;
 
 /** The features' files that need payloads as they were stored, and why. */
 const MAY_READ_PAYLOADS = {

@@ -30,6 +30,7 @@ test.each([
 test.each([
   ['lib/server/features/runs/x.ts', 'await readPage(database)', 'stored payloads'],
   ['lib/server/features/runs/x.ts', 'query(`select seq, envelope from events`)', 'stored payloads'],
+  ['lib/server/features/runs/x.ts', 'db.select().from(events)', 'stored payloads'],
   ['lib/server/features/runs/x.ts', from('../cases/y'), '../'],
   ['lib/domain/x.ts', from('node:fs'), 'browser'],
 ])('%s may not hold %s', (file, text, problem) => {
