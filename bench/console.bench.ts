@@ -101,7 +101,7 @@ for (const engine of ENGINES) {
       await addCalls(long, 5000, 'a');
       await long.forkAfter('fetch', '{}');
       await addCalls(long, 5000, 'b');
-      figures['two branches of 5,000 steps'] = await opening(`/runs/${long.id}/forks`, 'section ol h3');
+      figures['two paths of 5,000 steps'] = await opening(`/runs/${long.id}/forks`, 'section ol h3');
       await addCalls(long, 14_999, 'b');
 
       // The linked row takes focus once the page is interactive.

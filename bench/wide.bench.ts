@@ -28,7 +28,7 @@ const requests = ({ id, open }) => ({
   '/api story': runPaths.story(id, null, open),
   '/api attempts': runPaths.attempts(id, 1),
   '/api grid': runPaths.grid(id, 0, 1),
-  '/api branches': runPaths.branches(id),
+  '/api branches': runPaths.pathList(id),
   '/api compare': runPaths.compare(id, 'attempt-1', id, 0),
   '/api diff': runPaths.diff(id, 1, id, 3),
   '/api case': `${runPaths.run(id)}/cases/${open}`,

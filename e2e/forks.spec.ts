@@ -13,7 +13,7 @@ test('a divergence shows the field that changed and the write that only one side
   await page.goto(`/runs/${run}`);
   await page.getByRole('link', { name: 'Compare' }).click();
   await expect(page.getByRole('region', { name: 'Recorded path' })).toContainText('$64.00 refund for ORD-2630');
-  await expect(page.getByRole('region', { name: 'Branch' })).toContainText('no writes');
+  await expect(page.getByRole('region', { name: 'Later path' })).toContainText('no writes');
   await expect(sideBySide(page)).toContainText(/First difference.*content\.status: "paid".*content\.status: "unknown"/);
 
   const lookup = sideBySide(page).getByRole('link', { name: 'Look up ORD-2630' });
@@ -55,13 +55,13 @@ test('any two attempts or runs compare word by word, and long lists page', async
 
   const forky = await startRun(server, 'forky');
   for (let call = 0; call < 54; call++) await forky.call('fetch', `${call}`);
-  for (let branch = 0; branch < 51; branch++) {
+  for (let path = 0; path < 51; path++) {
     await forky.forkAfter('fetch', '0');
     await forky.call('fetch', '"other"');
   }
   await page.goto(`/runs/${forky.id}/forks`);
   await page.getByRole('button', { name: 'Later', exact: true }).click();
   await expect(page.getByText('51 to 53 of 53')).toBeVisible();
-  await page.getByRole('button', { name: 'Later branches' }).click();
-  await expect(page.getByRole('region', { name: 'Branch' })).toContainText('Attempt 52');
+  await page.getByRole('button', { name: 'Later paths' }).click();
+  await expect(page.getByRole('region', { name: 'Later path' })).toContainText('Attempt 52');
 });

@@ -85,7 +85,7 @@ export async function startRun(remote: Remote, name: string, head = {}) {
       await post('client-model-completion', JSON.stringify({ seq: length++ - 1, response, usage }));
     },
     release: () => post('release', '{}'),
-    /** Begins another attempt and replays the run's first call, so that the next call starts a branch. */
+    /** Begins another attempt and replays the run's first call, so that the next call starts a path. */
     async forkAfter(tool, input) {
       await this.release();
       token = await open();

@@ -77,7 +77,7 @@ function WhyStuck({ run }: { run: RunDetail }): ReactNode {
 
 interface RunFrameProps {
   id: string;
-  tab: 'story' | 'timeline' | 'attempts' | 'forks' | 'graph';
+  tab: 'story' | 'timeline' | 'attempts' | 'paths' | 'graph';
   className?: string;
   children: (run: RunDetail) => ReactNode;
 }
@@ -132,7 +132,12 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
                   ...(run.program ? [] : [{ href: paths.story(id), label: 'Story', current: tab === 'story' }]),
                   { href: paths.run(id), label: 'Timeline', count: run.rows, current: tab === 'timeline' },
                   { href: paths.attempts(id), label: 'Attempts', count: run.attempts, current: tab === 'attempts' },
-                  { href: paths.forks(id), label: 'Forks', count: run.branches, current: tab === 'forks' },
+                  {
+                    href: paths.forks(id),
+                    label: 'Paths',
+                    count: run.branches && run.branches + 1,
+                    current: tab === 'paths',
+                  },
                   { href: paths.graph(id), label: 'Graph', current: tab === 'graph' },
                 ]}
               />

@@ -1,4 +1,4 @@
-/** How a step reads in a line, on the timeline and on either side of a fork. */
+/** How a step reads in a line, on the timeline and on either side of a comparison. */
 import {
   Box,
   Circle,

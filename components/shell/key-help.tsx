@@ -13,7 +13,7 @@ const KEYS: Record<string, [does: string, ...keys: string[]][]> = {
     ['Next or previous run', 'j', 'k'],
   ],
   'In a run': [
-    ['Story, timeline, attempts, forks, graph', '1', '2', '3', '4', '5'],
+    ['Story, timeline, attempts, paths, graph', '1', '2', '3', '4', '5'],
     ['Next or previous step', 'j', 'k'],
   ],
   'On the timeline': [

@@ -18,8 +18,8 @@ export const runPaths = {
   step: (id: string, seq: number) => at(run.steps[':seq'], { id, seq }),
   /** The page that holds this attempt. */
   attempts: (id: string, nth: number) => at(run.attempts, { id }, { from: nth - ((nth - 1) % ATTEMPTS_PER_PAGE) }),
-  branches: (id: string, after?: Optional<number>) => at(run.branches, { id }, { after }),
-  fork: (id: string, seq: number, from: number) => at(run.branches[':seq'], { id, seq }, { from }),
+  pathList: (id: string, after?: Optional<number>) => at(run.branches, { id }, { after }),
+  laterPath: (id: string, seq: number, from: number) => at(run.branches[':seq'], { id, seq }, { from }),
   compare: (id: string, left: string, right: string, from: number) => at(run.compare, { id }, { left, right, from }),
   diff: (id: string, left: number, other: string, right: number) => at(run.diff, { id }, { left, other, right }),
   lanes: (id: string, seq: number) => at(run.lanes[':seq'], { id, seq }),

@@ -51,7 +51,7 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
           )}
           {divergences === 0 && branches > 0 && (
             <Mark icon={GitFork} tone="neutral">
-              {countOf(branches, 'branch', 'branches')}
+              {countOf(branches + 1, 'path')}
             </Mark>
           )}
           {failures > 0 && (

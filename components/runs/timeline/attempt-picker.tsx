@@ -21,7 +21,7 @@ function story({ replayed, pickedUp, fresh, forkedAt, irregular, ending }: Attem
   const deeds = [
     replayed > 0 && `replayed ${countOf(replayed, 'step')}`,
     pickedUp !== undefined && `picked up the open call at step ${pickedUp}`,
-    forkedAt !== undefined && (forkedAt === 1 ? 'began a new branch' : `left the recorded path at step ${forkedAt}`),
+    forkedAt !== undefined && (forkedAt === 1 ? 'began a new path' : `left the recorded path at step ${forkedAt}`),
     fresh > 0 && `took ${countOf(fresh, 'new step')}`,
   ].filter((deed) => deed !== false);
   const caveat = irregular ? ' It skipped steps without reporting them, so its markers may be incomplete.' : '';

@@ -10,7 +10,7 @@ import { useTyped } from '@/lib/client/use-typed';
 import { humanize } from '@/lib/domain/text';
 
 const LANES = [
-  { mark: 'branches', label: 'Forks', fill: 'fill-fork', key: 'bg-fork' },
+  { mark: 'branches', label: 'New paths', fill: 'fill-fork', key: 'bg-fork' },
   { mark: 'writes', label: 'Writes', fill: 'fill-ink', key: 'bg-ink' },
   { mark: 'failures', label: 'Failures', fill: 'fill-danger', key: 'bg-danger' },
 ] as const;

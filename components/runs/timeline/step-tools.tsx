@@ -16,7 +16,7 @@ const FILTERS: Record<StepFilter, string> = {
   failures: 'Failures',
   reads: 'Reads',
   model: 'Model calls',
-  branches: 'Forks',
+  branches: 'New paths',
   people: 'By a person',
 };
 

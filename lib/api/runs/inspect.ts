@@ -34,7 +34,7 @@ const stretch = z.object({
   writes: z.number(),
   failures: z.number(),
   branches: z.number(),
-  /** Its first failure, else write, else branch, else event. */
+  /** Its first failure, else write, else new path, else event. */
   opensAt: z.number(),
 });
 export type Stretch = z.infer<typeof stretch>;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type Routes, read } from '@/lib/api/route';
 import { wholeNumber } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
-import * as forks from './forks';
+import * as paths from './comparisons';
 import * as graph from './graph-answers';
 import * as inspect from './inspect';
 import { lanes, pendingBranches } from './lanes';
@@ -29,10 +29,14 @@ export const RUNS = {
     z.unknown(),
     timeline.downloadQuery,
   ),
-  'GET /api/runs/:id/branches': read('List its branches', forks.branchList, forks.branchesQuery),
-  'GET /api/runs/:id/branches/:seq': read('Compare a branch with the path that it left', forks.fork, forks.forkQuery),
-  'GET /api/runs/:id/compare': read('Compare any two paths', forks.fork, forks.compareQuery),
-  'GET /api/runs/:id/diff': read('Compare two steps', forks.stepDiff, forks.diffQuery),
+  'GET /api/runs/:id/branches': read('List its later paths', paths.pathList, paths.pathsQuery),
+  'GET /api/runs/:id/branches/:seq': read(
+    'Compare a path with the one that it left',
+    paths.pathComparison,
+    paths.pairsQuery,
+  ),
+  'GET /api/runs/:id/compare': read('Compare any two paths', paths.pathComparison, paths.compareQuery),
+  'GET /api/runs/:id/diff': read('Compare two steps', paths.stepDiff, paths.diffQuery),
   'GET /api/runs/:id/lanes/:seq': read('List the runs of a fan-out', lanes),
   'GET /api/runs/:id/pending-branches': read('List a workflow’s branches that need a person', pendingBranches),
   'GET /api/runs/:id/outline': read('Read its outline', inspect.outline),

@@ -75,6 +75,7 @@ export const runItem = z.object({
   failures: z.number(),
   copies: z.number(),
   inBranches: callCounts.optional(),
+  /** Its paths after the first. */
   branches: z.number(),
   divergences: z.number(),
   /** It is a conversation. */

@@ -10,7 +10,7 @@ export const windowQuery = z.object({ from: wholeNumber.default(0), attempt: who
 export const attemptsQuery = z.object({ from: wholeNumber.default(1) });
 export const downloadQuery = z.object({ field: z.string().optional() });
 
-export const branchWords = z.object({ title: z.string(), explanation: z.string(), diverged: z.boolean() });
+export const pathWords = z.object({ title: z.string(), explanation: z.string(), diverged: z.boolean() });
 
 export const marker = z.object({
   attempt: z.number(),
@@ -52,8 +52,8 @@ export const step = z.object({
   retryOf: z.number().optional(),
   /** The attempt that recorded it. */
   attempt: z.number().optional(),
-  /** On the first step of a turn or a branch. `question` needs a recorded prompt. */
-  heading: branchWords.extend({ branch: z.boolean(), question: z.string().optional() }).optional(),
+  /** On the first step of a turn or a path. `question` needs a recorded prompt. */
+  heading: pathWords.extend({ branch: z.boolean(), question: z.string().optional() }).optional(),
   /** For the chosen attempt, or with none chosen, for the one that recorded it. */
   marker: marker.optional(),
   /** On a step that was found by its text. */

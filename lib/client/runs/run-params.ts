@@ -28,7 +28,7 @@ export const timelineParams = {
 };
 export const storyParams = { seq: whole, from: whole };
 export const gridParams = { from: whole.withDefault(0), attempt: whole.withDefault(1) };
-export const forksParams = { branch: whole, after: whole, left: text, right: text, from: whole.withDefault(0) };
+export const comparisonParams = { branch: whole, after: whole, left: text, right: text, from: whole.withDefault(0) };
 /** `run` is the branch that holds `seq`, and `source` picks one of that step's edges. */
 export const graphParams = { seq: whole, run: text, source: whole };
 export const batchPageParams = { outcome: text, from: whole.withDefault(0) };

@@ -2,7 +2,7 @@
 import { type UseQueryResult, useQueries, useQueryClient } from '@tanstack/react-query';
 import { runPaths } from '@/lib/api/addresses';
 import type { Readable } from '@/lib/api/client';
-import type { PathComparison } from '@/lib/api/runs/forks';
+import type { PathComparison } from '@/lib/api/runs/comparisons';
 import type { FoundSteps, StateAt } from '@/lib/api/runs/inspect';
 import { WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { RunStats } from '@/lib/api/runs/run-stats';

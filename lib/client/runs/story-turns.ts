@@ -2,7 +2,7 @@ import type { StoryEntry } from '@/lib/api/runs/inspect';
 
 export type TurnEntries = [StoryEntry, ...StoryEntry[]];
 
-/** A turn begins at each branch and each question. A head that asked nothing is left out, unless it is all there is. */
+/** A turn begins at each path and each question. A head that asked nothing is left out, unless it is all there is. */
 export function turnsOf(entries: readonly StoryEntry[]): TurnEntries[] {
   const turns: TurnEntries[] = [];
   let question: string | undefined;

@@ -1,7 +1,7 @@
 /**
  * An attempt is one invoke: everything a driver does from opening a run. The stock client keeps a cursor that starts
  * at 1 and moves two places a step, and jumps to the log's end when it meets a step it did not ask for. So the
- * positions that an attempt posts at tell exactly what it replayed and where it forked.
+ * positions that an attempt posts at tell exactly what it replayed and where it left the recorded path.
  */
 import type { EventNote } from '@/lib/domain/log/event-note';
 import type { TurnCursor } from './later-turns';
@@ -31,9 +31,9 @@ export interface Attempt {
   replayed: Ranges;
   /** An intent that an earlier attempt left open, and this one asked for again. */
   pickedUp?: number;
-  /** It left the recorded path at `at`, and its branch begins at `start`. */
+  /** It left the recorded path at `at`, and its own begins at `start`. */
   fork?: { at: number; start: number };
-  /** It moved as no stock client does, so no fork is inferred. */
+  /** It moved as no stock client does, so no new path is inferred. */
   irregular?: true;
   /** Its last request gave or recorded a successful result. */
   restsOn?: number;
@@ -49,7 +49,7 @@ export function beginAttempt(previous: Attempt | undefined, by: string, from: nu
 
 /**
  * The attempt once it has posted an intent at `seq`. Outside a thread a driver may replay from the opened log without
- * telling the server, so there a jump is a fork only after a replayed step.
+ * telling the server, so there a jump starts a path only after a replayed step.
  */
 export function arriveAt(attempt: Attempt, seq: number, thread: boolean): Attempt {
   if (seq === attempt.expect - 2 && attempt.steps > 0) return attempt;

@@ -127,7 +127,7 @@ describe.each(ENGINES)('later turns on %s', (engine) => {
     },
   );
 
-  test('a failed model call is closed on a branch, and blocks only on the first path', async () => {
+  test('a failed model call is closed on a later path, and blocks only on the first path', async () => {
     const invoke = await conversation();
     await invoke((run) => run.intent('model', { request_hash: 'A' }));
     expect(await invoke.first.state()).toBe('stalled');

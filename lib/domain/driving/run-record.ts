@@ -7,8 +7,8 @@ import { EMPTY_FOLD, type Fold, fold } from '@/lib/domain/log/fold';
 import { clip } from '@/lib/json/clip';
 import { member, stringOf } from '@/lib/json/value';
 import type { Attempt } from './attempts';
-import { describeBranch } from './branches';
 import { NO_TURNS, type Turns } from './later-turns';
+import { describePath } from './paths';
 
 /** What the events and their notes add up to. It can be rebuilt from them. */
 export interface RunSummary {
@@ -22,7 +22,7 @@ export interface RunSummary {
   failures: number;
   branches: number;
   divergences: number;
-  /** Where the first branch starts. No stock client's cursor reaches a step from there on. */
+  /** Where the second path starts. No stock client's cursor reaches a step from there on. */
   firstBranch?: number;
   /** The intents that a list tells the run's story with: its latest real write, latest tool call and latest answer. */
   lastWrite?: number;
@@ -134,7 +134,7 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (note.branch) {
     next.branches++;
     next.firstBranch ??= seq;
-    if (describeBranch(note.branch).diverged) next.divergences++;
+    if (describePath(note.branch).diverged) next.divergences++;
   }
   return next;
 }

@@ -10,7 +10,7 @@ export function leaseIsLive({ lease }: RunRecord, now: number): boolean {
 }
 
 /** The stock client only ever follows a thread's first path. */
-export function isOnBranch({ summary }: RunRecord, seq: number): boolean {
+export function isOnLaterPath({ summary }: RunRecord, seq: number): boolean {
   return summary.thread === true && seq >= (summary.firstBranch ?? Number.POSITIVE_INFINITY);
 }
 
@@ -36,7 +36,7 @@ function openCallCause(record: RunRecord, open: NonNullable<RunRecord['summary']
     if (openPolicy) return openPolicy === 'park' ? 'unsafe_to_retry' : openPolicy;
     if (open.call === 'write' && !summary.clientDriven) return 'unsafe_to_retry';
     // An invoke whose prompt has changed, even by a date, never comes back to the call.
-    const outOfReach = isOnBranch(record, open.seq) || (summary.thread && wasTurnedAway(record, open.seq));
+    const outOfReach = isOnLaterPath(record, open.seq) || (summary.thread && wasTurnedAway(record, open.seq));
     return outOfReach ? 'write_on_branch' : 'open_call';
   }
   if (openPolicy === 'untrusted') return 'untrusted_read';

@@ -176,7 +176,7 @@ export const EVENT_KINDS: EventKinds = {
   BranchTaken: {
     ...MARKER,
     fields: { node: NAME, case: DATA },
-    words: ({ node, case: taken }) => ({ title: `Took the ${taken} branch`, facts: [node] }),
+    words: ({ node, case: taken }) => ({ title: `Took the ${taken} case`, facts: [node] }),
   },
   MapFannedOut: {
     ...MARKER,

@@ -42,8 +42,8 @@ export interface EventNote {
   prev?: number;
   /** A digest of the prompt's messages, when they were recorded. */
   prompt?: string;
-  /** Set on the first step of a branch. */
-  branch?: Branch;
+  /** Set on the first step of a later path. */
+  branch?: PathStart;
 
   // On a completion.
   /** The intent that it completes. */
@@ -62,7 +62,7 @@ export interface EventNote {
   reply?: string;
 }
 
-export type BranchKind =
+export type PathKind =
   | 'diverged'
   | 'setup_changed'
   | 'resumed'
@@ -72,10 +72,10 @@ export type BranchKind =
   | 'new_turn'
   | 'after_unfinished';
 
-export interface Branch {
+export interface PathStart {
   /** The recorded position that the attempt declined. Its parent step is two before. */
   at: number;
-  kind: BranchKind;
+  kind: PathKind;
   /** The conversation's turn that it belongs to. The first path is turn 1. */
   turn: number;
   /** It was worked out from an imported log, and not seen happening. */

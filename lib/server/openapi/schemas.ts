@@ -11,7 +11,7 @@ import * as sdk from '@/lib/api/driving/sdk';
 import * as v1 from '@/lib/api/driving/v1';
 import * as v1Answers from '@/lib/api/driving/v1-answers';
 import { payloadSchema as payload } from '@/lib/api/payload';
-import * as forks from '@/lib/api/runs/forks';
+import * as comparisons from '@/lib/api/runs/comparisons';
 import * as graph from '@/lib/api/runs/graph-answers';
 import * as inspect from '@/lib/api/runs/inspect';
 import * as runs from '@/lib/api/runs/runs';
@@ -29,7 +29,7 @@ const CONTRACTS = [
   batches,
   cases,
   caseRequests,
-  forks,
+  comparisons,
   { edge, graphRow, graphStep, ...graph },
   inspect,
   { payload },

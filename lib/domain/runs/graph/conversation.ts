@@ -47,7 +47,7 @@ export class Conversation {
 
   constructor(private readonly builder: Builder) {}
 
-  /** Also for a branch, which acts again on a reply that another path has already acted on. */
+  /** Also for a later path, which acts again on a reply that another path has already acted on. */
   offer(requests: readonly Request[] = []): void {
     for (const request of requests) {
       const open = this.unanswered.get(request.name) ?? [];

@@ -12,7 +12,7 @@ import type {
 } from '@/lib/api/cases/case-answers';
 import type { Actor } from '@/lib/domain/access/roles';
 import { resumeSchema } from '@/lib/domain/cases/resume-input';
-import { causeOf, isOnBranch, leaseIsLive } from '@/lib/domain/driving/run-state';
+import { causeOf, isOnLaterPath, leaseIsLive } from '@/lib/domain/driving/run-state';
 import { failureOf, isCompletion, type RunEvent, resultOf, type ToolIntent } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
@@ -152,7 +152,7 @@ function writeFacts(
     subject: table?.subject && humanize(table.subject).replace(/^./, (first) => first.toLowerCase()),
     provider: table?.provider,
     link: link === providerLink(table, mask.value(input), key && mask.text(key)) ? link : undefined,
-    failureIsFinal: note.sdk !== undefined || !isOnBranch(run.record, seq),
+    failureIsFinal: note.sdk !== undefined || !isOnLaterPath(run.record, seq),
     canTryAgain: note.sdk !== undefined,
     approval: approval && { above, canOverride: approval.canOverride },
     copyOf: note.copyOf,
@@ -185,7 +185,7 @@ function recordedValue(event: RunEvent): { field: string; value: Json } | undefi
     : undefined;
 }
 
-/** Whether an agent has taken up what a person recorded at `seq`. Events on another branch do not show that. */
+/** Whether an agent has taken up what a person recorded at `seq`. Events on another path do not show that. */
 function sequel({ record }: RunRow, intent: number, seq: number): Receipt['sequel'] {
   const { attempt, summary, turns } = record;
   const { status, nextSeq } = summary.fold;

@@ -4,9 +4,9 @@
  */
 import type { ModelIntentRequest } from '@/lib/api/driving/v1';
 import { type Attempt, arriveAt, revisit } from '@/lib/domain/driving/attempts';
-import { nameBranch, type PromptShape } from '@/lib/domain/driving/branches';
 import type { Call, CallIndex } from '@/lib/domain/driving/calls';
 import { joinTurn, resultToCopy, type Thread, type TurnCursor } from '@/lib/domain/driving/later-turns';
+import { namePath, type PromptShape } from '@/lib/domain/driving/paths';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { type Completion, type Intent, isCompletion, NO_USAGE, resultOf, type Usage } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
@@ -70,7 +70,7 @@ export function planCall(
   const seq = run.length;
   const isThread = run.record.summary.thread === true;
   const attempt = arriveAt(before, seq, isThread);
-  const branch = attempt.fork?.start === seq ? nameBranch(attempt.fork.at, request, calls.all) : undefined;
+  const branch = attempt.fork?.start === seq ? namePath(attempt.fork.at, request, calls.all) : undefined;
   const note = { attempt: attempt.number, ...request, prompt: request.prompt?.whole, branch };
   if (!isThread) return { attempt, calls, note };
 

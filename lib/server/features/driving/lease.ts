@@ -8,7 +8,7 @@ import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { markAnswered } from '@/lib/domain/driving/later-turns';
 import type { Lease, RunRecord } from '@/lib/domain/driving/run-record';
-import { isOnBranch, leaseIsLive, wasTurnedAway } from '@/lib/domain/driving/run-state';
+import { isOnLaterPath, leaseIsLive, wasTurnedAway } from '@/lib/domain/driving/run-state';
 import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/driving/waking';
 import { failureOutput, SCHEMA_VERSION, timestamp } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
@@ -74,7 +74,7 @@ const NEVER_RETURNED = failureOutput('The call never returned, and was closed wh
 function closeFailedCall(run: Draft, sdk: boolean): void {
   const { open, status } = run.fold;
   if (!open || isTerminal(status) || changesThings(open.call) || !run.record.summary.thread) return;
-  if (sdk || isOnBranch(run.record, open.seq))
+  if (sdk || isOnLaterPath(run.record, open.seq))
     appendResult(run, NEVER_RETURNED, { by: 'server' }, { drydock: sdk ? RETRY : undefined });
 }
 
@@ -91,7 +91,7 @@ function closeReleasedWrite(run: Draft, sdk: boolean): void {
   const seq = fold.open?.seq;
   if (record.openPolicy !== 'released' || seq === undefined || !record.summary.thread || isTerminal(fold.status))
     return;
-  if (!sdk && !isOnBranch(record, seq) && !wasTurnedAway(record, seq)) return;
+  if (!sdk && !isOnLaterPath(record, seq) && !wasTurnedAway(record, seq)) return;
   appendResult(run, RELEASED, { by: 'server', unsent: 'released' }, { drydock: RETRY });
   run.also((tx) => raiseReview(tx, { runId: run.id, seq }, 'not_sent_yet', run.now));
 }

@@ -1,5 +1,5 @@
-/** Digests of a recorded prompt and reply, by which a branch is later told to be a next turn or a divergence. */
-import type { PromptShape } from '@/lib/domain/driving/branches';
+/** Digests of a recorded prompt and reply, by which a path is later told to be a next turn or a divergence. */
+import type { PromptShape } from '@/lib/domain/driving/paths';
 import { replyDigest } from '@/lib/domain/log/reply-digest';
 import { fingerprint } from '@/lib/json/hash';
 import { itemsOf, type Json, member, stringOf } from '@/lib/json/value';

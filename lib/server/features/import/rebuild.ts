@@ -2,7 +2,7 @@
  * A foreign log has events but no notes. This works them out with the rules that a live run follows, so that an
  * imported thread goes on as if it had been recorded here. Where an invoke began is not in a log, and is inferred.
  */
-import { nameBranch, type PromptShape } from '@/lib/domain/driving/branches';
+
 import { type Call, CallIndex, changesThings } from '@/lib/domain/driving/calls';
 import {
   cursorAfter,
@@ -13,6 +13,7 @@ import {
   type Thread,
   type TurnCursor,
 } from '@/lib/domain/driving/later-turns';
+import { namePath, type PromptShape } from '@/lib/domain/driving/paths';
 import { EMPTY_RECORD, type RunHead, type RunRecord, readHead, summarize } from '@/lib/domain/driving/run-record';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import {
@@ -117,15 +118,15 @@ export class Rebuild {
     return { calls: this.calls, turns: this.turns, now, windowMs: this.services.config.retryWindowMs };
   }
 
-  private startsBranch({ call, digest, prompt }: Request): boolean {
+  private startsPath({ call, digest, prompt }: Request): boolean {
     if (this.calls.all.length === 0) return false;
     if (call !== 'model') return this.expected.tools === 0;
     const asksAnew = prompt !== undefined && (!prompt.history || prompt.history.askedAgain);
     return !this.expected.model || this.expected.tools > 0 || this.asked.has(digest) || asksAnew;
   }
 
-  /** Only a recorded prompt can show that a branch left the first path later than at its first step. */
-  private forkPoint({ digest, prompt }: Request): number {
+  /** Only a recorded prompt can show that a path left the first one later than at its first step. */
+  private partingPoint({ digest, prompt }: Request): number {
     const history = prompt?.history;
     if (!history || history.askedAgain) return 1;
     const end = this.summary.firstBranch ?? Number.POSITIVE_INFINITY;
@@ -154,8 +155,8 @@ export class Rebuild {
     }
     if (!this.summary.thread) return note;
 
-    if (this.startsBranch(request)) {
-      note.branch = { ...nameBranch(this.forkPoint(request), request, this.calls.all), inferred: true };
+    if (this.startsPath(request)) {
+      note.branch = { ...namePath(this.partingPoint(request), request, this.calls.all), inferred: true };
       const parent = this.calls.at(note.branch.at - 2);
       this.cursor = parent && cursorAfter(undefined, parent, false);
     }

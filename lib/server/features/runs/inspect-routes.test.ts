@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { branchList, fork, stepDiff } from '@/lib/api/runs/forks';
+import { pathComparison, pathList, stepDiff } from '@/lib/api/runs/comparisons';
 import { attemptGrid, foundSteps, outline, stateAt, story } from '@/lib/api/runs/inspect';
 import { runStats } from '@/lib/api/runs/run-stats';
 import { turnsOf } from '@/lib/client/runs/story-turns';
@@ -99,11 +99,11 @@ describe.each(ENGINES)('on %s', (engine) => {
     ]);
   });
 
-  test('any two branches, attempts or runs compare, and the grid has every marker', async () => {
+  test('any two paths, attempts or runs compare, and the grid has every marker', async () => {
     const id = await divergedRun(server, 'skillet');
     await askDesk(server, 'skillet', 'Please refund ORD-2630.');
     await askDesk(server, 'skillet', 'Where is ORD-5126?');
-    const compare = (left, right) => read(fork, `${id}/compare?left=${left}&right=${right}`);
+    const compare = (left, right) => read(pathComparison, `${id}/compare?left=${left}&right=${right}`);
     const attempts = await compare('attempt-3', 'attempt-2');
     expect([attempts.shared.count, sides(attempts)]).toEqual([2, '5|11 7|undefined 9|undefined']);
     expect(await compare('attempt-1', 'attempt-3')).toMatchObject({ shared: { count: 5 }, pairCount: 0 });
@@ -129,7 +129,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     ).toEqual(['lrr.', 'l.r.', 'l.r.', 'l.r.', '.F..', '...F']);
   });
 
-  test('branches and pairs page past 50, each once', async () => {
+  test('paths and pairs page past 50, each once', async () => {
     const run = await startRun(server, 'forky');
     const calls = async (side, count) => {
       for (let call = 0; call < count; call++)
@@ -141,15 +141,18 @@ describe.each(ENGINES)('on %s', (engine) => {
       await run.forkAfter('fetch', '{}');
       await calls(side, side === 1 ? 60 : 1);
     }
-    const first = await read(branchList, `${run.id}/branches`);
-    const second = await read(branchList, `${run.id}/branches?after=${first.branches.at(-1).start}`);
+    const first = await read(pathList, `${run.id}/branches`);
+    const second = await read(pathList, `${run.id}/branches?after=${first.branches.at(-1).start}`);
     expect([first.branches.length, first.more, second.branches.map(({ attempt }) => attempt), second.more]).toEqual([
       50,
       true,
       [52, 53],
       false,
     ]);
-    const pages = [await read(fork, `${run.id}/branches/123`), await read(fork, `${run.id}/branches/123?from=50`)];
+    const pages = [
+      await read(pathComparison, `${run.id}/branches/123`),
+      await read(pathComparison, `${run.id}/branches/123?from=50`),
+    ];
     expect(pages.map(sides).join(' ')).toBe(
       Array.from({ length: 60 }, (_, at) => `${3 + 2 * at}|${123 + 2 * at}`).join(' '),
     );

@@ -1,5 +1,5 @@
 /** A fork of a graph, a workflow or a loop is a run of its own, whose head names its origin. */
-import type { Kin } from '@/lib/api/runs/forks';
+import type { Kin } from '@/lib/api/runs/comparisons';
 import { isProgram, readHead } from '@/lib/domain/driving/run-record';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Reader, shownEvents } from '@/lib/server/visibility/shown-events';

@@ -1,8 +1,8 @@
-/** The steps of a branch, an attempt or a whole run, in order. Only notes are read, so payloads do not add to the cost. */
+/** The steps of a path, an attempt or a whole run, in order. Only notes are read, so payloads do not add to the cost. */
 import { type Attempt, markerOf } from '@/lib/domain/driving/attempts';
-import { describeBranch } from '@/lib/domain/driving/branches';
+import { describePath } from '@/lib/domain/driving/paths';
 import { Refusal } from '@/lib/domain/refusal';
-import { type NotedEvent, type PathStep, pathSteps } from '@/lib/domain/runs/fork-alignment';
+import { type NotedEvent, type PathStep, pathSteps } from '@/lib/domain/runs/path-alignment';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { maskFor } from '@/lib/server/visibility/payloads';
 import { existingRun, lengthOf, type Reader, shownName } from '@/lib/server/visibility/shown-events';
@@ -15,8 +15,8 @@ export interface Path {
   steps: PathStep[];
 }
 
-/** Where the next `count` branches after `seq` start. */
-export async function branchStarts({ database }: Reader, run: RunRow, seq: number, count: number): Promise<number[]> {
+/** Where the next `count` paths after `seq` start. */
+export async function pathStarts({ database }: Reader, run: RunRow, seq: number, count: number): Promise<number[]> {
   const starts: number[] = [];
   const length = lengthOf(run);
   for (
@@ -47,31 +47,31 @@ async function stepsBetween({ database }: Reader, run: RunRow, seq: number, end:
 
 function titleOf({ record: { summary } }: RunRow, seq: number, first: PathStep | undefined): string {
   if (first?.note.branch) {
-    const { title, diverged } = describeBranch(first.note.branch);
+    const { title, diverged } = describePath(first.note.branch);
     return diverged && first.note.attempt ? `Attempt ${first.note.attempt}` : title;
   }
-  if (seq > (summary.firstBranch ?? seq)) return 'An earlier branch';
+  if (seq > (summary.firstBranch ?? seq)) return 'An earlier path';
   return summary.thread ? 'Turn 1' : 'First path';
 }
 
-/** From `seq` until the next branch starts. */
+/** From `seq` until the next path starts. */
 export async function pathFrom(reader: Reader, run: RunRow, seq: number): Promise<Path> {
-  const [end = lengthOf(run)] = await branchStarts(reader, run, seq, 1);
+  const [end = lengthOf(run)] = await pathStarts(reader, run, seq, 1);
   const steps = await stepsBetween(reader, run, seq, end);
   return { run, title: titleOf(run, seq, steps[0]), steps };
 }
 
-/** The recorded step that this branch declined. */
-export function forkPoint({ steps }: Path, start: number): number {
+/** The recorded step that this path declined. */
+export function partingPoint({ steps }: Path, start: number): number {
   const at = steps[0]?.seq === start ? steps[0].note.branch?.at : undefined;
-  if (at === undefined) throw new Refusal('not_found', `No branch starts at step ${start}.`);
+  if (at === undefined) throw new Refusal('not_found', `No path starts at step ${start}.`);
   return at;
 }
 
-async function branchPath(reader: Reader, run: RunRow, start: number): Promise<Path> {
+async function pathWithLeadIn(reader: Reader, run: RunRow, start: number): Promise<Path> {
   const path = await pathFrom(reader, run, start);
   if (start === 1) return path;
-  return { ...path, steps: [...(await stepsBetween(reader, run, 1, forkPoint(path, start))), ...path.steps] };
+  return { ...path, steps: [...(await stepsBetween(reader, run, 1, partingPoint(path, start))), ...path.steps] };
 }
 
 async function attemptPath(reader: Reader, run: RunRow, number: number): Promise<Path> {
@@ -90,7 +90,7 @@ async function attemptPath(reader: Reader, run: RunRow, number: number): Promise
 /** `name` is as `compareQuery` describes it. */
 export async function namedPath(reader: Reader, run: RunRow, name: string): Promise<Path> {
   const [, kind, number] = /^(branch|attempt)-(\d+)$/.exec(name) ?? [];
-  if (kind) return (kind === 'branch' ? branchPath : attemptPath)(reader, run, Number(number));
+  if (kind) return (kind === 'branch' ? pathWithLeadIn : attemptPath)(reader, run, Number(number));
   const whole = await existingRun(reader, name);
   const title = shownName(await maskFor(reader, name), whole);
   return { run: whole, title, steps: await stepsBetween(reader, whole, 1, lengthOf(whole)) };

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { branchList, fork, stepDiff } from '@/lib/api/runs/forks';
+import { pathComparison, pathList, stepDiff } from '@/lib/api/runs/comparisons';
 import { runDetail, runList } from '@/lib/api/runs/runs';
 import { attemptPage, stepDetail, stepWindow } from '@/lib/api/runs/timeline';
 import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
@@ -52,10 +52,10 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await markers(run, '?attempt=2')).toBe(
       'live+forked@11 live+forked@13 live+forked@15 copied+forked@17 live+forked@19',
     );
-    expect((await read(branchList, `/${run}/branches`)).branches).toMatchObject([
+    expect((await read(pathList, `/${run}/branches`)).branches).toMatchObject([
       { title: 'Turn 2', diverged: false, start: 11, at: 1 },
     ]);
-    const { pairs, right } = await read(fork, `/${run}/branches/11`);
+    const { pairs, right } = await read(pathComparison, `/${run}/branches/11`);
     expect(pairs.map((pair) => [pair.left.seq, pair.right.seq, pair.same])).toEqual([
       [1, 11, false],
       [3, 13, true],
@@ -68,7 +68,7 @@ describe.each(ENGINES)('on %s', (engine) => {
 
   test('a divergence has its shared steps, its writes and the field that changed', async () => {
     const run = await divergedRun(server, 'diverged');
-    expect(await read(fork, `/${run}/branches/11`)).toMatchObject({
+    expect(await read(pathComparison, `/${run}/branches/11`)).toMatchObject({
       branch: { title: 'Diverged at step 5', diverged: true },
       shared: { count: 2, last: [{ seq: 1 }, { seq: 3 }] },
       left: { steps: 3, writes: [{ title: '$64.00 refund for ORD-2630' }] },
@@ -79,14 +79,12 @@ describe.each(ENGINES)('on %s', (engine) => {
     ]);
   });
 
-  test('a path ends where the next branch starts', async () => {
+  test('a path ends where the next one starts', async () => {
     const asked = [];
     for (const order of ['1042', '2177', '2630']) asked.push(await askDesk(server, 'turns', `Where is ORD-${order}?`));
     const { run } = asked[0];
-    expect((await read(branchList, `/${run}/branches?after=7`)).branches).toMatchObject([
-      { title: 'Turn 3', start: 13 },
-    ]);
-    expect(await read(fork, `/${run}/branches/7`)).toMatchObject({
+    expect((await read(pathList, `/${run}/branches?after=7`)).branches).toMatchObject([{ title: 'Turn 3', start: 13 }]);
+    expect(await read(pathComparison, `/${run}/branches/7`)).toMatchObject({
       left: { steps: 3 },
       right: { steps: 3 },
       pairCount: 3,
@@ -168,8 +166,8 @@ describe.each(ENGINES)('on %s', (engine) => {
       [`/${id}/steps?attempt=9`, 404, 'no attempt 9'],
       [`/${id}/steps/99999999999`, 400, '$.seq'],
       [`/${id}/steps/5`, 404, 'no event 5'],
-      [`/${id}/branches/0`, 404, 'No branch'],
-      [`/${id}/branches/999999999`, 404, 'No branch'],
+      [`/${id}/branches/0`, 404, 'No path'],
+      [`/${id}/branches/999999999`, 404, 'No path'],
       [`/${id}/diff?left=0`, 400, '$.right is required'],
       [`/${id}/events/0/download?field=output`, 404, 'no field "output"'],
     ];

@@ -5,8 +5,8 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { type App, serve } from '@/lib/server/platform/http/serve';
 import { type Reader, readerOf } from '@/lib/server/visibility/payloads';
 import { attemptPage } from './attempts';
+import { comparePaths, compareWithRecorded, listPaths } from './comparisons';
 import { findSteps } from './find-steps';
-import { compareBranch, comparePaths, listBranches } from './forks';
 import { edgeValues, graphView, writeSources } from './graph-view';
 import { lanesAt, pendingBranches } from './lanes';
 import { runOutline, stateAt } from './outline';
@@ -32,8 +32,9 @@ export function runRoutes(services: Kernel): App {
         'content-type': 'application/json',
         'content-disposition': `attachment; filename="${place.runId}-${place.seq}.json"`,
       }),
-    'GET /api/runs/:id/branches': ({ actor, id, query }) => listBranches(reader(actor), id, query.after),
-    'GET /api/runs/:id/branches/:seq': ({ actor, id, seq, query }) => compareBranch(reader(actor), id, seq, query.from),
+    'GET /api/runs/:id/branches': ({ actor, id, query }) => listPaths(reader(actor), id, query.after),
+    'GET /api/runs/:id/branches/:seq': ({ actor, id, seq, query }) =>
+      compareWithRecorded(reader(actor), id, seq, query.from),
     'GET /api/runs/:id/compare': ({ actor, id, query }) => comparePaths(reader(actor), id, query),
     'GET /api/runs/:id/diff': ({ actor, id, query: { left, right, other = id } }) =>
       stepDiff(reader(actor), { runId: id, seq: left }, { runId: other, seq: right }),

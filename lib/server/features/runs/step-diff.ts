@@ -1,5 +1,5 @@
 /** How two steps differ: in what was asked, and in what came back. */
-import type { StepDiff } from '@/lib/api/runs/forks';
+import type { StepDiff } from '@/lib/api/runs/comparisons';
 import type { RunEvent } from '@/lib/domain/log/events';
 import { substanceOf } from '@/lib/domain/runs/step-words';
 import { clip } from '@/lib/json/clip';

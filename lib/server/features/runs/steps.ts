@@ -1,6 +1,6 @@
 /** Steps by position. Every read is a probe or a short range of the primary key, so a log's length does not matter. */
 import type { Step } from '@/lib/api/runs/timeline';
-import { describeBranch } from '@/lib/domain/driving/branches';
+import { describePath } from '@/lib/domain/driving/paths';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { stepOutcome } from '@/lib/domain/runs/step-outcome';
 import { stepWords } from '@/lib/domain/runs/step-words';
@@ -85,7 +85,7 @@ function toStep(first: Briefed, last: Briefed, write: WriteOutcome | null | unde
     retryOf,
     corrected: first.corrected || undefined,
     attempt,
-    heading: branch && { ...describeBranch(branch), branch: true, question: brief.question },
+    heading: branch && { ...describePath(branch), branch: true, question: brief.question },
   };
   return { step, first, result };
 }

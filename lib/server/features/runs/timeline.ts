@@ -3,7 +3,7 @@ import type { AttemptGrid } from '@/lib/api/runs/inspect';
 import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { Step, StepMarker, StepWindow } from '@/lib/api/runs/timeline';
 import { type Attempt, markerOf } from '@/lib/domain/driving/attempts';
-import { isOnBranch } from '@/lib/domain/driving/run-state';
+import { isOnLaterPath } from '@/lib/domain/driving/run-state';
 import { Refusal } from '@/lib/domain/refusal';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
@@ -21,7 +21,7 @@ function markerFor({ first, result }: ReadStep, attempt: Attempt | undefined): S
 function inferredMarker({ record }: RunRow, { seq, call, attempt, copyOf }: Step): StepMarker | undefined {
   if (!record.importedAt || !call || attempt !== undefined) return undefined;
   const copied = copyOf !== undefined;
-  return { attempt: 0, how: copied ? 'copied' : 'live', forked: !copied && isOnBranch(record, seq), inferred: true };
+  return { attempt: 0, how: copied ? 'copied' : 'live', forked: !copied && isOnLaterPath(record, seq), inferred: true };
 }
 
 function firstTurnHeading({ first }: ReadStep): Step['heading'] {

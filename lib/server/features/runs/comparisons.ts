@@ -1,27 +1,27 @@
-/** A run's branches, and any two paths side by side. Only the steps on the page have their payloads read. */
-import type { BranchItem, BranchList, PathComparison, PathSide, StepPair } from '@/lib/api/runs/forks';
+/** A run's later paths, and any two side by side. Only the steps on the page have their payloads read. */
+import type { PathComparison, PathItem, PathList, PathSide, StepPair } from '@/lib/api/runs/comparisons';
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/paging';
-import { describeBranch } from '@/lib/domain/driving/branches';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES } from '@/lib/domain/driving/causes';
+import { describePath } from '@/lib/domain/driving/paths';
 import { causeOf } from '@/lib/domain/driving/run-state';
-import type { Branch } from '@/lib/domain/log/event-note';
-import { alignPaths, type PathStep } from '@/lib/domain/runs/fork-alignment';
+import type { PathStart } from '@/lib/domain/log/event-note';
+import { alignPaths, type PathStep } from '@/lib/domain/runs/path-alignment';
 import { placeKey } from '@/lib/server/ledger/place';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
 import { kinOf } from './kin';
-import { branchStarts, forkPoint, namedPath, type Path, pathFrom } from './paths';
+import { namedPath, type Path, partingPoint, pathFrom, pathStarts } from './paths';
 import { type ReadStep, readRows, readStepsAt } from './steps';
 
-const BRANCHES_PER_PAGE = 50;
+const PATHS_PER_PAGE = 50;
 const WRITES_LISTED = 5;
 const SHARED_LISTED = 10;
 
-function branchItem({ first: { seq, note, brief } }: ReadStep): BranchItem {
-  const branch = note.branch as Branch;
-  const { at, turn } = branch;
+function pathItem({ first: { seq, note, brief } }: ReadStep): PathItem {
+  const path = note.branch as PathStart;
+  const { at, turn } = path;
   return {
-    ...describeBranch(branch),
+    ...describePath(path),
     start: seq,
     at,
     turn,
@@ -42,13 +42,13 @@ async function stepsAt(reader: Reader, runId: string, seqs: readonly number[]): 
   ];
 }
 
-export async function listBranches(reader: Reader, runId: string, after: number): Promise<BranchList> {
+export async function listPaths(reader: Reader, runId: string, after: number): Promise<PathList> {
   const run = await existingRun(reader, runId);
-  const starts = await branchStarts(reader, run, after, BRANCHES_PER_PAGE + 1);
-  const steps = await stepsAt(reader, runId, starts.slice(0, BRANCHES_PER_PAGE));
+  const starts = await pathStarts(reader, run, after, PATHS_PER_PAGE + 1);
+  const steps = await stepsAt(reader, runId, starts.slice(0, PATHS_PER_PAGE));
   return {
-    branches: steps.map(branchItem),
-    more: starts.length > BRANCHES_PER_PAGE,
+    branches: steps.map(pathItem),
+    more: starts.length > PATHS_PER_PAGE,
     kin: (await kinOf(reader, run))[0],
   };
 }
@@ -108,8 +108,8 @@ async function sideBySide(
   };
 }
 
-/** A branch beside the path that it left. */
-export async function compareBranch(
+/** A later path beside the one that it left. */
+export async function compareWithRecorded(
   reader: Reader,
   runId: string,
   start: number,
@@ -117,11 +117,11 @@ export async function compareBranch(
 ): Promise<PathComparison> {
   const run = await existingRun(reader, runId);
   const right = await pathFrom(reader, run, start);
-  const left = await pathFrom(reader, run, forkPoint(right, start));
+  const left = await pathFrom(reader, run, partingPoint(right, start));
   const row = left.steps[0]?.row ?? 1;
   const shared = await readRows(reader, run, Math.max(1, row - SHARED_LISTED), row);
   return {
-    branch: (await stepsAt(reader, runId, [start])).map(branchItem)[0],
+    branch: (await stepsAt(reader, runId, [start])).map(pathItem)[0],
     shared: { count: row - 1, last: shared.map(({ step }) => step) },
     ...(await sideBySide(reader, left, right, from)),
   };

@@ -1,6 +1,6 @@
 /**
- * Lines a branch up with the path that it left. It works from notes alone, so its cost does not depend on payloads.
- * The first pair is always the two steps at the fork, since that is where the paths part.
+ * Lines a path up with the one that it left. It works from notes alone, so its cost does not depend on payloads.
+ * The first pair is always the two steps at which the paths part.
  */
 
 import type { EventNote, Outcome } from '@/lib/domain/log/event-note';
@@ -45,15 +45,15 @@ function keyed(steps: readonly PathStep[]): Keyed[] {
 }
 
 /** Equal requests pair first, then steps in the same role, then any two model calls. Different tools never pair. */
-export function alignPaths(recorded: readonly PathStep[], branch: readonly PathStep[]): Pair<PathStep>[] {
-  if (recorded.length + branch.length === 0) return [];
-  const rest = align(keyed(recorded).slice(1), keyed(branch).slice(1), [
+export function alignPaths(recorded: readonly PathStep[], later: readonly PathStep[]): Pair<PathStep>[] {
+  if (recorded.length + later.length === 0) return [];
+  const rest = align(keyed(recorded).slice(1), keyed(later).slice(1), [
     ({ request }) => request,
     ({ role }) => role,
     ({ step, role }) => (step.note.call === 'model' ? 'model' : role),
   ]);
   return [
-    { left: recorded[0], right: branch[0] },
+    { left: recorded[0], right: later[0] },
     ...rest.map(({ left, right }) => ({ left: left?.step, right: right?.step })),
   ];
 }

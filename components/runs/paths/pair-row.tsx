@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { classes } from '@/components/ui/classes';
 import { TONE_FILL, TONE_TEXT, type Tone } from '@/components/ui/tone';
 import { runPaths } from '@/lib/api/addresses';
-import type { PathComparison, PathSide, StepPair } from '@/lib/api/runs/forks';
+import type { PathComparison, PathSide, StepPair } from '@/lib/api/runs/comparisons';
 import type { Step } from '@/lib/api/runs/timeline';
 import { StepDiffView } from './step-diff';
 import { StepLink } from './step-link';

@@ -5,7 +5,7 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { Notice } from '@/components/ui/notice';
 import { Loaded } from '@/components/ui/states';
 import type { Readable } from '@/lib/api/client';
-import type { StepDiff } from '@/lib/api/runs/forks';
+import type { StepDiff } from '@/lib/api/runs/comparisons';
 import { useApi } from '@/lib/client/use-api';
 
 const MISSING = {

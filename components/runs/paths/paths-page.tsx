@@ -6,18 +6,18 @@ import { RunFrame } from '@/components/runs/run-frame';
 import { classes } from '@/components/ui/classes';
 import { Empty, Loaded } from '@/components/ui/states';
 import { runPaths } from '@/lib/api/addresses';
-import type { BranchList } from '@/lib/api/runs/forks';
+import type { PathList } from '@/lib/api/runs/comparisons';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { chosenComparison } from '@/lib/client/runs/chosen-comparison';
-import { forksParams } from '@/lib/client/runs/run-params';
+import { comparisonParams } from '@/lib/client/runs/run-params';
 import { useComparison } from '@/lib/client/runs/runs';
 import { useApi } from '@/lib/client/use-api';
-import { BranchPicker } from './branch-picker';
 import { Comparison } from './comparison';
+import { PathPicker } from './path-picker';
 import { SidePicker } from './side-picker';
 
-function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode {
-  const [params, setParams] = useQueryStates(forksParams, { history: 'push' });
+function Choices({ run, list }: { run: RunDetail; list: PathList }): ReactNode {
+  const [params, setParams] = useQueryStates(comparisonParams, { history: 'push' });
   const chosen = chosenComparison(run.id, params, list);
   const query = useComparison(chosen?.path);
   const firstPath = run.thread ? 'Turn 1' : 'First path';
@@ -28,12 +28,12 @@ function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode
       className={classes('grid grid-cols-1 gap-4', run.branches > 0 && 'lg:grid-cols-[15rem_minmax(0,1fr)] lg:gap-6')}
     >
       {run.branches > 0 && (
-        <BranchPicker
+        <PathPicker
           list={list}
           firstPath={firstPath}
           paged={params.after !== null}
           chosen={chosen?.start}
-          onChoose={(branch) => setParams({ ...unpicked, branch })}
+          onChoose={(start) => setParams({ ...unpicked, branch: start })}
           onPage={(after) => setParams({ ...unpicked, after, branch: null })}
         />
       )}
@@ -44,7 +44,7 @@ function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode
               key={side}
               letter={side === 'left' ? 'A' : 'B'}
               run={run}
-              branches={list.branches}
+              paths={list.branches}
               firstPath={firstPath}
               value={sides[side]}
               title={query.data?.[side].title}
@@ -56,17 +56,17 @@ function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode
         </div>
         {chosen ? (
           <Loaded query={query} label="this comparison">
-            {(fork) => (
+            {(comparison) => (
               <Comparison
                 key={chosen.path}
-                fork={fork}
+                comparison={comparison}
                 from={params.from}
                 onPage={(from) => setParams({ from }, { scroll: true })}
               />
             )}
           </Loaded>
         ) : (
-          <Empty card icon={GitFork} title={run.branches > 0 ? 'No later branches' : 'This run has one path'}>
+          <Empty card icon={GitFork} title={run.branches > 0 ? 'No later paths' : 'This run has one path'}>
             When an invoke asks for something other than what the log holds, as a conversation’s next turn does, both
             paths appear here. You can also compare two attempts, or this run with another.
           </Empty>
@@ -76,19 +76,19 @@ function Choices({ run, list }: { run: RunDetail; list: BranchList }): ReactNode
   );
 }
 
-function Branches({ run }: { run: RunDetail }): ReactNode {
-  const [{ after }] = useQueryStates(forksParams);
+function ListedPaths({ run }: { run: RunDetail }): ReactNode {
+  const [{ after }] = useQueryStates(comparisonParams);
   return (
-    <Loaded query={useApi(runPaths.branches(run.id, after))} label="the forks">
+    <Loaded query={useApi(runPaths.pathList(run.id, after))} label="the paths">
       {(list) => <Choices run={run} list={list} />}
     </Loaded>
   );
 }
 
-export function Forks({ id }: { id: string }): ReactNode {
+export function Paths({ id }: { id: string }): ReactNode {
   return (
-    <RunFrame id={id} tab="forks">
-      {(run) => <Branches run={run} />}
+    <RunFrame id={id} tab="paths">
+      {(run) => <ListedPaths run={run} />}
     </RunFrame>
   );
 }

@@ -4,13 +4,13 @@ import { VisibleText } from '@/components/payload/visible-text';
 import { Button } from '@/components/ui/button';
 import { classes } from '@/components/ui/classes';
 import { RelativeTime } from '@/components/ui/time';
-import type { BranchItem, BranchList } from '@/lib/api/runs/forks';
+import type { PathItem, PathList } from '@/lib/api/runs/comparisons';
 
-interface BranchPickerProps {
-  list: BranchList;
+interface PathPickerProps {
+  list: PathList;
   /** Its title. */
   firstPath: string;
-  /** Earlier branches are on another page. */
+  /** Earlier paths are on another page. */
   paged: boolean;
   chosen: number | undefined;
   onChoose: (start: number) => void;
@@ -32,11 +32,11 @@ const TWIG =
   'relative pl-3.5 before:absolute before:top-0 before:left-0 before:h-4.5 before:w-3 before:rounded-bl-md before:border-b before:border-l before:border-line-strong not-last:after:absolute not-last:after:inset-y-0 not-last:after:left-0 not-last:after:border-l not-last:after:border-line-strong';
 
 function Node({
-  branch,
+  path,
   chosen,
   onChoose,
-}: { branch: BranchItem } & Pick<BranchPickerProps, 'chosen' | 'onChoose'>): ReactNode {
-  const { start, title, diverged, question, attempt, startedAt } = branch;
+}: { path: PathItem } & Pick<PathPickerProps, 'chosen' | 'onChoose'>): ReactNode {
+  const { start, title, diverged, question, attempt, startedAt } = path;
   const Icon = diverged ? GitFork : MessageCircle;
   return (
     <button
@@ -63,18 +63,18 @@ function Node({
 }
 
 /** Each turn hangs from the run's start, and whatever diverged from a turn, repeated it or resumed it hangs from that turn. */
-export function BranchPicker({
-  list: { branches, more },
+export function PathPicker({
+  list: { branches: paths, more },
   firstPath,
   paged,
   onPage,
   ...choice
-}: BranchPickerProps): ReactNode {
-  const turns = [...new Set([...(paged ? [] : [1]), ...branches.map(({ turn }) => turn)])];
+}: PathPickerProps): ReactNode {
+  const turns = [...new Set([...(paged ? [] : [1]), ...paths.map(({ turn }) => turn)])];
   return (
     <nav
       ref={showChosen}
-      aria-label="Fork points"
+      aria-label="Paths"
       className="max-h-48 overflow-y-auto text-sm lg:sticky lg:top-16 lg:max-h-[calc(100dvh-5rem)] lg:self-start"
     >
       {paged ? (
@@ -86,20 +86,20 @@ export function BranchPicker({
       )}
       <ul className="ml-1.5">
         {turns.map((turn) => {
-          const twigs = branches.filter((branch) => branch.turn === turn);
+          const twigs = paths.filter((path) => path.turn === turn);
           const own = turn === 1 ? undefined : twigs.shift();
           return (
             <li key={turn} className={TWIG}>
               {own ? (
-                <Node branch={own} {...choice} />
+                <Node path={own} {...choice} />
               ) : (
                 <p className="px-2 py-2 font-semibold text-muted">{firstPath}</p>
               )}
               {twigs.length > 0 && (
                 <ul className="ml-4">
-                  {twigs.map((branch) => (
-                    <li key={branch.start} className={TWIG}>
-                      <Node branch={branch} {...choice} />
+                  {twigs.map((path) => (
+                    <li key={path.start} className={TWIG}>
+                      <Node path={path} {...choice} />
                     </li>
                   ))}
                 </ul>
@@ -109,8 +109,8 @@ export function BranchPicker({
         })}
       </ul>
       {more && (
-        <Button variant="ghost" onClick={() => onPage(branches.at(-1)?.start ?? null)}>
-          Later branches
+        <Button variant="ghost" onClick={() => onPage(paths.at(-1)?.start ?? null)}>
+          Later paths
         </Button>
       )}
     </nav>

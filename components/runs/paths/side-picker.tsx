@@ -1,9 +1,9 @@
-/** Chooses one side of a comparison: a branch or an attempt of this run, the whole of it, or another run. */
+/** Chooses one side of a comparison: a path or an attempt of this run, the whole of it, or another run. */
 import { type ReactNode, useState } from 'react';
 import { RunSearch } from '@/components/runs/run-search';
 import { Dialog } from '@/components/ui/dialog';
 import { filterControl } from '@/components/ui/picker';
-import type { BranchItem } from '@/lib/api/runs/forks';
+import type { PathItem } from '@/lib/api/runs/comparisons';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { SideLetter } from './pair-row';
 
@@ -14,7 +14,7 @@ const ANOTHER = 'another';
 interface SidePickerProps {
   letter: 'A' | 'B';
   run: RunDetail;
-  branches: BranchItem[];
+  paths: PathItem[];
   firstPath: string;
   value: string | undefined;
   /** The title of `value`, for when it is not among the choices. */
@@ -22,21 +22,13 @@ interface SidePickerProps {
   onPick: (value: string) => void;
 }
 
-export function SidePicker({
-  letter,
-  run,
-  branches,
-  firstPath,
-  value = '',
-  title,
-  onPick,
-}: SidePickerProps): ReactNode {
+export function SidePicker({ letter, run, paths, firstPath, value = '', title, onPick }: SidePickerProps): ReactNode {
   const [searching, setSearching] = useState(false);
   const offered = Math.min(run.attempts, ATTEMPTS_OFFERED);
   const groups = {
-    Branches: [
+    Paths: [
       ['branch-1', firstPath],
-      ...branches.map(({ start, title }) => [`branch-${start}`, `${title}, from step ${start}`]),
+      ...paths.map(({ start, title }) => [`branch-${start}`, `${title}, from step ${start}`]),
     ],
     Attempts: Array.from({ length: offered }, (_, at) => run.attempts - offered + at + 1).map((number) => [
       `attempt-${number}`,

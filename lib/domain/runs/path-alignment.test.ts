@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { alignPaths, pathSteps } from './fork-alignment';
+import { alignPaths, pathSteps } from './path-alignment';
 
 /** `model`, `answer`, or a tool and its input, such as `refund:7`. */
 function path(words, side) {

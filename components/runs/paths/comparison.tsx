@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { classes } from '@/components/ui/classes';
 import { Pager } from '@/components/ui/pager';
-import type { PathComparison, PathSide } from '@/lib/api/runs/forks';
+import type { PathComparison, PathSide } from '@/lib/api/runs/comparisons';
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/paging';
 import { countOf } from '@/lib/client/format';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
@@ -76,23 +76,23 @@ function SharedSteps({
 }
 
 interface ComparisonProps {
-  fork: PathComparison;
+  comparison: PathComparison;
   from: number;
   onPage: (from: number) => void;
 }
 
-export function Comparison({ fork, from, onPage }: ComparisonProps): ReactNode {
+export function Comparison({ comparison, from, onPage }: ComparisonProps): ReactNode {
   useHotkeys({ j: () => moveFocus(DIFFERENCES, 1), k: () => moveFocus(DIFFERENCES, -1) });
-  const { branch, shared, left, right, pairs, pairCount } = fork;
-  const names = branch ? ['Recorded path', 'Branch'] : ['First side', 'Second side'];
+  const { branch: later, shared, left, right, pairs, pairCount } = comparison;
+  const names = later ? ['Recorded path', 'Later path'] : ['First side', 'Second side'];
   const parting = from === 0 ? pairs.findIndex(({ same }) => !same) : -1;
   return (
     <>
       <div>
-        <h2 className={classes('text-lg font-semibold wrap-anywhere', branch?.diverged && 'text-danger')}>
-          <VisibleText text={branch?.title ?? `${left.title} and ${right.title}`} />
+        <h2 className={classes('text-lg font-semibold wrap-anywhere', later?.diverged && 'text-danger')}>
+          <VisibleText text={later?.title ?? `${left.title} and ${right.title}`} />
         </h2>
-        <p className="text-muted">{branch?.explanation ?? (pairCount === 0 && 'Both took exactly the same steps.')}</p>
+        <p className="text-muted">{later?.explanation ?? (pairCount === 0 && 'Both took exactly the same steps.')}</p>
       </div>
       <div className="grid grid-cols-1 gap-3 sm:grid-cols-2 sm:gap-11">
         <SideCard name={names[0] as string} side={left} />
@@ -115,8 +115,8 @@ export function Comparison({ fork, from, onPage }: ComparisonProps): ReactNode {
             <PairRow
               key={`${pair.left?.seq} ${pair.right?.seq}`}
               pair={pair}
-              sides={fork}
-              firstDifference={index !== parting ? undefined : branch?.diverged ? 'danger' : 'fork'}
+              sides={comparison}
+              firstDifference={index !== parting ? undefined : later?.diverged ? 'danger' : 'fork'}
             />
           ))}
         </ol>

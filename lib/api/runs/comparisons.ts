@@ -1,26 +1,26 @@
-/** A run's branches, and each one beside the path that it left. A branch is named by the `seq` that it starts at. */
+/** A run's later paths, and each beside the one that it left. In fields and addresses a path is spelled `branch`. */
 import { z } from 'zod';
 import { wholeNumber } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
 import { runItem } from './runs';
-import { branchWords, step } from './timeline';
+import { pathWords, step } from './timeline';
 
 /** A run and one that was forked from it at `node`. */
 export const kin = z.object({ origin: z.string(), fork: z.string(), node: z.string() });
 export type Kin = z.infer<typeof kin>;
 
-export const branchesQuery = z.object({ after: wholeNumber.default(0) });
-export const forkQuery = z.object({ from: wholeNumber.default(0) });
+export const pathsQuery = z.object({ after: wholeNumber.default(0) });
+export const pairsQuery = z.object({ from: wholeNumber.default(0) });
 const pathName = z.union(
   [z.string().regex(/^(branch|attempt)-\d{1,9}$/), runId],
   'must be branch-SEQ, attempt-NUMBER or a run id',
 );
 /** The first path is `branch-1`. A run id stands for that run's whole log. */
-export const compareQuery = forkQuery.extend({ left: pathName, right: pathName });
+export const compareQuery = pairsQuery.extend({ left: pathName, right: pathName });
 /** `other` is the run that `right` is a step of, if not the same. */
 export const diffQuery = z.object({ left: wholeNumber, right: wholeNumber, other: runId.optional() });
 
-export const branchItem = branchWords.extend({
+export const pathItem = pathWords.extend({
   start: z.number(),
   /** The recorded step that it declined. */
   at: z.number(),
@@ -29,15 +29,15 @@ export const branchItem = branchWords.extend({
   startedAt: z.number(),
   question: z.string().optional(),
 });
-export type BranchItem = z.infer<typeof branchItem>;
+export type PathItem = z.infer<typeof pathItem>;
 
-export const branchList = z.object({
-  branches: z.array(branchItem),
+export const pathList = z.object({
+  branches: z.array(pathItem),
   more: z.boolean(),
   /** A graph's origin or first fork, to compare when nothing is chosen. */
   kin: kin.optional(),
 });
-export type BranchList = z.infer<typeof branchList>;
+export type PathList = z.infer<typeof pathList>;
 
 const side = z.object({
   run: runItem.pick({ id: true, state: true }),
@@ -53,10 +53,10 @@ export type PathSide = z.infer<typeof side>;
 const pair = z.object({ left: step.optional(), right: step.optional(), same: z.boolean() });
 export type StepPair = z.infer<typeof pair>;
 
-export const fork = z.object({
-  /** Set when the right side is a branch and the left the recorded path that it left. */
-  branch: branchItem.optional(),
-  /** The steps before the fork: how many, and the last few. */
+export const pathComparison = z.object({
+  /** Set when the right side is a later path and the left the recorded one that it left. */
+  branch: pathItem.optional(),
+  /** The steps before the paths part: how many, and the last few. */
   shared: z.object({ count: z.number(), last: z.array(step) }),
   left: side,
   right: side,
@@ -64,7 +64,7 @@ export const fork = z.object({
   pairs: z.array(pair),
   pairCount: z.number(),
 });
-export type PathComparison = z.infer<typeof fork>;
+export type PathComparison = z.infer<typeof pathComparison>;
 
 /** `before` and `after` are JSON text, cut short if long. Where both are strings, `words` marks what differs. */
 const change = z.object({

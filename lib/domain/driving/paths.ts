@@ -1,8 +1,8 @@
 /**
- * Every later turn of a conversation leaves the recorded path, so a branch is usually no fault. This names each one by
+ * Every later turn of a conversation leaves the recorded path, so a new path is usually no fault. This names each one by
  * its first step, and calls it divergence only on evidence.
  */
-import type { Branch, BranchKind } from '@/lib/domain/log/event-note';
+import type { PathKind, PathStart } from '@/lib/domain/log/event-note';
 import type { Call } from './calls';
 
 /** Digests of a recorded prompt: of all its messages, and of those before and at the model's last reply. */
@@ -11,11 +11,11 @@ export interface PromptShape {
   history?: { before: string; reply: string; askedAgain: boolean };
 }
 
-export function nameBranch(
+export function namePath(
   at: number,
   first: { call: Call['call']; digest: string; prompt?: PromptShape },
   earlier: readonly Call[],
-): Branch {
+): PathStart {
   const starts = earlier.filter((call, index) => index === 0 || call.branch);
   const turnOf = (call: Call | undefined): number => call?.branch?.turn ?? 1;
   const current = turnOf(starts.at(-1));
@@ -35,15 +35,15 @@ export function nameBranch(
   return twin ? { at, kind: 'setup_changed', turn: turnOf(twin) } : { at, kind: 'new_question', turn };
 }
 
-export interface BranchWords {
+export interface PathWords {
   title: string;
   explanation: string;
   /** The same request took another path. Only these deserve alarm. */
   diverged: boolean;
 }
 
-export function describeBranch({ at, kind, turn, inferred }: Branch): BranchWords {
-  const words: Record<BranchKind, [title: string, explanation: string]> = {
+export function describePath({ at, kind, turn, inferred }: PathStart): PathWords {
+  const words: Record<PathKind, [title: string, explanation: string]> = {
     diverged: [`Diverged at step ${at}`, 'The same first request took a different path.'],
     setup_changed: [`Diverged at step ${at}`, 'The same messages, with a different model, system prompt or tools.'],
     resumed: [`Turn ${turn} resumed`, 'The agent continued from a checkpoint.'],
