@@ -9,14 +9,14 @@ export async function copyRun({ query }, run: string, { first = 1, last, step = 
     from generate_series($2::int, $3::int, $4::int) as n) as copies`;
   const params = [run, first, last, step, text];
   await query(
-    `insert into events (run_id, seq, "row", kind, note, hash, envelope)
-     select copy, seq, "row", kind, note, md5(hash || n) || md5(n || hash), replace(replace(envelope, $1, copy::text), $5, own)
+    `insert into events (run_id, seq, "row", kind, note, call, closes, written_by, failed, starts_path, hash, envelope)
+     select copy, seq, "row", kind, note, call, closes, written_by, failed, starts_path, md5(hash || n) || md5(n || hash), replace(replace(envelope, $1, copy::text), $5, own)
      from ${copies}, (select * from events where run_id = $1::text::uuid offset 0) as source order by n, seq`,
     params,
   );
   await query(
-    `insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, name, record)
-     select copy, version, state, cause, length, head_hash, time, time, floor(time / 250), lease_expires_at, replace(head, $5, own), replace(name, $5, own), record
+    `insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, name, record, writes, copies, failures)
+     select copy, version, state, cause, length, head_hash, time, time, floor(time / 250), lease_expires_at, replace(head, $5, own), replace(name, $5, own), record, writes, copies, failures
      from runs, ${copies}, lateral (select $6::float8 + n * $7::float8 as time) as placed where id = $1::text::uuid`,
     [...params, at, every],
   );

@@ -16,8 +16,8 @@ export function namePath(
   first: { call: Call['call']; digest: string; prompt?: PromptShape },
   earlier: readonly Call[],
 ): PathStart {
-  const starts = earlier.filter((call, index) => index === 0 || call.branch);
-  const turnOf = (call: Call | undefined): number => call?.branch?.turn ?? 1;
+  const starts = earlier.filter((call, index) => index === 0 || call.path);
+  const turnOf = (call: Call | undefined): number => call?.path?.turn ?? 1;
   const current = turnOf(starts.at(-1));
   const turn = starts.reduce((highest, call) => Math.max(highest, turnOf(call)), 1) + 1;
 

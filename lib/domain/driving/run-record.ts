@@ -20,10 +20,10 @@ export interface RunSummary {
   writes: number;
   copies: number;
   failures: number;
-  branches: number;
+  laterPaths: number;
   divergences: number;
   /** Where the second path starts. No stock client's cursor reaches a step from there on. */
-  firstBranch?: number;
+  firstPathEnd?: number;
   /** The intents that a list tells the run's story with: its latest real write, latest tool call and latest answer. */
   lastWrite?: number;
   lastTool?: number;
@@ -98,7 +98,16 @@ export interface RunRecord {
 }
 
 export const EMPTY_RECORD: RunRecord = {
-  summary: { fold: EMPTY_FOLD, rows: 0, modelCalls: 0, writes: 0, copies: 0, failures: 0, branches: 0, divergences: 0 },
+  summary: {
+    fold: EMPTY_FOLD,
+    rows: 0,
+    modelCalls: 0,
+    writes: 0,
+    copies: 0,
+    failures: 0,
+    laterPaths: 0,
+    divergences: 0,
+  },
   turns: NO_TURNS,
 };
 
@@ -131,10 +140,10 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (note.unsent) next.writes--;
   if (isFailure(note)) next.failures++;
   if (note.outcome === 'answer') next.lastAnswer = note.closes;
-  if (note.branch) {
-    next.branches++;
-    next.firstBranch ??= seq;
-    if (describePath(note.branch).diverged) next.divergences++;
+  if (note.path) {
+    next.laterPaths++;
+    next.firstPathEnd ??= seq;
+    if (describePath(note.path).diverged) next.divergences++;
   }
   return next;
 }

@@ -11,7 +11,7 @@ export function leaseIsLive({ lease }: RunRecord, now: number): boolean {
 
 /** The stock client only ever follows a thread's first path. */
 export function isOnLaterPath({ summary }: RunRecord, seq: number): boolean {
-  return summary.thread === true && seq >= (summary.firstBranch ?? Number.POSITIVE_INFINITY);
+  return summary.thread === true && seq >= (summary.firstPathEnd ?? Number.POSITIVE_INFINITY);
 }
 
 /** The last attempt came for something else than the call that is open at `seq`, and could not pass it. */

@@ -43,7 +43,7 @@ export interface EventNote {
   /** A digest of the prompt's messages, when they were recorded. */
   prompt?: string;
   /** Set on the first step of a later path. */
-  branch?: PathStart;
+  path?: PathStart;
 
   // On a completion.
   /** The intent that it completes. */

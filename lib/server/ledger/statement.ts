@@ -7,7 +7,7 @@
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { parksAt } from '@/lib/domain/driving/run-state';
-import type { EventNote } from '@/lib/domain/log/event-note';
+import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { activitySlot, type RunRow } from './run-row';
 import { upsertWrites, WRITE_ROWS, type WriteChange } from './writes';
@@ -32,29 +32,33 @@ export interface Change {
   also: readonly ((tx: Transaction) => Promise<unknown>)[];
 }
 
-type Row = (string | number | null)[];
+type Row = (string | number | boolean | null)[];
 
 const MOVED = 'as new (id) where id = any (array(select id from moved))';
 
 const TABLES = [
   {
-    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid float8 text'.split(' '),
+    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid float8 text int int int'.split(
+      ' ',
+    ),
     from: (rows: string, condition: string): string => `moved as (
-      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id, parks_at, name)
+      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id, parks_at, name, writes, copies, failures)
       select * from ${rows} as new (id) ${condition}
       on conflict (id) do update set
         version = excluded.version, state = excluded.state, cause = excluded.cause, length = excluded.length,
         head_hash = excluded.head_hash, started_at = excluded.started_at, last_at = excluded.last_at, slot = excluded.slot,
         lease_expires_at = excluded.lease_expires_at, head = coalesce(runs.head, excluded.head), record = excluded.record,
         parent_id = coalesce(runs.parent_id, excluded.parent_id), root_id = coalesce(runs.root_id, excluded.root_id),
-        parks_at = excluded.parks_at, name = coalesce(runs.name, excluded.name)
+        parks_at = excluded.parks_at, name = coalesce(runs.name, excluded.name),
+        writes = excluded.writes, copies = excluded.copies, failures = excluded.failures
       where runs.version = excluded.version - 1
       returning id)`,
   },
   {
-    types: 'uuid int int text text text text text'.split(' '),
+    types: 'uuid int int text text text text text text int text bool bool'.split(' '),
     from: (rows: string): string => `appended as (
-      insert into events (run_id, seq, row, kind, note, ref, hash, envelope) select * from ${rows} ${MOVED})`,
+      insert into events (run_id, seq, row, kind, note, ref, hash, envelope, call, closes, written_by, failed, starts_path)
+      select * from ${rows} ${MOVED})`,
   },
   {
     types: 'uuid int text'.split(' '),
@@ -110,12 +114,13 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     const { id, version, cause, headHash, startedAt, lastAt, record } = run;
     const head = events[0]?.seq === 0 ? JSON.stringify(run.head) : null;
     const parent = run.head?.parent;
-    const length = record.summary.fold.nextSeq;
+    const { fold, writes, copies, failures } = record.summary;
     const expires = record.lease?.expiresAt ?? null;
     // biome-ignore format: one row of `runs`
-    tables[0].push([id, version, CAUSES[cause].state, cause, length, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null, head && JSON.stringify(run.head?.name)]);
+    tables[0].push([id, version, CAUSES[cause].state, cause, fold.nextSeq, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null, head && JSON.stringify(run.head?.name), writes, copies, failures]);
     for (const { seq, row, kind, note, hash, envelope } of events) {
-      tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope]);
+      const foundBy = [note.call ?? null, note.closes ?? null, note.by ?? null, isFailure(note), !!note.path];
+      tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope, ...foundBy]);
     }
     if (retired) tables[2].push([id, retired.number, JSON.stringify(retired)]);
   }

@@ -56,6 +56,10 @@ export const runs = pgTable(
     /** `head.name` as a JSON string, because a name may hold `\u0000`. */
     name: text('name'),
     erased: boolean('erased').notNull().default(false),
+    /** The summary's counts, for adding up a workflow's branches. */
+    writes: integer('writes').notNull().default(0),
+    copies: integer('copies').notNull().default(0),
+    failures: integer('failures').notNull().default(0),
   },
   (table) => [
     index('runs_by_activity').on(table.slot),
@@ -83,6 +87,12 @@ export const events = pgTable(
     note: text('note').notNull(),
     /** `note.ref`, indexed. */
     ref: text('ref'),
+    /** What steps are found by: `note.call`, `note.closes`, `note.by`, `isFailure(note)`, and whether it has a `path`. */
+    call: text('call'),
+    closes: integer('closes'),
+    writtenBy: text('written_by'),
+    failed: boolean('failed').notNull().default(false),
+    startsPath: boolean('starts_path').notNull().default(false),
     hash: text('hash').notNull(),
     /** The bytes that `hash` covers. */
     envelope: text('envelope').notNull(),

@@ -33,9 +33,9 @@ export class Calls {
     const copied = note.copyRun === undefined ? this.at(note.copyOf) : undefined;
     const retried = this.at(note.retryOf) ?? (this.again && this.again === note.digest ? this.last : undefined);
     const first = copied ?? retried;
-    const prev = note.turn !== undefined ? this.at(note.prev) : note.branch ? this.at(note.branch.at - 2) : this.last;
-    if (note.branch) conversation.offer(prev?.requests);
-    if (note.turn !== undefined || note.branch) position.last = prev?.step;
+    const prev = note.turn !== undefined ? this.at(note.prev) : note.path ? this.at(note.path.at - 2) : this.last;
+    if (note.path) conversation.offer(prev?.requests);
+    if (note.turn !== undefined || note.path) position.last = prev?.step;
 
     const name = stringOf(model ? member(extra, 'model') : member(payload, 'tool')) ?? 'model';
     const role = model ? 'model' : stringOf(member(payload, 'effect')) === 'read' ? 'read' : 'write';

@@ -68,7 +68,7 @@ async function writesWith(
   if (ref === undefined) return [];
   const rows = await services.database.query<[string, number]>(
     `select run_id, seq
-     from (select run_id, coalesce((note::json ->> 'closes')::int, seq) as seq from events where ref = $1 limit 200) as found
+     from (select run_id, coalesce(closes, seq) as seq from events where ref = $1 limit 200) as found
      join runs on runs.id = run_id
      where (run_id, seq) <> ($2, $3)
        and (select outcome from writes where run_id = found.run_id and seq = found.seq) in ('done', 'unknown')

@@ -70,8 +70,8 @@ export function planCall(
   const seq = run.length;
   const isThread = run.record.summary.thread === true;
   const attempt = arriveAt(before, seq, isThread);
-  const branch = attempt.fork?.start === seq ? namePath(attempt.fork.at, request, calls.all) : undefined;
-  const note = { attempt: attempt.number, ...request, prompt: request.prompt?.whole, branch };
+  const path = attempt.fork?.start === seq ? namePath(attempt.fork.at, request, calls.all) : undefined;
+  const note = { attempt: attempt.number, ...request, prompt: request.prompt?.whole, path };
   if (!isThread) return { attempt, calls, note };
 
   const { cursor, turns } = joinTurn(threadOf(services, run, calls), attempt.cursor, request);

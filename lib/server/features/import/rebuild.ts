@@ -129,7 +129,7 @@ export class Rebuild {
   private partingPoint({ digest, prompt }: Request): number {
     const history = prompt?.history;
     if (!history || history.askedAgain) return 1;
-    const end = this.summary.firstBranch ?? Number.POSITIVE_INFINITY;
+    const end = this.summary.firstPathEnd ?? Number.POSITIVE_INFINITY;
     const models = this.calls.all.filter(({ call, seq }) => call === 'model' && seq < end);
     const sibling = models.find(
       (_, at) => models[at - 1]?.prompt === history.before && models[at - 1]?.reply === history.reply,
@@ -156,8 +156,8 @@ export class Rebuild {
     if (!this.summary.thread) return note;
 
     if (this.startsPath(request)) {
-      note.branch = { ...namePath(this.partingPoint(request), request, this.calls.all), inferred: true };
-      const parent = this.calls.at(note.branch.at - 2);
+      note.path = { ...namePath(this.partingPoint(request), request, this.calls.all), inferred: true };
+      const parent = this.calls.at(note.path.at - 2);
       this.cursor = parent && cursorAfter(undefined, parent, false);
     }
     ({ cursor: this.cursor, turns: this.turns } = joinTurn(this.thread(now), this.cursor, request));

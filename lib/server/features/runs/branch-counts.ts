@@ -1,4 +1,4 @@
-/** What the branches under a workflow have done, at any depth. It is summed from their summaries, and reads no log. */
+/** What the branches under a workflow have done, at any depth. It is summed from their rows, and reads no log. */
 import type { CallCounts } from '@/lib/api/runs/runs';
 import { familyRows } from '@/lib/server/ledger/family';
 import type { RunRow } from '@/lib/server/ledger/run-row';
@@ -13,15 +13,11 @@ type CountsUnder = Map<string, CallCounts>;
 /** By root. Only an import can add to a family whose runs are all closed, and an open list asks every few seconds. */
 const closedFamilies = storeCache<CountsUnder>(8_000_000, ({ size }) => 160 * (1 + size), 60_000);
 
-/** The summary comes first in a record. Postgres's JSON operators would refuse a record that holds `\u0000`. */
-const sumOf = (count: string): string =>
-  `sum(substring(substr(record, strpos(record, '"${count}":'), 30) from '\\d+')::int)::int`;
-
 /** The branches of these families, summed by the run that started them. The root is a group with no parent. */
 const BY_PARENT = `
   select root, parent_id, (select parent_id from runs where id = siblings.parent_id), closed, ${COUNTS}
   from unnest($1::uuid[]) as root, lateral (
-    select parent_id, bool_and(state = 'closed') as closed, ${COUNTS.map((count) => `${sumOf(count)} as ${count}`)}
+    select parent_id, bool_and(state = 'closed') as closed, ${COUNTS.map((count) => `sum(${count})::int as ${count}`)}
     from ${familyRows('root')} as run group by parent_id
   ) as siblings
   where exists (select from runs where root_id = root offset 0)`;

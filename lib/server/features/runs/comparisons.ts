@@ -18,7 +18,7 @@ const WRITES_LISTED = 5;
 const SHARED_LISTED = 10;
 
 function pathItem({ first: { seq, note, brief } }: ReadStep): PathItem {
-  const path = note.branch as PathStart;
+  const path = note.path as PathStart;
   const { at, turn } = path;
   return {
     ...describePath(path),

@@ -1,5 +1,5 @@
 /**
- * Finds steps anywhere in one run. A kind of step is found from the notes. Text is looked for only in the chunks that
+ * Finds steps anywhere in one run. A kind of step is found by its columns. Text is looked for only in the chunks that
  * the search index says hold its words, and in the events that the index has not reached.
  */
 import type { FindQuery, FoundSteps } from '@/lib/api/runs/inspect';
@@ -23,18 +23,18 @@ export const EVENTS_PER_READ = 4000;
 /** Of one read of payloads, and of all the reads of one request. */
 const TEXT_EVENTS = { read: 128, request: 4096 };
 
-/** A note holds no payload, so its text can be searched. */
-export const NOTE_PATTERNS: Record<StepFilter, string[]> = {
-  writes: ['%"call":"write"%', '%"call":"idempotent"%'],
-  failures: ['%"outcome":"failed"%'],
-  reads: ['%"call":"read"%'],
-  model: ['%"call":"model"%'],
-  branches: ['%"branch":%'],
-  people: ['%"by":"operator"%'],
+/** Each kind of step, as a condition on `events`. */
+export const IS_STEP_OF: Record<StepFilter, string> = {
+  writes: `call in ('write', 'idempotent')`,
+  failures: 'failed',
+  reads: `call = 'read'`,
+  model: `call = 'model'`,
+  branches: 'starts_path',
+  people: `written_by = 'operator'`,
 };
 
 /** The first `seq` of an event's step. */
-const STEP = String.raw`coalesce(substring(note from '"closes":(\d+)')::int, seq)`;
+const STEP = 'coalesce(closes, seq)';
 const IN_RANGE = `run_id = $1 and seq between $2 and $3 and kind <> 'RunRedriven'`;
 
 async function likelyRanges({ database }: Reader, id: string, length: number, { codes }: SearchQuery): Promise<Ranges> {
@@ -57,8 +57,8 @@ async function stepsOfKind(
   [first, last]: Ranges[number],
   only: StepFilter | undefined,
 ): Promise<number[]> {
-  const text = `select ${STEP} from events where ${IN_RANGE} and note like any ($4::text[]) order by seq`;
-  return (await database.query<[number]>(text, [id, first, last, only ? NOTE_PATTERNS[only] : ['%']])).flat();
+  const text = `select ${STEP} from events where ${IN_RANGE} and ${only ? IS_STEP_OF[only] : 'true'} order by seq`;
+  return (await database.query<[number]>(text, [id, first, last])).flat();
 }
 
 async function stepsWithText(

@@ -2,12 +2,12 @@
 import type { Outline, StateAt, Stretch } from '@/lib/api/runs/inspect';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { EMPTY_RECORD, type RunSummary, summarize } from '@/lib/domain/driving/run-record';
-import type { EventNote } from '@/lib/domain/log/event-note';
+import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { storeCache } from '@/lib/server/platform/cache';
 import { maskFor } from '@/lib/server/visibility/payloads';
 import { existingRun, lengthOf, noSuchEvent, type Reader } from '@/lib/server/visibility/shown-events';
 import { shownLog } from '@/lib/server/visibility/shown-log';
-import { EVENTS_PER_READ, NOTE_PATTERNS } from './find-steps';
+import { EVENTS_PER_READ, IS_STEP_OF } from './find-steps';
 
 const MOST_STRETCHES = 128;
 
@@ -29,19 +29,15 @@ async function readThrough({ database }: Reader, id: string, length: number, sta
   const marks = structuredClone(known?.marks ?? { failures: [], writes: [], branches: [] });
   for (let from = known?.length ?? 0; from < length; from += EVENTS_PER_READ) {
     const rows = await database.query<[number, string]>(
-      'select seq, note from events where run_id = $1 and seq >= $2 and seq < $3 and note like any ($4::text[]) order by seq',
-      [
-        id,
-        from,
-        Math.min(from + EVENTS_PER_READ, length),
-        [...NOTE_PATTERNS.failures, ...NOTE_PATTERNS.writes, ...NOTE_PATTERNS.branches],
-      ],
+      `select seq, note from events where run_id = $1 and seq >= $2 and seq < $3
+       and (failed or starts_path or ${IS_STEP_OF.writes}) order by seq`,
+      [id, from, Math.min(from + EVENTS_PER_READ, length)],
     );
     for (const [seq, text] of rows) {
-      const { outcome, closes = seq, call, copyOf, branch }: EventNote = JSON.parse(text);
-      if (outcome === 'failed') marks.failures.push(closes);
-      if (call && changesThings(call) && copyOf === undefined) marks.writes.push(seq);
-      if (branch) marks.branches.push(seq);
+      const note: EventNote = JSON.parse(text);
+      if (isFailure(note)) marks.failures.push(note.closes ?? seq);
+      if (note.call && changesThings(note.call) && note.copyOf === undefined) marks.writes.push(seq);
+      if (note.path) marks.branches.push(seq);
     }
   }
   const times = new Map(known?.times);

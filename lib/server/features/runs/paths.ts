@@ -7,7 +7,7 @@ import type { RunRow } from '@/lib/server/ledger/run-row';
 import { maskFor } from '@/lib/server/visibility/payloads';
 import { existingRun, lengthOf, type Reader, shownName } from '@/lib/server/visibility/shown-events';
 import { readAttempts } from './attempts';
-import { EVENTS_PER_READ, NOTE_PATTERNS } from './find-steps';
+import { EVENTS_PER_READ } from './find-steps';
 
 export interface Path {
   run: RunRow;
@@ -20,13 +20,13 @@ export async function pathStarts({ database }: Reader, run: RunRow, seq: number,
   const starts: number[] = [];
   const length = lengthOf(run);
   for (
-    let from = Math.max(seq + 1, run.record.summary.firstBranch ?? length);
+    let from = Math.max(seq + 1, run.record.summary.firstPathEnd ?? length);
     from < length && starts.length < count;
     from += EVENTS_PER_READ
   ) {
     const found = await database.query<[number]>(
-      'select seq from events where run_id = $1 and seq >= $2 and seq < $3 and note like any ($5::text[]) order by seq limit $4',
-      [run.id, from, Math.min(from + EVENTS_PER_READ, length), count - starts.length, NOTE_PATTERNS.branches],
+      'select seq from events where run_id = $1 and seq >= $2 and seq < $3 and starts_path order by seq limit $4',
+      [run.id, from, Math.min(from + EVENTS_PER_READ, length), count - starts.length],
     );
     starts.push(...found.flat());
   }
@@ -46,11 +46,11 @@ async function stepsBetween({ database }: Reader, run: RunRow, seq: number, end:
 }
 
 function titleOf({ record: { summary } }: RunRow, seq: number, first: PathStep | undefined): string {
-  if (first?.note.branch) {
-    const { title, diverged } = describePath(first.note.branch);
+  if (first?.note.path) {
+    const { title, diverged } = describePath(first.note.path);
     return diverged && first.note.attempt ? `Attempt ${first.note.attempt}` : title;
   }
-  if (seq > (summary.firstBranch ?? seq)) return 'An earlier path';
+  if (seq > (summary.firstPathEnd ?? seq)) return 'An earlier path';
   return summary.thread ? 'Turn 1' : 'First path';
 }
 
@@ -63,7 +63,7 @@ export async function pathFrom(reader: Reader, run: RunRow, seq: number): Promis
 
 /** The recorded step that this path declined. */
 export function partingPoint({ steps }: Path, start: number): number {
-  const at = steps[0]?.seq === start ? steps[0].note.branch?.at : undefined;
+  const at = steps[0]?.seq === start ? steps[0].note.path?.at : undefined;
   if (at === undefined) throw new Refusal('not_found', `No path starts at step ${start}.`);
   return at;
 }

@@ -62,7 +62,7 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
   const now = Date.now();
   return runs.map((run) => {
     const { id, record, startedAt, lastAt } = run;
-    const { fold, rows, failures, copies, branches, divergences } = record.summary;
+    const { fold, rows, failures, copies, laterPaths, divergences } = record.summary;
     const stepAt = (seq: number | undefined): Step | undefined =>
       seq === undefined ? undefined : steps.get(placeKey({ runId: id, seq }))?.step;
     const telling = tellingSteps(record.summary);
@@ -84,7 +84,7 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
       failures: failures + (inBranches?.failures ?? 0),
       copies: copies + (inBranches?.copies ?? 0),
       inBranches,
-      branches,
+      branches: laterPaths,
       divergences,
       thread: record.summary.thread === true,
     };

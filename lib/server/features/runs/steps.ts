@@ -60,7 +60,7 @@ export async function rowsOf(
 
 function toStep(first: Briefed, last: Briefed, write: WriteOutcome | null | undefined): ReadStep {
   const { row, seq, kind, note, brief } = first;
-  const { call, copyOf, repeats, retryOf, attempt, branch } = note;
+  const { call, copyOf, repeats, retryOf, attempt, path } = note;
   const result = last.note.closes === undefined ? undefined : last;
   // A call that someone else closed, or that a later attempt finished, spent most of its time waiting.
   const timed = result && copyOf === undefined && !result.note.by && result.note.attempt === attempt;
@@ -85,7 +85,7 @@ function toStep(first: Briefed, last: Briefed, write: WriteOutcome | null | unde
     retryOf,
     corrected: first.corrected || undefined,
     attempt,
-    heading: branch && { ...describePath(branch), branch: true, question: brief.question },
+    heading: path && { ...describePath(path), branch: true, question: brief.question },
   };
   return { step, first, result };
 }

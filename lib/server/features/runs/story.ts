@@ -57,9 +57,9 @@ export async function runStory(reader: Reader, id: string, place: { from?: numbe
     }
   }
 
-  const { lastTool, lastAnswer, firstBranch = Number.POSITIVE_INFINITY } = run.record.summary;
+  const { lastTool, lastAnswer, firstPathEnd = Number.POSITIVE_INFINITY } = run.record.summary;
   const latest = [lastTool, lastAnswer].flatMap((seq) =>
-    seq !== undefined && seq >= firstBranch ? { runId: id, seq } : [],
+    seq !== undefined && seq >= firstPathEnd ? { runId: id, seq } : [],
   );
   return {
     from,
