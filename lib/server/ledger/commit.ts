@@ -1,7 +1,7 @@
 /** Commits, alone in a caller's transaction or grouped with whatever else is waiting. */
 import { sql } from 'drizzle-orm';
+import { noteCommit } from '@/lib/server/platform/db/bulk-pages';
 import type { Database, Transaction } from '@/lib/server/platform/db/database';
-import { giveWay } from '@/lib/server/platform/db/right-of-way';
 import { type Change, commitStatement } from './statement';
 import { isLostRace } from './writes';
 
@@ -48,8 +48,7 @@ export function groupCommit(database: Database): Commit {
 
   async function flush(): Promise<void> {
     while (waiting.length > 0) {
-      const turn = giveWay(waiting.length);
-      if (turn) await turn;
+      noteCommit();
       const batch = takeBatch(waiting);
       try {
         const { text, values } = commitStatement(batch.map(({ change }) => change));

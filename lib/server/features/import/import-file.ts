@@ -17,7 +17,7 @@ import { commitIn } from '@/lib/server/ledger/commit';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { absentRun, type RunRow } from '@/lib/server/ledger/run-row';
 import { storeWrites } from '@/lib/server/ledger/writes';
-import { bulkPageSize } from '@/lib/server/platform/db/right-of-way';
+import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import { type Anchor, readAnchor } from './anchor';
 import { hashedRows, PART, type Part, RunProblem, readParts } from './read-run';
 import { openStore, type Source } from './source';

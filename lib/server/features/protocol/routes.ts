@@ -15,7 +15,6 @@ import { INDEX_READER } from '@/lib/server/features/search/indexer';
 import { runPage } from '@/lib/server/features/search/run-page';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { RunRow } from '@/lib/server/ledger/run-row';
-import { withRightOfWay } from '@/lib/server/platform/db/right-of-way';
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseQuery, readBody } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
@@ -53,13 +52,8 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
   routes.get('/runs', allow('readLogs'), async (c) => {
     const query = parseQuery(c, listQuery);
     if (Object.keys(query).length > 0) {
-      const page = runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50).then(
-        async ({ runs, nextCursor }) => ({
-          runs: await listEntries(reader(c), runs),
-          next_cursor: nextCursor,
-        }),
-      );
-      return answer(await withRightOfWay(page));
+      const { runs, nextCursor } = await runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50);
+      return answer({ runs: await listEntries(reader(c), runs), next_cursor: nextCursor });
     }
     async function* pages(): AsyncGenerator<string[]> {
       for await (const entries of allListEntries(reader(c))) yield entries.map(printJson);

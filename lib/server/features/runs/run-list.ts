@@ -11,7 +11,6 @@ import { namesOf, runPage } from '@/lib/server/features/search/run-page';
 import { placeKey } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { IS_ROOT } from '@/lib/server/ledger/tables';
-import { withRightOfWay } from '@/lib/server/platform/db/right-of-way';
 import { maskFor, masksFor } from '@/lib/server/visibility/payloads';
 import { existingRun, lengthOf, type Reader, shownLabels, shownName } from '@/lib/server/visibility/shown-events';
 import { branchCounts } from './branch-counts';
@@ -117,7 +116,7 @@ async function workflowsOf(reader: Reader, runs: readonly RunRow[]): Promise<Map
   );
 }
 
-async function readList(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
+export async function listRuns(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
   const [{ runs, found, nextCursor }, counts] = await Promise.all([
     runPage(reader, filter, RUNS_PER_PAGE),
     stateCounts(reader),
@@ -129,10 +128,6 @@ async function readList(reader: Reader, filter: RunFilter & { cursor?: string })
     workflow: workflows.get(item.id),
   }));
   return { runs: items, nextCursor: nextCursor ?? undefined, counts, countLimit: COUNT_LIMIT };
-}
-
-export function listRuns(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
-  return withRightOfWay(readList(reader, filter));
 }
 
 export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {

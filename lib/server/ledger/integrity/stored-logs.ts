@@ -3,8 +3,8 @@
  * is read up to the head that it had when its page began.
  */
 
+import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import type { Database } from '@/lib/server/platform/db/database';
-import { bulkPageSize } from '@/lib/server/platform/db/right-of-way';
 import type { EventLine, RunLine } from './bundle-format';
 
 const HEADS_PER_READ = 1000;
