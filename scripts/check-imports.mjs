@@ -26,7 +26,7 @@ const ARROWS = {
 };
 
 /** A feature that calls one of these, or names one of these columns in a query, could show a person what is masked. */
-const RAW_READER = /\b(?:readEvent|readPage|readLog|logPages|storedLogs)\(/;
+const RAW_READER = /\b(?:readEvent|readResult|readPage|readLog|logPages|storedLogs)\(/;
 const PAYLOAD_COLUMN =
   /\b(?:events\.envelope|runs\.head)\b|\b(?:select|returning)\b[^`';]*?(?<![(\w])(?:envelope|head)\b|select\(\)\s*\.from\((?:events|runs)\)/;
 

@@ -1,4 +1,5 @@
 /** How a step reads in a line, on the timeline and on either side of a comparison. */
+
 import {
   Box,
   Circle,
@@ -29,6 +30,7 @@ import type { RunDetail } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { RunState } from '@/lib/domain/driving/causes';
+import type { Completion, Intent, RunEvent } from '@/lib/domain/log/events';
 
 const CALLS: Record<NonNullable<Step['call']>, { label: string; icon: LucideIcon }> = {
   model: { label: 'Model', icon: Sparkle },
@@ -37,7 +39,7 @@ const CALLS: Record<NonNullable<Step['call']>, { label: string; icon: LucideIcon
   write: { label: 'Write', icon: PenLine },
 };
 
-const EVENT_ICONS: Record<string, LucideIcon> = {
+const EVENT_ICONS: Record<Exclude<RunEvent['kind'], (Intent | Completion)['kind']>, LucideIcon> = {
   RunStarted: Play,
   GraphRunStarted: Play,
   RunCompleted: Flag,
@@ -51,13 +53,26 @@ const EVENT_ICONS: Record<string, LucideIcon> = {
   MapIterationStarted: List,
   FoldIterationStarted: Repeat2,
   FoldConverged: Flag,
+  MapIterationJoined: Circle,
+  FoldIterationJoined: Circle,
+  NowObserved: Circle,
+  RandomObserved: Circle,
+  Suspended: Circle,
+  Resumed: Circle,
+  SleepStarted: Circle,
+  SleepCompleted: Circle,
+  BudgetExceeded: Circle,
+  RunRedriven: Circle,
+  Unknown: Circle,
 };
 
 export const isWrite = ({ call }: Step): boolean => call !== undefined && changesThings(call);
 
 export function kindOf({ call, outcome, kind }: Step): { label: string; icon: LucideIcon } {
   if (outcome === 'answer') return { label: 'Answer', icon: MessageSquareText };
-  return call ? CALLS[call] : { label: 'Event', icon: EVENT_ICONS[kind] ?? Circle };
+  return call
+    ? CALLS[call]
+    : { label: 'Event', icon: EVENT_ICONS[kind as keyof typeof EVENT_ICONS] ?? EVENT_ICONS.Unknown };
 }
 
 /** A write that really ran is the one solid icon, so a scan down a run finds what it changed. */

@@ -39,7 +39,29 @@ function summaryOf(event: RunEvent): (string | false | null | undefined)[] {
         deduplicated_from && `[Copy of ${deduplicated_from.seq}]`,
       ];
     }
-    default:
+    case 'GraphRunStarted':
+    case 'NowObserved':
+    case 'RandomObserved':
+    case 'Suspended':
+    case 'Resumed':
+    case 'SleepStarted':
+    case 'SleepCompleted':
+    case 'BudgetExceeded':
+    case 'RunRedriven':
+    case 'RunCompleted':
+    case 'RunFailed':
+    case 'RunAbandoned':
+    case 'NodeEntered':
+    case 'NodeExited':
+    case 'NodeSkipped':
+    case 'BranchTaken':
+    case 'MapFannedOut':
+    case 'MapIterationStarted':
+    case 'MapIterationJoined':
+    case 'FoldIterationStarted':
+    case 'FoldIterationJoined':
+    case 'FoldConverged':
+    case 'Unknown':
       return [short(event.payload)];
   }
 }

@@ -15,9 +15,6 @@ const wordsOf = (text: string): string[] => Array.from(segmenter.segment(text), 
 /** Undefined if the two have too little in common to be read that way. */
 export function diffWords(before: string, after: string): WordChange[] | undefined {
   return diffArrays(wordsOf(before), wordsOf(after), { maxEditLength: MOST_EDITS })?.map(
-    ({ value, added, removed }) => ({
-      text: value.join(''),
-      side: added ? 'after' : removed ? 'before' : undefined,
-    }),
+    ({ value, added, removed }) => ({ text: value.join(''), side: added ? 'after' : removed ? 'before' : undefined }),
   );
 }

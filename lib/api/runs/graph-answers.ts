@@ -5,11 +5,7 @@ import { evidence, graphRow, graphStep, layers, scores, summary, writeInput } fr
 
 const number = z.number();
 
-export const graphReport = summary.extend({
-  ranking: z.array(graphRow),
-  steps: z.array(graphStep),
-  ...layers,
-});
+export const graphReport = summary.extend({ ranking: z.array(graphRow), steps: z.array(graphStep), ...layers });
 
 export const graphNode = graphStep.extend({
   ...scores,

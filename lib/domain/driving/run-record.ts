@@ -175,7 +175,7 @@ function programOf({ payload: { drydock } }: HeadEvent): string | undefined {
   return program && clip(program, LONGEST_NAME).toWellFormed();
 }
 
-function familyOf({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' | 'forkedFrom' | 'inside'> {
+function relativesIn({ payload: { drydock } }: HeadEvent): Pick<RunHead, 'parent' | 'forkedFrom' | 'inside'> {
   const id = (...keys: string[]): string | undefined =>
     /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.exec(stringOf(member(drydock, ...keys)) ?? '')?.[0];
   const count = (...keys: string[]): number => Number(member(drydock, ...keys)?.text) || 0;
@@ -196,7 +196,7 @@ export function readHead(runId: string, event: HeadEvent): RunHead {
   const name = stringOf(member(input, 'thread_id')) || stringOf(member(drydock, 'name')) || runId.slice(0, 8);
   const agentDefHash = event.kind === 'RunStarted' ? event.payload.agent_def_hash : undefined;
   const [budgets, pricing] = [readAmounts(member(drydock, 'budgets')), readPricing(member(drydock, 'pricing'))];
-  const family = drydock && familyOf(event);
+  const family = drydock && relativesIn(event);
   return {
     name: clip(family?.forkedFrom ? `${name} (fork)` : name, LONGEST_NAME),
     agentDefHash,

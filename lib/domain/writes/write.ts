@@ -63,6 +63,9 @@ export interface Write extends Identity {
   correction?: string;
 }
 
+/** Whether it is made in a loop pass that is being tried again. */
+export const isInRetriedPass = ({ tries = [] }: Write): boolean => tries.some(([, nth]) => nth > 0);
+
 /** Text as a column can hold it. */
 const storable = (text: string): string => clip(text, 1200).toWellFormed().replaceAll('\0', '\uFFFD');
 

@@ -57,7 +57,7 @@ function effectOf({ name, annotations }: Tool, { effect_overrides }: McpServerSp
 }
 
 /** How the protocol's own SDKs word a call that they turned away before its tool began. */
-function wasTurnedAway(name: string, text: string): boolean {
+function saysNotStarted(name: string, text: string): boolean {
   const words = text.replace(/^(MCP error -\d+: )+/, '');
   const openings = ['Input validation error:', `Invalid arguments for tool ${name}:`, `Unknown tool: ${name}`];
   return (
@@ -89,7 +89,7 @@ async function callTool(
     });
     if (!result.isError) return { value: result };
     const failure = contentText(toJson(result.content)) || 'The tool reported an error.';
-    return { failure, declined: wasTurnedAway(name, failure) };
+    return { failure, declined: saysNotStarted(name, failure) };
   } catch (error) {
     if (error instanceof StreamableHTTPError && error.code === 404 && client.transport?.sessionId) return noSession;
     const answered =

@@ -3,7 +3,9 @@
  * only when it ends well. So the lease is also given back after an error and when no step has come for a moment, as at
  * an interrupt; if the invoke does go on, its next step takes the lease again.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { DrydockError } from '@/lib/sdk/errors';
 import type { Recorder } from '@/lib/sdk/recorder';
 
@@ -24,7 +26,7 @@ export class Invoke {
   /** A digest of what the application passed in, until the invoke's first model call has taken it. */
   input: string | undefined;
   #recorder: Promise<Recorder> | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = pLimit(1);
   #steps = 0;
   #idle: NodeJS.Timeout | undefined;
   /** Told whether the invoke went on, or else let go. */
@@ -71,9 +73,10 @@ export class Invoke {
   }
 
   #enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(work);
+    const result = this.#queue(work);
     // After a failure LangGraph aborts the calls beside it. That must have happened before the next one starts.
-    this.#queue = result.catch(() => sleep(1));
+    const settled = result.catch(() => sleep(1));
+    void this.#queue(() => settled);
     return result;
   }
 

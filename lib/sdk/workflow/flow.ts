@@ -2,6 +2,7 @@
  * One run's side of a body: its steps go to its recorder one at a time, in the order that they were asked for. Once
  * the run has to stop, for a person, a timer or a mismatch, it stays stopped whatever the body catches.
  */
+import pLimit from 'p-limit';
 import { sameValue } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
@@ -44,7 +45,7 @@ function entersTheSame(recorded: Json | undefined, entering: Json): boolean {
 }
 
 export class Flow {
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = pLimit(1);
   #ids = 0;
   halt: unknown;
   /** Counted in this run and its branches. */
@@ -96,21 +97,21 @@ export class Flow {
   }
 
   inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(async () => {
+    const result = this.#queue(async () => {
       if (this.halt) throw this.halt;
-      this.stopIfReplayed();
       try {
+        this.stopIfReplayed();
         const done = await work();
         this.stopIfReplayed();
         return done;
       } catch (error) {
-        if (!isHalt(error)) this.stopIfReplayed();
-        throw error;
+        const stop = !isHalt(error) && this.replayOnly && this.live ? new EndOfLog() : error;
+        if (isHalt(stop)) this.halt ??= stop;
+        throw stop;
       }
     });
-    this.#queue = result.catch((error) => {
-      if (isHalt(error)) this.halt ??= error;
-    });
+    // A body need not wait for a step that it has asked for.
+    result.catch(() => {});
     return result;
   }
 

@@ -1,5 +1,6 @@
 /** Reading events. They never change, so a reader needs no lock and no snapshot. */
 import { parseEnvelope } from '@/lib/domain/log/envelope';
+import { type Completion, isCompletion } from '@/lib/domain/log/events';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { Place, Recorded } from './place';
 
@@ -13,6 +14,12 @@ export async function readEvent(database: Database, { runId, seq }: Place): Prom
     [runId, seq],
   );
   return row && toRecorded(...row);
+}
+
+/** The result that a copy of the write at `seq` is given. Undefined if the write is open, or its result has been erased. */
+export async function readResult(database: Database, { runId, seq }: Place): Promise<Completion | undefined> {
+  const closing = await readEvent(database, { runId, seq: seq + 1 });
+  return closing && !closing.note.erased && isCompletion(closing.envelope.event) ? closing.envelope.event : undefined;
 }
 
 /** Bounds on one read, so that neither a long log nor large events hold up appends or fill memory. */

@@ -1,6 +1,6 @@
 /** The table of writes: how its rows are stored, and the lookups that the rules for a new write need. */
 import { getTableColumns, sql } from 'drizzle-orm';
-import type { Write } from '@/lib/domain/writes/write';
+import { isInRetriedPass, type Write } from '@/lib/domain/writes/write';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import { type Place, placeKey } from './place';
 import { writes } from './tables';
@@ -57,7 +57,7 @@ const MOST_ROWS = { retry: 2000, fresh: 20 };
  * the positions `unseen` of its own run, and, in a loop pass that is being tried again, those in its lane.
  */
 export async function writesLike(database: Database, write: Write, unseen: readonly number[] = []): Promise<Write[]> {
-  const passAgain = write.tries?.some(([, nth]) => nth > 0);
+  const passAgain = isInRetriedPass(write);
   const limit = passAgain || unseen.length > 0 ? MOST_ROWS.retry : MOST_ROWS.fresh;
   const { identity, sharedKey = null, runId, tool, lane } = write;
   const rows = await selectWrites(

@@ -1,7 +1,7 @@
 /** Where a request came from. `X-Forwarded-For` is believed only as far back as `--trust-proxy` vouches for it. */
 import { BlockList, isIP, isIPv6 } from 'node:net';
 
-const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
+const ipVersionOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
 
 /** An address, or a range such as `10.0.0.0/8`. */
 export function isNetwork(text: string): boolean {
@@ -12,8 +12,8 @@ export function isNetwork(text: string): boolean {
 export function networkList(networks: string[]): BlockList {
   const list = new BlockList();
   for (const [address = '', bits] of networks.map((network) => network.split('/'))) {
-    if (bits === undefined) list.addAddress(address, familyOf(address));
-    else list.addSubnet(address, Number(bits), familyOf(address));
+    if (bits === undefined) list.addAddress(address, ipVersionOf(address));
+    else list.addSubnet(address, Number(bits), ipVersionOf(address));
   }
   return list;
 }
@@ -29,7 +29,7 @@ export function clientAddress(proxies: BlockList, peer: string | undefined, forw
   if (!peer) return 'unknown';
   let address = bare(peer);
   for (const hop of forwardedFor.split(',').map(bare).reverse()) {
-    if (!isIP(hop) || !proxies.check(address, familyOf(address))) break;
+    if (!isIP(hop) || !proxies.check(address, ipVersionOf(address))) break;
     address = hop;
   }
   return address;

@@ -1,7 +1,7 @@
 /** A person says that a held write is the same as an earlier one, that it is a new one to send, or that it must not be made. */
 import { isUnsent } from '@/lib/domain/driving/run-state';
 import type { Hold } from '@/lib/domain/log/event-note';
-import { failureOutput, isCompletion, resultOf } from '@/lib/domain/log/events';
+import { type Completion, failureOutput, resultOf } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
 import type { HoldVerdict } from '@/lib/domain/writes/hold';
 import { mayHaveHappened } from '@/lib/domain/writes/ruling';
@@ -13,7 +13,7 @@ import { revokeLease } from '@/lib/server/features/driving/lease';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { placeKey, type Recorded } from '@/lib/server/ledger/place';
-import { readEvent } from '@/lib/server/ledger/read-log';
+import { readResult } from '@/lib/server/ledger/read-log';
 import { nextPlace, readWrite, writesLike } from '@/lib/server/ledger/writes';
 import type { Database } from '@/lib/server/platform/db/database';
 import { passApproval, type Statement } from './approval';
@@ -43,15 +43,9 @@ export async function lookalikesOf(database: Database, write: Write, { like }: H
 /** A proposal about a held write keeps, in place of an output, the write that its maker saw beside it. */
 export const resembledIn = (proposed: Json): string | undefined => stringOf(member(proposed, 'resembles'));
 
-async function resultOfWrite(
-  database: Database,
-  earlier: Write | undefined,
-): Promise<{ output: Json; drydock?: Json }> {
-  const closing =
-    earlier?.outcome === 'done' ? await readEvent(database, { ...earlier, seq: earlier.seq + 1 }) : undefined;
-  const completion = closing?.envelope.event;
-  if (completion && isCompletion(completion) && !closing?.note.erased)
-    return { output: resultOf(completion), drydock: completion.payload.drydock };
+async function resultToGive(database: Database, earlier: Write | undefined): Promise<Completion> {
+  const completion = earlier?.outcome === 'done' && (await readResult(database, earlier));
+  if (completion) return completion;
   const why =
     earlier?.outcome === 'unknown'
       ? 'Its outcome is unknown. Resolve it first if its run is still open, or refuse this one'
@@ -85,7 +79,7 @@ export async function decideHold(
       'Another write like this one has been made since you looked, so nothing was recorded. Look again.',
     );
   }
-  const result = verdict === 'same' ? await resultOfWrite(database, resembled) : undefined;
+  const result = verdict === 'same' ? await resultToGive(database, resembled) : undefined;
   if (verdict === 'send') await requireLiveFamily(services, run);
 
   const decision = await passApproval(services, run, intent, { ...said, output: toJson({ verdict, resembles: seen }) });
@@ -98,26 +92,18 @@ export async function decideHold(
     run.update({ openPolicy: 'released' });
   } else if (result && resembled) {
     const sameAs = resembled.runId === run.id ? resembled.seq : undefined;
-    const deduplicated_from = { run_id: resembled.runId, seq: resembled.seq };
-    appendDecision(
-      run,
-      decision,
-      result.output,
-      { unsent: 'same', sameAs },
-      { deduplicated_from, drydock: result.drydock },
-    );
+    const extra = {
+      deduplicated_from: { run_id: resembled.runId, seq: resembled.seq },
+      drydock: result.payload.drydock,
+    };
+    appendDecision(run, decision, resultOf(result), { unsent: 'same', sameAs }, extra);
     run.saveWrite({ ...place, copyRun: resembled.runId, copySeq: resembled.seq });
   } else {
     const refusal = failureOutput(
       `An operator refused this call, and it was not made${decision.evidence ? `: ${decision.evidence}` : '.'}`,
     );
-    appendDecision(
-      run,
-      decision,
-      refusal,
-      { unsent: 'refused' },
-      { drydock: toJson({ outcome: 'declined', told_model: true }) },
-    );
+    const drydock = toJson({ outcome: 'declined', told_model: true });
+    appendDecision(run, decision, refusal, { unsent: 'refused' }, { drydock });
   }
   revokeLease(run);
   recordDecision(run, 'hold.decide', intent, { ...decision, tookOver: false }, { resembles: seen });

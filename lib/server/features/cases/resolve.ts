@@ -108,10 +108,7 @@ export async function settle(
     decision,
     output,
     { ref: refOf(table, 'provider_id', output) },
-    {
-      drydock: again ? RETRY : undefined,
-      providerId: providerIdOf(table, output),
-    },
+    { drydock: again ? RETRY : undefined, providerId: providerIdOf(table, output) },
   );
   if (!request.keepLease) revokeLease(run);
   recordDecision(run, 'run.resolve', intent, { ...decision, tookOver });

@@ -10,12 +10,12 @@ import { readRun } from '@/lib/server/ledger/run-row';
 import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
 
-export interface Family extends Kinship {
+export interface Kin extends Kinship {
   /** If the family is a fork: the writes that its maker agreed to repeat, by `placeKey`, and their tools. */
   fork?: { repeats: ReadonlySet<string>; repeatedTools: ReadonlySet<string> };
 }
 
-type Origin = Pick<Family, 'lineage' | 'fork'>;
+type Origin = Pick<Kin, 'lineage' | 'fork'>;
 
 /** By the id of a family's root. All of it is in the root's first event, which never changes. */
 const origins = storeCache<Origin>(4_000_000, ({ fork }) => 200 + 100 * (fork?.repeats.size ?? 0));
@@ -34,7 +34,7 @@ async function readOrigin(database: Database, root: string): Promise<Origin> {
   };
 }
 
-export async function familyOf({ database }: Kernel, { id, head }: Draft): Promise<Family> {
+export async function lineageOf({ database }: Kernel, { id, head }: Draft): Promise<Kin> {
   const kinship = kinshipOf(id, head);
   if (!head?.parent && !head?.forkedFrom) return kinship;
   const origin = origins(database).get(kinship.family) ?? (await readOrigin(database, kinship.family));

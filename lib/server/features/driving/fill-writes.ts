@@ -72,7 +72,7 @@ const FOLLOW_UPS = [
   `update writes set disputed = true where ${AT_PLACES} and outcome in ('unknown', 'declined') and exists (
      select from reviews where run_id = writes.run_id and seq = writes.seq and kind in ('escalated', 'disagreement') and closed_at is null)`,
   `update writes set outcome = 'superseded' where ${AT_PLACES} and outcome = 'unknown' and exists (
-     select from events where run_id = writes.run_id and seq > writes.seq and note like '%"retryOf":%'
+     select from events where run_id = writes.run_id and seq > writes.seq and call in ('write', 'idempotent')
        and (note::json ->> 'retryOf')::int = writes.seq)`,
 ];
 

@@ -192,11 +192,7 @@ export function passGate(services: Kernel, run: Draft, { token }: Driver, body?:
   const step = body !== undefined;
   const goingOn = step && interrupted && interrupted.request === fingerprint(body) ? interrupted.of : undefined;
   const attempt = { ...(goingOn ?? latest), end: undefined, restsOn: step ? undefined : latest.restsOn };
-  run.update({
-    lease: renewed(services, run, lease),
-    attempt,
-    interrupted: step ? undefined : interrupted,
-  });
+  run.update({ lease: renewed(services, run, lease), attempt, interrupted: step ? undefined : interrupted });
   return attempt;
 }
 

@@ -46,11 +46,7 @@ export async function listPaths(reader: Reader, runId: string, after: number): P
   const run = await existingRun(reader, runId);
   const starts = await pathStarts(reader, run, after, PATHS_PER_PAGE + 1);
   const steps = await stepsAt(reader, runId, starts.slice(0, PATHS_PER_PAGE));
-  return {
-    branches: steps.map(pathItem),
-    more: starts.length > PATHS_PER_PAGE,
-    kin: (await kinOf(reader, run))[0],
-  };
+  return { branches: steps.map(pathItem), more: starts.length > PATHS_PER_PAGE, kin: (await kinOf(reader, run))[0] };
 }
 
 function toPair(left: ReadStep | undefined, right: ReadStep | undefined): StepPair {

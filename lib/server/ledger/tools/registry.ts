@@ -1,6 +1,5 @@
 /** The declarations in force, and every earlier version. A recorded call is always judged by the one it was made under. */
 import { desc, eq } from 'drizzle-orm';
-import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { ToolIntentExtra } from '@/lib/api/driving/sdk';
 import { needsApproval } from '@/lib/domain/cases/casework';
@@ -11,12 +10,16 @@ import { basisOf } from '@/lib/domain/writes/identity';
 import { printJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { toolVersions } from '@/lib/server/ledger/tables';
+import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
 import { comparableName } from './declaration-checks';
 import { type DeclarationSet, publishDeclarations, readNewerSet, storeVersion } from './declaration-sets';
 import { type Tool, toolFrom } from './tool';
 
 const MOST_FORMER_RULES = 8;
+
+/** By version, and those that an agent sent by their source too. A compiled schema is far larger than its text. */
+const knownTools = storeCache<Tool>(32_000_000, (tool, key) => 8000 + 2 * (key.length + tool.source.length));
 
 /** Why a write takes a second person. */
 export interface ApprovalRule {
@@ -79,14 +82,9 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
   let announced = inForce.number;
   const listeners: (() => Promise<void>)[] = [];
   const refreshes = pLimit(1);
-  const versions = new LRUCache<string, Tool>({ max: inForce.tools.length + 2000 });
-  for (const tool of inForce.tools) versions.set(tool.version, tool);
+  const known = knownTools(database);
+  for (const tool of inForce.tools) known.set(tool.version, tool);
   const formerByTool = new WeakMap<Tool, Tool[]>();
-  const bySource = new LRUCache<string, Tool>({
-    max: 2000,
-    maxSize: 8_000_000,
-    sizeCalculation: (_, source) => source.length,
-  });
 
   async function adoptNewest(): Promise<void> {
     const newer = await readNewerSet(database, inForce);
@@ -94,12 +92,6 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
     if (announced === inForce.number) return;
     for (const listener of listeners) await listener();
     announced = inForce.number;
-  }
-
-  async function store(tool: Tool): Promise<Tool> {
-    await storeVersion(db, tool);
-    versions.set(tool.version, tool);
-    return tool;
   }
 
   /** Under a name such as `Refund`, an agent would pay by its own rules what the operator's `refund` guards. */
@@ -126,23 +118,25 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
       from_agent: true,
       ...rules,
     });
-    const tool = bySource.get(source) ?? (await store(toolFrom(source)));
-    bySource.set(source, tool);
+    const tool = known.get(source) ?? toolFrom(source);
+    if (known.has(source)) return tool;
+    await storeVersion(db, tool);
+    known.set(source, tool).set(tool.version, tool);
     return tool;
   }
 
   async function ofIntent(name: string, { toolVersion }: EventNote): Promise<Tool | undefined> {
     if (toolVersion === undefined) return inForce.byName.get(name);
-    if (!versions.has(toolVersion)) {
+    if (!known.has(toolVersion)) {
       const [stored] = await db.select().from(toolVersions).where(eq(toolVersions.version, toolVersion));
-      if (stored) versions.set(toolVersion, toolFrom(stored.declaration));
+      if (stored) known.set(toolVersion, toolFrom(stored.declaration));
     }
-    return versions.get(toolVersion);
+    return known.get(toolVersion);
   }
 
   async function formerRules(tool: Tool): Promise<Tool[]> {
-    const known = formerByTool.get(tool);
-    if (known) return known;
+    const cached = formerByTool.get(tool);
+    if (cached) return cached;
     const { name, loadedAt } = toolVersions;
     const stored = await db.select().from(toolVersions).where(eq(name, tool.name)).orderBy(desc(loadedAt)).limit(100);
     const byBasis = new Map(stored.map(({ declaration }) => toolFrom(declaration)).map((one) => [basisOf(one), one]));
