@@ -15,8 +15,8 @@ export async function copyRun({ query }, run: string, { first = 1, last, step = 
     params,
   );
   await query(
-    `insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, name, record, writes, copies, failures)
-     select copy, version, state, cause, length, head_hash, time, time, floor(time / 250), lease_expires_at, replace(head, $5, own), replace(name, $5, own), record, writes, copies, failures
+    `insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, name, record, writes, copies, failures, project)
+     select copy, version, state, cause, length, head_hash, time, time, floor(time / 250), lease_expires_at, replace(head, $5, own), replace(name, $5, own), record, writes, copies, failures, project
      from runs, ${copies}, lateral (select $6::float8 + n * $7::float8 as time) as placed where id = $1::text::uuid`,
     [...params, at, every],
   );

@@ -37,3 +37,10 @@ export const writtenText = z
 export const progress = z.object({ done: z.number(), total: z.number() });
 
 export type Progress = z.infer<typeof progress>;
+
+export const projectName = z
+  .string('must be text')
+  .regex(
+    /^[a-z0-9][a-z0-9_-]{0,39}$/,
+    'must be up to 40 small letters, digits, - and _, starting with a letter or digit',
+  );

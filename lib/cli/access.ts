@@ -13,6 +13,7 @@ import { ask } from './remote';
 interface Flags {
   data?: string;
   role?: string;
+  project?: string;
 }
 
 /** One command, as a route and as the function behind that route. */
@@ -40,7 +41,7 @@ async function asAdmin<Body, Answer>(
 
 export async function createToken(name: string, flags: Flags): Promise<void> {
   const command = { path: '/api/tokens', schema: tokenBody, run: issueToken };
-  console.log((await asAdmin(command, { name, role: flags.role }, flags)).token);
+  console.log((await asAdmin(command, { name, role: flags.role, project: flags.project }, flags)).token);
 }
 
 export async function inviteUser(email: string, flags: Flags): Promise<void> {

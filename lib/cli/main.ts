@@ -192,6 +192,7 @@ program
 const token = program.command('token').description('manage tokens');
 adminCommand(token, 'create <name>', 'print a new token')
   .requiredOption('--role <role>', ROLES.join(', '))
+  .option('--project <name>', 'the only project that it sees (default for an agent: default)')
   .action(async (name, flags) => (await import('./access')).createToken(name, flags));
 
 const user = program.command('user').description('let people in');

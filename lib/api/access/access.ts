@@ -1,6 +1,6 @@
 /** Contracts for signing in, people, links and tokens. */
 import { z } from 'zod';
-import { role } from '@/lib/api/vocabulary';
+import { projectName, role } from '@/lib/api/vocabulary';
 import { ROLES, USER_ROLES } from '@/lib/domain/access/roles';
 import { LIMITS } from '@/lib/domain/limits';
 
@@ -34,7 +34,11 @@ export const resetLinkBody = z.object({ email });
 export const userChangeBody = z
   .strictObject({ role: userRole.optional(), disabled: z.boolean('must be true or false').optional() })
   .refine((change) => Object.keys(change).length > 0, 'must hold role or disabled');
-export const tokenBody = z.object({ name, role: z.enum(ROLES, `must be one of ${ROLES.join(', ')}`) });
+export const tokenBody = z.object({
+  name,
+  role: z.enum(ROLES, `must be one of ${ROLES.join(', ')}`),
+  project: projectName.optional(),
+});
 
 export const me = z.object({
   kind: z.enum(['user', 'token']),
@@ -42,6 +46,10 @@ export const me = z.object({
   name: z.string(),
   role,
   person: z.string(),
+  /** The only projects that they see, if they are limited. */
+  projects: z.array(z.string()).optional(),
+  /** The project that a token was made for. */
+  home: z.string().optional(),
 });
 export type Me = z.infer<typeof me>;
 

@@ -33,4 +33,8 @@ export interface Actor {
   role: Role;
   /** The user behind this actor: itself, or whoever issued the token. Two actors with one `person` are one person. */
   person: string;
+  /** The only projects that it sees. Absent if it sees them all. */
+  projects?: string[];
+  /** The project that a token was made for. */
+  home?: string;
 }

@@ -28,6 +28,8 @@ export class Draft {
   readonly id: string;
   /** The run as the command found it. */
   readonly before: RunRow;
+  /** The command that makes a run sets it. Once the run has a row, setting it changes nothing. */
+  project: string;
   /** Replace it, never change it in place. */
   record: RunRecord;
   head: RunHead | undefined;
@@ -48,6 +50,7 @@ export class Draft {
   ) {
     this.before = cached.row;
     this.id = cached.row.id;
+    this.project = cached.row.project;
     this.record = cached.row.record;
     this.head = cached.row.head;
     this.headHash = cached.row.headHash;
@@ -143,7 +146,18 @@ export class Draft {
     const { before, id, head, headHash, record, events, now } = this;
     const startedAt = before.record.summary.fold.nextSeq === 0 ? now : before.startedAt;
     const lastAt = events.length > 0 || before.version === 0 ? now : before.lastAt;
-    const run = { id, version: before.version + 1, cause: this.cause, headHash, startedAt, lastAt, head, record };
+    const project = before.version === 0 ? this.project : before.project;
+    const run = {
+      id,
+      project,
+      version: before.version + 1,
+      cause: this.cause,
+      headHash,
+      startedAt,
+      lastAt,
+      head,
+      record,
+    };
     return { run, events, retired: this.retired, writes: [...this.writes.values()], also: this.otherRows };
   }
 }

@@ -1,4 +1,5 @@
 /** A row of `runs`, as the ledger reads and writes it. */
+import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
 import type { Cause } from '@/lib/domain/driving/causes';
 import { EMPTY_RECORD, type RunHead, type RunRecord } from '@/lib/domain/driving/run-record';
 import type { Database } from '@/lib/server/platform/db/database';
@@ -6,6 +7,7 @@ import { CHAIN_START } from './chain';
 
 export interface RunRow {
   id: string;
+  project: string;
   /** 0 for a run that has no row yet. */
   version: number;
   /** As of the last commit. `causeOf(record, now)` also sees a lease that has lapsed since. */
@@ -25,17 +27,27 @@ export function activitySlot(at: number): number {
   return Math.floor(at / 250);
 }
 
-export function absentRun(id: string): RunRow {
+export function absentRun(id: string, project = DEFAULT_PROJECT): RunRow {
   const times = { startedAt: 0, lastAt: 0 };
-  return { id, version: 0, cause: 'at_rest', headHash: CHAIN_START, ...times, head: undefined, record: EMPTY_RECORD };
-}
-
-export const RUN_COLUMNS = 'id, version, cause, head_hash, started_at, last_at, head, record';
-export type RunColumns = [string, number, Cause, string, number, number, string | null, string];
-
-export function toRunRow([id, version, cause, headHash, startedAt, lastAt, head, record]: RunColumns): RunRow {
   return {
     id,
+    project,
+    version: 0,
+    cause: 'at_rest',
+    headHash: CHAIN_START,
+    ...times,
+    head: undefined,
+    record: EMPTY_RECORD,
+  };
+}
+
+export const RUN_COLUMNS = 'id, version, cause, head_hash, started_at, last_at, head, record, project';
+export type RunColumns = [string, number, Cause, string, number, number, string | null, string, string];
+
+export function toRunRow([id, version, cause, headHash, startedAt, lastAt, head, record, project]: RunColumns): RunRow {
+  return {
+    id,
+    project,
     version,
     cause,
     headHash,

@@ -38,11 +38,12 @@ const MOVED = 'as new (id) where id = any (array(select id from moved))';
 
 const TABLES = [
   {
-    types: 'uuid int text text int text float8 float8 float8 float8 text text uuid uuid float8 text int int int'.split(
-      ' ',
-    ),
+    types:
+      'uuid int text text int text float8 float8 float8 float8 text text uuid uuid float8 text int int int text'.split(
+        ' ',
+      ),
     from: (rows: string, condition: string): string => `moved as (
-      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id, parks_at, name, writes, copies, failures)
+      insert into runs (id, version, state, cause, length, head_hash, started_at, last_at, slot, lease_expires_at, head, record, parent_id, root_id, parks_at, name, writes, copies, failures, project)
       select * from ${rows} as new (id) ${condition}
       on conflict (id) do update set
         version = excluded.version, state = excluded.state, cause = excluded.cause, length = excluded.length,
@@ -117,7 +118,7 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     const { fold, writes, copies, failures } = record.summary;
     const expires = record.lease?.expiresAt ?? null;
     // biome-ignore format: one row of `runs`
-    tables[0].push([id, version, CAUSES[cause].state, cause, fold.nextSeq, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null, head && JSON.stringify(run.head?.name), writes, copies, failures]);
+    tables[0].push([id, version, CAUSES[cause].state, cause, fold.nextSeq, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null, head && JSON.stringify(run.head?.name), writes, copies, failures, run.project]);
     for (const { seq, row, kind, note, hash, envelope } of events) {
       const foundBy = [note.call ?? null, note.closes ?? null, note.by ?? null, isFailure(note), !!note.path];
       tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope, ...foundBy]);

@@ -31,6 +31,8 @@ export const runs = pgTable(
   'runs',
   {
     id: uuid('id').primaryKey(),
+    /** Set when the row is made, and never changed. */
+    project: text('project').notNull().default('default'),
     /** Rises by one with each commit. A commit based on an older version is rejected. */
     version: integer('version').notNull(),
     /** `in_flight` from open until release, or until a sweep finds that the lease has lapsed. */

@@ -55,7 +55,9 @@ export async function openSessions(db: Db, config: Config): Promise<Sessions> {
     telemetry: { enabled: false },
     // Its messages would hold a failed query's parameters.
     logger: { disabled: true },
-    user: { additionalFields: { role: { type: 'string' }, disabled: { type: 'boolean' } } },
+    user: {
+      additionalFields: { role: { type: 'string' }, disabled: { type: 'boolean' }, projects: { type: 'string[]' } },
+    },
     session: { expiresIn: LIFETIME_SECONDS, disableSessionRefresh: true },
     // Cookies ignore ports, so two stores on one host need two names.
     advanced: {

@@ -27,6 +27,8 @@ export const users = pgTable('users', {
   image: text('image'),
   role: text('role').$type<UserRole>().notNull(),
   disabled: boolean('disabled').notNull().default(false),
+  /** The only projects that they see. Null if they see them all. */
+  projects: text('projects').array(),
   lastSignInAt: doublePrecision('last_sign_in_at'),
   ...stamps,
 });
@@ -71,6 +73,8 @@ export const links = pgTable('links', {
   kind: text('kind').$type<LinkKind>().notNull(),
   email: text('email'),
   role: text('role').$type<UserRole>(),
+  /** What an invitation limits its person to. */
+  projects: text('projects').array(),
   /** `Actor.person` of whoever issued it. */
   person: text('person').notNull(),
   expiresAt: doublePrecision('expires_at').notNull(),
@@ -82,6 +86,8 @@ export const tokens = pgTable('tokens', {
   hint: text('hint').notNull(),
   name: text('name').notNull(),
   role: text('role').$type<Role>().notNull(),
+  /** An agent's token always has one. Any other without one sees what its person sees. */
+  project: text('project'),
   /** The token's `Actor.person`. */
   person: text('person').notNull(),
   issuedBy: text('issued_by').notNull(),

@@ -2,6 +2,7 @@
  * Who holds an `Authorization` header. This is on every append, so a good header is remembered: until this server
  * revokes anything, and for a second at most, which bounds how late it learns of another server's revocation.
  */
+import { narrowed } from '@/lib/domain/access/projects';
 import type { Actor, Role } from '@/lib/domain/access/roles';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { Jobs } from '@/lib/server/platform/jobs';
@@ -18,12 +19,21 @@ const REMEMBERED_MS = 1000;
 const LAST_USED_PRECISION_MS = 60_000;
 
 const FIND = `
-  with found as (select id, name, role, person, last_used_at from tokens where hash = $1 and revoked_at is null),
+  with found as (select id, name, role, person, project, last_used_at from tokens where hash = $1 and revoked_at is null),
   touched as (
     update tokens set last_used_at = $2 from found
     where tokens.id = found.id and coalesce(found.last_used_at, 0) < $2::float8 - ${LAST_USED_PRECISION_MS}
   )
-  select id, name, role, person from found`;
+  select id, name, role, person, project,
+    (select projects from users where users.id::text = person and found.role <> 'agent') from found`;
+
+type Row = [id: string, name: string, role: Role, person: string, project: string | null, personSees: string[] | null];
+
+/** An agent's token is its project's. Any other sees no more than its person does today. */
+function tokenActor([id, name, role, person, home, personSees]: Row): Actor {
+  const projects = narrowed({ projects: personSees ?? undefined }, home);
+  return { kind: 'token', id, name, role, person, projects, home: home ?? undefined };
+}
 
 function tokenIn(header: string): string {
   if (!/^basic /i.test(header)) return /^bearer +(\S+)$/i.exec(header)?.[1] ?? '';
@@ -46,8 +56,8 @@ export function createTokenCheck(
   async function lookUp(header: string): Promise<Actor | undefined> {
     const hash = hashSecret(tokenIn(header));
     if (fixedByHash.has(hash)) return fixedByHash.get(hash);
-    const [row] = await database.query<[string, string, Role, string]>(FIND, [hash, Date.now()]);
-    return row && { kind: 'token', id: row[0], name: row[1], role: row[2], person: row[3] };
+    const [row] = await database.query<Row>(FIND, [hash, Date.now()]);
+    return row && tokenActor(row);
   }
 
   return {

@@ -1,9 +1,11 @@
 /** Issuing, listing and revoking tokens. A token's text leaves here once and is never stored. */
+
 import { randomUUID } from 'node:crypto';
 import { and, desc, eq, isNull, type SQL, sql } from 'drizzle-orm';
 import type { IssuedToken, TokenView } from '@/lib/api/access/access';
+import { DEFAULT_PROJECT, sees } from '@/lib/domain/access/projects';
 import type { Actor, Role } from '@/lib/domain/access/roles';
-import { Refusal } from '@/lib/domain/refusal';
+import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { HOST } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
@@ -11,7 +13,26 @@ import { administer } from './change-access';
 import { hashSecret, newSecret } from './secret';
 import { tokens } from './tables';
 
-export function issueToken(db: Db, actor: Actor, { name, role }: { name: string; role: Role }): Promise<IssuedToken> {
+interface NewToken {
+  name: string;
+  role: Role;
+  project?: string;
+}
+
+/** No token sees more than whoever made it. */
+function projectFor(actor: Actor, { role, project: named }: NewToken): string | undefined {
+  const [only] = actor.projects?.length === 1 ? actor.projects : [];
+  const project = named ?? actor.home ?? (role === 'agent' ? (only ?? DEFAULT_PROJECT) : undefined);
+  const refuse = (message: string): Refusal => badRequest('The token was not made', [{ path: '$.project', message }]);
+  if (project && !sees(actor, project)) throw refuse('must be one of your projects');
+  if (role === 'monitor' && (project || actor.projects))
+    throw refuse('cannot limit a monitor, whose counts cover every project');
+  return project;
+}
+
+export function issueToken(db: Db, actor: Actor, wanted: NewToken): Promise<IssuedToken> {
+  const { name, role } = wanted;
+  const project = projectFor(actor, wanted);
   const id = randomUUID();
   const token = `dd_${newSecret()}`;
   return administer(db, actor, async (tx) => {
@@ -19,6 +40,7 @@ export function issueToken(db: Db, actor: Actor, { name, role }: { name: string;
       id,
       name,
       role,
+      project,
       hash: hashSecret(token),
       hint: token.slice(-4),
       // The host is nobody in particular, so a token that it issues stands for its own holder.
@@ -26,7 +48,10 @@ export function issueToken(db: Db, actor: Actor, { name, role }: { name: string;
       issuedBy: actor.name,
       createdAt: Date.now(),
     });
-    await recordAction(tx, actor, { action: 'token.create', detail: { token: id, name, role } });
+    await recordAction(tx, actor, {
+      action: 'token.create',
+      detail: { token: id, name, role, project: wanted.project },
+    });
     return { id, token };
   });
 }

@@ -243,7 +243,8 @@ export async function forkRun(services: Kernel, actor: Actor, place: Place, body
   };
   await services.ledger.transact(id, (run) => {
     if (run.head?.forkedFrom?.run === place.runId) return;
-    if (run.length > 0 || run.record.lease) throw new Refusal('run_exists', `Run ${id} exists already.`);
+    if (run.before.version > 0) throw new Refusal('run_exists', `Run ${id} exists already.`);
+    run.project = origin.project;
     for (const [at, [event, note]] of events.entries()) {
       const by = at === events.length - 1 ? 'operator' : undefined;
       if (event.kind !== 'RunStarted') run.append(event, { ...note, by });

@@ -1,7 +1,9 @@
 /** A run has one driver at a time: whoever holds its lease. Opening takes it, and each open starts an attempt. */
+
 import { randomUUID } from 'node:crypto';
 import type { Context } from 'hono';
 import type { ReleaseBody } from '@/lib/api/driving/sdk';
+import { homeOf } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Attempt, beginAttempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
@@ -110,6 +112,7 @@ export function openRun(
   { head, unlessWaiting }: { head?: Json; unlessWaiting?: boolean } = {},
 ): Promise<Opened> {
   const command = async (run: Draft): Promise<Opened> => {
+    if (run.before.version === 0) run.project = homeOf(driver.actor);
     if (unlessWaiting) refuseIfWaiting(run);
     const { lease, interrupted } = run.record;
     const known = isClientDriven(run.record);

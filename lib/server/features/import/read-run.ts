@@ -134,7 +134,17 @@ export function* readParts(services: Kernel, source: Source, held: RunRow): Gene
     const cause = causeOf(record, now);
     yield {
       ...part,
-      run: { id, version: ++version, cause, headHash: hash, startedAt, lastAt, head: rebuild.head, record },
+      run: {
+        id,
+        project: held.project,
+        version: ++version,
+        cause,
+        headHash: hash,
+        startedAt,
+        lastAt,
+        head: rebuild.head,
+        record,
+      },
     };
     part = { events: [], settlements: [], writes: new Map(), bytes: 0 };
   }

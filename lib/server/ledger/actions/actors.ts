@@ -16,6 +16,7 @@ export const ADMIN_TOKEN_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'environment', n
 /** Whatever follows from the provider's groups. */
 export const SSO_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'sso', name: 'Single sign-on' };
 
-export function userActor({ id, name, role }: { id: string; name: string; role: UserRole }): Actor {
-  return { kind: 'user', id, name, role, person: id };
+export function userActor(user: { id: string; name: string; role: UserRole; projects?: string[] | null }): Actor {
+  const { id, name, role, projects } = user;
+  return { kind: 'user', id, name, role, person: id, projects: projects ?? undefined };
 }
