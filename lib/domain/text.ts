@@ -9,3 +9,16 @@ export function humanize(identifier: string): string {
 /** Each UTF-16 unit of `text` as JSON would escape it, such as `\u202e`. */
 export const unicodeEscaped = (text: string): string =>
   text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+export const NOT_PLAIN = /[^ -~\n]/;
+
+/** In lower case, and without accents. */
+export function folded(text: string): string {
+  if (!NOT_PLAIN.test(text)) return text.toLowerCase();
+  return text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC')
+    .toLowerCase()
+    .replaceAll('ς', 'σ');
+}

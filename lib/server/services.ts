@@ -22,7 +22,7 @@ import { UPKEEP_INTERVAL_MS, upkeep } from '@/lib/server/platform/db/embedded/up
 import { openDatabase } from '@/lib/server/platform/db/open';
 import { createJobs } from '@/lib/server/platform/jobs';
 import { createLog } from '@/lib/server/platform/log';
-import { adoptMaskedFields } from '@/lib/server/visibility/run-masks';
+import { startMasking } from '@/lib/server/visibility/known-secrets';
 import { closeAbandonedBranches } from './features/cases/abandon-branches';
 import { fillWrites } from './features/driving/fill-writes';
 import { parkExpiredWrites, reviewStalledWrites } from './features/driving/open-write';
@@ -71,9 +71,8 @@ export async function openServices(config: Config): Promise<Services> {
   jobs.every('save replay markers', 50, ledger.flush);
   ledger.beforeCommit(keepWakeup);
   if (database.engine === 'postgres') await relayChanges(services);
-  services.tools.onChange(() => adoptMaskedFields(services, forgetAllRuns));
+  await startMasking(services, forgetAllRuns);
   if (database.engine === 'postgres') await followDeclarations(services);
-  await adoptMaskedFields(services, forgetAllRuns);
   startAlerts(services);
   const applyDeclarations = async (): Promise<void> => {
     await fillWrites(services);

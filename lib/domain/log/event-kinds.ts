@@ -61,7 +61,7 @@ const MARKER = { status: null, inStory: false };
 /** The start or the end of one of a node's items or passes. */
 const iteration = (title: (nth: number) => string): KindRule<EventOf<'FoldIterationStarted'>['payload']> => ({
   ...MARKER,
-  fields: { node: NAME, index: NAME },
+  fields: { node: DATA, index: NAME },
   words: ({ node, index }) => ({ title: title(index + 1), facts: [node] }),
 });
 
@@ -75,7 +75,7 @@ export const EVENT_KINDS: EventKinds = {
   GraphRunStarted: {
     status: 'running',
     inStory: true,
-    fields: { graph_hash: NAME, input: DATA, labels: LABELS, forked_from: NAME, caller: NAME },
+    fields: { graph_hash: NAME, input: DATA, labels: LABELS, forked_from: NOTE, caller: NAME },
     words: started,
   },
   ModelCallRequested: {
@@ -158,29 +158,29 @@ export const EVENT_KINDS: EventKinds = {
   },
   NodeEntered: {
     ...MARKER,
-    fields: { node: NAME },
+    fields: { node: DATA },
     words: ({ node }) => ({ title: `Node ${node}` }),
     noted: ({ node }, note) => spanWords(node, note),
   },
   NodeExited: {
     ...MARKER,
-    fields: { node: NAME },
+    fields: { node: DATA },
     words: ({ node }) => ({ title: `Left ${node}` }),
     noted: ({ node }, note) => endWords(node, note),
   },
   NodeSkipped: {
     ...MARKER,
-    fields: { node: NAME, reason: DATA },
+    fields: { node: DATA, reason: DATA },
     words: ({ node, reason }) => ({ title: `Skipped ${node}`, facts: [reason] }),
   },
   BranchTaken: {
     ...MARKER,
-    fields: { node: NAME, case: DATA },
+    fields: { node: DATA, case: DATA },
     words: ({ node, case: taken }) => ({ title: `Took the ${taken} case`, facts: [node] }),
   },
   MapFannedOut: {
     ...MARKER,
-    fields: { node: NAME, items: DATA },
+    fields: { node: DATA, items: DATA },
     // Once erased, the list is no longer there to count.
     words: ({ node, items }) => ({
       title: items.type === 'array' ? `Map over ${items.items.length} items` : 'Parallel branches',
@@ -193,7 +193,7 @@ export const EVENT_KINDS: EventKinds = {
   },
   MapIterationStarted: {
     ...iteration((nth) => `Item ${nth}`),
-    fields: { node: NAME, index: NAME, child_run: NAME },
+    fields: { node: DATA, index: NAME, child_run: NAME },
     noted: ({ index }) => ({ title: `Branch ${index + 1} started` }),
   },
   MapIterationJoined: {
@@ -204,7 +204,7 @@ export const EVENT_KINDS: EventKinds = {
   FoldIterationJoined: iteration((nth) => `Pass ${nth} done`),
   FoldConverged: {
     ...MARKER,
-    fields: { node: NAME, winner_index: NAME, reason: DATA },
+    fields: { node: DATA, winner_index: NAME, reason: DATA },
     words: ({ winner_index, reason }) => ({ title: `Fold settled on pass ${winner_index + 1}`, facts: [reason] }),
   },
   Unknown: { ...MARKER, fields: { kind: DATA, value: DATA }, words: ({ kind, value }) => ({ title: kind, value }) },

@@ -4,6 +4,8 @@
  */
 
 import { fieldsOf } from '@/lib/domain/log/event-kinds';
+import { folded, NOT_PLAIN } from '@/lib/domain/text';
+import { spelled, unescaped } from '@/lib/domain/visibility/spelling';
 import { headOf } from '@/lib/json/clip';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
@@ -16,20 +18,9 @@ const WORD = new RegExp(`${LETTER}{1,256}|${UNSPACED}`, 'gv');
 const [STARTS_WORD, ENDS_WORD] = [new RegExp(`^${LETTER}`, 'v'), new RegExp(`${LETTER}$`, 'v')];
 /** What a sentence puts around a word. It is no part of what is searched for. */
 const AROUND = /^[([{]{1,8}(?=.)|(?<=.)[.,;:!?)\]}。、]{1,8}$/g;
+const EDGE_SIGNS = /^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu;
 /** A value of up to this length can be an exact match. */
 export const LONGEST_QUERY = 200;
-
-const NOT_PLAIN = /[^ -~\n]/;
-
-export function folded(text: string): string {
-  if (!NOT_PLAIN.test(text)) return text.toLowerCase();
-  return text
-    .normalize('NFKD')
-    .replace(/[\u0300-\u036f]/g, '')
-    .normalize('NFC')
-    .toLowerCase()
-    .replaceAll('ς', 'σ');
-}
 
 /** The stretches of `text` between spaces, folded. */
 export function piecesOf(text: string): string[] {
@@ -59,10 +50,28 @@ export function termCode(term: string): number {
 }
 
 export const exactCode = (value: string): number => termCode(`= ${folded(value).trim()}`);
-export const tagCode = (kind: 'tool' | 'agent' | 'label', name: string): number => ~termCode(`${kind} ${name}`);
+export const tagCode = (kind: 'tool' | 'agent' | 'label' | 'number', name: string): number =>
+  ~termCode(`${kind} ${name}`);
+
+/** A tag for each long number, such as a card's, which is the same however its digits are grouped. */
+export function numberCodes(text: string): number[] {
+  return Array.from(text.matchAll(/\d(?:[ ()-]{0,2}\d){7,30}/g), ([number]) => tagCode('number', spelled(number)));
+}
+
+/** Sets of codes, one of which the index has wherever it holds this value. */
+export function tracesOf(value: string): number[][] {
+  const text = headOf(unescaped(value), LONGEST_QUERY);
+  // Its last word may have been cut, and a sign at either end may be written otherwise.
+  const pieces = piecesOf(text.replace(text.length < LONGEST_QUERY ? EDGE_SIGNS : /\s\S*$/, ''));
+  const words = pieces.flatMap((piece) => [...termsOf(piece)].map(termCode));
+  return [words, numberCodes(text)].filter((codes) => codes.length > 0);
+}
 
 /** Base64, perhaps after a `data:` prefix. An image would otherwise add more terms than a thousand runs. */
 const isEncodedFile = (text: string): boolean => text.length > 2000 && !/[^A-Za-z\d+/=]/.test(text.slice(100));
+
+/** As written, and if that differs, decoded. So an address is found inside a URL. */
+const searchedForms = (text: string): Set<string> => new Set([text, unescaped(text)]);
 
 function collect(value: Json, texts: string[]): void {
   if (value.type === 'number') texts.push(value.text);
@@ -70,14 +79,14 @@ function collect(value: Json, texts: string[]): void {
   else if (value.type === 'object') {
     for (const [key, item] of value.members) {
       // A key that is not a field's name is data, as in a map of orders.
-      if (/[^A-Za-z_$]/.test(key)) texts.push(key);
+      if (/[^A-Za-z_$]/.test(key)) texts.push(...searchedForms(key));
       collect(item, texts);
     }
   } else if (value.type === 'string') {
     // An MCP result holds JSON in a string, with escapes of its own.
     const inner = /^[[{]/.test(value.value) ? tryParseJson(value.value) : undefined;
     if (inner && !(inner instanceof JsonError)) collect(inner, texts);
-    else if (!isEncodedFile(value.value)) texts.push(value.value);
+    else if (!isEncodedFile(value.value)) texts.push(...searchedForms(value.value));
   }
 }
 

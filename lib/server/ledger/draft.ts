@@ -15,7 +15,7 @@ import type { CachedRun } from './cached-run';
 import { chainHash } from './chain';
 import { placeKey, type Recorded } from './place';
 import type { RunRow } from './run-row';
-import type { Change, NewEvent } from './statement';
+import type { Change, NewEvent, SecretRow } from './statement';
 import type { WriteChange } from './writes';
 
 /** Something a person did that others may need to hear of. `seq` is the event that it is about. */
@@ -37,6 +37,8 @@ export class Draft {
   readonly events: NewEvent[] = [];
   /** For the ledger's `beforeCommit` observers. */
   readonly announcements: Announcement[] = [];
+  /** Set by such an observer. */
+  secrets: readonly SecretRow[] = [];
   retired: Attempt | undefined;
   private readonly writes = new Map<string, WriteChange>();
   private readonly otherRows: Change['also'][number][] = [];
@@ -158,6 +160,7 @@ export class Draft {
       head,
       record,
     };
-    return { run, events, retired: this.retired, writes: [...this.writes.values()], also: this.otherRows };
+    const { retired, secrets } = this;
+    return { run, events, retired, secrets, writes: [...this.writes.values()], also: this.otherRows };
   }
 }

@@ -1,6 +1,7 @@
 /** Reading events. They never change, so a reader needs no lock and no snapshot. */
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import { type Completion, isCompletion } from '@/lib/domain/log/events';
+import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { Place, Recorded } from './place';
 
@@ -58,4 +59,31 @@ export async function* logPages(
 /** The first `length` envelopes as they were stored, for the agent that replays them. */
 export async function* readLog(database: Database, runId: string, length: number): AsyncGenerator<string[]> {
   for await (const page of logPages(database, runId, 0, length)) yield page.map(([envelope]) => envelope);
+}
+
+export interface EventPage {
+  events: (Place & { envelope: string })[];
+  /** How many were looked at. */
+  read: number;
+}
+
+/** Every event in the store whose envelope matches `pattern`, which Postgres must read as JavaScript does. */
+export async function* eventsMatching({ query }: Database, pattern = /./): AsyncGenerator<EventPage> {
+  for (let after: unknown[] = ['00000000-0000-0000-0000-000000000000', -1]; ; ) {
+    const page = await query<[string, number, string | null]>(
+      `select run_id, seq, case when envelope ~ $3 then envelope end from (
+         select *, sum(octet_length(envelope)) over (rows unbounded preceding) - octet_length(envelope) as earlier from (
+           select run_id, seq, envelope from events where (run_id, seq) > ($1, $2) order by run_id, seq limit $4
+         ) as next
+       ) as page where earlier < ${PAGE.bytes}`,
+      [...after, pattern.source, bulkPageSize(PAGE.events)],
+    );
+    const last = page.at(-1);
+    if (!last) return;
+    yield {
+      events: page.flatMap(([runId, seq, envelope]) => (envelope ? { runId, seq, envelope } : [])),
+      read: page.length,
+    };
+    after = last.slice(0, 2);
+  }
 }

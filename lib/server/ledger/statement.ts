@@ -21,6 +21,14 @@ export interface NewEvent {
   envelope: string;
 }
 
+/** A row of `run_secrets`, without its run. */
+export interface SecretRow {
+  digest: string;
+  name: string;
+  value: string;
+  fresh: boolean;
+}
+
 export interface Change {
   /** With its new version. */
   run: RunRow;
@@ -28,6 +36,8 @@ export interface Change {
   /** An attempt that is no longer the run's latest. */
   retired: Attempt | undefined;
   writes: readonly WriteChange[];
+  /** What its events hold under masked names. So no reader sees an event before its secrets are known. */
+  secrets: readonly SecretRow[];
   /** Rows of other tables, which commit with the change or not at all. */
   also: readonly ((tx: Transaction) => Promise<unknown>)[];
 }
@@ -66,6 +76,11 @@ const TABLES = [
     from: (rows: string): string => `retired as (
       insert into attempts (run_id, number, attempt) select * from ${rows} ${MOVED}
       on conflict (run_id, number) do update set attempt = excluded.attempt)`,
+  },
+  {
+    types: 'uuid text text text bool'.split(' '),
+    from: (rows: string): string => `learned as (
+      insert into run_secrets (run_id, digest, name, value, fresh) select * from ${rows} ${MOVED} on conflict do nothing)`,
   },
 ];
 
@@ -110,8 +125,8 @@ function columnsOf(rows: readonly Row[]): Row {
 const texts = new Map<string, string>();
 
 export function commitStatement(changes: readonly Change[]): { text: string; values: Row } {
-  const tables: [runs: Row[], events: Row[], attempts: Row[]] = [[], [], []];
-  for (const { run, events, retired } of changes) {
+  const tables: [runs: Row[], events: Row[], attempts: Row[], secrets: Row[]] = [[], [], [], []];
+  for (const { run, events, retired, secrets } of changes) {
     const { id, version, cause, headHash, startedAt, lastAt, record } = run;
     const head = events[0]?.seq === 0 ? JSON.stringify(run.head) : null;
     const parent = run.head?.parent;
@@ -124,6 +139,7 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
       tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope, ...foundBy]);
     }
     if (retired) tables[2].push([id, retired.number, JSON.stringify(retired)]);
+    for (const { digest, name, value, fresh } of secrets) tables[3].push([id, digest, name, value, fresh]);
   }
   const counts = tables.map((rows) => Math.min(rows.length, 2));
   // In one order everywhere, so that two servers' writes cannot deadlock.
@@ -133,6 +149,6 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
   const shape = `${counts} ${writes.length > 0}`;
   const text = texts.get(shape) ?? textFor(counts, writes.length > 0);
   texts.set(shape, text);
-  const values = columnsOf(tables[0]).concat(columnsOf(tables[1]), columnsOf(tables[2]));
+  const values = tables.flatMap(columnsOf);
   return { text, values: writes.length > 0 ? [...values, JSON.stringify(writes)] : values };
 }

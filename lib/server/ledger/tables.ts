@@ -4,6 +4,7 @@
  */
 import { sql } from 'drizzle-orm';
 import {
+  bigint,
   boolean,
   doublePrecision,
   index,
@@ -116,6 +117,29 @@ export const attempts = pgTable(
   (table) => [primaryKey({ columns: [table.runId, table.number] })],
 );
 
+/** Each value that a run holds and masking hides. It can be rebuilt from the logs. */
+export const runSecrets = pgTable(
+  'run_secrets',
+  {
+    runId: uuid('run_id').notNull(),
+    /** Of the value's spelling. */
+    digest: text('digest').notNull(),
+    /** The masked name that it stood under. Empty if the run only repeats it, which keeps it hidden once its source is erased. */
+    name: text('name').notNull(),
+    /** As a JSON string. */
+    value: text('value').notNull(),
+    /** The search index may hold it from before it was known. */
+    fresh: boolean('fresh').notNull(),
+    /** The transaction that added it, by which each server finds the rows that it has not seen. */
+    addedIn: bigint('added_in', { mode: 'number' }).notNull().default(sql`pg_current_xact_id()::text::int8`),
+  },
+  (table) => [
+    primaryKey({ columns: [table.runId, table.digest, table.name] }),
+    index('secrets_by_transaction').on(table.addedIn),
+    index('fresh_secrets').on(table.runId).where(sql`${table.fresh}`),
+  ],
+);
+
 /** Every version of every tool declaration. An intent's note names the version it was made under. */
 export const toolVersions = pgTable('tool_versions', {
   /** The start of the SHA-256 of `declaration`. */
@@ -166,6 +190,7 @@ export const writes = pgTable(
     primaryKey({ columns: [table.runId, table.seq] }),
     uniqueIndex('writes_by_identity').on(table.identity, table.nth),
     uniqueIndex('writes_by_shared_key').on(table.sharedKey, table.nth).where(sql`${table.sharedKey} is not null`),
+    index('writes_by_original').on(table.copyRun).where(sql`${table.copyRun} is not null`),
     index('writes_by_lane').on(table.lane, table.at).where(sql`${table.lane} is not null`),
   ],
 );

@@ -5,12 +5,13 @@
 import { runPaths } from '@/lib/api/addresses';
 import type { Payload } from '@/lib/api/payload';
 import { type Actor, may } from '@/lib/domain/access/roles';
-import { type Mask, NO_MASK } from '@/lib/domain/visibility/masking';
+import { Mask, NO_MASK, type Secret } from '@/lib/domain/visibility/masking';
 import { headOf } from '@/lib/json/clip';
 import type { Json } from '@/lib/json/value';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Place } from '@/lib/server/ledger/place';
-import { runMasks } from './run-masks';
+import { knownSecrets } from './known-secrets';
+import { saveSecrets, secretRows } from './record-secrets';
 
 /** Where to read from, and for whom. */
 export interface Reader extends Pick<Kernel, 'database' | 'tools'> {
@@ -39,17 +40,69 @@ export async function revealsOf({ database, actor }: Reader, ids: readonly strin
   return new Map(rows);
 }
 
-/** This reader's mask of each of these runs. It reads nothing unless a declaration masks a field. */
+/**
+ * This reader's mask of each of these runs, which knows the secrets of every event that is committed now. Read the events
+ * first, so that none is newer than its mask. It reads nothing unless a declaration masks a field.
+ */
 export async function masksFor(reader: Reader, runIds: readonly string[]): Promise<(runId: string) => Mask> {
+  const known = knownSecrets(reader);
   // An agent replays what it recorded.
-  if (reader.tools.masked.size === 0 || reader.actor.role === 'agent') return () => NO_MASK;
+  if (!known || reader.actor.role === 'agent') return () => NO_MASK;
   const ids = [...new Set(runIds)];
-  const [masks, reveals] = await Promise.all([runMasks(reader, ids), revealsOf(reader, ids)]);
+  const [scopes, reveals, { names, secrets }] = await Promise.all([
+    reader.database.query<[string, string, string]>(
+      `select wanted, coalesce(project, ''), coalesce(root_id, wanted) from unnest($1::uuid[]) as wanted
+       left join lateral (select project, root_id from runs where id = wanted limit 1) as run on true`,
+      [ids],
+    ),
+    revealsOf(reader, ids),
+    known.catchUp(),
+  ]);
+  const masks = new Map(
+    scopes.map(([id, project, family]) => [id, new Mask(names, { secrets, scope: { project, family } })]),
+  );
   return (runId) => {
     const mask = reveals.has(runId) ? NO_MASK : masks.get(runId);
     if (!mask) throw new Error(`no mask was read for run ${runId}`);
     return mask;
   };
+}
+
+/** Masks that remember what they hide. `saveHidden` adds it to the table of secrets, as held by its run. */
+export async function notingMasks(
+  reader: Reader,
+  runIds: readonly string[],
+): Promise<{ maskOf: (runId: string) => Mask; saveHidden: () => Promise<void> }> {
+  const maskOf = await masksFor(reader, runIds);
+  const hidden = new Map(runIds.map((id): [string, Secret[]] => [id, []]));
+  return {
+    maskOf: (id) => maskOf(id).noting(hidden.get(id) ?? []),
+    saveHidden: () =>
+      saveSecrets(
+        reader.database,
+        [...hidden].flatMap(([run, secrets]) =>
+          secretRows(secrets.splice(0), () => true).map((row) => ({ ...row, run })),
+        ),
+      ),
+  };
+}
+
+/** For what a person wrote about no one run, such as a search. It hides the secrets of every project. */
+export async function looseTextMask(reader: Pick<Reader, 'database' | 'tools'>): Promise<(text: string) => string> {
+  const known = await knownSecrets(reader)?.catchUp();
+  if (!known) return (text) => text;
+  const { names, secrets, projects } = known;
+  const masks = [...projects].map((project) => new Mask(names, { secrets, scope: { project, family: '' } }));
+  return (text) => masks.reduce((shown, mask) => mask.text(shown), text);
+}
+
+/** Whether masking hides anything in this run's log. For a value that it only repeats, this is as current as search. */
+export async function holdsSecrets({ database, tools }: Reader, runId: string): Promise<boolean> {
+  await knownSecrets({ database, tools })?.catchUp();
+  return (
+    tools.masked.size > 0 &&
+    (await database.query('select 1 from run_secrets where run_id = $1 limit 1', [runId])).length > 0
+  );
 }
 
 export async function maskFor(reader: Reader, runId: string): Promise<Mask> {

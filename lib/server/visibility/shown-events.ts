@@ -33,7 +33,7 @@ export function shownName(mask: Mask, { id, head }: RunRow): string {
 }
 
 export function shownLabels(mask: Mask, labels: Record<string, string> = {}): Record<string, string> {
-  return mask.used ? JSON.parse(mask.value(toJson(labels)).text) : labels;
+  return mask.isActive ? JSON.parse(mask.value(toJson(labels)).text) : labels;
 }
 
 export function noSuchEvent(seq: number): Refusal {
@@ -62,23 +62,32 @@ export function readableEvent(place: Place, envelope: string, note: string): Rec
 
 /** The very same text, unless something in it is masked. */
 export function maskedText(mask: Mask, text: string): string {
-  if (!mask.used) return text;
+  if (!mask.isActive) return text;
   const stored = tryParseJson(text);
   if (stored instanceof JsonError) return mask.text(text);
   const shown = mask.envelope(stored);
   return shown === stored ? text : shown.text;
 }
 
-/** In the order asked for. A place that holds no event is left out. */
-export async function shownEvents(reader: Reader, places: readonly Place[]): Promise<ShownEvent[]> {
-  const ids = places.map(({ runId }) => runId);
-  const rows = await reader.database.query<[string, number, string, string]>(
+/** In the order asked for. A place that holds no event is left out. Only this folder may see what it gives. */
+export function storedEvents(
+  { database }: Reader,
+  places: readonly Place[],
+): Promise<[runId: string, seq: number, hash: string, envelope: string][]> {
+  return database.query(
     `select place.id, place.seq, event.* from unnest($1::uuid[], $2::int[]) with ordinality as place (id, seq, nth),
        lateral (select hash, envelope from events where run_id = place.id and seq = place.seq limit 1) as event
      order by place.nth`,
-    [ids, places.map(({ seq }) => seq)],
+    [places.map(({ runId }) => runId), places.map(({ seq }) => seq)],
   );
-  const maskOf = await masksFor(reader, ids);
+}
+
+export async function shownEvents(reader: Reader, places: readonly Place[]): Promise<ShownEvent[]> {
+  const rows = await storedEvents(reader, places);
+  const maskOf = await masksFor(
+    reader,
+    rows.map(([runId]) => runId),
+  );
   return rows.map(([runId, seq, hash, text]) => showEvent(maskOf(runId), { runId, seq }, hash, text));
 }
 

@@ -50,7 +50,7 @@ export async function* shownSlices(database: Database, stretch: Stretch): AsyncG
     let [slice, size]: [Slice, number] = [[], 0];
     for (const [at, [text, note]] of read.value.entries()) {
       const json = tryParseJson(text);
-      const event = json instanceof JsonError ? undefined : member(mask.used ? mask.envelope(json) : json, 'event');
+      const event = json instanceof JsonError ? undefined : member(mask.envelope(json), 'event');
       slice.push({ event, note: JSON.parse(note) });
       size += text.length;
       if (size < SLICE && at < read.value.length - 1) continue;

@@ -13,7 +13,7 @@ import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
 import { type App, serve } from '@/lib/server/platform/http/serve';
 import { streamed } from '@/lib/server/platform/http/wire';
-import { maskFor, type Reader, readerOf } from '@/lib/server/visibility/payloads';
+import { holdsSecrets, maskFor, type Reader, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { matchingActions } from './action-log';
 import { exportBundle } from './export-bundle';
@@ -73,7 +73,7 @@ export function exportRoutes(services: Kernel): App {
       const run = await existingRun(services, id);
       await record(c, 'history', { runId: run.id, reveal });
       const mask = reveal ? NO_MASK : await maskFor(reader(actor), run.id);
-      const name = `${run.id}.history${mask.used ? '.masked' : ''}.json`;
+      const name = `${run.id}.history${mask.isActive && (await holdsSecrets(reader(actor), run.id)) ? '.masked' : ''}.json`;
       return streamed(historyJson(reader(actor), run, mask), attachment('application/json', name));
     },
     async 'GET /api/runs/:id/report'({ c, actor, id }) {

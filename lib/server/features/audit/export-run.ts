@@ -9,7 +9,7 @@ import type { Mask } from '@/lib/domain/visibility/masking';
 import { clip } from '@/lib/json/clip';
 import { prettyItem } from '@/lib/json/pretty';
 import type { RunRow } from '@/lib/server/ledger/run-row';
-import type { Reader } from '@/lib/server/visibility/payloads';
+import { holdsSecrets, type Reader } from '@/lib/server/visibility/payloads';
 import { lengthOf, shownName } from '@/lib/server/visibility/shown-events';
 import { maskedLog, shownLog } from '@/lib/server/visibility/shown-log';
 import { matchingActions } from './action-log';
@@ -57,7 +57,10 @@ export async function* runReport(
         ? `Erased ${utc(erasedAt)} UTC`
         : 'Every event matches its hash',
     Imported: importedAt && `${utc(importedAt)} UTC`,
-    Masking: mask.used && 'Some values are masked, so this report cannot be hashed again',
+    Masking:
+      mask.isActive &&
+      (await holdsSecrets(reader, run.id)) &&
+      'Some values are masked, so this report cannot be hashed again',
     Printed: `${utc(Date.now())} UTC, by ${reader.actor.name}`,
   };
   yield String(html`<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

@@ -8,8 +8,7 @@ import { familyOf } from '@/lib/server/ledger/family';
 import { listCheckpoints, readFacts } from '@/lib/server/ledger/integrity/checkpoint-files';
 import { keyFingerprint, publicKeyPem } from '@/lib/server/ledger/integrity/signing';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { type Reader, revealsOf } from '@/lib/server/visibility/payloads';
-import { runMasks } from '@/lib/server/visibility/run-masks';
+import { holdsSecrets, type Reader, revealsOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { viewOfCheckpoint } from './checkpoints';
 
@@ -33,7 +32,7 @@ export async function readStanding(reader: Reader, id: string): Promise<Standing
     .select({ seq: brokenRuns.seq, problem: brokenRuns.problem })
     .from(brokenRuns)
     .where(eq(brokenRuns.runId, id));
-  const masked = reader.tools.masked.size > 0 && (await runMasks(reader, [id])).get(id)?.used === true && !erasedAt;
+  const masked = await holdsSecrets(reader, id);
   return {
     broken,
     kin: await kinOf(reader, run),

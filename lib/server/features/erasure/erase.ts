@@ -15,14 +15,14 @@ import { notes, proposals, resolutions } from '@/lib/server/features/cases/table
 import { reports } from '@/lib/server/features/driving/tables';
 import { forgetRun } from '@/lib/server/features/search/index-store';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
-import { actions, maskedValues } from '@/lib/server/ledger/actions/tables';
+import { actions } from '@/lib/server/ledger/actions/tables';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import { familyMembers, familyOf } from '@/lib/server/ledger/family';
 import { requireIntact } from '@/lib/server/ledger/integrity/intact';
 import { remainsOf } from '@/lib/server/ledger/integrity/verifier';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { logPages } from '@/lib/server/ledger/read-log';
-import { runs, writes } from '@/lib/server/ledger/tables';
+import { runSecrets, runs, writes } from '@/lib/server/ledger/tables';
 import type { Database, Transaction } from '@/lib/server/platform/db/database';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 
@@ -49,7 +49,7 @@ async function eraseRows(tx: Transaction, runId: string, remains: readonly Remai
   await tx.update(notes).set({ text: ERASED }).where(eq(notes.runId, runId));
   // A write's identity is a digest, and stays with its amount, so that the same payment is still not made twice.
   await tx.update(writes).set({ key: null, subject: null, providerId: null }).where(eq(writes.runId, runId));
-  for (const table of [reports, proposals, maskedValues]) await tx.delete(table).where(eq(table.runId, runId));
+  for (const table of [reports, proposals, runSecrets]) await tx.delete(table).where(eq(table.runId, runId));
 }
 
 /** The run must be closed, and so can no longer change. */

@@ -18,6 +18,7 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { absentRun, type RunRow } from '@/lib/server/ledger/run-row';
 import { storeWrites } from '@/lib/server/ledger/writes';
 import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
+import { secretsOfEvents } from '@/lib/server/visibility/known-secrets';
 import { type Anchor, readAnchor } from './anchor';
 import { hashedRows, PART, type Part, RunProblem, readParts } from './read-run';
 import { openStore, type Source } from './source';
@@ -83,12 +84,19 @@ async function checkedLength(
 }
 
 /** Gives the ids of the runs that took their part. One that has changed meanwhile takes nothing. */
-function commitParts({ database }: Kernel, actor: Actor, parts: readonly Part[]): Promise<Set<string>> {
+function commitParts({ database, tools }: Kernel, actor: Actor, parts: readonly Part[]): Promise<Set<string>> {
   return database.db.transaction(async (tx) => {
     const moved = new Set(
       await commitIn(
         tx,
-        parts.map(({ run, events }) => ({ run, events, retired: undefined, writes: [], also: [] })),
+        parts.map(({ run, events }) => ({
+          run,
+          events,
+          secrets: secretsOfEvents({ database, tools }, run, events),
+          retired: undefined,
+          writes: [],
+          also: [],
+        })),
       ),
     );
     await storeWrites(

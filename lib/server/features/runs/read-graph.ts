@@ -30,7 +30,7 @@ async function sourcesOf(reader: Reader, ids: readonly string[]): Promise<Source
   const maskOf = await masksFor(reader, ids);
   return ids.map((id) => {
     const [length, erased] = runs.get(id) ?? [0, false];
-    return { length, mask: maskOf(id), version: `${length} ${erased} ${maskOf(id).used && maskOf(id).key}` };
+    return { length, mask: maskOf(id), version: `${length} ${erased} ${maskOf(id).key} ${maskOf(id).version}` };
   });
 }
 

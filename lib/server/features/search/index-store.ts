@@ -36,25 +36,37 @@ export async function readCursor({ query }: Database): Promise<{ version: number
   return { version, slot };
 }
 
-type StoredRun = [string, number, string, string, string, number, number, number, number[], number[], string | null];
+const CHUNK_COLUMNS = 'part, first_seq, last_seq, terms, offsets, before';
+type StoredChunk = [number, number, number, number[], number[], string | null];
+type StoredRun = [string, number, string, string, string, ...StoredChunk];
+
+function toChunk([part, firstSeq, lastSeq, codes, offsets, before]: StoredChunk): Chunk {
+  return { part, firstSeq, lastSeq, terms: new Map(codes.map((code, at) => [code, offsets[at] as number])), before };
+}
 
 export async function readIndexedRuns({ query }: Database, ids: readonly string[]): Promise<IndexedRun[]> {
   const rows = await query<StoredRun>(
     `select id, run.*, chunk.* from unnest($1::uuid[]) as id,
        lateral (select length, name, facets, summary from search_runs where run_id = id and length > 0 limit 1) as run,
        lateral (
-         select part, first_seq, last_seq, terms, offsets, before from search_chunks
+         select ${CHUNK_COLUMNS} from search_chunks
          where run_id = id and first_seq < run.length order by part desc limit 1
        ) as chunk`,
     [ids],
   );
   const runs = new Map(ids.map((id) => [id, unindexedRun(id)]));
-  for (const [id, length, name, facets, summary, part, firstSeq, lastSeq, codes, offsets, before] of rows) {
-    const terms = new Map(codes.map((code, at) => [code, offsets[at] as number]));
-    const chunk = { part, firstSeq, lastSeq, terms, before };
-    runs.set(id, { id, length, name, facets: JSON.parse(facets), summary: JSON.parse(summary), chunk });
+  for (const [id, length, name, facets, summary, ...chunk] of rows) {
+    runs.set(id, { id, length, name, facets: JSON.parse(facets), summary: JSON.parse(summary), chunk: toChunk(chunk) });
   }
   return [...runs.values()];
+}
+
+export async function readChunk({ query }: Database, runId: string, part: number): Promise<Chunk | undefined> {
+  const [stored] = await query<StoredChunk>(
+    `select ${CHUNK_COLUMNS} from search_chunks where run_id = $1 and part = $2`,
+    [runId, part],
+  );
+  return stored && toChunk(stored);
 }
 
 export interface IndexWrite {

@@ -7,9 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { activitySlot } from '@/lib/server/ledger/run-row';
-import { masksFor } from '@/lib/server/visibility/payloads';
+import { notingMasks } from '@/lib/server/visibility/payloads';
 import { type Reader, showEvent } from '@/lib/server/visibility/shown-events';
 import { type IndexWrite, readCursor, readIndexedRuns, writeIndex } from './index-store';
+import { pruneIndex } from './prune-index';
 import { addEvent } from './run-indexer';
 
 export const INDEX_INTERVAL_MS = 250;
@@ -68,10 +69,11 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
   );
   const events = await database.query<[string, string, string, string]>(NEXT_EVENTS, [[...runs.keys()], starts, ends]);
 
-  const maskOf = await masksFor(reader, [...runs.keys()]);
+  const { maskOf, saveHidden } = await notingMasks(reader, [...runs.keys()]);
   let write: IndexWrite = { chunks: [], runs: [] };
   async function flush(room: number): Promise<void> {
     if (write.chunks.reduce((sum, [, { terms }]) => sum + terms.size, 0) < room) return;
+    await saveHidden();
     if (version !== undefined) version = await writeIndex(database, version, write);
     write = { chunks: [], runs: [] };
   }
@@ -87,8 +89,6 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
         await flush(MOST.terms);
       }
     }
-    // Plots count labels without reading a run, so one is dropped here once it turns out to hold a masked value.
-    run.facets.labels = run.facets.labels.filter((label) => maskOf(run.id).text(label) === label);
     if (own.length > 0) write.chunks.push([run.id, run.chunk]);
     // The first run is always given an event if it has one. With none, its log has a hole, and asking again is useless.
     const stuck = own.length === 0 && events.length === 0;
@@ -100,11 +100,7 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
 }
 
 /** One turn of the indexing job. */
-export function createIndexer({
-  database,
-  tools,
-  ledger,
-}: Pick<Kernel, 'database' | 'tools' | 'ledger'>): () => Promise<void> {
+export function createIndexer({ database, tools, ledger, jobs }: Kernel): () => Promise<void> {
   const reader = { database, tools, actor: INDEX_READER };
   let commits = 0;
   let countedFrom = performance.now();
@@ -134,6 +130,10 @@ export function createIndexer({
 
   /** False if it stopped early. */
   async function index(due: readonly Due[]): Promise<boolean> {
+    // First, so that the index never has an event and also, from before it, a value that the event masks.
+    const pruned = await pruneIndex(reader, jobs.stopping);
+    if (pruned === 'rival') rivalVersion = 0;
+    if (pruned !== 'done') return false;
     for (let at = 0; at < due.length; at += MOST.runs) {
       if (!busy) await lull();
       if (!(await indexPage(reader, due.slice(at, at + MOST.runs)))) rivalVersion = 0;

@@ -4,14 +4,15 @@ import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { isHead } from '@/lib/domain/log/events';
 import {
   exactCode,
-  folded,
   LONGEST_QUERY,
+  numberCodes,
   piecesOf,
   tagCode,
   termCode,
   termsOf,
   textsOf,
 } from '@/lib/domain/search/search-text';
+import { folded } from '@/lib/domain/text';
 import { clip } from '@/lib/json/clip';
 import { member, stringOf } from '@/lib/json/value';
 import type { ShownEvent } from '@/lib/server/visibility/shown-events';
@@ -123,6 +124,10 @@ export function* addEvent(run: IndexedRun, shown: ShownEvent, note: EventNote): 
         if (++count > CHUNK.terms && full()) yield close();
         add(termCode(term));
       }
+    }
+    for (const code of numberCodes(text)) {
+      if (full()) yield close();
+      add(code);
     }
     if (text && text.length <= LONGEST_QUERY) add(exactCode(text));
   }

@@ -56,7 +56,7 @@ async function foundInEvents(
   );
   const maskOf = await masksFor(reader, ids);
   const hits = rows.map(([runId, seq, hash, bytes]) => {
-    const key = `${maskOf(runId).key} ${bytes} ${hash} ${query.text}`;
+    const key = `${maskOf(runId).key} ${maskOf(runId).version} ${bytes} ${hash} ${query.text}`;
     return { runId, seq, bytes, key, excerpt: excerpts(reader.database).get(key) };
   });
   for (const batch of batchesOf(hits.filter(({ excerpt }) => !excerpt))) {

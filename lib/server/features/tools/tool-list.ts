@@ -2,7 +2,7 @@
 import { type ToolView, toolView } from '@/lib/api/tools/tools';
 import { identityFields } from '@/lib/domain/writes/identity';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { namesNeverHeld } from '@/lib/server/visibility/run-masks';
+import { namesNeverHeld } from '@/lib/server/visibility/known-secrets';
 
 export async function listTools(sources: Pick<Kernel, 'database' | 'tools'>): Promise<ToolView[]> {
   const neverHeld = await namesNeverHeld(sources);

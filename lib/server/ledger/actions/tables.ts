@@ -1,4 +1,4 @@
-import { doublePrecision, index, integer, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
+import { doublePrecision, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
 
 /** What people and tokens did. Append-only, on its own hash chain. Only `recordAction` writes it. */
 export const actions = pgTable(
@@ -27,18 +27,3 @@ export const brokenRuns = pgTable('broken_runs', {
   problem: text('problem').notNull(),
   at: doublePrecision('at').notNull(),
 });
-
-/** What a long run has held under masked names. It can be rebuilt from the log. */
-export const maskedValues = pgTable(
-  'masked_values',
-  {
-    runId: uuid('run_id').notNull(),
-    /** The masked names, as JSON. */
-    rules: text('rules').notNull(),
-    /** With the rows before it, this one covers so many events. */
-    through: integer('through').notNull(),
-    /** A JSON array of strings. */
-    found: text('found').notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.runId, table.rules, table.through] })],
-);

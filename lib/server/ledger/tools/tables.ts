@@ -9,7 +9,7 @@ export const declarationSets = pgTable('declaration_sets', {
   loadedAt: doublePrecision('loaded_at').notNull(),
 });
 
-/** The masked names that some payload has held. One that is missing here may be misspelt. */
-export const maskedNamesHeld = pgTable('masked_names_held', {
+/** The masked names that every log has been read for. Their values in later events are found as those are appended. */
+export const maskedNames = pgTable('masked_names', {
   name: text('name').primaryKey(),
 });
