@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
-import { quarterOf } from '@/lib/domain/audit/period';
+import { dayAfter, quarterOf } from '@/lib/domain/audit/period';
 import { withStore } from '@/test/inspect-store';
 import { caseOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';
@@ -49,7 +49,14 @@ test('an auditor samples a quarter, verifies it, and checks the export offline',
   await expect(population).toContainText('1 write settled by hand$123.00 USD');
   await expect(page.getByRole('button', { name: 'No named actor 1' })).toBeVisible();
 
+  await page.getByLabel('Last day').fill(dayThen);
+  await expect(population).toContainText(`until just before ${dayAfter(dayThen)}`);
+  await page.getByLabel('First day').fill(dayAfter(dayThen));
+  await expect(page.getByRole('main')).toContainText('The period’s last day is before its start.');
+  await expect(population).toBeHidden();
+
   await press(page, 'This quarter');
+  await expect(page.locator('input[type=date]')).toHaveCount(2);
   await expect(population).toContainText('30 writes settled by hand$35,000.00 USD');
   await press(page, 'Freeze and sample');
   await page.getByLabel('Seed').fill('walnut');
@@ -59,6 +66,10 @@ test('an auditor samples a quarter, verifies it, and checks the export offline',
   await expect.poll(() => writes.count()).toBeLessThanOrEqual(26);
   const drawn = await writes.allTextContents();
   expect(drawn.length).toBeGreaterThanOrEqual(25);
+  await press(page, 'No second person 1');
+  await expect(writes).toHaveCount(1);
+  await press(page, 'The sample');
+  await expect(writes).toHaveText(drawn);
   await writes.filter({ hasText: '$6,000.00' }).click();
   for (const fact of ['On call (operator)', 'Nobody answers', 'the bank', 'pay_large, ', '"receipt":"re_1"']) {
     await expect(page.locator('details[open]')).toContainText(fact);

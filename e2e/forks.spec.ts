@@ -14,7 +14,9 @@ test('a divergence shows the field that changed and the write that only one side
   await page.getByRole('link', { name: 'Compare' }).click();
   await expect(page.getByRole('region', { name: 'Recorded path' })).toContainText('$64.00 refund for ORD-2630');
   await expect(page.getByRole('region', { name: 'Later path' })).toContainText('no writes');
-  await expect(sideBySide(page)).toContainText(/First difference.*content\.status: "paid".*content\.status: "unknown"/);
+  await expect(sideBySide(page)).toContainText(
+    /First difference.*content › status: "paid".*content › status: "unknown"/,
+  );
 
   const lookup = sideBySide(page).getByRole('link', { name: 'Look up ORD-2630' });
   await expect(lookup).toBeHidden();
@@ -36,7 +38,7 @@ test('without recorded prompts it says so, and still compares the tool calls', a
   await page.getByRole('button', { name: 'Turn 3' }).click();
   await expect(page).toHaveURL(/branch=17/);
   await page.getByRole('button', { name: 'Differences between steps 3 and 19' }).click();
-  await expect(sideBySide(page)).toContainText(/\$\.input\.order_id: "ORD-1042".*\$\.input\.order_id: "ORD-5126"/);
+  await expect(sideBySide(page)).toContainText(/input › order_id: "ORD-1042".*input › order_id: "ORD-5126"/);
   await expect(page.getByRole('main')).not.toContainText('Diverged');
 });
 

@@ -90,6 +90,7 @@ export async function liveIn(server: TestServer) {
   const forkAt = `/api/runs/${workflow}/cases/${steps.findIndex(({ kind }) => kind === 'ToolCallRequested')}/fork`;
   const { run: fork } = await post(forkAt, { requestId: randomUUID(), result: '{"id":"p_given"}' });
   const { id: batch } = await post('/api/batches');
+  await post('/api/audit/populations', {});
   await post('/api/audit/checkpoints');
   await vi.waitFor(async () => expect(await search(server, 'marmalade')).toEqual([branched.id]), SOON);
   await vi.waitFor(() => expect(hook.typesAbout(parked.id)).toHaveLength(1), SOON);

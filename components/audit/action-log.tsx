@@ -20,7 +20,7 @@ import { PeriodPicker } from './period-picker';
 
 /** Hashes and ids are in the export. Here they would crowd out what a person said. */
 const isTelling = ([name, value]: [string, string]): boolean =>
-  !/hash|sha256|^(head|start|end)$|(^|_)id$|^findings$|^checkpoints$/.test(name) && value !== '';
+  !/hash|sha256|^(head|start|end|before)$|(^|_)id$|^findings$|^checkpoints$/.test(name) && value !== '';
 
 function ActionRow({ position, at, action, actor, runId, runName, seq, detail }: ActionView): ReactNode {
   const href =

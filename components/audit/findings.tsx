@@ -3,6 +3,7 @@ import { Link } from '@/components/ui/link';
 import type { Finding } from '@/lib/api/audit/audit-answers';
 import { findingWords } from '@/lib/api/audit/audit-words';
 import { paths } from '@/lib/api/paths';
+import { withPathWords } from '@/lib/json/path';
 
 /** `linked`: the runs are in this store. */
 export function Findings({ findings, linked }: { findings: Finding[]; linked?: boolean }): ReactNode {
@@ -12,10 +13,10 @@ export function Findings({ findings, linked }: { findings: Finding[]; linked?: b
         <li key={findingWords(finding)} className="first-letter:uppercase">
           {linked && finding.runId ? (
             <Link href={paths.run(finding.runId, { seq: finding.seq })} className="link">
-              {findingWords(finding)}
+              {withPathWords(findingWords(finding))}
             </Link>
           ) : (
-            findingWords(finding)
+            withPathWords(findingWords(finding))
           )}
         </li>
       ))}

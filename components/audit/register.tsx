@@ -40,8 +40,10 @@ function Figure({ value, label }: { value: string; label: string }): ReactNode {
 export function Register(): ReactNode {
   const [params, setParams] = useQueryStates(registerParams, { history: 'push' });
   const ownZone = useTimeZone();
-  const { offset, ...filter } = params;
-  const query = useApi(auditPaths.register(params), { keepPrevious: true });
+  // An exception lists all of its kind, as its chip counts them. The seed stays in the address, for the way back.
+  const asked = params.exception ? { ...params, seed: null } : params;
+  const { offset, ...filter } = asked;
+  const query = useApi(auditPaths.register(asked), { keepPrevious: true });
   const freeze = useMutation({
     mutationFn: () =>
       post(at(api.audit.populations), {
@@ -56,12 +58,18 @@ export function Register(): ReactNode {
   return (
     <>
       {params.population === null && (
-        <PeriodPicker days={params} onChange={(days) => setParams({ ...days, ...unfrozen })} />
+        <PeriodPicker
+          days={params}
+          onChange={(days, history) => setParams({ ...days, ...unfrozen }, { history: history ?? 'push' })}
+        />
       )}
       {freeze.error && <Notice tone="danger">{freeze.error.message}</Notice>}
       <Loaded query={query} label="the register">
-        {({ period, population, count, totals, exceptions, selected, items }) => (
-          <div aria-busy={query.isPlaceholderData} className="flex flex-col gap-4 aria-busy:opacity-60">
+        {({ period, population, count, totals, amountsErased, exceptions, selected, items }) => (
+          <div
+            aria-busy={query.isPlaceholderData}
+            className="flex flex-col gap-4 peer-has-invalid:opacity-40 aria-busy:opacity-60"
+          >
             <section aria-label="Population" className="card flex flex-col gap-3 p-4">
               <div className="flex flex-wrap items-start gap-x-10 gap-y-3">
                 <Figure value={formatCount(count)} label={`${count === 1 ? 'write' : 'writes'} settled by hand`} />
@@ -80,6 +88,11 @@ export function Register(): ReactNode {
                 )}
               </div>
               <p className="text-sm text-muted empty:hidden">{boundsOf(period)}</p>
+              {amountsErased > 0 && (
+                <p className="text-sm text-muted">
+                  The totals leave out {countOf(amountsErased, 'confirmed write')} whose content was erased.
+                </p>
+              )}
               {population && (
                 <Sample
                   key={params.seed}
@@ -100,7 +113,7 @@ export function Register(): ReactNode {
                   <Chip
                     key={exception}
                     pressed={params.exception === exception}
-                    onClick={() => setParams({ exception, seed: null, offset: null })}
+                    onClick={() => setParams({ exception, offset: null })}
                   >
                     {EXCEPTION_WORDS[exception]}
                     <span className="text-muted tabular-nums">{formatCount(exceptions[exception])}</span>

@@ -1,4 +1,5 @@
 /** From a finding to its review. Nothing here records anything in the log: only Confirm, on the next step, does. */
+
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
@@ -15,6 +16,7 @@ import { buildValue, type Field, fieldsOf } from '@/lib/client/cases/schema-form
 import { post } from '@/lib/client/request';
 import type { Verdict } from '@/lib/domain/cases/casework';
 import type { Problem } from '@/lib/domain/refusal';
+import { pathWords, withPathWords } from '@/lib/json/path';
 import { ConfirmStep, type Decision } from './confirm-step';
 import { Escalation } from './escalation';
 import { type Finding, Findings } from './findings';
@@ -34,7 +36,10 @@ function placeProblems(problems: Problem[], fields: Field[]): Record<string, str
     const field = fields.find(
       (one) => one.control.type !== 'locked' && (path === one.path || /^[.[]/.test(path.split(one.path)[1] ?? '')),
     );
-    return [field?.path ?? '$', `${path === (field?.path ?? '$') ? 'This' : path} ${message}.`];
+    return [
+      field?.path ?? '$',
+      `${path === (field?.path ?? '$') ? 'This' : `“${pathWords(path) || 'The whole value'}”`} ${withPathWords(message)}.`,
+    ];
   });
   return Object.fromEntries(placed);
 }

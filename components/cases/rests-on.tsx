@@ -1,4 +1,5 @@
 /** Where each input of a write first appears. It is asked for after the first screen, which a long log must not delay. */
+
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Link } from '@/components/ui/link';
@@ -7,6 +8,7 @@ import { graphPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import { useApi } from '@/lib/client/use-api';
 import type { WriteInput } from '@/lib/domain/runs/graph/shapes';
+import { pathWords } from '@/lib/json/path';
 import { Section } from './section';
 
 const UNTRACED = {
@@ -18,7 +20,7 @@ const UNTRACED = {
 function Field({ path }: { path: string }): ReactNode {
   return (
     <code className="text-xs">
-      <VisibleText text={path.replace(/^\$\.?/, '') || 'the whole value'} />
+      <VisibleText text={pathWords(path) || 'the whole value'} />
     </code>
   );
 }

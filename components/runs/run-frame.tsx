@@ -22,6 +22,7 @@ import { useLive } from '@/lib/client/use-live';
 import { useNavigate } from '@/lib/client/use-navigate';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { isPending } from '@/lib/domain/runs/step-outcome';
+import { withPathWords } from '@/lib/json/path';
 import { Headline } from './headline';
 import { PendingBranches } from './pending-branches';
 import { StandingNotices } from './standing-notices';
@@ -68,7 +69,7 @@ function WhyStuck({ run }: { run: RunDetail }): ReactNode {
       {CAUSES[run.cause].words}
       {run.mismatch && (
         <Link href={paths.run(run.id, { seq: run.mismatch.seq })} className="link block">
-          <VisibleText text={run.mismatch.message} />
+          <VisibleText text={withPathWords(run.mismatch.message)} />
         </Link>
       )}
     </Notice>

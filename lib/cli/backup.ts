@@ -19,6 +19,10 @@ import { write } from './terminal';
 const contents = ({ header, rows }: BackupSummary): string =>
   `the store as of ${header.taken_at} (runs: ${count(rows.runs ?? 0)}; events: ${count(rows.events ?? 0)})`;
 
+const endpointWords = ({ header: { endpoints_left_out: left = 0 } }: BackupSummary): string | false =>
+  left > 0 &&
+  `Alert endpoints left out of this backup: ${count(left)}. A restored store sends no alerts until you add them again.`;
+
 async function saveBackup(path: string, flags: StoreFlags): Promise<void> {
   const store = await reachStore(flags, (dataDir) => {
     throw new Mistyped(`there is no store in ${dataDir}`);
@@ -37,11 +41,12 @@ async function saveBackup(path: string, flags: StoreFlags): Promise<void> {
 }
 
 function keyWords({ header, hasKey }: BackupSummary): string {
-  if (hasKey) return 'It holds the signing key, credentials and unmasked payloads. Keep it as safe as the server.';
+  if (hasKey)
+    return 'It holds the signing key, alert secrets, password hashes and unmasked payloads. Keep it as safe as the server.';
   const missing = header.public_key
     ? 'not the signing key: keep a copy of signing-key.pem'
     : 'no signing key was found';
-  return `It holds credentials and unmasked payloads, but ${missing}.`;
+  return `It holds password hashes and unmasked payloads, but ${missing}.`;
 }
 
 export async function backup(path: string, flags: StoreFlags): Promise<void> {
@@ -62,7 +67,7 @@ export async function backup(path: string, flags: StoreFlags): Promise<void> {
     const summary = await checkBackup(draft);
     await rename(draft, path);
     sync(dirname(path));
-    await write(asLines([`Wrote ${path}: ${contents(summary)}.`, keyWords(summary)]));
+    await write(asLines([`Wrote ${path}: ${contents(summary)}.`, keyWords(summary), endpointWords(summary)]));
   } finally {
     await rm(draft, { force: true });
   }
@@ -78,6 +83,8 @@ export async function restore(path: string, flags: StoreFlags & RestoreOptions &
       `Restored ${contents(summary)} into ${config.databaseUrl ? 'Postgres at DATABASE_URL' : config.dataDir}.`,
       `The audit folder is ${config.auditDir}.`,
       skipped.length > 0 && `Left out, because they are not Drydock’s tables: ${skipped.join(', ')}.`,
+      endpointWords(summary),
+      'Everyone must sign in again.',
       'This store knows of no payment made after that time, and an agent that goes on could make one again.',
       !flags.keepTokens &&
         `Agent and admin tokens revoked: ${count(revoked)}. Check with your providers before you issue new ones.`,

@@ -2,10 +2,12 @@
  * The browser's one way to `/api`. A request is sent once, at once, and every failure is an `ApiError` with a message
  * fit to show. Payloads travel as JSON text inside strings, so parsing an answer rounds nothing.
  */
+
 import { withBase } from '@/lib/api/base-path';
 import type { Postable, Readable } from '@/lib/api/client';
 import type { ErrorBody } from '@/lib/api/errors';
 import type { Problem } from '@/lib/domain/refusal';
+import { withPathWords } from '@/lib/json/path';
 
 /** `offline`: nothing was sent. `unreachable`: no answer came, so the server may or may not have acted. */
 export type ApiErrorCode = ErrorBody['error']['code'] | 'offline' | 'unreachable';
@@ -18,7 +20,7 @@ export class ApiError extends Error {
     message: string,
     readonly details?: ErrorBody['error']['details'],
   ) {
-    super(message);
+    super(withPathWords(message));
   }
 
   get problems(): Problem[] {

@@ -6,6 +6,7 @@ import { openSessions } from '@/lib/server/features/access/sessions';
 import { createTokenCheck } from '@/lib/server/features/access/token-check';
 import { startAlerts } from '@/lib/server/features/alerts/sender';
 import { scheduleCheckpoints } from '@/lib/server/features/audit/checkpoints';
+import { keepOlderAmounts } from '@/lib/server/features/audit/freeze';
 import { BATCH_INTERVAL_MS, workOnBatches } from '@/lib/server/features/batches/finish-batch';
 import { keepWakeup } from '@/lib/server/features/driving/due-runs';
 import { sweepLeases } from '@/lib/server/features/driving/lease';
@@ -83,6 +84,7 @@ export async function openServices(config: Config): Promise<Services> {
   jobs.every('sweep leases', 250, () => sweepLeases(services));
   jobs.every('park expired writes', 500, () => parkExpiredWrites(services));
   jobs.every('close abandoned branches', 1000, () => closeAbandonedBranches(services));
+  await keepOlderAmounts(services);
   scheduleCheckpoints(services);
   jobs.every('index for search', INDEX_INTERVAL_MS, createIndexer(services));
   jobs.every('finish batches', BATCH_INTERVAL_MS, () => workOnBatches(services));

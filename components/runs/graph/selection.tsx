@@ -1,4 +1,5 @@
 /** The selected step with its edges, or the selected edge with the value at each end. */
+
 import { ArrowLeft, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
@@ -13,6 +14,7 @@ import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { formatCount } from '@/lib/client/format';
 import { useApi } from '@/lib/client/use-api';
 import type { Edge } from '@/lib/domain/runs/graph/shapes';
+import { pathWords } from '@/lib/json/path';
 import { LineSample, type Select } from './canvas';
 import { GRADE_LOOKS, nameOf, placeOf, RELATION_WORDS, ROLE_LOOKS } from './words';
 
@@ -52,7 +54,7 @@ function End({
         <TimelineLink node={node}>{placeOf(node).replace('S', 's')}</TimelineLink>
         {!payload && ': not recorded.'}
       </p>
-      {payload && <PayloadView label={path?.replace(/^\$\.?/, '') || 'Whole value'} payload={payload} />}
+      {payload && <PayloadView label={pathWords(path ?? '') || 'Whole value'} payload={payload} />}
     </div>
   );
 }

@@ -7,6 +7,7 @@ import { Loaded } from '@/components/ui/states';
 import type { Readable } from '@/lib/api/client';
 import type { StepDiff } from '@/lib/api/runs/comparisons';
 import { useApi } from '@/lib/client/use-api';
+import { pathWords } from '@/lib/json/path';
 
 const MISSING = {
   both: 'Prompts were not recorded',
@@ -50,7 +51,7 @@ function Value({
       </span>
       <span className="min-w-0 wrap-anywhere">
         <span className="text-muted">
-          <VisibleText text={path} />:{' '}
+          <VisibleText text={pathWords(path) || 'whole value'} />:{' '}
         </span>
         {words?.map((word, index) =>
           word.side === side ? (

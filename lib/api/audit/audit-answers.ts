@@ -16,6 +16,8 @@ export const registerItem = z.object({
   summary: z.string(),
   /** `amount` is exact, in major units. */
   money: z.object({ currency: z.string(), amount: z.string(), text: z.string() }).optional(),
+  /** Its run was erased, and with it any amount that it had. */
+  amountErased: z.boolean().optional(),
   outcome: z.enum([...verdict.options, 'abandoned']),
   /** An imported name has no role. */
   by: signature.partial({ person: true, role: true }).optional(),
@@ -56,6 +58,8 @@ export const register = z.object({
   count: z.number(),
   /** Of writes that were confirmed as made. */
   totals: z.array(z.object({ currency: z.string(), count: z.number(), text: z.string() })),
+  /** Confirmed writes that the totals leave out, because their runs were erased. */
+  amountsErased: z.number(),
   exceptions: z.record(keysOf(EXCEPTION_WORDS), z.number()),
   /** Items that the exception filter or the sample leaves, of which `items` is one page. */
   selected: z.number(),
@@ -93,13 +97,18 @@ export const finding = z.object({
 export type Finding = z.infer<typeof finding>;
 
 export const verification = z.object({
-  /** `not_checked`: nothing was found wrong, but masked events could not be hashed. */
+  /** `not_checked`: nothing was found wrong, but the bundle has masked lines that its server did not sign. */
   verdict: z.enum(['intact', 'broken', 'not_checked']),
   runs: z.number(),
   events: z.number(),
   actions: z.number(),
   erased: z.number(),
+  /** Runs of a bundle that have masked events. */
   masked: z.number(),
+  /** Masked events and actions of a bundle, each proved by the server's signature in place of its hash. */
+  vouched: z.number().optional(),
+  /** Notes, receipts, proposals, owners and batches of a store that were compared with the action log. */
+  statements: z.number().optional(),
   /** When each checkpoint that the logs were compared with was signed, oldest first. */
   checkpoints: z.array(z.number()),
   findingCount: z.number(),

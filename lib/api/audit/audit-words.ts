@@ -19,17 +19,25 @@ export function verificationWords(
   time: (at: number) => string,
 ): { title: string; details: string[] } {
   const { verdict, runs, events, actions, erased, masked, checkpoints, findingCount, findings } = result;
+  const { vouched = 0, statements = 0 } = result;
+  const intact = vouched > 0 ? 'Intact, with masked values' : 'Intact';
   const [first, last] = [checkpoints[0], checkpoints.at(-1)];
   const titles = {
     intact:
-      last === undefined ? 'Intact, by its own hashes only' : `Intact: unchanged since the checkpoint of ${time(last)}`,
+      last === undefined
+        ? `${intact}, by its own hashes${vouched > 0 ? ' and signatures' : ''} only`
+        : `${intact}: unchanged since the checkpoint of ${time(last)}`,
     broken: `Broken: ${many(findingCount, 'problem')}${findingCount > findings.length ? `, of which ${findings.length} are listed` : ''}`,
     not_checked: 'Not checked in full: masked values cannot be hashed again',
   };
   const details = [
     `Checked ${many(runs, 'run')}, ${many(events, 'event')} and ${many(actions, 'action')}.`,
     erased > 0 && `Erased, as the action log records: ${many(erased, 'run')}.`,
-    masked > 0 && `Masked: ${many(masked, 'run')}. An operator can export them revealed.`,
+    statements > 0 && `Compared ${many(statements, 'statement')} by people with the action log.`,
+    vouched > 0 &&
+      `Masked text cannot be hashed again, so for ${many(vouched, 'line')} the proof is the server’s signature: that the original matched its hash at export, and that this is what the server showed in its place. An operator can export the originals.`,
+    verdict === 'not_checked' &&
+      `This bundle does not sign its masked lines (runs that have any: ${masked.toLocaleString('en-US')}). Export it again.`,
     first === undefined &&
       'There is no signed checkpoint, so a run that was rewritten whole or deleted would not show.',
     first !== undefined &&
@@ -101,6 +109,7 @@ const ACTION_WORDS: Record<string, string> = {
   'store.backup': 'Began a backup',
   'store.restore': 'Restored the store from a backup',
   'audit.freeze': 'Froze population',
+  'audit.keep_amounts': 'Kept the amounts of an earlier population',
   'audit.verify': 'Verified history',
   'audit.checkpoint': 'Signed a checkpoint',
   'import.settlement': 'Imported a write settled by hand in',

@@ -17,7 +17,7 @@ export async function caseWords(
   switch (event.kind) {
     case 'ToolCallRequested': {
       const { tool, input } = event.payload;
-      return callWords(tool, mask.value(input), await tools.consoleFor(tool, note));
+      return callWords(tool, mask.value(input), await tools.consoleFor(tool, note, input));
     }
     case 'ModelCallRequested':
       return { summary: `Model call at step ${seq}` };

@@ -36,7 +36,10 @@ async function briefOf({ tools }: Reader, mask: Mask, stored: StoredEvent, text:
   const { note, hash } = stored;
   const { event, recorded_at } = showEvent(mask, stored, hash, text).envelope;
   const unmasked = mask.isActive ? showEvent(NO_MASK, stored, hash, text).envelope.event : event;
-  const table = event.kind === 'ToolCallRequested' ? await tools.consoleFor(event.payload.tool, note) : undefined;
+  const table =
+    event.kind === 'ToolCallRequested'
+      ? await tools.consoleFor(event.payload.tool, note, event.payload.input)
+      : undefined;
   // A copy, because V8 keeps a whole string alive for as long as any slice of it.
   return structuredClone({
     ...eventWords(event, table),

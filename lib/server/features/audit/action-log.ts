@@ -50,7 +50,9 @@ export async function* matchingActions(
       const { position, at, action, runId, seq } = row;
       const { actor = { name: 'Unreadable', role: '' }, detail = {} } = readEntry(row) ?? {};
       const mask = runId && row.words ? maskOf(runId) : NO_MASK;
-      const given = Object.entries(detail).filter(([, value]) => value !== false && value !== null);
+      const given = Object.entries(detail).filter(
+        ([name, value]) => value !== false && value !== null && name !== 'said_at',
+      );
       return {
         position,
         at,

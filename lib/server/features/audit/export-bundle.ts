@@ -1,16 +1,26 @@
-/** Writes a bundle. An envelope goes out as the stored text, or else is flagged as masked. */
+/**
+ * Writes a bundle. An envelope goes out as the stored text, or else is flagged as masked. A masked line is signed only if
+ * its original matches its hash, so that masking can neither hide a change nor cast doubt on a sound line.
+ */
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
 import { NO_MASK } from '@/lib/domain/visibility/masking';
-import { actionPages } from '@/lib/server/ledger/actions/read-actions';
+import { sha256 } from '@/lib/json/hash';
+import { actionPages, readEntry } from '@/lib/server/ledger/actions/read-actions';
+import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import {
+  type ActionLine,
   BUNDLE_FORMAT,
   type BundleLine,
+  type EventLine,
   MANIFEST_FORMAT,
   type ManifestFacts,
+  type RunLine,
+  SIGNED_TEXT,
 } from '@/lib/server/ledger/integrity/bundle-format';
 import { comparedCheckpoints, headsPathOf, readSigned } from '@/lib/server/ledger/integrity/checkpoint-files';
-import { publicKeyPem, signStatement } from '@/lib/server/ledger/integrity/signing';
+import { findBreak } from '@/lib/server/ledger/integrity/intact';
+import { publicKeyPem, signerOf, signStatement } from '@/lib/server/ledger/integrity/signing';
 import { storedLogs } from '@/lib/server/ledger/integrity/stored-logs';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { maskedText } from '@/lib/server/visibility/shown-events';
@@ -23,13 +33,29 @@ export interface BundleScope {
   filter: object;
 }
 
+function vouchForAction(sign: (text: string) => string, stored: ActionLine, shown: string | undefined): ActionLine {
+  if (shown === stored.words) return stored;
+  const masked: ActionLine = { ...stored, words: shown, masked: true };
+  const sound = sha256(stored.words ?? '') === readEntry({ entry: stored.entry, words: null })?.words_sha256;
+  return sound ? { ...masked, signature: sign(SIGNED_TEXT.action(masked)) } : masked;
+}
+
 async function* bundleLines(
   reader: Reader,
   auditDir: string,
   { runIds, reveal }: BundleScope,
 ): AsyncGenerator<BundleLine[]> {
   const masks = async (ids: string[]): ReturnType<typeof masksFor> => (reveal ? () => NO_MASK : masksFor(reader, ids));
-  yield [{ type: 'bundle', format: BUNDLE_FORMAT, complete: !runIds, public_key: publicKeyPem(auditDir) }];
+  const sign = signerOf(auditDir);
+  yield [
+    {
+      type: 'bundle',
+      format: BUNDLE_FORMAT,
+      complete: !runIds,
+      public_key: publicKeyPem(auditDir),
+      signed_lines: true,
+    },
+  ];
   for (const path of comparedCheckpoints(auditDir)) {
     yield [{ type: 'checkpoint', ...readSigned(path) }];
     if (!existsSync(headsPathOf(path))) continue;
@@ -40,22 +66,36 @@ async function* bundleLines(
     const maskOf = await masks(rows.flatMap(({ runId, words }) => (runId && words ? runId : [])));
     yield rows.map(({ hash, entry, words, runId }) => {
       const shown = words && runId ? maskOf(runId).text(words) : words;
-      return { type: 'action', hash, entry, words: shown ?? undefined, masked: shown !== words || undefined };
+      return vouchForAction(sign, { type: 'action', hash, entry, words: words ?? undefined }, shown ?? undefined);
     });
   }
 
-  let runId: string | undefined;
+  let run: RunLine | undefined;
+  let previous = CHAIN_START;
   for await (const lines of storedLogs(reader.database, runIds)) {
     const maskOf = await masks([
-      ...(runId ? [runId] : []),
+      ...(run ? [run.id] : []),
       ...lines.flatMap((line) => (line.type === 'run' ? line.id : [])),
     ]);
-    yield lines.map((line) => {
-      if (line.type === 'run') runId = line.id;
-      if (line.type === 'run' || !runId) return line;
-      const envelope = maskedText(maskOf(runId), line.envelope);
-      return envelope === line.envelope ? line : { ...line, envelope, masked: true };
-    });
+    const page: BundleLine[] = [];
+    for (const line of lines) {
+      if (line.type === 'run') {
+        [run, previous] = [line, CHAIN_START];
+        page.push({ ...line, signature: sign(SIGNED_TEXT.run(line)) });
+      } else if (run) {
+        const envelope = maskedText(maskOf(run.id), line.envelope);
+        if (envelope === line.envelope) page.push(line);
+        else {
+          const masked: EventLine = { ...line, envelope, masked: true };
+          const sound = run.erased
+            ? !(await findBreak(reader.database, run.id))
+            : chainHash(previous, run.id, line.seq, line.envelope) === line.hash;
+          page.push(sound ? { ...masked, signature: sign(SIGNED_TEXT.event(run.id, previous, masked)) } : masked);
+        }
+        previous = line.hash;
+      }
+    }
+    yield page;
   }
 }
 
@@ -80,7 +120,7 @@ export async function* exportBundle(reader: Reader, auditDir: string, scope: Bun
     events: counts.event,
     actions: counts.action,
     masked: counts.masked,
-    note: counts.masked > 0 ? 'Lines flagged as masked cannot be hashed again.' : undefined,
+    note: counts.masked > 0 ? 'Lines flagged as masked cannot be hashed again. Each is signed instead.' : undefined,
     sha256: digest.digest('hex'),
   };
   yield `${JSON.stringify({ type: 'manifest', ...signStatement(auditDir, manifest) } satisfies BundleLine)}\n`;

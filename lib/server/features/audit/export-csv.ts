@@ -1,12 +1,22 @@
-/** CSV that a spreadsheet opens as text: UTF-8 with its mark, every cell quoted, and none that could run as a formula. */
+/**
+ * CSV for a spreadsheet: UTF-8 with its mark, text quoted and never able to run as a formula, and amounts as numbers.
+ * Each row names the period, so the file has one header and a row that is copied out still says what it belongs to.
+ */
 import { stringify } from 'csv-stringify/sync';
-import type { ActionView, RegisterItem } from '@/lib/api/audit/audit-answers';
+import type { ActionView, Period, Population, RegisterItem } from '@/lib/api/audit/audit-answers';
+import { dateIn } from '@/lib/domain/audit/period';
 import { plainAmount } from '@/lib/domain/tools/money';
 
-type Columns<Item> = Record<string, (item: Item) => string | number | undefined>;
+/** An amount is kept as its digits, and so never passes through a float. */
+type Cell = string | number | { amount: string } | undefined;
+type Columns<Item> = Record<string, (item: Item) => Cell>;
+
+const cast = {
+  object: ({ amount }: Record<string, unknown>) => ({ value: plainAmount(amount as string), escape_formulas: false }),
+};
 
 async function* csv<Item>(columns: Columns<Item>, pages: AsyncIterable<Item[]>): AsyncGenerator<string> {
-  const options = { escape_formulas: true, quoted_string: true, record_delimiter: 'windows' } as const;
+  const options = { escape_formulas: true, quoted_string: true, record_delimiter: 'windows', cast } as const;
   yield stringify([Object.keys(columns)], { ...options, bom: true });
   for await (const items of pages) {
     yield stringify(
@@ -25,7 +35,7 @@ const REGISTER: Columns<RegisterItem> = {
   seq: (item) => item.seq,
   tool: (item) => item.tool,
   summary: (item) => item.summary,
-  amount: ({ money }) => money && plainAmount(money.amount),
+  amount: ({ money }) => money && { amount: money.amount },
   currency: (item) => item.money?.currency,
   outcome: (item) => item.outcome,
   by: (item) => item.by?.name,
@@ -53,5 +63,30 @@ const ACTIONS: Columns<ActionView> = {
   detail: (view) => view.detail.map(([name, value]) => `${name}: ${value}`).join('\n'),
 };
 
-export const registerCsv = (pages: AsyncIterable<RegisterItem[]>): AsyncGenerator<string> => csv(REGISTER, pages);
-export const actionsCsv = (pages: AsyncIterable<ActionView[]>): AsyncGenerator<string> => csv(ACTIONS, pages);
+/** The first and last day. An open side has none. */
+function daysOf({ zone, start, end }: Period): (string | undefined)[] {
+  return [start, end === undefined ? undefined : end - 1].map((at) =>
+    at === undefined ? undefined : dateIn(at, zone),
+  );
+}
+
+function periodColumns(period: Period): Columns<unknown> {
+  const [from, to] = daysOf(period);
+  return { period_from: () => from, period_to: () => to, zone: () => period.zone };
+}
+
+export function csvName(what: string, period: Period): string {
+  const [from, to] = daysOf(period);
+  return `drydock-${what}${from ? `-from-${from}` : ''}${to ? `-to-${to}` : ''}.csv`;
+}
+
+export function registerCsv(
+  pages: AsyncIterable<RegisterItem[]>,
+  { period, population, seed }: { period: Period; population?: Population; seed?: string },
+): AsyncGenerator<string> {
+  const drawn = { population: () => population?.id, fingerprint: () => population?.digest, seed: () => seed };
+  return csv({ ...REGISTER, ...periodColumns(period), ...drawn }, pages);
+}
+
+export const actionsCsv = (pages: AsyncIterable<ActionView[]>, period: Period): AsyncGenerator<string> =>
+  csv({ ...ACTIONS, ...periodColumns(period) }, pages);

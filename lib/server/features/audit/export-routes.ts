@@ -13,11 +13,11 @@ import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
 import { type App, serve } from '@/lib/server/platform/http/serve';
 import { streamed } from '@/lib/server/platform/http/wire';
-import { holdsSecrets, maskFor, type Reader, readerOf } from '@/lib/server/visibility/payloads';
+import { holdsSecrets, maskFor, type Reader, readerOf, revealsOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { matchingActions } from './action-log';
 import { exportBundle } from './export-bundle';
-import { actionsCsv, registerCsv } from './export-csv';
+import { actionsCsv, csvName, registerCsv } from './export-csv';
 import { historyJson, runReport } from './export-run';
 import { described, periodOf, selectItems } from './register';
 
@@ -27,6 +27,22 @@ const attachment = (type: string, name: string): Record<string, string> => ({
   'cache-control': 'no-store',
 });
 
+interface Exported {
+  runId?: string;
+  /** Every value is unmasked, on request. */
+  reveal?: boolean;
+  /** The runs whose text the file may hold, if that is not just `runId`. */
+  holds?: string[] | 'any';
+}
+
+/** The runs that this person's reveals leave unmasked just now. */
+async function revealedAmong(reader: Reader, holds: string[] | 'any'): Promise<string[]> {
+  if (reader.tools.masked.size === 0) return [];
+  const ever = `select distinct run_id from actions where action = 'run.reveal' and actor_id = $1`;
+  const ids = holds === 'any' ? (await reader.database.query<[string]>(ever, [reader.actor.id])).flat() : holds;
+  return [...(await revealsOf(reader, ids)).keys()].sort();
+}
+
 export function exportRoutes(services: Kernel): App {
   const { config, database } = services;
   const watch = watchOpenAnswers(services, 'downloads');
@@ -35,7 +51,7 @@ export function exportRoutes(services: Kernel): App {
   async function record(
     c: Context<AppEnv>,
     what: string,
-    { runId, reveal }: { runId?: string; reveal?: boolean } = {},
+    { runId, reveal, holds = runId ? [runId] : 'any' }: Exported = {},
   ): Promise<void> {
     const { actor } = c.var;
     if (reveal && !may(actor.role, 'resolve'))
@@ -43,7 +59,12 @@ export function exportRoutes(services: Kernel): App {
     // A link on another site must not put a reveal on record in the name of whoever follows it.
     if (reveal && actor.kind === 'user') refuseCrossSite(c);
     watch(c);
-    const detail = { filter: new URL(c.req.url).search.slice(1, 2000) || undefined, revealed: reveal };
+    const open = reveal ? [] : await revealedAmong(reader(actor), holds);
+    const detail = {
+      filter: new URL(c.req.url).search.slice(1, 2000) || undefined,
+      revealed: reveal || open.length > 0,
+      revealed_runs: open.join(', ') || undefined,
+    };
     await logAction(database.db, actor, { action: `export.${what}`, runId, detail });
   }
 
@@ -51,21 +72,26 @@ export function exportRoutes(services: Kernel): App {
     'GET /api/audit/public-key.pem': ({ c }) =>
       c.body(publicKeyPem(config.auditDir), 200, attachment('application/x-pem-file', 'drydock-public-key.pem')),
     async 'GET /api/audit/register.csv'({ c, actor, query }) {
-      const { selection } = await selectItems(reader(actor), query);
-      await record(c, 'register');
-      return streamed(registerCsv(described(reader(actor), selection)), attachment('text/csv', 'drydock-register.csv'));
+      const { selection, period, population } = await selectItems(reader(actor), query);
+      await record(c, 'register', { holds: selection.map(({ runId }) => runId) });
+      const lines = registerCsv(described(reader(actor), selection), { period, population, seed: query.seed });
+      return streamed(lines, attachment('text/csv', csvName('register', period)));
     },
     async 'GET /api/audit/actions.csv'({ c, actor, query }) {
       // Refused now, and not once the answer has begun.
-      periodOf(query);
+      const period = periodOf(query);
       await record(c, 'actions');
-      return streamed(actionsCsv(matchingActions(reader(actor), query)), attachment('text/csv', 'drydock-actions.csv'));
+      return streamed(
+        actionsCsv(matchingActions(reader(actor), query), period),
+        attachment('text/csv', csvName('actions', period)),
+      );
     },
     async 'GET /api/audit/bundle'({ c, actor, query: { scope, run, reveal, ...query } }) {
       let runIds = run ? [(await existingRun(services, run)).id] : undefined;
       if (scope === 'register')
         runIds ??= [...new Set((await selectItems(reader(actor), query)).selection.map(({ runId }) => runId))].sort();
-      await record(c, 'bundle', { runId: run, reveal });
+      // Whichever runs it holds, a bundle has what people wrote about all of them.
+      await record(c, 'bundle', { runId: run, reveal, holds: 'any' });
       const lines = exportBundle(reader(actor), config.auditDir, { runIds, reveal, filter: c.req.query() });
       return streamed(lines, attachment('application/x-ndjson', 'drydock-bundle.jsonl'));
     },

@@ -81,7 +81,9 @@ export async function* runReport(
   })) {
     const { event } = envelope;
     const table =
-      event.kind === 'ToolCallRequested' ? await reader.tools.consoleFor(event.payload.tool, note) : undefined;
+      event.kind === 'ToolCallRequested'
+        ? await reader.tools.consoleFor(event.payload.tool, note, event.payload.input)
+        : undefined;
     const said = event.kind === 'ModelCallCompleted' ? readReply(event.payload.response).text : '';
     const title = event.kind === 'ModelCallCompleted' ? 'Model replied' : (eventWords(event, table).title ?? 'Result');
     const content = contentOf(json).filter(([field]) => field !== 'request_body' && field !== 'response');

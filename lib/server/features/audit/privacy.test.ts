@@ -110,14 +110,14 @@ describe.each(ENGINES)('masking and erasure on %s', (engine) => {
     ]);
   });
 
-  test('a masked bundle is not checked in full, and a revealed one is intact', async () => {
+  test('a masked bundle is intact and says what that rests on, and a revealed one is intact', async () => {
     const verified = async (...flags) => {
       const path = join(scratchDir(), 'bundle');
       await drydock('export', '--out', path, ...flags);
       return runCli(['verify', path]);
     };
     expect(await Promise.all([verified(), verified('--reveal')])).toMatchObject([
-      { code: 2, stdout: expect.stringContaining('Not checked') },
+      { code: 0, stdout: expect.stringContaining('the proof is the server’s signature') },
       { code: 0 },
     ]);
   });

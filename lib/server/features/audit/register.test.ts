@@ -59,7 +59,7 @@ describe.each(ENGINES)('the register on %s', (engine) => {
 
   test('in CSV each note is one cell, none is a formula, and the export is on record', async () => {
     const { text } = await server.request('GET', '/api/audit/register.csv', second);
-    for (const cell of ['"a,""b""\nc"', `"'=1+1"`, '"退款"', '"7000"']) expect(text).toContain(`,${cell},`);
+    for (const cell of ['"a,""b""\nc"', `"'=1+1"`, '"退款"', '7000']) expect(text).toContain(`,${cell},`);
     const { actions } = (await server.request('GET', '/api/audit/actions?q=second+export')).json;
     expect(actions).toMatchObject([{ action: 'export.register', actor: { name: 'Second', role: 'operator' } }]);
   });

@@ -1,6 +1,6 @@
 /**
- * The register of writes settled by hand. It is read from the action log, so verification covers it, and freezing it
- * needs only a position in that log: what lies before never changes.
+ * The register of writes settled by hand. It is read from the action log, so verification covers it, and a
+ * position in that log fixes which writes a frozen population holds.
  */
 import { and, eq, gte, inArray, lt, or } from 'drizzle-orm';
 import { type Exception, REGISTER_PAGE } from '@/lib/api/audit/audit';
@@ -8,19 +8,21 @@ import type { Period, Register, RegisterItem } from '@/lib/api/audit/audit-answe
 import type { Days, RegisterQuery } from '@/lib/api/audit/audit-requests';
 import type { Actor } from '@/lib/domain/access/roles';
 import { dayAfter, startOfDay } from '@/lib/domain/audit/period';
+import { ERASED } from '@/lib/domain/log/event-content';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { callWords } from '@/lib/domain/tools/call-words';
 import { exactUnits, formatUnits } from '@/lib/domain/tools/money';
 import { clip } from '@/lib/json/clip';
 import { sha256 } from '@/lib/json/hash';
+import { stringOf } from '@/lib/json/value';
 import { signatureOf } from '@/lib/server/features/cases/case-view';
 import { namesOf } from '@/lib/server/features/search/run-page';
 import { actionPages, type Entry, latestAction, readEntry } from '@/lib/server/ledger/actions/read-actions';
-import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import { placeKey } from '@/lib/server/ledger/place';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { shownEvents } from '@/lib/server/visibility/shown-events';
+import { type Amounts, type Freeze, readAmounts } from './frozen-amounts';
 
 interface Detail {
   verdict?: RegisterItem['outcome'];
@@ -39,11 +41,16 @@ interface Detail {
 }
 
 /** An item before its events are read. */
-export type Settled = Omit<RegisterItem, 'runName' | 'summary'>;
+export interface Settled extends Omit<RegisterItem, 'runName' | 'summary'> {
+  /** Its amount is the one that was frozen, whatever its events say now. */
+  frozen?: true;
+}
 
 export function periodOf({ from, to, zone }: Days): Period {
-  if (from && to && to < from)
-    throw badRequest('The period is not valid', [{ path: '$.to', message: 'is before its start' }]);
+  if (from && to && to < from) {
+    const problems = [{ path: '$.to', message: 'is before its start' }];
+    throw new Refusal('bad_request', 'The period’s last day is before its start.', { problems });
+  }
   return {
     zone,
     start: from ? startOfDay(from, zone) : undefined,
@@ -81,7 +88,7 @@ function settledBy({ action, actor, at, run_id: runId, seq: place, detail }: Ent
 }
 
 /** Oldest first, as the action log stood before position `before`. */
-async function settledIn(
+export async function settledIn(
   { database: { db } }: Reader,
   { start = 0, end = 8.64e15 }: Period,
   before?: number,
@@ -105,7 +112,7 @@ async function settledIn(
   return [...found.values()].sort((a, b) => a.at - b.at);
 }
 
-const ITEMS_PER_READ = 100;
+export const ITEMS_PER_READ = 100;
 const LONGEST_PAYLOAD = 2000;
 
 /** The items with what their events say, a few at a time. */
@@ -125,16 +132,21 @@ export async function* described(reader: Reader, all: readonly Settled[]): Async
     );
     const names = await namesOf(reader, ids);
     const maskOf = await masksFor(reader, ids);
-    const describe = async (item: Settled): Promise<RegisterItem> => {
+    const describe = async ({ frozen, ...item }: Settled): Promise<RegisterItem> => {
       const { runId, seq, toolVersion, reason, evidence } = item;
       const [intent, next] = [events.get(placeKey(item)), events.get(placeKey({ runId, seq: seq + 1 }))];
       const call = intent?.kind === 'ToolCallRequested' ? intent.payload : undefined;
-      const words = call && callWords(call.tool, call.input, await reader.tools.consoleFor(call.tool, { toolVersion }));
+      const table = call && (await reader.tools.consoleFor(call.tool, { toolVersion }, call.input));
+      const words = call && callWords(call.tool, call.input, table);
+      const erased = stringOf(call?.input) === ERASED || undefined;
+      const { money, amountErased } = frozen ? item : { money: words?.money, amountErased: erased };
+      const summary = words?.summary ?? 'The write cannot be read';
       return {
         ...item,
         runName: names.get(runId) ?? runId,
-        summary: words?.summary ?? 'The write cannot be read',
-        money: words?.money,
+        summary: erased && money ? `${summary}, ${money.text}` : summary,
+        money,
+        amountErased,
         reason: reason && maskOf(runId).text(reason),
         evidence: evidence && maskOf(runId).text(evidence),
         input: call && clip(call.input.text, LONGEST_PAYLOAD),
@@ -153,18 +165,28 @@ const digestOf = (items: readonly Settled[]): string =>
       .join(''),
   );
 
-export async function freezePopulation(reader: Reader, days: Days): Promise<{ id: number }> {
-  const { position } = await logAction(reader.database.db, reader.actor, {
-    action: 'audit.freeze',
-    detail: { ...periodOf(days) },
-  });
-  return { id: position };
+async function frozenAt({ database: { db } }: Reader, position: number): Promise<Entry<Freeze> & { amounts: Amounts }> {
+  const entry = await latestAction<Freeze>(db, and(eq(actions.position, position), eq(actions.action, 'audit.freeze')));
+  if (!entry) throw new Refusal('not_found', `No population was frozen as number ${position}.`);
+  const amounts = await readAmounts(db, entry);
+  if (amounts) return { ...entry, amounts };
+  throw new Refusal(
+    'wrong_state',
+    `The amounts of population ${position} are not those that were frozen, so it is not shown. Verify the store.`,
+  );
 }
 
-async function frozenAt({ database: { db } }: Reader, position: number): Promise<Entry<Period>> {
-  const entry = await latestAction<Period>(db, and(eq(actions.position, position), eq(actions.action, 'audit.freeze')));
-  if (!entry) throw new Refusal('not_found', `No population was frozen as number ${position}.`);
-  return entry;
+async function withAmounts(reader: Reader, items: readonly Settled[], frozen?: Amounts): Promise<Settled[]> {
+  if (frozen) {
+    return items.map((item) => {
+      const kept = frozen[placeKey(item)];
+      return { ...item, frozen: true, ...(kept === 'erased' ? { amountErased: true } : { money: kept }) };
+    });
+  }
+  const read: Settled[] = [];
+  for await (const page of described(reader, items))
+    for (const { money, amountErased } of page) read.push({ ...(items[read.length] as Settled), money, amountErased });
+  return read;
 }
 
 /** The `size` items with the lowest hash of seed and place, which anyone can work out again, and all above a sum. */
@@ -191,20 +213,21 @@ export async function selectItems(
     ]);
   }
   const frozen = query.population === undefined ? undefined : await frozenAt(reader, query.population);
-  const period = frozen?.detail ?? periodOf(query);
-  const items = await settledIn(reader, period, frozen?.position);
+  const { zone, start, end } = frozen?.detail ?? periodOf(query);
+  const period = { zone, start, end };
+  const settled = await settledIn(reader, period, frozen && (frozen.detail.before ?? frozen.position));
+  const items = await withAmounts(reader, settled, frozen?.amounts);
 
   const sums = new Map<string, { count: number; units: bigint }>();
   const exceptions: Record<Exception, number> = { override: 0, outcome_unknown: 0, corrected: 0, no_actor: 0 };
-  let nth = 0;
-  for await (const page of described(reader, items)) {
-    for (const { money, outcome, exceptions: flags } of page) {
-      (items[nth++] as Settled).money = money;
-      for (const flag of flags) exceptions[flag]++;
-      if (!money || (outcome !== 'went_through' && outcome !== 'by_hand')) continue;
-      const { count = 0, units = 0n } = sums.get(money.currency) ?? {};
-      sums.set(money.currency, { count: count + 1, units: units + exactUnits(money.amount) });
-    }
+  let amountsErased = 0;
+  for (const { money, amountErased, outcome, exceptions: flags } of items) {
+    for (const flag of flags) exceptions[flag]++;
+    if (outcome !== 'went_through' && outcome !== 'by_hand') continue;
+    if (amountErased) amountsErased++;
+    if (!money) continue;
+    const { count = 0, units = 0n } = sums.get(money.currency) ?? {};
+    sums.set(money.currency, { count: count + 1, units: units + exactUnits(money.amount) });
   }
   const drawn = query.seed === undefined ? items : sample(items, query);
   return {
@@ -220,6 +243,7 @@ export async function selectItems(
       const { count = 0, units = 0n } = sums.get(currency) ?? {};
       return { currency, count, text: formatUnits(units, currency) };
     }),
+    amountsErased,
     exceptions,
     selection: drawn.filter((item) => !query.exception || item.exceptions.includes(query.exception)),
   };

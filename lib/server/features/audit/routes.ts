@@ -8,7 +8,8 @@ import { type Reader, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { listActions } from './action-log';
 import { signCheckpoint, viewOfCheckpoint } from './checkpoints';
-import { freezePopulation, readRegister } from './register';
+import { freezePopulation } from './freeze';
+import { readRegister } from './register';
 import { readIntegrity, readStanding } from './standing';
 import { verifyStore } from './verify-store';
 
@@ -17,7 +18,7 @@ export function auditRoutes(services: Kernel): App {
   const reader = (actor: Actor): Reader => readerOf(services, actor);
   return serve(AUDIT, {
     'GET /api/audit/register': ({ actor, query }) => readRegister(reader(actor), query),
-    'POST /api/audit/populations': ({ actor, body }) => freezePopulation(reader(actor), body),
+    'POST /api/audit/populations': ({ actor, body }) => freezePopulation(services, actor, body),
     'GET /api/audit/actions': ({ actor, query }) => listActions(reader(actor), query),
     'GET /api/audit/integrity': () => readIntegrity(services),
     'POST /api/audit/verify':

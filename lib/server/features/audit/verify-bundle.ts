@@ -5,9 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
 import { Refusal } from '@/lib/domain/refusal';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { MANIFEST_FORMAT, type ManifestFacts, readBundle } from '@/lib/server/ledger/integrity/bundle-format';
 import { headsPathOf } from '@/lib/server/ledger/integrity/checkpoint-files';
-import { openStatement } from '@/lib/server/ledger/integrity/signing';
+import { checkerOf, keyFingerprint, openStatement } from '@/lib/server/ledger/integrity/signing';
 import { Verifier } from '@/lib/server/ledger/integrity/verifier';
 
 /** What the auditor holds themselves. With no key, the bundle's own is used, which anyone could have replaced. */
@@ -15,6 +16,9 @@ export interface Trusted {
   publicKey?: string;
   checkpoints?: string[];
 }
+
+const isSameKey = (a: string, b: string): boolean =>
+  unlessThrown(() => keyFingerprint(a) === keyFingerprint(b)) === true;
 
 export async function verifyBundle(
   path: string,
@@ -38,6 +42,8 @@ export async function verifyBundle(
           if (line?.type !== 'bundle') throw new Refusal('bad_request', 'The file is not a Drydock bundle.');
           publicKey = trusted.publicKey ?? line.public_key;
           verifier.complete = line.complete;
+          // Under another key every signature would fail, and the manifest says that once.
+          if (line.signed_lines && isSameKey(publicKey, line.public_key)) verifier.isSigned = checkerOf(publicKey);
         } else if (line?.type === 'checkpoint') {
           unpacked = join(scratch, `at-line-${number}.json`);
           await writeFile(unpacked, source);

@@ -1,9 +1,10 @@
 /** Checks the database against its own hashes and the signed checkpoints, and remembers which runs are broken. */
-import { eq, inArray, lt } from 'drizzle-orm';
+import { eq, lt } from 'drizzle-orm';
 import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
 import type { Progress } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
-import { resolutions } from '@/lib/server/features/cases/tables';
+import { checkBatches } from '@/lib/server/features/batches/check-batches';
+import { type Compared, checkStatements } from '@/lib/server/features/cases/check-statements';
 import { type ActionRow, actionPages, type Entry, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { actions, brokenRuns } from '@/lib/server/ledger/actions/tables';
@@ -14,50 +15,43 @@ import { headlessRuns, storedLogs } from '@/lib/server/ledger/integrity/stored-l
 import { Verifier } from '@/lib/server/ledger/integrity/verifier';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Database } from '@/lib/server/platform/db/database';
+import { freezes, readAmounts } from './frozen-amounts';
 
-/** The columns that searches go by, and the receipt that a case shows, must say what the chained entry does. */
-function copiesAgree(row: ActionRow, entry: Entry, receipts: Map<string, typeof resolutions.$inferSelect>): boolean {
-  const { action, run_id = null, seq = null, actor, detail } = entry;
-  const same = (...pairs: [unknown, unknown][]): boolean => pairs.every(([a, b]) => (a ?? null) === (b ?? null));
-  if (
-    !same(
-      [row.action, action],
-      [row.at, Date.parse(entry.at)],
-      [row.actorId, actor.id],
-      [row.runId, run_id],
-      [row.seq, seq],
-    )
-  )
-    return false;
-  if (!['run.resolve', 'run.answer', 'hold.decide'].includes(action)) return true;
-  const receipt = receipts.get(`${run_id}/${seq}/${detail.verdict}`);
-  const proposer = detail.proposed_by as Actor | undefined;
-  if (
-    !same(
-      [receipt?.verdict, detail.verdict],
-      [receipt?.actor.name, (proposer ?? actor).name],
-      [receipt?.approver?.name, proposer && actor.name],
-    )
-  )
-    return false;
-  return same([receipt?.evidence, detail.evidence], [receipt?.overrideReason, detail.override_reason]);
+/** The columns that searches go by must say what the chained entry does. */
+function columnsAgree(row: ActionRow, { action, at, actor, run_id, seq }: Entry): boolean {
+  return (
+    row.action === action &&
+    row.at === Date.parse(at) &&
+    row.actorId === actor.id &&
+    row.runId === (run_id ?? null) &&
+    row.seq === (seq ?? null)
+  );
 }
 
 async function checkActions({ db }: Database, verifier: Verifier): Promise<void> {
   for await (const rows of actionPages(db)) {
-    const settled = rows.flatMap(({ runId }) => runId ?? []);
-    const found = await db.select().from(resolutions).where(inArray(resolutions.runId, settled));
-    const receipts = new Map(found.map((receipt) => [`${receipt.runId}/${receipt.seq}/${receipt.verdict}`, receipt]));
     for (const row of rows) {
       const entry = verifier.addAction({ ...row, words: row.words ?? undefined }) && readEntry(row);
-      if (entry && !copiesAgree(row, entry, receipts)) {
-        verifier.report({
-          action: row.position,
-          problem: 'its receipt or its row says something else than the action does',
-        });
-      }
+      if (entry && !columnsAgree(row, entry))
+        verifier.report({ action: row.position, problem: 'its row says something else than the action does' });
     }
   }
+}
+
+/** What pages show from tables beside the action log. Gives how many statements there were. */
+async function checkCopies(database: Database, verifier: Verifier): Promise<number> {
+  let statements = 0;
+  const tally = ({ count, discrepancies }: Compared): void => {
+    statements += count;
+    for (const found of discrepancies) verifier.report(found);
+  };
+  for await (const compared of checkStatements(database)) tally(compared);
+  tally(await checkBatches(database));
+  for await (const freeze of freezes(database.db)) {
+    if (!(await readAmounts(database.db, freeze)))
+      verifier.report({ action: freeze.position, problem: 'the amounts that it froze were changed or removed' });
+  }
+  return statements;
 }
 
 async function verifyOnce(
@@ -70,6 +64,7 @@ async function verifyOnce(
   // Before the logs are read, so that no checkpoint is newer than they are.
   for (const path of comparedCheckpoints(config.auditDir)) await verifier.addCheckpoint(path, publicKey);
   await checkActions(database, verifier);
+  const statements = await checkCopies(database, verifier);
 
   const [[total] = [0]] = await database.query<[number]>('select coalesce(sum(length), 0)::float8 from runs');
   for await (const lines of storedLogs(database)) {
@@ -78,7 +73,7 @@ async function verifyOnce(
   }
   for await (const runId of headlessRuns(database))
     verifier.report({ runId, seq: 0, problem: 'its events are there, and its head is not' });
-  return [await verifier.finish(), broken];
+  return [{ ...(await verifier.finish()), statements }, broken];
 }
 
 export async function verifyStore(

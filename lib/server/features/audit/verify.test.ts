@@ -105,7 +105,8 @@ describe.each(ENGINES)('verifying on %s', (engine) => {
       const logs = (name) =>
         readFileSync(join(dir, name), 'utf8')
           .split('\n')
-          .filter((line) => /^{"type":"(run|event)"/.test(line));
+          .filter((line) => /^{"type":"(run|event)"/.test(line))
+          .map((line) => ({ ...JSON.parse(line), signature: undefined }));
       expect(logs('copy')).toEqual(logs('bundle'));
       expect(await runCli(['verify', join(dir, 'copy'), '--public-key', key])).toMatchObject({
         code: 1,
@@ -141,7 +142,7 @@ describe.each(ENGINES)('verifying on %s', (engine) => {
     const places = ({ findings }) =>
       Object.fromEntries(findings.map(({ runId, seq, action }) => (runId ? [runId, seq] : ['action', action])));
     const expected = {
-      action: 3,
+      [runs.resolved.id]: 3,
       [runs.changed.id]: 3,
       [runs.cut.id]: 3,
       [runs.deleted.id]: 0,

@@ -23,6 +23,8 @@ const header = z.object({
   /** The time stamp of each migration that the store had been through. */
   migrations: z.array(z.number()),
   public_key: z.string().optional(),
+  /** How many alert endpoints the store had that the backup does not hold. */
+  endpoints_left_out: z.number().optional(),
 });
 export type BackupHeader = z.infer<typeof header>;
 

@@ -69,16 +69,17 @@ describe('a lived-in store', () => {
     return path;
   }
 
-  test('moves to Postgres and back with every row of every table, and works on both', async () => {
+  test('moves to Postgres and back with every row but its sessions, and works on both', async () => {
     let [from, file] = [source, backup];
     for (const engine of ['postgres', 'embedded']) {
       const to = await createStore(engine);
       expect(await on(to, 'restore', file, '--keep-tokens')).toMatchObject(done);
       const [before, after] = await Promise.all([everything(from), everything(to)]);
       // A new table needs rows in `liveIn`, and a sequence or a partitioned table needs the backup to learn of it.
-      expect([Object.keys(before.tables).filter((name) => before.tables[name].length === 0), before.uncarried]).toEqual(
-        [[], []],
-      );
+      const dropped = { 'public.sessions': [], 'public.secrets': [] };
+      const empty = Object.keys(before.tables).filter((name) => before.tables[name].length === 0 && !dropped[name]);
+      expect([empty, before.uncarried]).toEqual([[], []]);
+      Object.assign(before.tables, dropped);
       const added = after.tables['public.actions'].filter((row) => !before.tables['public.actions'].includes(row));
       expect(added).toEqual([expect.stringContaining('store.restore')]);
       before.tables['public.actions'] = [...before.tables['public.actions'], ...added].sort();

@@ -5,12 +5,13 @@
 import { rmSync } from 'node:fs';
 import { and, inArray, isNull } from 'drizzle-orm';
 import { may, ROLES } from '@/lib/domain/access/roles';
-import { tokens } from '@/lib/server/features/access/tables';
+import { links, tokens } from '@/lib/server/features/access/tables';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Config } from '@/lib/server/platform/config';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { type BackupSummary, checkBackup } from './backup-file';
+import { SESSION_TABLES } from './credentials';
 import { applyMigrations, loadTables, migrationsAround } from './load-tables';
 import { makeStore } from './new-store';
 import { type KeyChoice, requireEmptyAuditDir, requireKey, restoreAuditDir } from './restore-audit';
@@ -43,6 +44,9 @@ export async function restoreBackup(config: Config, path: string, options: Resto
       requireEmptyAuditDir(config.auditDir);
       const skipped = await loadTables(tx, path, summary, tidy);
       await applyMigrations(tx, later);
+      for (const table of SESSION_TABLES) await tx.execute(`delete from ${table}`);
+      // A link works once, and may have been used or withdrawn since the backup.
+      if (!options.keepTokens) await tx.delete(links);
       const revoked = options.keepTokens ? [] : await revokeDrivers(tx);
       const { header, sha256 } = summary;
       const detail = { taken_at: header.taken_at, sha256, revoked_tokens: revoked, new_key: options.newKey };

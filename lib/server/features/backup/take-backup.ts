@@ -6,6 +6,7 @@ import { sql } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import type { Actor } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
+import { endpoints } from '@/lib/server/features/alerts/tables';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { headsPathOf, listCheckpoints } from '@/lib/server/ledger/integrity/checkpoint-files';
@@ -16,6 +17,7 @@ import type { Platform } from '@/lib/server/platform/http/env';
 import { version } from '@/package.json';
 import { BACKUP_FORMAT, type BackupEntry, type BackupHeader, KEY_FILE, packBackup } from './backup-file';
 import { type Executor, listTables } from './catalogue';
+import { ALERT_TABLES, SESSION_TABLES } from './credentials';
 import { ownSession } from './own-session';
 
 /** The server's event loop handles a page in one go, while appends wait. */
@@ -47,11 +49,13 @@ async function beginSnapshot(db: Executor): Promise<Pick<BackupHeader, 'postgres
   return { postgres: applied[0]?.postgres ?? 0, migrations: applied.map(({ at }) => Number(at)) };
 }
 
-async function* tableEntries(db: Executor): AsyncGenerator<BackupEntry> {
+/** A table that is `leftOut` is listed, with no rows. */
+async function* tableEntries(db: Executor, leftOut: readonly string[]): AsyncGenerator<BackupEntry> {
   const rows: Record<string, number> = {};
   for (const { name, columns } of await listTables(db)) {
     yield { table: name, columns };
     rows[name] = 0;
+    if (leftOut.includes(name)) continue;
     const texts = columns.map((column) => `${column}::text`);
     await db.execute(`declare source no scroll cursor for select to_json(array[${texts}])::text from public.${name}`);
     for (;;) {
@@ -94,7 +98,8 @@ export async function takeBackup(
     const keyPath = join(auditDir, KEY_FILE);
     const public_key = existsSync(keyPath) ? publicKeyPem(auditDir) : undefined;
     // An admin who had the key could sign a rewritten history. It goes only to someone who can read it anyway.
-    const withKey = public_key !== undefined && actor.id === MACHINE_ACTOR.id;
+    const onMachine = actor.id === MACHINE_ACTOR.id;
+    const withKey = public_key !== undefined && onMachine;
     const checkpoints = listCheckpoints(auditDir).flatMap((path) => [headsPathOf(path), path]);
     const files = [...(withKey ? [keyPath] : []), ...checkpoints.filter(existsSync)];
     // The snapshot is a little later than this, so whoever checks for payments from this time on misses none.
@@ -103,10 +108,18 @@ export async function takeBackup(
     session = await (databaseUrl ? ownSession(databaseUrl) : openLiveCopy(database, dataDir));
     const db = drizzle(session.client);
     const facts = await beginSnapshot(db);
+    const endpoints_left_out = onMachine ? undefined : await db.$count(endpoints);
     async function* entries(): AsyncGenerator<BackupEntry> {
-      yield { format: BACKUP_FORMAT, release: version, taken_at: new Date(at).toISOString(), ...facts, public_key };
+      yield {
+        format: BACKUP_FORMAT,
+        release: version,
+        taken_at: new Date(at).toISOString(),
+        ...facts,
+        public_key,
+        endpoints_left_out,
+      };
       yield* fileEntries(auditDir, files);
-      yield* tableEntries(db);
+      yield* tableEntries(db, [...SESSION_TABLES, ...(onMachine ? [] : ALERT_TABLES)]);
       await release();
     }
     // Only a reader that left early finds anything still to release, and then there is nobody to tell of a failure.

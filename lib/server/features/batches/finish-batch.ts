@@ -7,6 +7,7 @@ import { and, eq, lt } from 'drizzle-orm';
 import type { RunFilter } from '@/lib/api/runs/runs';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type BatchOutcome, batchOutcome } from '@/lib/domain/batches/batch';
+import { saidAt } from '@/lib/domain/cases/statements';
 import { Refusal } from '@/lib/domain/refusal';
 import { finish } from '@/lib/server/features/cases/close-run';
 import { routeOf } from '@/lib/server/features/cases/decision';
@@ -77,8 +78,12 @@ export function confirmBatch(
     const ready = await tx.$count(batchRuns, inBatch(id, 'ready'));
     if (ready !== count)
       throw new Refusal('stale', `This batch would finish ${ready} threads, not ${count}, so nothing was done.`);
-    await tx.update(batches).set({ status: 'running', actor, reason, at: Date.now() }).where(eq(batches.id, id));
-    await recordAction(tx, actor, { action: 'batch.confirm', detail: { batch: id, reason, count } });
+    const at = Date.now();
+    await tx.update(batches).set({ status: 'running', actor, reason, at }).where(eq(batches.id, id));
+    await recordAction(tx, actor, {
+      action: 'batch.confirm',
+      detail: { batch: id, reason, count, said_at: saidAt(at) },
+    });
   });
 }
 

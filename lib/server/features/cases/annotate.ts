@@ -4,6 +4,7 @@ import type { Person } from '@/lib/api/cases/case-answers';
 import type { NoteBody, OwnerBody, ReviewedBody } from '@/lib/api/cases/case-requests';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { NoteKind } from '@/lib/domain/cases/casework';
+import { saidAt } from '@/lib/domain/cases/statements';
 import { Refusal } from '@/lib/domain/refusal';
 import { listOperators } from '@/lib/server/features/access/operators';
 import { raiseReview } from '@/lib/server/features/driving/reviews';
@@ -28,7 +29,11 @@ function annotate({ ledger }: Kernel, { runId, seq }: Place, command: (run: Draf
 function writeNote(run: Draft, actor: Actor, place: Place, note: { id: string; kind: NoteKind; text: string }): void {
   run.also(async (tx) => {
     await tx.insert(notes).values({ ...note, ...place, at: run.now, actor });
-    await recordAction(tx, actor, { action: `case.${note.kind}`, ...place, detail: { text: note.text } });
+    await recordAction(tx, actor, {
+      action: `case.${note.kind}`,
+      ...place,
+      detail: { text: note.text, said_at: saidAt(run.now) },
+    });
   });
 }
 

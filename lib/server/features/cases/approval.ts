@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { and, eq, type SQL } from 'drizzle-orm';
 import { needsSecondPerson } from '@/lib/domain/cases/casework';
+import { saidAt } from '@/lib/domain/cases/statements';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { ToolIntent } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
@@ -12,6 +13,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import { requireIntact } from '@/lib/server/ledger/integrity/intact';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place, type Recorded } from '@/lib/server/ledger/place';
+import { requireTrueStatements } from './check-statements';
 import type { Receipt } from './decision';
 import { proposals } from './tables';
 
@@ -41,7 +43,7 @@ function propose(run: Draft, place: Place, { actor, output, evidence, route, ver
   run.also(async (tx) => {
     await tx.update(proposals).set({ status: 'replaced' }).where(isPending(place));
     await tx.insert(proposals).values({ ...proposal, status: 'pending' });
-    const detail = { verdict, route, evidence, output_sha256: sha256(output.text) };
+    const detail = { verdict, route, evidence, output_sha256: sha256(output.text), said_at: saidAt(run.now) };
     await recordAction(tx, actor, { action: 'resolve.propose', ...place, detail });
   });
   run.announce({ kind: 'approval_needed', seq: place.seq });
@@ -58,6 +60,7 @@ export async function passApproval(
   const { actor, route, verdict, output, evidence, requestId, overrideReason } = statement;
   await requireIntact(database, run.id);
   const [pending] = await database.db.select().from(proposals).where(isPending(place));
+  if (pending) await requireTrueStatements(database, run.id);
   const closeProposal = (status: 'approved' | 'replaced'): void =>
     run.also((tx) => tx.update(proposals).set({ status }).where(isPending(place)));
 

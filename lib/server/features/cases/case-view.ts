@@ -92,7 +92,7 @@ export async function sameProviderId(
   output: Json,
 ): Promise<RelatedWrite[]> {
   if (envelope.event.kind !== 'ToolCallRequested' || note.copyOf !== undefined) return [];
-  const table = await services.tools.consoleFor(envelope.event.payload.tool, note);
+  const table = await services.tools.consoleFor(envelope.event.payload.tool, note, envelope.event.payload.input);
   return writesWith(services, actor, refOf(table, 'provider_id', output), {
     runId: envelope.run_id,
     seq: envelope.seq,
@@ -115,7 +115,7 @@ async function formOf(
   if (event.kind === 'Suspended' || event.kind === 'BudgetExceeded')
     return { schema: resumeSchema(event).text, locked: [] };
   if (event.kind !== 'ToolCallRequested') return undefined;
-  const tool = await tools.ofIntent(event.payload.tool, note);
+  const tool = await tools.ofIntent(event.payload.tool, note, event.payload.input);
   const input = mask.value(event.payload.input);
   const denomination = denominationOf(table?.money, input);
   return {
@@ -203,7 +203,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
   const { event, recorded_at } = subject.envelope;
   const kind = kindOf(event);
   const call = event.kind === 'ToolCallRequested' ? event.payload : undefined;
-  const table = call && (await tools.consoleFor(call.tool, subject.note));
+  const table = call && (await tools.consoleFor(call.tool, subject.note, call.input));
   const { status, statusSeq } = run.record.summary.fold;
 
   const [closing, receipts, row, [pending], reported, written, [owner], raised] = await Promise.all([

@@ -1,6 +1,7 @@
 /** What every decision by a person shares: it is bound to what they saw, and leaves a receipt and an audit row. */
 import type { Actor } from '@/lib/domain/access/roles';
 import type { Route } from '@/lib/domain/cases/casework';
+import { saidAt } from '@/lib/domain/cases/statements';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { Refusal } from '@/lib/domain/refusal';
 import { leaseHeld } from '@/lib/server/features/driving/lease';
@@ -73,6 +74,7 @@ export function leaveReceipt(run: Draft, action: string, receipt: Receipt, more:
     override_reason: overrideReason,
     overridden: overrideReason !== undefined || undefined,
     took_over: tookOver,
+    said_at: saidAt(run.now),
     ...more,
   };
   run.also(async (tx) => {

@@ -49,7 +49,7 @@ async function describeResembled(reader: Reader, held: Write, write: Write): Pro
   const [asked, intent, closing] = shown.map(({ envelope }) => envelope.event);
   if (asked?.kind !== 'ToolCallRequested' || intent?.kind !== 'ToolCallRequested') return undefined;
   const { tool, input } = intent.payload;
-  const declared = await reader.tools.ofIntent(tool, { toolVersion: write.toolVersion });
+  const declared = await reader.tools.ofIntent(tool, { toolVersion: write.toolVersion }, input);
   const erased = member(shown[1]?.json, 'erased') !== undefined;
   const output =
     outcome === 'done' && !erased && closing?.kind === 'ToolCallCompleted' ? closing.payload.output : undefined;

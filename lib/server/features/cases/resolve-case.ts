@@ -1,6 +1,7 @@
 /** Resolving from the console or the command line: bound to one intent, one head and one request id. */
 import type { ApproveBody, RejectBody, ResolveBody } from '@/lib/api/cases/case-requests';
 import { DID_NOT_HAPPEN, TRY_AGAIN } from '@/lib/domain/cases/casework';
+import { saidAt } from '@/lib/domain/cases/statements';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { parseJson } from '@/lib/json/parse';
@@ -88,7 +89,7 @@ export const reject: CaseCommand<RejectBody> = (services, actor, place, { propos
       await recordAction(tx, actor, {
         action: 'resolve.reject',
         ...place,
-        detail: { reason, proposed_by: pending.actor },
+        detail: { reason, proposed_by: pending.actor, said_at: saidAt(run.now) },
       });
     });
   });

@@ -44,7 +44,7 @@ export async function unmasked(
   output: Json,
 ): Promise<Json> {
   if (tools.masked.size === 0 || event.kind !== 'ToolCallRequested') return output;
-  const locked = (await tools.ofIntent(event.payload.tool, note))?.require_equal ?? [];
+  const locked = (await tools.ofIntent(event.payload.tool, note, event.payload.input))?.require_equal ?? [];
   const meant = unmaskLocked(output, event.payload.input, locked);
   if (meant.text.includes(MASKED))
     throw badRequest('The output is not valid', [{ path: '$', message: `holds ${MASKED} in place of a value` }]);
@@ -62,7 +62,7 @@ export async function checkOutput(
     throw new Refusal('bad_request', 'A model call can only be closed as failed.');
   const { tool: name, input, performed_by } = event.payload;
   if (performed_by !== 'client' && !tools.named(name)) return;
-  const tool = await tools.ofIntent(name, note);
+  const tool = await tools.ofIntent(name, note, input);
   if (!tool)
     throw new Refusal(
       'bad_request',
@@ -102,7 +102,7 @@ export async function settle(
   const decision = await passApproval(services, run, intent, { ...request, verdict });
   if (!decision) return 'proposed';
   const call = writeIn(intent);
-  const table = call && (await services.tools.consoleFor(call.tool, intent.note));
+  const table = call && (await services.tools.consoleFor(call.tool, intent.note, call.input));
   appendDecision(
     run,
     decision,

@@ -46,7 +46,10 @@ export const proposals = pgTable(
     actor: json('actor').$type<Actor>().notNull(),
     evidence: text('evidence'),
   },
-  (table) => [uniqueIndex('pending_proposals').on(table.runId, table.seq).where(sql`${table.status} = 'pending'`)],
+  (table) => [
+    index('proposals_by_run').on(table.runId),
+    uniqueIndex('pending_proposals').on(table.runId, table.seq).where(sql`${table.status} = 'pending'`),
+  ],
 );
 
 /** Append-only. */

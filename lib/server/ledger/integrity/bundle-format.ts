@@ -1,6 +1,7 @@
 /** The lines of a bundle, in the order that they come. `docs/bundle-format.md` is the specification. */
 import { z } from 'zod';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
+import { sha256 } from '@/lib/json/hash';
 import { readLines } from '@/lib/server/platform/lines';
 
 export const BUNDLE_FORMAT = 'drydock.bundle.v1';
@@ -12,15 +13,16 @@ const line = <Type extends string, Shape extends z.ZodRawShape>(
 ): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> => z.object({ type: z.literal(type), ...shape });
 
 const [text, count, flag] = [z.string(), z.int().min(0), z.literal(true).optional()];
+const signature = text.optional();
 const signed = { statement: text, signature: text };
 
 const bundleLine = z.discriminatedUnion('type', [
-  line('bundle', { format: z.literal(BUNDLE_FORMAT), complete: z.boolean(), public_key: text }),
+  line('bundle', { format: z.literal(BUNDLE_FORMAT), complete: z.boolean(), public_key: text, signed_lines: flag }),
   line('checkpoint', signed),
   line('heads', { text }),
-  line('action', { hash: text, entry: text, words: text.optional(), masked: flag }),
-  line('run', { id: text, length: count, head: text, erased: flag }),
-  line('event', { seq: count, hash: text, envelope: text, masked: flag }),
+  line('action', { hash: text, entry: text, words: text.optional(), masked: flag, signature }),
+  line('run', { id: text, length: count, head: text, erased: flag, signature }),
+  line('event', { seq: count, hash: text, envelope: text, masked: flag, signature }),
   line('manifest', signed),
 ]);
 
@@ -28,6 +30,17 @@ export type BundleLine = z.infer<typeof bundleLine>;
 export type ActionLine = Extract<BundleLine, { type: 'action' }>;
 export type RunLine = Extract<BundleLine, { type: 'run' }>;
 export type EventLine = Extract<BundleLine, { type: 'event' }>;
+
+const signedText = (...parts: (string | number)[]): string => ['drydock.line.v1', ...parts].join('\n');
+
+/** What the `signature` of a line is over. None of these is JSON, so none can pass for a statement. */
+export const SIGNED_TEXT = {
+  run: ({ id, length, head, erased }: RunLine): string =>
+    signedText('run', id, length, head, erased ? 'erased' : 'whole'),
+  event: (runId: string, previous: string, { seq, hash, envelope }: EventLine): string =>
+    signedText('event', runId, seq, previous, hash, sha256(envelope)),
+  action: ({ hash, words = '' }: Omit<ActionLine, 'type'>): string => signedText('action', hash, sha256(words)),
+};
 
 export interface ManifestFacts {
   format: typeof MANIFEST_FORMAT;

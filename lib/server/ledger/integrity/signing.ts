@@ -52,9 +52,24 @@ export function keyFingerprint(pem: string): string {
     .digest('hex');
 }
 
+/** Signs many texts with one reading of the key. A signature is base64. */
+export function signerOf(dir: string): (text: string) => string {
+  const key = privateKey(dir);
+  return (text) => sign(null, Buffer.from(text), key).toString('base64');
+}
+
+export type SignatureCheck = (text: string, signature: string) => boolean;
+
+/** With a key that cannot be read, nothing passes. */
+export function checkerOf(pem: string): SignatureCheck {
+  const key = unlessThrown(() => createPublicKey(pem));
+  return (text, signature) =>
+    (key && unlessThrown(() => verify(null, Buffer.from(text), key, Buffer.from(signature, 'base64')))) === true;
+}
+
 export function signStatement(dir: string, facts: object): Signed {
   const statement = JSON.stringify(facts);
-  return { statement, signature: sign(null, Buffer.from(statement), privateKey(dir)).toString('base64') };
+  return { statement, signature: signerOf(dir)(statement) };
 }
 
 /** The statement's facts, if this key signed it as a statement of this format. */
@@ -63,7 +78,7 @@ export function openStatement<Facts extends { format: string }>(
   { statement, signature }: Signed,
   format: Facts['format'],
 ): Facts | undefined {
-  const signed = unlessThrown(() => verify(null, Buffer.from(statement), pem, Buffer.from(signature, 'base64')));
+  const signed = checkerOf(pem)(statement, signature);
   const facts = signed ? unlessThrown<Facts>(() => JSON.parse(statement)) : undefined;
   return facts?.format === format ? facts : undefined;
 }

@@ -7,8 +7,9 @@ import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
 import { sha256 } from '@/lib/json/hash';
 import { readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { actionHash, CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
-import type { ActionLine, EventLine, RunLine } from './bundle-format';
+import { type ActionLine, type EventLine, type RunLine, SIGNED_TEXT } from './bundle-format';
 import { type Head, HeadCursor, openCheckpoint, PAST_ALL_RUNS } from './checkpoint-files';
+import type { SignatureCheck } from './signing';
 
 /** What a `run.erase` action says is left of its run. */
 export interface Erasure {
@@ -19,6 +20,11 @@ export interface Erasure {
 export const remainsOf = (hash: string, envelope: string): string => `${hash}\n${envelope}\n`;
 
 const LISTED = 100;
+
+const unvouched = (what: string, signature: string | undefined): string =>
+  signature === undefined
+    ? `${what} is not signed, so it was changed, either in the store or since the export`
+    : `${what} is not what the server signed`;
 
 interface OpenRun {
   line: RunLine;
@@ -36,6 +42,9 @@ export class Verifier {
   readonly erasures = new Map<string, Erasure>();
   /** False for a filtered bundle, which leaves runs out on purpose. */
   complete = true;
+  /** Set for a bundle that signs its run heads and masked lines. Without it, a masked line cannot be checked. */
+  isSigned: SignatureCheck | undefined;
+  private vouched = 0;
   private readonly findings: Finding[] = [];
   private readonly cursors: HeadCursor[] = [];
   private actionHead = CHAIN_START;
@@ -58,7 +67,8 @@ export class Verifier {
   }
 
   /** Says whether the action is sound. */
-  addAction({ entry, hash, words, masked }: Omit<ActionLine, 'type'>): boolean {
+  addAction(line: Omit<ActionLine, 'type'>): boolean {
+    const { entry, hash, words, masked } = line;
     const action = ++this.tally.actions;
     const read = readEntry<Erasure>({ entry, words: null });
     const linked = actionHash(this.actionHead, entry) === hash && read?.position === action;
@@ -80,6 +90,8 @@ export class Verifier {
     if (!linked) problem = 'it was changed, or the action before it was removed';
     else if (words !== undefined && !masked && sha256(words) !== read.words_sha256)
       problem = 'its written text was changed';
+    else if (masked && !this.vouches(SIGNED_TEXT.action(line), line.signature))
+      problem = unvouched('its masked text', line.signature);
     else if (pin)
       problem = `the action log was rewritten, here or earlier, since the checkpoint of ${pin.checkpoint.facts.signed_at}`;
     if (problem) this.report({ action, problem });
@@ -111,10 +123,11 @@ export class Verifier {
         problem: `it is missing, and was in the checkpoint of ${longer.signed_at}`,
       });
     }
-    const unhashed = this.tally.masked > 0 || this.maskedWords;
+    const unhashed = !this.isSigned && (this.tally.masked > 0 || this.maskedWords);
     return {
       verdict: this.tally.findingCount > 0 ? 'broken' : unhashed ? 'not_checked' : 'intact',
       ...this.tally,
+      vouched: this.vouched || undefined,
       checkpoints: signed.map(({ signed_at }) => Date.parse(signed_at)).sort((a, b) => a - b),
       findings: this.findings,
     };
@@ -141,19 +154,30 @@ export class Verifier {
     return pins;
   }
 
+  private vouches(text: string, signature = ''): boolean {
+    if (!this.isSigned) return true;
+    const sound = this.isSigned(text, signature);
+    if (sound) this.vouched++;
+    return sound;
+  }
+
   private breakRun(run: OpenRun, seq: number, problem: string): void {
     if (!run.broken) this.report({ runId: run.line.id, seq, problem });
     run.broken = true;
   }
 
-  private addEvent({ seq, hash, envelope, masked }: EventLine): void {
+  private addEvent(line: EventLine): void {
+    const { seq, hash, envelope, masked, signature } = line;
     const { run } = this;
     this.tally.events++;
     if (!run || run.broken) return;
     if (seq !== run.length) this.breakRun(run, run.length, 'the event is missing');
     else if (seq >= run.line.length) this.breakRun(run, seq, 'the event lies past the run’s recorded head');
-    else if (run.remains) run.remains.update(remainsOf(hash, envelope));
-    else if (masked) run.masked = true;
+    else if (masked) {
+      run.masked = true;
+      if (!this.vouches(SIGNED_TEXT.event(run.line.id, run.hash, line), signature))
+        this.breakRun(run, seq, unvouched('the masked event', signature));
+    } else if (run.remains) run.remains.update(remainsOf(hash, envelope));
     else if (chainHash(run.hash, run.line.id, seq, envelope) !== hash)
       this.breakRun(run, seq, 'the event does not match its hash');
     run.hash = hash;
@@ -172,7 +196,13 @@ export class Verifier {
       this.breakRun(run, Math.max(0, length - 1), 'the chain does not end at the run’s recorded head');
     const pin = run.pins.find((head) => head.length > length);
     if (pin) this.breakRun(run, length, `the event is missing, and was in the checkpoint of ${pin.signedAt}`);
-    if (run.remains && run.remains.digest('hex') !== this.erasures.get(line.id)?.remains_sha256) {
+    if (this.isSigned && !this.isSigned(SIGNED_TEXT.run(line), line.signature ?? ''))
+      this.breakRun(
+        run,
+        Math.max(0, length - 1),
+        'the run was rewritten, here or earlier, since the server signed its head',
+      );
+    if (run.remains && !run.masked && run.remains.digest('hex') !== this.erasures.get(line.id)?.remains_sha256) {
       this.breakRun(run, 0, 'it is marked as erased, and no erasure on record left it so');
     }
     if (run.broken) return;

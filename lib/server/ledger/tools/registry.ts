@@ -5,6 +5,7 @@ import type { ToolIntentExtra } from '@/lib/api/driving/sdk';
 import { needsApproval } from '@/lib/domain/cases/casework';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { Refusal } from '@/lib/domain/refusal';
+import { stakeOf } from '@/lib/domain/tools/money';
 import type { ConsoleTable } from '@/lib/domain/tools/tool';
 import { basisOf } from '@/lib/domain/writes/identity';
 import { printJson } from '@/lib/json/print';
@@ -39,12 +40,17 @@ export interface Tools {
   readonly masked: ReadonlySet<string>;
   /** Of the set in force. It rises with each change. */
   readonly setNumber: number;
-  /** The declaration that an intent was made under. An imported intent has none, and takes today's. */
-  ofIntent(name: string, note: EventNote): Promise<Tool | undefined>;
+  /**
+   * The declaration that an intent was made under. An imported intent has none, and takes today's. If its `input` lacks
+   * today's money fields, it takes the latest declaration whose money field it has.
+   */
+  ofIntent(name: string, note: EventNote, input?: Json): Promise<Tool | undefined>;
+  /** The declarations of this tool that the operator has loaded, newest first. */
+  history(name: string): Promise<{ tool: Tool; loadedAt: number }[]>;
   /** The latest few other declarations of this tool that identified its writes in another way. */
   formerRules(tool: Tool): Promise<Tool[]>;
   /** How people see a call: by the table it was made under, whose field names are the ones that its input has. */
-  consoleFor(name: string, note: EventNote): Promise<ConsoleTable | undefined>;
+  consoleFor(name: string, note: EventNote, input: Json): Promise<ConsoleTable | undefined>;
   /** Undefined if one person may decide this write, both by the declaration it was made under and by today's. */
   approvalRule(name: string, note: EventNote, input: Json): Promise<ApprovalRule | undefined>;
   /**
@@ -61,6 +67,11 @@ interface IndexedSet extends DeclarationSet {
   byComparableName: Map<string, Tool>;
   masked: Set<string>;
 }
+
+/** By the number of the set in force and the tool's name. */
+const histories = storeCache<Awaited<ReturnType<Tools['history']>>>(4_000_000, (all) =>
+  all.reduce((bytes, { tool }) => bytes + 10 * tool.source.length, 100),
+);
 
 function indexSet({ number, tools }: DeclarationSet): IndexedSet {
   return {
@@ -125,8 +136,31 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
     return tool;
   }
 
-  async function ofIntent(name: string, { toolVersion }: EventNote): Promise<Tool | undefined> {
-    if (toolVersion === undefined) return inForce.byName.get(name);
+  async function history(name: string): ReturnType<Tools['history']> {
+    const key = `${inForce.number} ${name}`;
+    const known = histories(database).get(key);
+    if (known) return known;
+    const { loadedAt } = toolVersions;
+    const stored = await db
+      .select()
+      .from(toolVersions)
+      .where(eq(toolVersions.name, name))
+      .orderBy(desc(loadedAt))
+      .limit(100);
+    const loaded = stored.map((row) => ({ tool: toolFrom(row.declaration), loadedAt: row.loadedAt }));
+    const found = loaded.filter(({ tool }) => !tool.from_agent);
+    histories(database).set(key, found);
+    return found;
+  }
+
+  async function ofImported(name: string, input: Json | undefined): Promise<Tool | undefined> {
+    const today = inForce.byName.get(name);
+    if (!input || !today?.console?.money || stakeOf(today.console.money, input)) return today;
+    return (await history(name)).find(({ tool }) => stakeOf(tool.console?.money, input))?.tool ?? today;
+  }
+
+  async function ofIntent(name: string, { toolVersion }: EventNote, input?: Json): Promise<Tool | undefined> {
+    if (toolVersion === undefined) return ofImported(name, input);
     if (!known.has(toolVersion)) {
       const [stored] = await db.select().from(toolVersions).where(eq(toolVersions.version, toolVersion));
       if (stored) known.set(toolVersion, toolFrom(stored.declaration));
@@ -147,7 +181,7 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
   }
 
   async function approvalRule(name: string, note: EventNote, input: Json): Promise<ApprovalRule | undefined> {
-    const exceeded = [await ofIntent(name, note), inForce.byName.get(name)].flatMap((tool) =>
+    const exceeded = [await ofIntent(name, note, input), inForce.byName.get(name)].flatMap((tool) =>
       tool?.console && needsApproval(tool.console, input) ? tool.console : [],
     );
     const [table] = exceeded;
@@ -165,8 +199,9 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
       return inForce.number;
     },
     ofIntent,
+    history,
     formerRules,
-    consoleFor: async (name, note) => (await ofIntent(name, note))?.console,
+    consoleFor: async (name, note, input) => (await ofIntent(name, note, input))?.console,
     approvalRule,
     refresh: () => refreshes(adoptNewest),
     onChange: (listener) => void listeners.push(listener),
