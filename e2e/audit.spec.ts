@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
 import { dayAfter, quarterOf } from '@/lib/domain/audit/period';
 import { withStore } from '@/test/inspect-store';
-import { caseOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
+import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';
 import { runCli } from '@/test/server';
 import { scratchDir } from '@/test/store';
@@ -143,4 +143,38 @@ test('an admin uploads a store, reveals a value, and erases the run', async ({ s
   await press(page, 'Erase for good');
   await expect(page.getByRole('main')).toContainText('content was erased');
   await expect(page.getByRole('main')).not.toContainText('quillon');
+});
+
+test('an admin is told why an open thread cannot be erased, and erases a person’s runs but one', async ({
+  server,
+  signIn,
+}) => {
+  const threads = [];
+  for (const to of ['ann@example.com', 'jo.ann@example.com']) {
+    const run = await drive(server, { name: `ticket-${threads.length}` });
+    await run.model('first', `I wrote to ${to}.`);
+    await run.release();
+    threads.push(run.id);
+  }
+  await park(server, { order: 'ann@example.com', cents: 1 });
+  const page = await signIn('admin');
+  await page.goto(`/runs/${threads[0]}`);
+  await expect(async () => {
+    await press(page, 'More');
+    await page.getByRole('button', { name: 'Erase this run' }).click({ timeout: 500 });
+  }).toPass();
+  await expect(page.getByRole('dialog')).toContainText('Finish or abandon it first.');
+
+  await page.goto('/settings?tab=data');
+  await expect(async () => {
+    await page.getByLabel('Address, name or number').fill('Ann@example.com');
+    await press(page, 'Find');
+    await expect(page.getByText('Found in 3 runs')).toBeVisible({ timeout: 2000 });
+  }).toPass();
+  await page.getByLabel('Erase ticket-1').uncheck();
+  await press(page, 'Erase 1 run');
+  await page.getByRole('dialog').getByLabel('Reason').fill('Request 52');
+  await press(page, 'Erase for good');
+  await expect(page.getByRole('main')).toContainText('Erased 1 run.Still open, and so not erased: 1 run.');
+  expect((await server.request('GET', `/api/runs/${threads[1]}/steps`)).text).toContain('jo.ann@example.com');
 });

@@ -33,7 +33,7 @@ const PAYLOAD_COLUMN =
 /** The features' files that need payloads as they were stored, and why. */
 const MAY_READ_PAYLOADS = {
   'driving/': 'an agent replays what it recorded',
-  'erasure/erase.ts': 'it rewrites them',
+  'erasure/': 'it rewrites them, and finds a person in them for an admin',
   'cases/decide-hold.ts': 'it copies a result into the log',
   'cases/fork-run.ts': 'it copies a log',
   'cases/case-view.ts': 'it checks an answer against the stored intent, and masks each field that it shows',

@@ -19,3 +19,14 @@ export async function readActions(server: TestServer) {
   const rows = await withStore(server, ({ query }) => query('select entry, words from actions order by position'));
   return rows.map(([entry, words]) => readEntry({ entry, words }));
 }
+
+/** The tables with a row that matches this regular expression, in any case. */
+export const tablesHolding = (server: TestServer, pattern: string): Promise<string[]> =>
+  withStore(server, async ({ query }) => {
+    const found = [];
+    for (const [table] of await query(`select tablename from pg_tables where schemaname = 'public' order by 1`)) {
+      if ((await query(`select 1 from "${table}" as whole where whole::text ~* $1 limit 1`, [pattern])).length)
+        found.push(table);
+    }
+    return found;
+  });

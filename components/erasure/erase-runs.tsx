@@ -1,7 +1,6 @@
 'use client';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { Findings } from '@/components/audit/findings';
 import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
@@ -11,11 +10,11 @@ import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
 import { ExactTime } from '@/components/ui/time';
 import { auditPaths } from '@/lib/api/addresses';
-import type { ErasureReport } from '@/lib/api/audit/audit-answers';
+import type { ErasureReport } from '@/lib/api/erasure/routes';
 import { countOf } from '@/lib/client/format';
 import { get } from '@/lib/client/request';
 import { useLongWork } from '@/lib/client/use-long-work';
-import { ErasureWarning } from './erase';
+import { ErasureResult, ErasureWarning } from './erase';
 
 export function EraseRuns(): ReactNode {
   const [days, setDays] = useState('365');
@@ -56,15 +55,8 @@ export function EraseRuns(): ReactNode {
       </Form>
       {count === 0 && <Notice>No run that closed so long ago is left to erase.</Notice>}
       {error && <Notice tone="danger">{error.message}</Notice>}
-      {erase.isPending && <ProgressBar label="Runs erased" {...erase.progress} />}
-      {erase.data && (
-        <Notice
-          tone={erase.data.refused.length > 0 ? 'danger' : 'good'}
-          title={`Erased ${countOf(erase.data.erased, 'run')}.`}
-        >
-          <Findings findings={erase.data.refused} linked />
-        </Notice>
-      )}
+      {erase.isPending && <ProgressBar label="Erasing" {...erase.progress} />}
+      {erase.data && <ErasureResult report={erase.data} />}
       <Dialog open={Boolean(count)} title={`Erase ${countOf(count ?? 0, 'run')}?`} onClose={preview.reset}>
         <p>
           Every run that closed before <ExactTime at={before} />.

@@ -111,7 +111,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               actions={
                 <>
                   <RunActions run={run} />
-                  <MoreButton id={id} closed={run.state === 'closed'} />
+                  <MoreButton id={id} />
                 </>
               }
             >

@@ -6,6 +6,7 @@ import { People } from '@/components/access/people';
 import { Tokens } from '@/components/access/tokens';
 import { Alerts } from '@/components/alerts/alerts';
 import { EraseRuns } from '@/components/erasure/erase-runs';
+import { FindPerson } from '@/components/erasure/find-person';
 import { ImportRuns } from '@/components/import/import-runs';
 import { Tools } from '@/components/tools/tools';
 import { Page, PageHeader } from '@/components/ui/page';
@@ -18,6 +19,7 @@ function Data(): ReactNode {
   return (
     <>
       <ImportRuns />
+      <FindPerson />
       <EraseRuns />
     </>
   );

@@ -82,8 +82,11 @@ export const auditPaths = {
   history: (id: string, filter?: Filter) => at(run['history.json'], { id }, filter),
   report: (id: string) => at(run.report, { id }),
   standing: (id: string) => at(run.standing, { id }),
+  erasurePlan: (id: string) => at(run.erasure, { id }),
   eraseRun: (id: string) => at(run.erase, { id }),
   erasure: (filter?: Filter) => at(api.erasure, {}, filter),
+  findPerson: () => at(api.person.find),
+  erasePerson: () => at(api.person.erase),
   backup: () => at(api.backup),
   import: (sizes: Filter) => at(api.import, {}, sizes),
 };

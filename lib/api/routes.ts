@@ -1,10 +1,11 @@
 /** Every route, under its tag in the OpenAPI document. */
 import { ACCESS, SESSIONS, SINGLE_SIGN_ON } from '@/lib/api/access/routes';
 import { ALERTS } from '@/lib/api/alerts/routes';
-import { AUDIT, BACKUP, ERASURE, EXPORTS, IMPORT } from '@/lib/api/audit/routes';
+import { AUDIT, BACKUP, EXPORTS, IMPORT } from '@/lib/api/audit/routes';
 import { BATCHES } from '@/lib/api/batches/routes';
 import { CASES } from '@/lib/api/cases/routes';
 import { PROTOCOL } from '@/lib/api/driving/routes';
+import { ERASURE } from '@/lib/api/erasure/routes';
 import { LIVE, RUNS } from '@/lib/api/runs/routes';
 import { DOCUMENT, LOOKUPS, PROBES } from './server-routes';
 

@@ -1,10 +1,10 @@
-/** `verify`, `checkpoint`, `export` and `erase`. Only `verify BUNDLE` needs no server. */
+/** `verify`, `checkpoint` and `export`. Only `verify BUNDLE` needs no server. */
 import { createPublicKey } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { auditPaths } from '@/lib/api/addresses';
-import type { ErasureReport, Verification } from '@/lib/api/audit/audit-answers';
+import type { Verification } from '@/lib/api/audit/audit-answers';
 import { findingWords, verificationWords } from '@/lib/api/audit/audit-words';
 import { withQuery } from '@/lib/api/base-path';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
@@ -12,8 +12,8 @@ import { verifyBundle } from '@/lib/server/features/audit/verify-bundle';
 import { keyFingerprint } from '@/lib/server/ledger/integrity/signing';
 import { Mistyped, readTextFile } from './arguments';
 import { asLines, count, withProgressLine } from './progress';
-import { ask, findRunId, get, post, remoteFromEnvironment, send } from './remote';
-import { utcSeconds, write, writeResult } from './terminal';
+import { findRunId, post, remoteFromEnvironment, send } from './remote';
+import { utcSeconds, writeResult } from './terminal';
 
 const VERDICT_EXIT = { intact: 0, broken: 1, not_checked: 2 };
 
@@ -99,35 +99,4 @@ export async function exportFile(flags: ExportFlags): Promise<void> {
   await pipeline(body, createWriteStream(draft))
     .then(() => rename(draft, flags.out as string))
     .finally(() => rm(draft, { force: true }));
-}
-
-export async function erase(
-  given: string | undefined,
-  flags: { olderThan?: string; reason: string; yes?: boolean },
-): Promise<void> {
-  if ((given === undefined) === (flags.olderThan === undefined))
-    throw new Mistyped('name one run, or give --older-than');
-  const remote = remoteFromEnvironment();
-  const { reason } = flags;
-  const confirm = (what: string): void => {
-    if (!flags.yes) throw new Mistyped(`this would erase ${what} for good. Add --yes to do it`);
-  };
-  if (given !== undefined) {
-    const id = await findRunId(remote, given);
-    const { familySize } = await get(remote, auditPaths.standing(id));
-    const what = familySize > 1 ? `run ${id} and the rest of its workflow (${count(familySize)} runs)` : `run ${id}`;
-    confirm(what);
-    await ask(remote, auditPaths.eraseRun(id), JSON.stringify({ reason }));
-    return console.log(`Erased ${what}.`);
-  }
-  const { before, count: due } = await get(remote, auditPaths.erasure({ days: flags.olderThan }));
-  confirm(`${count(due)} runs that closed before ${utcSeconds(before)}`);
-  const { erased, refused } = await withProgressLine<ErasureReport>(
-    'Runs erased:',
-    await send(remote, auditPaths.erasure(), JSON.stringify({ before, reason })),
-  );
-  await write(
-    asLines([`Runs erased: ${count(erased)}.`, ...refused.map((finding) => `Not erased: ${findingWords(finding)}`)]),
-  );
-  if (refused.length > 0) process.exitCode = 1;
 }

@@ -154,11 +154,13 @@ program
   .action(async () => (await import('./audit')).checkpoint());
 program
   .command('erase [id]')
-  .description('erase the payloads of a closed run, or of its whole workflow, for good')
-  .option('--older-than <days>', 'instead, of every run that closed this long ago')
-  .requiredOption(...REASON)
+  .description('erase a closed run for good, with its workflow and the runs that hold copies of it')
+  .option('--person <text...>', 'instead, every run that holds one of these, masked or not')
+  .option('--keep <id...>', 'with --person, leave these runs as they are')
+  .option('--older-than <days>', 'instead, every run that closed this long ago')
+  .option(...REASON)
   .option('--yes', 'do it; without this, only say what would be erased')
-  .action(async (id, flags) => (await import('./audit')).erase(id, flags));
+  .action(async (id, flags) => (await import('./erase')).erase(id, flags));
 
 program
   .command('openapi')

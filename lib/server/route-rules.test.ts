@@ -54,8 +54,8 @@ const RULES = Object.entries({
     POST /api/audit/{populations,verify,checkpoints}
     GET /api/runs/:id/{history.json,report}`,
   admin: `
-    GET /api/{people,tokens,alerts,erasure}
-    POST /api/{invitations,reset-links,tokens,alerts/endpoints,alerts/endpoints/:id/test,runs/:id/erase,erasure,import,backup}
+    GET /api/{people,tokens,alerts,erasure,runs/:id/erasure}
+    POST /api/{invitations,reset-links,tokens,alerts/endpoints,alerts/endpoints/:id/test,runs/:id/erase,erasure,person/find,person/erase,import,backup}
     PATCH /api/people/:id
     DELETE /api/{people/:id/sessions,invitations/:id,tokens/:id,alerts/endpoints/:id}`,
 }).flatMap(([who, lines]) => routes(lines).map((route) => ({ route, allowed: who.split(' ') })));

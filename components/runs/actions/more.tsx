@@ -10,7 +10,7 @@ import { auditPaths } from '@/lib/api/addresses';
 import { withBase } from '@/lib/api/base-path';
 import { useMay } from '@/lib/client/access/me';
 
-export function MoreButton({ id, closed }: { id: string; closed: boolean }): ReactNode {
+export function MoreButton({ id }: { id: string }): ReactNode {
   const mayAudit = useMay('audit');
   const mayAdminister = useMay('administer');
   const { dialog, show, close } = useDialogSlot();
@@ -37,7 +37,7 @@ export function MoreButton({ id, closed }: { id: string; closed: boolean }): Rea
       </div>
       <div className="flex items-center justify-between gap-4">
         <p className="text-sm text-muted">Each export is logged.</p>
-        {closed && mayAdminister && (
+        {mayAdminister && (
           <Button size="sm" onClick={() => show(<EraseDialog id={id} onClose={close} />)}>
             Erase this run
           </Button>

@@ -136,8 +136,6 @@ export const standing = z.object({
   masked: z.boolean(),
   revealedUntil: z.number().optional(),
   kin: z.array(kin),
-  /** The runs in its family, itself included. Erasing one erases them all. */
-  familySize: z.number(),
 });
 export type Standing = z.infer<typeof standing>;
 
@@ -156,10 +154,3 @@ export const importReport = z.object({
   failed: z.array(finding),
 });
 export type ImportReport = z.infer<typeof importReport>;
-
-export const erasureReport = z.object({
-  erased: z.number(),
-  /** Broken runs, which are left as they are. */
-  refused: z.array(finding),
-});
-export type ErasureReport = z.infer<typeof erasureReport>;

@@ -44,8 +44,6 @@ export const actionsQuery = z.object({
 });
 
 export const reasonBody = z.object({ reason: writtenText });
-export const erasureQuery = z.object({ days: wholeNumber });
-export const erasureBody = reasonBody.extend({ before: z.number('is required') });
 
 export type Days = z.output<typeof periodBody>;
 export type RegisterQuery = z.output<typeof registerQuery>;

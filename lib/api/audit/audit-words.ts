@@ -77,6 +77,8 @@ const ACTION_WORDS: Record<string, string> = {
   'run.abandon': 'Abandoned',
   'run.reveal': 'Revealed masked values in',
   'run.erase': 'Erased',
+  'words.erase': 'Erased reasons and searches',
+  'person.find': 'Looked for a person’s data',
   'run.fork': 'Forked',
   'resolve.propose': 'Asked for approval in',
   'resolve.reject': 'Rejected a resolution in',

@@ -40,20 +40,6 @@ export const AUDIT = {
   }),
 } satisfies Routes;
 
-export const ERASURE = {
-  'POST /api/runs/:id/erase': admin('Erase the payloads of a closed run, and of every run in the same workflow', {
-    body: asks.reasonBody,
-  }),
-  'GET /api/erasure': admin('Count the runs that closed so many days ago', {
-    query: asks.erasureQuery,
-    answer: z.object({ before: z.number(), count: z.int() }),
-  }),
-  'POST /api/erasure': admin('Erase every run that closed before a time', {
-    body: asks.erasureBody,
-    result: says.erasureReport,
-  }),
-} satisfies Routes;
-
 export const IMPORT = {
   'POST /api/import': admin('Import a file, followed in the body by any write-ahead log and anchor', {
     query: asks.importQuery,

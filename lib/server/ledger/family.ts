@@ -10,54 +10,18 @@ export const familyRows = (root: string): string =>
   `(select * from runs where id = ${root} and root_id is null and length > 0
     union all (select * from runs where root_id = ${root} and length > 0 offset 0))`;
 
-export interface FamilyExtent {
-  root: string;
-  /** Those of the runs asked about that belong to it. */
-  asked: string[];
-  /** Its runs other than the root. */
-  branches: number;
-  events: number;
-  /** Its runs that are erased. */
-  erased: number;
-}
-
-/** One for each family that these runs belong to. A run that does not exist is an empty family. */
-export async function familyExtents({ query }: Database, ids: readonly string[]): Promise<FamilyExtent[]> {
-  const rows = await query<[string, string, number, number, number]>(
-    `select root, asked, extent.* from (
-       select coalesce((select root_id from runs where id = wanted), wanted) as root, string_agg(wanted::text, ' ') as asked
-       from unnest($1::uuid[]) as wanted group by 1
-     ) as family, lateral (
-       select count(root_id)::int, coalesce(sum(length), 0)::int, count(*) filter (where erased)::int
-       from ${familyRows('root')} as run
-     ) as extent`,
-    [ids],
-  );
-  return rows.map(([root, asked, branches, events, erased]) => ({
-    root,
-    asked: asked.split(' '),
-    branches,
-    events,
-    erased,
-  }));
-}
-
-export async function familyOf(database: Database, id: string): Promise<FamilyExtent> {
-  return (await familyExtents(database, [id]))[0] as FamilyExtent;
-}
-
 export interface FamilyMember {
   id: string;
-  length: number;
   state: RunState;
   erased: boolean;
 }
 
-/** The branches, and then the root. */
-export async function familyMembers({ query }: Database, root: string): Promise<FamilyMember[]> {
-  const rows = await query<[string, number, RunState, boolean]>(
-    `select id, length, state, erased from ${familyRows('$1::uuid')} as run order by root_id nulls last`,
-    [root],
+/** Of the family that this run is in: the branches, and then the root. */
+export async function familyMembers({ query }: Database, id: string): Promise<FamilyMember[]> {
+  const rows = await query<[string, RunState, boolean]>(
+    `select run.* from (select coalesce(root_id, id) as root from runs where id = $1) as family,
+       lateral (select id, state, erased from ${familyRows('root')} as run order by root_id nulls last) as run`,
+    [id],
   );
-  return rows.map(([id, length, state, erased]) => ({ id, length, state, erased }));
+  return rows.map(([id, state, erased]) => ({ id, state, erased }));
 }

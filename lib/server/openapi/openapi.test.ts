@@ -180,6 +180,8 @@ describe('a running server', () => {
     );
     await post(`/api/import?file=${history.length}`, history);
     await post(`/v1/runs/${copy}/resume`);
+    await post('/api/person/find', { identifiers: ['ORD-'] });
+    await post('/api/person/erase', { identifiers: ['nobody'], runs: [], reason: 'Asked' });
     await post('/api/erasure', { before: Date.now(), reason: 'Old' });
     await post('/api/backup');
   }

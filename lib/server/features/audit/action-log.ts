@@ -3,12 +3,11 @@ import { and, eq, gte, lt } from 'drizzle-orm';
 import type { ActionList, ActionView } from '@/lib/api/audit/audit-answers';
 import type { ActionsQuery } from '@/lib/api/audit/audit-requests';
 import { actionWords } from '@/lib/api/audit/audit-words';
-import { NO_MASK } from '@/lib/domain/visibility/masking';
 import { clip } from '@/lib/json/clip';
 import { namesOf } from '@/lib/server/features/search/run-page';
 import { actionPages, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { actions } from '@/lib/server/ledger/actions/tables';
-import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
+import { looseTextMask, masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { periodOf } from './register';
 
 const PAGE = 50;
@@ -46,10 +45,11 @@ export async function* matchingActions(
       reader,
       rows.flatMap(({ runId, words }) => (runId && words ? runId : [])),
     );
+    const maskLoose = await looseTextMask(reader);
     const views = rows.map((row): ActionView => {
       const { position, at, action, runId, seq } = row;
       const { actor = { name: 'Unreadable', role: '' }, detail = {} } = readEntry(row) ?? {};
-      const mask = runId && row.words ? maskOf(runId) : NO_MASK;
+      const mask = (text: string): string => (runId && row.words ? maskOf(runId).text(text) : maskLoose(text));
       const given = Object.entries(detail).filter(
         ([name, value]) => value !== false && value !== null && name !== 'said_at',
       );
@@ -61,7 +61,7 @@ export async function* matchingActions(
         runId: runId ?? undefined,
         runName: names.get(runId ?? ''),
         seq: seq ?? undefined,
-        detail: given.map(([name, value]) => [name, clip(mask.text(detailText(value)), LONGEST_VALUE)]),
+        detail: given.map(([name, value]) => [name, clip(mask(detailText(value)), LONGEST_VALUE)]),
       };
     });
     yield views.filter((view) => words.every((word) => searched(view).includes(word)));

@@ -22,7 +22,7 @@ import { comparedCheckpoints, headsPathOf, readSigned } from '@/lib/server/ledge
 import { findBreak } from '@/lib/server/ledger/integrity/intact';
 import { publicKeyPem, signerOf, signStatement } from '@/lib/server/ledger/integrity/signing';
 import { storedLogs } from '@/lib/server/ledger/integrity/stored-logs';
-import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
+import { looseTextMask, masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { maskedText } from '@/lib/server/visibility/shown-events';
 
 export interface BundleScope {
@@ -64,8 +64,9 @@ async function* bundleLines(
 
   for await (const rows of actionPages(reader.database.db)) {
     const maskOf = await masks(rows.flatMap(({ runId, words }) => (runId && words ? runId : [])));
+    const maskLoose = reveal ? String : await looseTextMask(reader);
     yield rows.map(({ hash, entry, words, runId }) => {
-      const shown = words && runId ? maskOf(runId).text(words) : words;
+      const shown = words && (runId ? maskOf(runId).text(words) : maskLoose(words));
       return vouchForAction(sign, { type: 'action', hash, entry, words: words ?? undefined }, shown ?? undefined);
     });
   }

@@ -4,7 +4,6 @@ import type { Integrity, Standing, Verification } from '@/lib/api/audit/audit-an
 import { kinOf } from '@/lib/server/features/runs/kin';
 import { latestAction } from '@/lib/server/ledger/actions/read-actions';
 import { actions, brokenRuns } from '@/lib/server/ledger/actions/tables';
-import { familyOf } from '@/lib/server/ledger/family';
 import { listCheckpoints, readFacts } from '@/lib/server/ledger/integrity/checkpoint-files';
 import { keyFingerprint, publicKeyPem } from '@/lib/server/ledger/integrity/signing';
 import type { Kernel } from '@/lib/server/ledger/kernel';
@@ -36,7 +35,6 @@ export async function readStanding(reader: Reader, id: string): Promise<Standing
   return {
     broken,
     kin: await kinOf(reader, run),
-    familySize: 1 + (await familyOf(reader.database, id)).branches,
     importedAt,
     erasedAt,
     masked,

@@ -5,7 +5,7 @@ import type { BatchOutcome } from '@/lib/domain/batches/batch';
 import { Refusal } from '@/lib/domain/refusal';
 import { runItems } from '@/lib/server/features/runs/run-list';
 import { readRuns } from '@/lib/server/features/search/run-page';
-import type { Database } from '@/lib/server/platform/db/database';
+import { looseTextMask } from '@/lib/server/visibility/payloads';
 import type { Reader } from '@/lib/server/visibility/shown-events';
 import { batches, batchRuns } from './tables';
 
@@ -15,31 +15,41 @@ const BATCHES_LISTED = 20;
 export const noSuchBatch = (): Refusal =>
   new Refusal('not_found', 'There is no such batch. A preview is kept for a day.');
 
-async function withCounts({ db }: Database, { actor, ...batch }: typeof batches.$inferSelect): Promise<Batch> {
-  const counts = await db
+async function withCounts(
+  reader: Reader,
+  { actor, filter, reason, ...batch }: typeof batches.$inferSelect,
+): Promise<Batch> {
+  const mask = await looseTextMask(reader);
+  const counts = await reader.database.db
     .select({ outcome: batchRuns.outcome, runs: count() })
     .from(batchRuns)
     .where(eq(batchRuns.batchId, batch.id))
     .groupBy(batchRuns.outcome);
-  return { ...batch, by: actor.name, counts: Object.fromEntries(counts.map(({ outcome, runs }) => [outcome, runs])) };
+  return {
+    ...batch,
+    filter: mask(filter),
+    reason: reason && mask(reason),
+    by: actor.name,
+    counts: Object.fromEntries(counts.map(({ outcome, runs }) => [outcome, runs])),
+  };
 }
 
-export async function readBatch(database: Database, id: string): Promise<Batch> {
-  const [batch] = await database.db.select().from(batches).where(eq(batches.id, id));
+export async function readBatch(reader: Reader, id: string): Promise<Batch> {
+  const [batch] = await reader.database.db.select().from(batches).where(eq(batches.id, id));
   if (!batch) throw noSuchBatch();
-  return withCounts(database, batch);
+  return withCounts(reader, batch);
 }
 
 /** The latest that were confirmed. */
-export async function listBatches(database: Database): Promise<Batch[]> {
-  const latest = await database.db
+export async function listBatches(reader: Reader): Promise<Batch[]> {
+  const latest = await reader.database.db
     .select()
     .from(batches)
     .where(ne(batches.status, 'preview'))
     .orderBy(desc(batches.at))
     .limit(BATCHES_LISTED);
   const listed: Batch[] = [];
-  for (const batch of latest) listed.push(await withCounts(database, batch));
+  for (const batch of latest) listed.push(await withCounts(reader, batch));
   return listed;
 }
 

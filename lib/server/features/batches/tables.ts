@@ -33,5 +33,5 @@ export const batchRuns = pgTable(
     expectedAttempts: integer('expected_attempts').notNull(),
     outcome: text('outcome').$type<BatchOutcome>().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.batchId, table.position] })],
+  (table) => [primaryKey({ columns: [table.batchId, table.position] }), index('batches_by_run').on(table.runId)],
 );

@@ -1,146 +1,128 @@
 /**
- * Erases a closed run's content from every table that holds any, in one commit with its audit row. Its hashes stay, and
- * that row pins what is left. A broken run is refused, or erasing would be a way to hide that. A workflow and its
- * branches hold each other's inputs and results, so a family is erased whole.
+ * Decides what an erasure takes. A workflow and its branches hold each other's inputs and results, so a family is erased
+ * whole. A broken run is refused, or erasing would be a way to hide that.
  */
-import { createHash } from 'node:crypto';
-import { and, eq, isNotNull, sql } from 'drizzle-orm';
-import type { ErasureReport } from '@/lib/api/audit/audit-answers';
+import type { ErasurePlan, ErasureReport } from '@/lib/api/erasure/routes';
 import type { Progress } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
-import { ERASED, erasedEnvelope } from '@/lib/domain/log/event-content';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
-import { parseJson } from '@/lib/json/parse';
-import { notes, proposals, resolutions } from '@/lib/server/features/cases/tables';
-import { reports } from '@/lib/server/features/driving/tables';
-import { forgetRun } from '@/lib/server/features/search/index-store';
-import { recordAction } from '@/lib/server/ledger/actions/record-action';
-import { actions } from '@/lib/server/ledger/actions/tables';
-import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
-import { familyMembers, familyOf } from '@/lib/server/ledger/family';
+import { namesOf } from '@/lib/server/features/search/run-page';
+import { familyMembers } from '@/lib/server/ledger/family';
 import { requireIntact } from '@/lib/server/ledger/integrity/intact';
-import { remainsOf } from '@/lib/server/ledger/integrity/verifier';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { logPages } from '@/lib/server/ledger/read-log';
-import { runSecrets, runs, writes } from '@/lib/server/ledger/tables';
-import type { Database, Transaction } from '@/lib/server/platform/db/database';
+import type { Database } from '@/lib/server/platform/db/database';
+import { looseTextMask, type Reader } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
+import { eraseRun } from './erase-run';
+import { eraseLooseTexts, looseTextsAbout } from './loose-texts';
+import { type Relative, relativesOf } from './relatives';
 
-interface Remains {
-  seq: number;
-  note: string;
-  envelope: string;
-}
+const LISTED = 5;
 
-const EVENTS_PER_WRITE = 1000;
-
-async function eraseRows(tx: Transaction, runId: string, remains: readonly Remains[]): Promise<void> {
-  for (let from = 0; from < remains.length; from += EVENTS_PER_WRITE) {
-    await tx.execute(sql`
-      update events set envelope = remains.envelope, ref = null, note = remains.note
-      from json_to_recordset(${JSON.stringify(remains.slice(from, from + EVENTS_PER_WRITE))}::text::json) as remains (seq int, note text, envelope text)
-      where run_id = ${runId} and events.seq = remains.seq`);
-  }
-  await tx
-    .update(actions)
-    .set({ words: null })
-    .where(and(eq(actions.runId, runId), isNotNull(actions.words)));
-  await tx.update(resolutions).set({ evidence: null, overrideReason: null }).where(eq(resolutions.runId, runId));
-  await tx.update(notes).set({ text: ERASED }).where(eq(notes.runId, runId));
-  // A write's identity is a digest, and stays with its amount, so that the same payment is still not made twice.
-  await tx.update(writes).set({ key: null, subject: null, providerId: null }).where(eq(writes.runId, runId));
-  for (const table of [reports, proposals, runSecrets]) await tx.delete(table).where(eq(table.runId, runId));
-}
-
-/** The run must be closed, and so can no longer change. */
-function eraseRun({ ledger, database }: Kernel, actor: Actor, runId: string, why: string): Promise<void> {
-  return ledger.transact(runId, async (run) => {
-    // Another request for the same family got here first.
-    if (run.record.erasedAt) return;
-    const digest = createHash('sha256');
-    const remains: Remains[] = [];
-    let hash = CHAIN_START;
-    for await (const page of logPages(database, runId, 0, run.length)) {
-      for (const [text, note, seq] of page) {
-        const envelope = erasedEnvelope(parseJson(text)).text;
-        hash = chainHash(hash, runId, seq, text);
-        digest.update(remainsOf(hash, envelope));
-        remains.push({ seq, envelope, note: JSON.stringify({ ...JSON.parse(note), ref: undefined, erased: true }) });
-      }
-    }
-    const detail = { why, events: run.length, head: run.headHash, remains_sha256: digest.digest('hex') };
-    run.update({ erasedAt: Math.floor(run.now), interrupted: undefined, lease: undefined });
-    run.head = {
-      name: runId.slice(0, 8),
-      agentDefHash: run.head?.agentDefHash,
-      caller: run.head?.caller,
-      parent: run.head?.parent,
-    };
-    const { head } = run;
-    run.also(async (tx) => {
-      await forgetRun(tx, runId);
-      // First, because the append-only triggers give way only in the transaction that records an erasure.
-      await recordAction(tx, actor, { action: 'run.erase', runId, detail });
-      await eraseRows(tx, runId, remains);
-      await tx
-        .update(runs)
-        .set({ head: JSON.stringify(head), name: JSON.stringify(head.name), erased: true })
-        .where(eq(runs.id, runId));
-    });
-  });
-}
+/** An erasure's reason is kept for good, and so holds nothing that is masked. */
+export const lastingReason = async (kernel: Kernel, reason: string): Promise<string> =>
+  (await looseTextMask(kernel))(reason);
 
 /**
- * Erases the family of this run, and gives how many runs that was. Nothing is erased unless all of it can be. The root
- * goes last, so that after a crash it still offers to be erased, which finishes the work.
+ * Gives how many runs that was. Nothing is erased unless all can be. The run that was asked for goes no sooner than its
+ * branches and copies, so that after a crash it is still there to be erased, which finishes the work.
  */
-export async function eraseFamily(services: Kernel, actor: Actor, runId: string, why: string): Promise<number> {
-  const { database } = services;
-  await existingRun(services, runId);
-  const left = (await familyMembers(database, (await familyOf(database, runId)).root)).filter(({ erased }) => !erased);
-  if (left.length === 0) throw new Refusal('wrong_state', 'The run is already erased.');
-  const open = left.findLast(({ state }) => state !== 'closed');
+export async function eraseTogether(
+  kernel: Kernel,
+  actor: Actor,
+  runId: string,
+  runs: readonly Relative[],
+  reason: string,
+): Promise<number> {
+  const { database } = kernel;
+  const open = runs.findLast(({ state }) => state !== 'closed');
   if (open) {
-    const which = open.id === runId ? 'it' : `run ${open.id}, which is in the same workflow,`;
+    const relation = open.holdsCopy ? 'holds a copy of part of it' : 'is in the same workflow';
+    const which = open.id === runId ? 'it' : `run ${open.id}, which ${relation},`;
     throw new Refusal('wrong_state', `Only a closed run can be erased. Finish or abandon ${which} first.`);
   }
-  for (const { id } of left) await requireIntact(database, id);
-  for (const { id } of left) await eraseRun(services, actor, id, why);
-  return left.length;
+  const ids = runs.map(({ id }) => id);
+  for (const id of ids) await requireIntact(database, id);
+  const why = await lastingReason(kernel, reason);
+  await eraseLooseTexts(database, actor, await looseTextsAbout(database, ids), why);
+  for (const id of ids) await eraseRun(kernel, actor, id, why);
+  return ids.length;
+}
+
+/** For a request to forget what a run holds. */
+export async function eraseWithCopies(kernel: Kernel, actor: Actor, runId: string, reason: string): Promise<number> {
+  await existingRun(kernel, runId);
+  return eraseTogether(kernel, actor, runId, await relativesOf(kernel.database, runId), reason);
+}
+
+export async function planErasure(reader: Reader, runId: string): Promise<ErasurePlan> {
+  await existingRun(reader, runId);
+  const runs = (await relativesOf(reader.database, runId)).reverse();
+  const copies = runs.filter(({ holdsCopy }) => holdsCopy);
+  async function named(some: Relative[]): Promise<ErasurePlan['open']> {
+    const names = await namesOf(
+      reader,
+      some.slice(0, LISTED).map(({ id }) => id),
+    );
+    return Array.from(names, ([id, name]) => ({ id, name }));
+  }
+  return {
+    family: runs.length - copies.length,
+    copies: copies.length,
+    someCopies: await named(copies),
+    open: await named(runs.filter(({ state }) => state !== 'closed')),
+  };
+}
+
+/** For erasure by age. A run that holds a copy stays until it is as old. */
+export async function eraseFamily(kernel: Kernel, actor: Actor, runId: string, reason: string): Promise<number> {
+  const left = (await familyMembers(kernel.database, runId)).filter(({ erased }) => !erased);
+  return eraseTogether(kernel, actor, runId, left, reason);
+}
+
+/** Calls `erase` for each run, and reports those that it refuses. `erase` gives how many runs it erased. */
+export async function eraseEach(
+  runIds: readonly string[],
+  erase: (runId: string) => Promise<number>,
+  onProgress: (progress: Progress) => void,
+): Promise<ErasureReport> {
+  const report: ErasureReport = { erased: 0, refused: [] };
+  for (const [at, runId] of runIds.entries()) {
+    try {
+      report.erased += await erase(runId);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      report.refused.push({ runId, problem: error.message });
+    }
+    onProgress({ done: at + 1, total: runIds.length });
+  }
+  return report;
 }
 
 /** The families whose runs had all closed by `$1`: one of those runs, and how many are left to erase. */
 const ERASABLE = `
-  select min(id::text) as id, count(*) filter (where not erased)::int as runs from runs where length > 0
+  select min(id::text) as id, count(*) filter (where not erased)::int as runs from runs
+  where length > 0 and ($2::text[] is null or project = any($2))
   group by coalesce(root_id, runs.id)
   having bool_and(state = 'closed' and last_at < $1) and not bool_and(erased)`;
 
-export async function countErasable({ query }: Database, before: number): Promise<number> {
-  const [[count] = [0]] = await query<[number]>(`select coalesce(sum(runs), 0)::int from (${ERASABLE}) as family`, [
-    before,
-  ]);
+export async function countErasable({ query }: Database, { projects }: Actor, before: number): Promise<number> {
+  const total = `select coalesce(sum(runs), 0)::int from (${ERASABLE}) as family`;
+  const [[count] = [0]] = await query<[number]>(total, [before, projects ?? null]);
   return count;
 }
 
 /** Each run in its own commit, so it can be stopped and run again. */
 export async function eraseClosedBefore(
-  services: Kernel,
+  kernel: Kernel,
   actor: Actor,
   { before, reason }: { before: number; reason: string },
   onProgress: (progress: Progress) => void,
 ): Promise<ErasureReport> {
-  const families = await services.database.query<[string, number]>(ERASABLE, [before]);
-  const progress = { done: 0, total: families.reduce((sum, [, runs]) => sum + runs, 0) };
-  const report: ErasureReport = { erased: 0, refused: [] };
-  for (const [runId, runs] of families) {
-    try {
-      report.erased += await eraseFamily(services, actor, runId, reason);
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      report.refused.push({ runId, problem: error.message });
-    }
-    progress.done += runs;
-    onProgress({ ...progress });
-  }
-  return report;
+  const families = await kernel.database.query<[string]>(ERASABLE, [before, actor.projects ?? null]);
+  return eraseEach(
+    families.map(([id]) => id),
+    (id) => eraseFamily(kernel, actor, id, reason),
+    onProgress,
+  );
 }

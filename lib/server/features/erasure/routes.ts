@@ -1,20 +1,31 @@
-import { ERASURE } from '@/lib/api/audit/routes';
+import { ERASURE } from '@/lib/api/erasure/routes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { type App, serve } from '@/lib/server/platform/http/serve';
-import { countErasable, eraseClosedBefore, eraseFamily } from './erase';
+import { readerOf } from '@/lib/server/visibility/payloads';
+import { countErasable, eraseClosedBefore, eraseWithCopies, planErasure } from './erase';
+import { erasePerson, findPerson } from './person';
 
 const DAY_MS = 86_400_000;
 
-export function erasureRoutes(services: Kernel): App {
+export function erasureRoutes(kernel: Kernel): App {
   return serve(ERASURE, {
-    'POST /api/runs/:id/erase': ({ actor, id, body }) => eraseFamily(services, actor, id, body.reason),
-    async 'GET /api/erasure'({ query }) {
+    'GET /api/runs/:id/erasure': ({ actor, id }) => planErasure(readerOf(kernel, actor), id),
+    'POST /api/runs/:id/erase': ({ actor, id, body }) => eraseWithCopies(kernel, actor, id, body.reason),
+    async 'GET /api/erasure'({ actor, query }) {
       const before = Date.now() - query.days * DAY_MS;
-      return { before, count: await countErasable(services.database, before) };
+      return { before, count: await countErasable(kernel.database, actor, before) };
     },
     'POST /api/erasure':
       ({ actor, body }) =>
       (report) =>
-        eraseClosedBefore(services, actor, body, report),
+        eraseClosedBefore(kernel, actor, body, report),
+    'POST /api/person/find':
+      ({ actor, body }) =>
+      (report) =>
+        findPerson(kernel, actor, body.identifiers, report),
+    'POST /api/person/erase':
+      ({ actor, body }) =>
+      (report) =>
+        erasePerson(kernel, actor, body, report),
   });
 }

@@ -1,7 +1,7 @@
 /**
  * The audit log's one writer. An action and its row commit together or not at all, positions have no gaps, and each
- * hash is the SHA-256 of the previous hash, a line feed and the entry. What a person wrote about a run is kept beside
- * the entry, which holds its salted hash: so it can be erased with the run, and cannot be changed.
+ * hash is the SHA-256 of the previous hash, a line feed and the entry. What a person wrote is kept beside the
+ * entry, which holds its salted hash: so it can be erased, and cannot be changed.
  */
 import { randomBytes } from 'node:crypto';
 import { desc, sql } from 'drizzle-orm';
@@ -23,8 +23,8 @@ export interface Action {
   detail: Record<string, unknown>;
 }
 
-/** The keys of a run's action that hold free text. */
-const WORDS = ['evidence', 'override_reason', 'reason', 'text'];
+/** The keys of an action that hold free text. */
+const WORDS = ['evidence', 'filter', 'override_reason', 'reason', 'text'];
 
 const BEFORE_FIRST = { position: 0, hash: CHAIN_START };
 
@@ -34,7 +34,7 @@ export async function recordAction(
   actor: Actor,
   { action, runId, seq, detail: given }: Action,
 ): Promise<{ position: number; at: number }> {
-  const written = runId ? WORDS.filter((key) => given[key] !== undefined) : [];
+  const written = WORDS.filter((key) => given[key] !== undefined);
   const detail = Object.fromEntries(Object.entries(given).filter(([key]) => !written.includes(key)));
   const salted = {
     salt: randomBytes(16).toString('base64url'),

@@ -1,3 +1,4 @@
+import { sql } from 'drizzle-orm';
 import { doublePrecision, index, integer, pgTable, text, uuid } from 'drizzle-orm/pg-core';
 
 /** What people and tokens did. Append-only, on its own hash chain. Only `recordAction` writes it. */
@@ -9,7 +10,7 @@ export const actions = pgTable(
     /** The canonical JSON that `hash` covers. The columns below repeat parts of it, for filtering. */
     entry: text('entry').notNull(),
     hash: text('hash').notNull(),
-    /** What a person wrote, as JSON. The entry holds its hash, and erasing the run removes it. */
+    /** What a person wrote, as JSON. The entry holds its hash, and erasure removes it. */
     words: text('words'),
     at: doublePrecision('at').notNull(),
     action: text('action').notNull(),
@@ -17,7 +18,11 @@ export const actions = pgTable(
     runId: uuid('run_id'),
     seq: integer('seq'),
   },
-  (table) => [index('actions_by_run').on(table.runId, table.seq), index('actions_by_kind').on(table.action, table.at)],
+  (table) => [
+    index('actions_by_run').on(table.runId, table.seq),
+    index('actions_by_kind').on(table.action, table.at),
+    index('loose_words').on(table.position).where(sql`${table.runId} is null and ${table.words} is not null`),
+  ],
 );
 
 /** Runs that were found broken, until a verification finds them sound again. */

@@ -49,8 +49,9 @@ export class Verifier {
   private readonly cursors: HeadCursor[] = [];
   private actionHead = CHAIN_START;
   private maskedWords = false;
-  /** The first action of each run whose words are gone, until that run's erasure accounts for it. */
-  private readonly wordless = new Map<string | undefined, number>();
+  /** By run, the actions whose words are gone, until an erasure accounts for them. */
+  private readonly wordless = new Map<string | undefined, number[]>();
+  private readonly erasedWords = new Set<number>();
   private run: OpenRun | undefined;
 
   constructor(private readonly onFinding: (finding: Finding) => void = () => {}) {}
@@ -70,7 +71,7 @@ export class Verifier {
   addAction(line: Omit<ActionLine, 'type'>): boolean {
     const { entry, hash, words, masked } = line;
     const action = ++this.tally.actions;
-    const read = readEntry<Erasure>({ entry, words: null });
+    const read = readEntry<Erasure & { positions?: number[] }>({ entry, words: null });
     const linked = actionHash(this.actionHead, entry) === hash && read?.position === action;
     const pin = this.cursors.find(
       ({ checkpoint: { facts } }) => facts.actions.length === action && facts.actions.head !== hash,
@@ -79,8 +80,13 @@ export class Verifier {
     // After a gap, go on counting as the log does, so that one loss is reported once.
     if (read && read.position > action) this.tally.actions = read.position;
     this.maskedWords ||= masked === true;
-    if (read?.words_sha256 && words === undefined && !this.wordless.has(read.run_id))
-      this.wordless.set(read.run_id, action);
+    if (read?.words_sha256 && words === undefined) {
+      const ofRun = this.wordless.get(read.run_id) ?? [];
+      ofRun.push(action);
+      this.wordless.set(read.run_id, ofRun);
+    }
+    if (read?.action === 'words.erase')
+      for (const position of read.detail.positions ?? []) this.erasedWords.add(position);
     if (read?.action === 'run.erase' && read.run_id) {
       this.erasures.set(read.run_id, { remains_sha256: read.detail.remains_sha256 });
       this.wordless.delete(read.run_id);
@@ -113,7 +119,7 @@ export class Verifier {
   async finish(): Promise<Verification> {
     this.endRun();
     await this.pinsThrough(PAST_ALL_RUNS);
-    for (const action of this.wordless.values())
+    for (const action of [...this.wordless.values()].flat().filter((position) => !this.erasedWords.has(position)))
       this.report({ action, problem: 'its written text was removed, with no erasure on record' });
     const signed = this.cursors.map(({ checkpoint }) => checkpoint.facts);
     const longer = signed.find(({ actions }) => actions.length > this.tally.actions);
