@@ -72,6 +72,23 @@ test('the role follows the groups at each sign-in, and no group means no access'
   ]);
 });
 
+test('groups that are mapped to projects set a person’s projects at each sign-in', async ({
+  page,
+  server,
+  provider,
+}) => {
+  const mappings = ['billing=payments', 'growth=ads', '*=everyone'].flatMap((mapping) => ['--oidc-project', mapping]);
+  await server.restart({ args: [...provider.options.args, ...mappings] });
+  async function enterWith(...groups) {
+    provider.people.one = person('one@example.com', ['on-call', ...groups]);
+    await enter(page, 'one');
+    return me(page);
+  }
+  expect((await enterWith('ads', 'payments')).projects).toEqual(['billing', 'growth']);
+  expect(Object.keys(await enterWith('ads', 'everyone'))).toEqual(['kind', 'id', 'name', 'role', 'person']);
+  expect((await enterWith()).error.code).toBe('unauthorized');
+});
+
 test.describe('with the claims in the ID token', () => {
   test.use({ claimsInToken: true });
 

@@ -143,13 +143,18 @@ export async function startServer(engine: Engine, initial: ServerOptions = {}) {
 
     request: (...call: Parameters<ReturnType<typeof requester>>) => requester(server)(...call),
 
-    async createToken(role: Role, name = `${role} token`): Promise<string> {
-      return (await server.request('POST', '/api/tokens', { body: { role, name } })).json.token;
+    async createToken(role: Role, name = `${role} token`, project?: string): Promise<string> {
+      return (await server.request('POST', '/api/tokens', { body: { role, name, project } })).json.token;
     },
 
     /** Invites a person, who joins with PASSWORD. Pass the result to `request` to act as them. */
-    async createUser(role: UserRole, name = `Test ${role}`, email = `${role}-${++people}@example.com`) {
-      const { url } = (await server.request('POST', '/api/invitations', { body: { email, role } })).json;
+    async createUser(
+      role: UserRole,
+      name = `Test ${role}`,
+      email = `${role}-${++people}@example.com`,
+      projects?: string[],
+    ) {
+      const { url } = (await server.request('POST', '/api/invitations', { body: { email, role, projects } })).json;
       const body = { secret: url.split('/').pop(), name, password: PASSWORD };
       const session = sessionOf(await server.request('POST', '/api/sign-in/link', { body, token: null }));
       return { id: (await server.request('GET', '/api/me', session)).json.id, name, email, ...session };

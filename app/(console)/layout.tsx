@@ -9,10 +9,10 @@ import { paths } from '@/lib/api/paths';
 import { MeProvider } from '@/lib/client/access/me';
 
 export default async function ConsoleLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
-  const me = await prefetch(at(api.me));
+  const [me, projects = []] = await Promise.all([prefetch(at(api.me)), prefetch(at(api.projects))]);
   if (!me) redirect(withBase(paths.signIn()));
   return (
-    <MeProvider me={me}>
+    <MeProvider me={me} projects={projects}>
       <Shell userName={me.name} account={<Account />}>
         {children}
       </Shell>

@@ -8,13 +8,23 @@ import { Notice } from '@/components/ui/notice';
 import type { UserView } from '@/lib/api/access/access';
 /** Everything an admin can do to one person. Each choice has its own review step. */
 import { api, at } from '@/lib/api/client';
+import { useProjects } from '@/lib/client/access/me';
+import { ProjectLimit } from './projects';
 import { RoleChoice } from './role-choice';
 import { PEOPLE_ROLES } from './roles';
 
-const CHOICES = { role: 'Change role', reset: 'Reset password', signOut: 'Sign out everywhere', disable: 'Disable' };
+const CHOICES = {
+  role: 'Change role',
+  projects: 'Change projects',
+  reset: 'Reset password',
+  signOut: 'Sign out everywhere',
+  disable: 'Disable',
+};
 
 export function ManagePerson({ user, onClose }: { user: UserView; onClose: () => void }): ReactNode {
   const [choice, choose] = useState<string>();
+  const [projects, setProjects] = useState(user.projects);
+  const canLimit = useProjects().length > 1 || user.projects !== null;
   const { id, name, email, role, sso, tokens } = user;
   const change = { path: at(api.people[':id'], { id }), method: 'PATCH', onClose } as const;
 
@@ -33,6 +43,30 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
           {sso && <Notice tone="info">Their groups set their role again at their next single sign-on.</Notice>}
           {tokens > 0 && (
             <Notice>Tokens that they created for other roles are revoked. Agents’ tokens are kept.</Notice>
+          )}
+        </FormDialog>
+      );
+    case 'projects':
+      return (
+        <FormDialog {...change} title={`Change the projects of ${name}`} fixed={{ projects }} submit="Change projects">
+          {(field) => (
+            <>
+              <ProjectLimit
+                value={projects}
+                former={user.projects}
+                error={field('projects').error}
+                onChange={setProjects}
+              />
+              {role === 'admin' && projects && (
+                <Notice>An admin of only some projects cannot manage people or take a backup.</Notice>
+              )}
+              {sso && (
+                <Notice tone="info">
+                  If groups are mapped to projects, their next single sign-on sets this again.
+                </Notice>
+              )}
+              {tokens > 0 && <Notice>Tokens that they created follow this. Agents’ tokens keep their project.</Notice>}
+            </>
           )}
         </FormDialog>
       );
@@ -84,11 +118,13 @@ export function ManagePerson({ user, onClose }: { user: UserView; onClose: () =>
       return (
         <Dialog open title={name} onClose={onClose}>
           <div className="flex flex-col gap-2">
-            {Object.entries(CHOICES).map(([key, label]) => (
-              <Button key={key} className={key === 'disable' ? 'text-danger' : undefined} onClick={() => choose(key)}>
-                {label}
-              </Button>
-            ))}
+            {Object.entries(CHOICES)
+              .filter(([key]) => key !== 'projects' || canLimit)
+              .map(([key, label]) => (
+                <Button key={key} className={key === 'disable' ? 'text-danger' : undefined} onClick={() => choose(key)}>
+                  {label}
+                </Button>
+              ))}
           </div>
         </Dialog>
       );

@@ -1,6 +1,6 @@
 'use client';
 import { Plus, Users } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { type DialogSlot, FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
 import { Row, Rows, Section } from '@/components/forms/settings-section';
 import { LinkShownOnce } from '@/components/forms/shown-once';
@@ -14,14 +14,17 @@ import { api, at } from '@/lib/api/client';
 import { useMe } from '@/lib/client/access/me';
 import { useApi } from '@/lib/client/use-api';
 import { ManagePerson } from './manage-person';
+import { ProjectLimit, ProjectTag } from './projects';
 import { RoleChoice } from './role-choice';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 
 function Invite({ onClose }: { onClose: () => void }): ReactNode {
+  const [projects, setProjects] = useState<string[] | null>(null);
   return (
     <FormDialog
       title="Invite a person"
       path={at(api.invitations)}
+      fixed={{ projects: projects ?? undefined }}
       submit="Create invitation"
       onClose={onClose}
       receipt={(link) => <LinkShownOnce link={link} onClose={onClose} />}
@@ -37,6 +40,7 @@ function Invite({ onClose }: { onClose: () => void }): ReactNode {
             {...field('email')}
           />
           <RoleChoice roles={PEOPLE_ROLES} />
+          <ProjectLimit value={projects} error={field('projects').error} onChange={setProjects} />
         </>
       )}
     </FormDialog>
@@ -53,6 +57,7 @@ function UserRow({ user, slot }: { user: UserView; slot: DialogSlot }): ReactNod
         <>
           {user.sso && <Badge>SSO</Badge>}
           {user.disabled ? <Badge>Disabled</Badge> : user.id === me.id && <Badge>You</Badge>}
+          <ProjectTag of={user.projects} />
         </>
       }
       detail={user.email}
@@ -95,7 +100,12 @@ function InvitationRow({ invitation, slot }: { invitation: InvitationView; slot:
   return (
     <Row
       title={email}
-      badge={<Badge tone="info">Invited</Badge>}
+      badge={
+        <>
+          <Badge tone="info">Invited</Badge>
+          <ProjectTag of={invitation.projects} />
+        </>
+      }
       detail="Has not joined yet"
       role={ROLE_WORDS[role].name}
       when={

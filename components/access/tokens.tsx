@@ -1,6 +1,6 @@
 'use client';
 import { KeyRound, Plus } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
 import { Row, Rows, Section } from '@/components/forms/settings-section';
 import { ShownOnce } from '@/components/forms/shown-once';
@@ -12,14 +12,17 @@ import { RelativeTime } from '@/components/ui/time';
 import type { TokenView } from '@/lib/api/access/access';
 import { api, at } from '@/lib/api/client';
 import { useApi } from '@/lib/client/use-api';
+import { ProjectField, ProjectTag } from './projects';
 import { RoleChoice } from './role-choice';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 
 function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
+  const [project, setProject] = useState<string>();
   return (
     <FormDialog
       title="Create a token"
       path={at(api.tokens)}
+      fixed={{ project }}
       submit="Create token"
       onClose={onClose}
       receipt={({ token }) => (
@@ -37,6 +40,11 @@ function CreateToken({ onClose }: { onClose: () => void }): ReactNode {
             autoComplete="off"
             required
             {...field('name')}
+          />
+          <ProjectField
+            hint="The only one that it sees. If this is blank, an agent is in default, and any other token sees what you do."
+            error={field('project').error}
+            onChange={setProject}
           />
           <RoleChoice roles={['agent', ...PEOPLE_ROLES, 'monitor']} />
         </>
@@ -94,7 +102,12 @@ export function Tokens(): ReactNode {
                 <Row
                   key={token.id}
                   title={token.name}
-                  badge={token.revokedAt && <Badge>Revoked</Badge>}
+                  badge={
+                    <>
+                      {token.revokedAt && <Badge>Revoked</Badge>}
+                      <ProjectTag of={token.project} />
+                    </>
+                  }
                   detail={
                     <>
                       <code>dd_…{token.hint}</code> · {token.issuedBy}, <RelativeTime at={token.createdAt} />

@@ -2,6 +2,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { BellRing, Check, Plus, RotateCw, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { ProjectLimit, ProjectTag } from '@/components/access/projects';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
 import { Rows, Section } from '@/components/forms/settings-section';
 import { ShownOnce } from '@/components/forms/shown-once';
@@ -28,6 +29,7 @@ const FORMAT_WORDS: Record<AlertFormat, { name: string; hint: string }> = {
 
 function AddEndpoint({ onClose }: { onClose: () => void }): ReactNode {
   const [format, setFormat] = useState<AlertFormat>('webhook');
+  const [projects, setProjects] = useState<string[] | null>(null);
   const showSecret = ({ secret = '' }: CreatedEndpoint): ReactNode => (
     <ShownOnce what="secret" secret={secret} onClose={onClose}>
       The receiver checks each alert’s signature with it.
@@ -37,7 +39,7 @@ function AddEndpoint({ onClose }: { onClose: () => void }): ReactNode {
     <FormDialog
       title="Add an endpoint"
       path={at(api.alerts.endpoints)}
-      fixed={{ format }}
+      fixed={{ format, projects: projects ?? undefined }}
       submit="Add endpoint"
       onClose={onClose}
       receipt={format === 'webhook' ? showSecret : undefined}
@@ -69,6 +71,7 @@ function AddEndpoint({ onClose }: { onClose: () => void }): ReactNode {
               {...field('routingKey')}
             />
           )}
+          <ProjectLimit value={projects} error={field('projects').error} onChange={setProjects} />
         </>
       )}
     </FormDialog>
@@ -86,6 +89,7 @@ function EndpointRow({ endpoint, onRemove }: { endpoint: EndpointView; onRemove:
       <div className="min-w-0 flex-1 basis-72 wrap-anywhere">
         <p className="flex flex-wrap items-center gap-x-2 font-medium">
           <bdi>{name}</bdi>
+          <ProjectTag of={endpoint.projects} />
           {waiting > 0 && <Badge tone="accent">{waiting} waiting</Badge>}
         </p>
         <p className="text-sm text-muted">

@@ -21,8 +21,11 @@ const SECTIONS = [
 ] as const;
 
 function Sections(): ReactNode {
-  const [shown] = useQueryState('tab', auditTab);
-  const { data } = useApi(auditPaths.integrity());
+  const [asked] = useQueryState('tab', auditTab);
+  const mayVerify = useMay('verify');
+  const sections = SECTIONS.filter(({ tab }) => tab !== 'integrity' || mayVerify);
+  const shown = sections.some(({ tab }) => tab === asked) ? asked : 'register';
+  const { data } = useApi(auditPaths.integrity(), { enabled: mayVerify });
   return (
     <>
       {data?.last?.verdict === 'broken' && shown !== 'integrity' && (
@@ -38,7 +41,7 @@ function Sections(): ReactNode {
       )}
       <Tabs
         label="Audit"
-        tabs={SECTIONS.map(({ tab, label }) => ({ href: paths.audit(tab), label, current: tab === shown }))}
+        tabs={sections.map(({ tab, label }) => ({ href: paths.audit(tab), label, current: tab === shown }))}
       />
       {SECTIONS.map(({ tab, Content }) => tab === shown && <Content key={tab} />)}
     </>

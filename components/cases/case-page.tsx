@@ -1,6 +1,7 @@
 'use client';
-/** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
 import type { ReactNode } from 'react';
+/** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
+import { ProjectTag } from '@/components/access/projects';
 import { AbandonButton } from '@/components/runs/actions/abandon';
 import { Corrections } from '@/components/runs/corrections';
 import { PendingBranches } from '@/components/runs/pending-branches';
@@ -60,7 +61,11 @@ function Case({ view }: { view: CaseView }): ReactNode {
 
   return (
     <>
-      <PageHeader title={view.summary} back={{ href: paths.run(view.runId, { seq: view.seq }), label: view.runName }}>
+      <PageHeader
+        title={view.summary}
+        badge={<ProjectTag of={view.project} />}
+        back={{ href: paths.run(view.runId, { seq: view.seq }), label: view.runName }}
+      >
         <Standing view={view} />
       </PageHeader>
       <div className="grid items-start gap-x-10 gap-y-7 lg:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">

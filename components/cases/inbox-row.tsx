@@ -1,5 +1,6 @@
 import { UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ProjectTag } from '@/components/access/projects';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
@@ -49,6 +50,7 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
             </Badge>
           ))}
           {item.corrected && <Badge>Corrected</Badge>}
+          <ProjectTag of={item.project} />
         </div>
         <p className="text-sm text-muted wrap-anywhere sm:truncate">
           {item.runName} · {reasonOf(group, item)}

@@ -1,13 +1,16 @@
 'use client';
-/** What needs a person, most urgent first. "All clear" is said only on a fresh, successful answer. */
 import { CircleCheck } from 'lucide-react';
+/** What needs a person, most urgent first. "All clear" is said only on a fresh, successful answer. */
+import { useQueryStates } from 'nuqs';
 import { type ReactNode, useState } from 'react';
+import { ProjectFilter } from '@/components/access/projects';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
 import { casePaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
+import { inboxParams } from '@/lib/client/runs/run-params';
 import { useApi } from '@/lib/client/use-api';
 import { useLive } from '@/lib/client/use-live';
 import { INBOX_TITLES, type InboxGroup } from '@/lib/domain/driving/causes';
@@ -19,17 +22,24 @@ const CHECK_MS = 3000;
 
 export function Inbox(): ReactNode {
   const [expanded, setExpanded] = useState<{ group: InboxGroup; limit: number }>();
-  const query = useApi(casePaths.inbox(expanded), { keepPrevious: true, refetchInterval: CHECK_MS });
+  const [{ project }, setParams] = useQueryStates(inboxParams);
+  const query = useApi(casePaths.inbox({ ...expanded, project: project ?? undefined }), {
+    keepPrevious: true,
+    refetchInterval: CHECK_MS,
+  });
   useLive(casePaths.inbox());
 
   return (
     <Page>
-      <PageHeader title="Inbox" />
+      <PageHeader
+        title="Inbox"
+        actions={<ProjectFilter value={project} onPick={(picked) => setParams({ project: picked })} />}
+      />
       <Loaded query={query} label="the inbox">
         {({ groups }) => (
           <div className="flex flex-col gap-6">
-            {groups.length === 0 && !query.error && (
-              <Empty card icon={CircleCheck} title="Nothing needs a person">
+            {groups.length === 0 && !query.error && !query.isPlaceholderData && (
+              <Empty card icon={CircleCheck} title={`Nothing needs a person${project ? ` in ${project}` : ''}`}>
                 Unconfirmed and held writes, stalled runs and approvals appear here as they happen.{' '}
                 <Link href={paths.runs()} className="link">
                   See all runs

@@ -12,7 +12,7 @@ import { useCaseAction } from '@/lib/client/cases/cases';
 import { useApi } from '@/lib/client/use-api';
 
 function HandOver({ view, onDone }: { view: CaseView; onDone: () => void }): ReactNode {
-  const operators = useApi(at(api.operators));
+  const operators = useApi(at(api.operators, {}, { project: view.project }));
   const [to, setTo] = useState<string | null>(null);
   const assign = useCaseAction(view, 'owner', onDone);
   const choice = (id: string | null, label: string): ReactNode => (

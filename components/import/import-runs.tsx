@@ -1,5 +1,6 @@
 'use client';
 import { type ReactNode, useState } from 'react';
+import { ProjectField } from '@/components/access/projects';
 import { Findings } from '@/components/audit/findings';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Notice } from '@/components/ui/notice';
@@ -22,10 +23,11 @@ const PICKER =
 
 export function ImportRuns(): ReactNode {
   const [{ file, wal, anchor }, setFiles] = useState<Partial<Record<(typeof PARTS)[number]['part'], File>>>({});
+  const [project, setProject] = useState<string>();
   const { mutate, data, error, isPending, progress } = useLongWork<ImportReport>();
   const upload = (): void =>
     mutate({
-      path: auditPaths.import({ name: file?.name, file: file?.size, wal: wal?.size, anchor: anchor?.size }),
+      path: auditPaths.import({ name: file?.name, file: file?.size, wal: wal?.size, anchor: anchor?.size, project }),
       body: new Blob([file, wal, anchor].filter((part) => part !== undefined)),
     });
   const [title, detail] = data ? importWords(data) : [];
@@ -47,6 +49,11 @@ export function ImportRuns(): ReactNode {
           </label>
         ))}
       </div>
+      <ProjectField
+        hint="Where new runs go. If this is blank, they go to default."
+        className="max-w-sm"
+        onChange={setProject}
+      />
       <Button variant="primary" className="self-start" disabled={!file} busy={isPending} onClick={upload}>
         Import
       </Button>

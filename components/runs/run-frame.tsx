@@ -1,5 +1,6 @@
 'use client';
 import type { ReactNode } from 'react';
+import { ProjectTag } from '@/components/access/projects';
 import { VisibleText } from '@/components/payload/visible-text';
 import { AbandonButton } from '@/components/runs/actions/abandon';
 import { FinishButton } from '@/components/runs/actions/finish';
@@ -107,7 +108,12 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
                   ? { href: paths.run(run.parent.run, { seq: run.parent.seq }), label: run.parent.name }
                   : { href: paths.runs(), label: 'Runs' }
               }
-              badge={<StateBadge state={run.state} status={run.status} />}
+              badge={
+                <>
+                  <StateBadge state={run.state} status={run.status} />
+                  <ProjectTag of={run.project} />
+                </>
+              }
               actions={
                 <>
                   <RunActions run={run} />

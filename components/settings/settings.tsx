@@ -13,7 +13,7 @@ import { Page, PageHeader } from '@/components/ui/page';
 import { Tabs } from '@/components/ui/tabs';
 import { paths } from '@/lib/api/paths';
 import { useMe } from '@/lib/client/access/me';
-import { may } from '@/lib/domain/access/roles';
+import { permits } from '@/lib/domain/access/roles';
 
 function Data(): ReactNode {
   return (
@@ -27,17 +27,17 @@ function Data(): ReactNode {
 
 const SECTIONS = [
   { tab: 'people', label: 'People', needs: 'administer', Content: People },
-  { tab: 'tokens', label: 'Tokens', needs: 'administer', Content: Tokens },
+  { tab: 'tokens', label: 'Tokens', needs: 'manage', Content: Tokens },
   { tab: 'tools', label: 'Tools', needs: 'read', Content: Tools },
-  { tab: 'alerts', label: 'Alerts', needs: 'administer', Content: Alerts },
-  { tab: 'data', label: 'Data', needs: 'administer', Content: Data },
+  { tab: 'alerts', label: 'Alerts', needs: 'manage', Content: Alerts },
+  { tab: 'data', label: 'Data', needs: 'manage', Content: Data },
   { tab: 'account', label: 'Account', needs: 'read', Content: OwnAccount },
 ] as const;
 
 export function Settings(): ReactNode {
-  const { role } = useMe();
+  const me = useMe();
   const [asked] = useQueryState('tab');
-  const sections = SECTIONS.filter(({ needs }) => may(role, needs));
+  const sections = SECTIONS.filter(({ needs }) => permits(me, needs));
   const shown = sections.find(({ tab }) => tab === asked) ?? sections[0];
   return (
     <Page>

@@ -58,7 +58,7 @@ export const casePaths = {
     at(oneCase[verb as CaseVerb], { id, seq }) as string as Address<(typeof oneCase)[Verb]>,
   finish: (id: string) => at(run.finish, { id }),
   abandon: (id: string) => at(run.abandon, { id }),
-  inbox: (expand?: { group: InboxGroup; limit: number }) => at(api.inbox, {}, expand),
+  inbox: (query?: { group?: InboxGroup; limit?: number; project?: string }) => at(api.inbox, {}, query),
 };
 
 export const batchPaths = {

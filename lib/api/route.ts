@@ -39,7 +39,9 @@ export const agent = needs('drive');
 export const finisher = needs('finish');
 export const operator = needs('resolve');
 export const auditor = needs('audit');
+export const verifier = needs('verify');
 export const monitor = needs('monitor');
+export const manager = needs('manage');
 export const admin = needs('administer');
 
 /** A route that anyone who can see runs may call. */

@@ -44,3 +44,11 @@ export const projectName = z
     /^[a-z0-9][a-z0-9_-]{0,39}$/,
     'must be up to 40 small letters, digits, - and _, starting with a letter or digit',
   );
+
+/** The only projects that someone or something is for, or null for all. */
+export const projectLimit = z
+  .array(projectName, 'must be a list of projects, or null for all')
+  .min(1, 'must name at least one project')
+  .max(200, 'may name at most 200 projects')
+  .overwrite((names) => [...new Set(names)].sort())
+  .nullable();

@@ -13,7 +13,6 @@ import { ask } from './remote';
 interface Flags {
   data?: string;
   role?: string;
-  project?: string;
 }
 
 /** One command, as a route and as the function behind that route. */
@@ -39,14 +38,14 @@ async function asAdmin<Body, Answer>(
   }
 }
 
-export async function createToken(name: string, flags: Flags): Promise<void> {
+export async function createToken(name: string, flags: Flags & { project?: string }): Promise<void> {
   const command = { path: '/api/tokens', schema: tokenBody, run: issueToken };
   console.log((await asAdmin(command, { name, role: flags.role, project: flags.project }, flags)).token);
 }
 
-export async function inviteUser(email: string, flags: Flags): Promise<void> {
+export async function inviteUser(email: string, flags: Flags & { project?: string[] }): Promise<void> {
   const command = { path: '/api/invitations', schema: invitationBody, run: invite };
-  console.log((await asAdmin(command, { email, role: flags.role }, flags)).url);
+  console.log((await asAdmin(command, { email, role: flags.role, projects: flags.project }, flags)).url);
 }
 
 export async function resetUser(email: string, flags: Flags): Promise<void> {

@@ -31,7 +31,11 @@ async function snapshot(path: string, dir: string): Promise<[file: string, wal?:
   throw new Error(`${path} keeps changing while it is read. Stop its server, or import a copy`);
 }
 
-export async function upload(remote: Remote, path: string, anchor?: string): Promise<ImportReport> {
+export async function upload(
+  remote: Remote,
+  path: string,
+  { anchor, project }: { anchor?: string; project?: string } = {},
+): Promise<ImportReport> {
   for (const given of anchor === undefined ? [path] : [path, anchor]) requireFile(given);
   const dir = await mkdtemp(join(tmpdir(), 'drydock-upload-'));
   try {
@@ -43,6 +47,7 @@ export async function upload(remote: Remote, path: string, anchor?: string): Pro
       file: sizeOf(file),
       wal: sizeOf(wal),
       anchor: sizeOf(anchor),
+      project,
     });
     async function* body(): AsyncGenerator<Buffer> {
       for (const part of [file, wal, anchor]) if (part !== undefined) yield* createReadStream(part);
@@ -60,8 +65,11 @@ export function reportLines(report: ImportReport): string {
   return asLines([...importWords(report), ...report.failed.map((finding) => `Not imported: ${findingWords(finding)}`)]);
 }
 
-export async function importFile(path: string, { anchor, json }: { anchor?: string; json?: boolean }): Promise<void> {
-  const report = await upload(remoteFromEnvironment(), path, anchor);
+export async function importFile(
+  path: string,
+  { json, ...flags }: { anchor?: string; project?: string; json?: boolean },
+): Promise<void> {
+  const report = await upload(remoteFromEnvironment(), path, flags);
   await writeResult(json, report, reportLines(report));
   if (report.failedCount > 0) process.exitCode = 1;
 }

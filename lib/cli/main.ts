@@ -41,6 +41,11 @@ program
   .option('--oidc-issuer <url>', 'single sign-on: the provider; the secret goes in DRYDOCK_OIDC_CLIENT_SECRET')
   .option('--oidc-client-id <id>', 'the client that is registered there')
   .option('--oidc-role <role=group>', 'give this role to the members of a group; may be repeated', collect)
+  .option(
+    '--oidc-project <project=group>',
+    'limit people to their groups’ projects, or * for all; may be repeated',
+    collect,
+  )
   .option('--oidc-name <name>', 'what the sign-in page calls the provider')
   .option('--oidc-groups-claim <claim>', 'the claim that lists a person’s groups (default: groups)')
   .option('--oidc-scopes <scopes>', 'default: openid email profile, and groups if the provider offers it')
@@ -75,6 +80,7 @@ const readCommand = (usage: string, description: string): Command =>
 readCommand('list', 'list runs, newest activity first, 50 at a time')
   .addOption(new Option('--state <state>', 'only runs in this state').choices(RUN_STATES))
   .option('-q, --search <text>', 'only runs with this name, id or text; exact matches come first')
+  .option('--project <name>', 'only runs of this project')
   .option('--tool <name>', 'only runs that called this tool')
   .option('--agent <name>', 'only runs of this agent')
   .option('--label <key=value>', 'only runs with this label')
@@ -127,6 +133,7 @@ readCommand('abandon <id>', 'close a run, whatever state it is in')
   .action(async (id, flags) => (await import('./settle')).abandon(id, flags));
 
 readCommand('import <file>', 'add the runs of a Salvor store, a history, JSON Lines or a bundle')
+  .option('--project <name>', 'the project of the new runs (default: the token’s own, or default)')
   .option('--anchor <file>', 'also check them against this Salvor anchor')
   .action(async (file, flags) => (await import('./import')).importFile(file, flags));
 program
@@ -200,6 +207,7 @@ adminCommand(token, 'create <name>', 'print a new token')
 const user = program.command('user').description('let people in');
 adminCommand(user, 'invite <email>', 'print a link that creates an account')
   .requiredOption('--role <role>', USER_ROLES.join(', '))
+  .option('--project <name>', 'limit the person to this project; may be repeated', collect)
   .action(async (email, flags) => (await import('./access')).inviteUser(email, flags));
 adminCommand(user, 'reset <email>', 'print a link that sets a new password').action(async (email, flags) =>
   (await import('./access')).resetUser(email, flags),

@@ -9,6 +9,8 @@ export interface Following {
   /** Never called while an earlier call is unfinished, nor within `pauseMs` of its end. */
   refresh: () => Promise<unknown>;
   pauseMs: number;
+  /** A feed that had got through was cut, as the server does when its reader's rights change. */
+  onCut?: () => void;
 }
 
 const POLL_MS = 1000;
@@ -16,7 +18,7 @@ const POLL_MS = 1000;
 const SILENCE_MS = 2 * LIVE_PULSE_MS + POLL_MS;
 
 /** Returns the function that stops following. */
-export function follow({ url, refresh, pauseMs }: Following): () => void {
+export function follow({ url, refresh, pauseMs, onCut }: Following): () => void {
   let source: EventSource;
   let heardAt: number;
   let connected = false;
@@ -49,6 +51,7 @@ export function follow({ url, refresh, pauseMs }: Following): () => void {
     };
     // The browser would reconnect by itself, but gives up for good on a proxy's 502.
     source.onerror = () => {
+      if (connected) onCut?.();
       source.close();
       heardAt = Number.NEGATIVE_INFINITY;
     };

@@ -27,6 +27,12 @@ export function useLive(path: string | null, run?: string): void {
   useEffect(() => {
     if (!visible || path === null) return;
     const refresh = (): Promise<void> => queryClient.invalidateQueries({ queryKey: keyOf(path) });
-    return follow({ url: withBase(at(api.live, {}, { run })), refresh, pauseMs: run ? PAUSE_MS.run : PAUSE_MS.all });
+    const onCut = (): void => void queryClient.invalidateQueries({ queryKey: keyOf(at(api.me)) });
+    return follow({
+      url: withBase(at(api.live, {}, { run })),
+      refresh,
+      onCut,
+      pauseMs: run ? PAUSE_MS.run : PAUSE_MS.all,
+    });
   }, [queryClient, path, run, visible]);
 }

@@ -1,6 +1,8 @@
 /** The connection to a Drydock server. Every request that the SDK makes is safe to send again, and so is retried. */
+
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fingerprint } from '@/lib/json/hash';
 import { DrydockError } from './errors';
 import { DEFAULT_URL, isToken, type Remote, reasonOf, refusalIn, request } from './http';
 
@@ -44,6 +46,8 @@ function refusalOf(status: number, body: string): DrydockError {
 export class Client {
   /** With no credentials and no trailing slash. */
   readonly url: string;
+  /** Equal for clients of one server and token. Another token may be another project's, whose threads are its own. */
+  readonly identity: string;
   readonly #remote: Remote;
   readonly #retryMs: number;
 
@@ -59,6 +63,7 @@ export class Client {
       );
     }
     this.url = parsed.origin + parsed.pathname.replace(/\/+$/, '');
+    this.identity = `${this.url} ${fingerprint(secret)}`;
     this.#remote = { url: this.url, token: secret };
     this.#retryMs = retryMs;
   }

@@ -4,7 +4,7 @@ import type { LeaseAnswer, LeaseBody, ReleaseBody } from '@/lib/api/driving/sdk'
 import type { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 
-export type LeaseTerms = Partial<Pick<LeaseBody, 'recordPrompts' | 'leaseMs' | 'head' | 'unlessWaiting'>>;
+export type LeaseTerms = Partial<Pick<LeaseBody, 'recordPrompts' | 'leaseMs' | 'head' | 'unlessWaiting' | 'named'>>;
 
 /** The server would let in a second driver from this process if the first stalled past its lease. This does not. */
 const heldHere = new Set<string>();
@@ -12,15 +12,19 @@ const heldHere = new Set<string>();
 export class Lease {
   readonly #token = `dt_${randomUUID().replaceAll('-', '')}`;
   readonly #lost = new AbortController();
+  readonly #name: string;
   #beats: NodeJS.Timeout | undefined;
   /** How long the server keeps it after each request. */
   ms = 0;
 
   constructor(
     private readonly client: Client,
-    readonly runId: string,
+    /** Once the lease is taken, the run that the server opened. */
+    public runId: string,
     private readonly terms: LeaseTerms,
-  ) {}
+  ) {
+    this.#name = `${client.identity} ${runId}`;
+  }
 
   /** Aborted when someone else has opened or resolved the run. */
   get signal(): AbortSignal {
@@ -29,10 +33,6 @@ export class Lease {
 
   get held(): boolean {
     return this.#beats !== undefined;
-  }
-
-  get #name(): string {
-    return `${this.client.url} ${this.runId}`;
   }
 
   /** Gives the log, an envelope a line. With `continueAt` it takes back a released lease instead, and gives nothing. */
@@ -44,7 +44,8 @@ export class Lease {
     try {
       const body = JSON.stringify({ ...this.terms, token: this.#token, continueAt });
       const [terms = '', ...log] = (await this.post(`/api/runs/${this.runId}/lease`, body)).split('\n');
-      const { leaseMs }: LeaseAnswer = JSON.parse(terms);
+      const { leaseMs, run = this.runId }: LeaseAnswer = JSON.parse(terms);
+      this.runId = run;
       this.ms = leaseMs;
       // A beat that fails is not retried, since the next is soon due. One that is refused aborts `signal`.
       this.#beats = setInterval(() => this.drive('heartbeat', '', 0).catch(() => {}), leaseMs / 3).unref();

@@ -58,13 +58,20 @@ export class Recorder {
     this.#calls = new LiveCalls(lease, tape);
   }
 
+  /** Unless `named` is false, it opens its project's own run for `runId`, whose `id` may be another. */
   static async open(client: Client, runId: string, options: RecorderOptions = {}): Promise<Recorder> {
-    const { recordPrompts, leaseMs, unlessWaiting } = options;
+    const { recordPrompts, leaseMs, unlessWaiting, named = true } = options;
     // Each call of a tool may start a new run. Naming the outermost run lets the server compare their writes.
     const inside = currentCall.getStore()?.outermost;
     const head =
       inside && options.head ? { ...options.head, drydock: { ...options.head.drydock, inside } } : options.head;
-    const lease = new Lease(client, runId, { recordPrompts, leaseMs, unlessWaiting, head: head && printJson(head) });
+    const lease = new Lease(client, runId, {
+      recordPrompts,
+      leaseMs,
+      unlessWaiting,
+      named,
+      head: head && printJson(head),
+    });
     const log = await lease.take();
     const run = new Recorder(lease, new Tape(log, log.length === 0), options, inside);
     if (head || log.length > 0) return run;

@@ -1,18 +1,17 @@
 /** A thread is one run, found by its id. */
+
+import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
+import { newRunId, plainRunId } from '@/lib/domain/driving/run-id';
 import { isIntent } from '@/lib/domain/log/events';
 import { endsRun } from '@/lib/domain/log/fold';
 import { readReply } from '@/lib/domain/log/model-reply';
-import { sha256 } from '@/lib/json/hash';
 import { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 import { Recorder } from './recorder';
 
-/** A UUID is used as it is. Any other id is hashed to one, as Salvor's clients do. */
-export function runIdForThread(thread: string): string {
-  if (/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(thread)) return thread.toLowerCase();
-  const hex = sha256(thread);
-  const variant = '89ab'[Number.parseInt(hex.charAt(16), 16) % 4];
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
+/** The id that a new thread's run is given in this project. In `default` it is the one that Salvor's clients use. */
+export function runIdForThread(thread: string, { project = DEFAULT_PROJECT }: { project?: string } = {}): string {
+  return newRunId(project, plainRunId(thread));
 }
 
 /** Lets go of a thread that can take no more turns, and says why. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { listProjects } from '@/lib/server/features/access/projects';
 import { closeAbandonedBranches } from '@/lib/server/features/cases/abandon-branches';
 import { readInbox } from '@/lib/server/features/cases/inbox';
 import { parkExpiredWrites } from '@/lib/server/features/driving/open-write';
@@ -45,13 +46,19 @@ describe.each(ENGINES)('on %s', (engine) => {
     await withStore(server, async (database) => {
       await copyRun(database, idle.id, { last: RUNS, text: 'idle-1', at: 1e12, every: 1000 });
       await copyRun(database, parked.id, { last: RUNS / 2, text: 'orders-4400', at: 1e12, every: 2000 });
+      // A project whose few runs are older than all the others.
+      await database.query(`update runs set project = 'small' where last_at < 1e12 + 20000`);
       const { database: watched, heavy } = explained(database);
       const reader = { database: watched, tools: await openTools(database, []), actor: INDEX_READER };
       for (const prepare of ['select 1', 'analyze']) {
         await database.query(prepare);
-        for (const state of [undefined, 'idle', 'parked', 'closed']) await listRuns(reader, { state });
+        for (const projects of [undefined, ['small'], ['default']]) {
+          const actor = { ...reader.actor, projects };
+          for (const state of [undefined, 'idle', 'parked', 'closed']) await listRuns({ ...reader, actor }, { state });
+          await readInbox(reader, actor, { limit: 50 });
+        }
+        expect(await listProjects(watched, reader.actor)).toEqual(['default', 'small']);
         await runDetail(reader, idle.id);
-        await readInbox(reader, reader.actor, { limit: 50 });
         if (prepare === 'analyze') await readBacklog(reader.database);
         expect(heavy, `after ${prepare}`).toEqual([]);
       }

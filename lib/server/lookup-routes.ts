@@ -10,7 +10,7 @@ export function lookupRoutes({ config, database, tools }: Services): App {
   return serve(
     { ...LOOKUPS, ...DOCUMENT },
     {
-      'GET /api/run-id': async ({ query }) => ({ id: await findRun(database, query.given) }),
+      'GET /api/run-id': async ({ actor, query }) => ({ id: await findRun(database, query.given, actor.projects) }),
       'GET /api/tools': () => listTools({ database, tools }),
       async 'GET /api/openapi.json'({ c }) {
         document ??= (await import('@/lib/server/openapi/document')).openApiDocument(config.publicUrl ?? '/');

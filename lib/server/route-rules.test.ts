@@ -28,7 +28,7 @@ const RULES = Object.entries({
   [PEOPLE]: `
     GET /{inbox,audit,settings,runs,runs/batches,runs/batches/:id}
     GET /runs/:id{,/attempts,/forks,/graph,/story,/resolve/:seq}
-    GET /api/{me,me/account,live,tools,inbox,runs,run-stats,batches,batches/:id,batches/:id/runs}
+    GET /api/{me,me/account,projects,live,tools,inbox,runs,run-stats,batches,batches/:id,batches/:id/runs}
     GET /api/runs/:id{,/attempts,/steps,/branches,/compare,/diff,/pending-branches,/outline,/find,/story,/grid,/standing}
     GET /api/runs/:id/{steps,branches,lanes,state,cases}/:seq
     GET /api/runs/:id/events/:seq/download

@@ -1,4 +1,5 @@
 /** Wires one server together: it makes the long-lived parts, hands each feature what it needs, and starts the jobs. */
+
 import { setMaxListeners } from 'node:events';
 import type { AccessNeeds } from '@/lib/server/features/access/needs';
 import { newSecret } from '@/lib/server/features/access/secret';
@@ -15,12 +16,14 @@ import { createIndexer, INDEX_INTERVAL_MS } from '@/lib/server/features/search/i
 import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { relayChanges } from '@/lib/server/ledger/change-relay';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { projectOfRun } from '@/lib/server/ledger/projects';
 import { readDeclarations } from '@/lib/server/ledger/tools/declaration-file';
 import { followDeclarations } from '@/lib/server/ledger/tools/declaration-sets';
 import { openTools } from '@/lib/server/ledger/tools/registry';
 import type { Config } from '@/lib/server/platform/config';
 import { UPKEEP_INTERVAL_MS, upkeep } from '@/lib/server/platform/db/embedded/upkeep';
 import { openDatabase } from '@/lib/server/platform/db/open';
+import type { Gate } from '@/lib/server/platform/http/env';
 import { createJobs } from '@/lib/server/platform/jobs';
 import { createLog } from '@/lib/server/platform/log';
 import { startMasking } from '@/lib/server/visibility/known-secrets';
@@ -32,6 +35,7 @@ import { createLedger } from './ledger/ledger';
 export interface Services extends Kernel, AccessNeeds {
   /** An admin token for commands on this machine. It dies with the process. */
   machineToken: string;
+  projectOfRun: Gate['projectOfRun'];
   close(): Promise<void>;
 }
 
@@ -58,6 +62,7 @@ export async function openServices(config: Config): Promise<Services> {
       [config.adminToken, ADMIN_TOKEN_ACTOR],
     ]),
     machineToken,
+    projectOfRun: (id) => projectOfRun(database, id),
     database,
     ledger,
     tools: await openTools(database, declared),

@@ -1,4 +1,5 @@
 /** What each feature promises of every run, checked against every kind of run. */
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { CAUSES } from '@/lib/domain/driving/causes';
@@ -6,6 +7,7 @@ import { parseEnvelope } from '@/lib/domain/log/envelope';
 import { EMPTY_FOLD, fold } from '@/lib/domain/log/fold';
 import { parseJson } from '@/lib/json/parse';
 import { itemsOf, member } from '@/lib/json/value';
+import { ROUTES } from '@/lib/server/routes.fixture';
 import { withStore } from '@/test/inspect-store';
 import { SOON, verification } from '@/test/lived-in-store';
 import { inboxOf } from '@/test/payments';
@@ -64,10 +66,17 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
   let zoo: Record<string, Specimen>;
   let agent: string;
   let hook;
+  /** An agent, an admin's token and an admin, all of a project that has none of the zoo. */
+  let outsiders;
   beforeAll(async () => {
     hook = await addReceiver(server);
     zoo = await buildZoo(server);
     agent = await server.createToken('agent');
+    outsiders = [
+      { token: await server.createToken('agent', 'outside', 'outside') },
+      { token: await server.createToken('admin', 'outside', 'outside') },
+      await server.createUser('admin', 'Outside', 'outside@example.com', ['outside']),
+    ];
   });
 
   /** By the run's name, so that a failure says which kinds of run it is about. */
@@ -235,9 +244,77 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
         )),
       ];
     await expectOfEach(shown(other), shown(server));
+    expect((await other.request('GET', '/api/me', outsiders[1])).json.projects).toEqual(['outside']);
+    expect(await get(other, '/api/people')).toEqual(await get(server, '/api/people'));
     expect(await get(other, '/api/inbox')).toEqual(await get(server, '/api/inbox'));
     expect((await verification(other)).verdict).toBe('intact');
     await expectSearchable(other);
+  });
+
+  const ON_A_RUN = /\/(client-runs|runs|graphs)\/:id/;
+
+  // The gate is the same code on both engines.
+  test.runIf(engine === 'postgres')(
+    'to another project, every route answers of every run as of a made-up one',
+    async () => {
+      // The routes that read a body before they look at the run would take this one.
+      const body = { token: `dt_${'0'.repeat(32)}`, continueAt: 0, before: 1, answered: true, seq: 3, output: {} };
+      async function answer(route: string, id: string, as) {
+        const [method, path] = route.replace(':id', id).replace(/:\w+/g, '3').split(' ');
+        const { status, text } = await server.request(method, path, {
+          ...as,
+          body: method === 'GET' ? undefined : body,
+        });
+        return `${status} ${text.replaceAll(id, 'ID')}`;
+      }
+      const standing = () =>
+        Promise.all(['/v1/runs', '/api/inbox', '/api/audit/actions'].map((path) => get(server, path)));
+      const before = await standing();
+      const routes = ROUTES.filter((route) => ON_A_RUN.test(route));
+      expect(routes.length).toBeGreaterThan(60);
+      for (const [nth, route] of routes.entries()) {
+        const madeUp = await Promise.all(outsiders.map((as) => answer(route, randomUUID(), as)));
+        const askerOf = (run: Specimen) => (nth + Object.values(zoo).indexOf(run)) % outsiders.length;
+        await expectOfEach(
+          async (run) => `${route}: ${await answer(route, run.id, outsiders[askerOf(run)])}`,
+          (run) => `${route}: ${madeUp[askerOf(run)]}`,
+        );
+      }
+      expect(await standing()).toEqual(before);
+    },
+  );
+
+  test('to another project, no list, count, search or export holds anything of the zoo', async () => {
+    const { id } = zoo['parked write'];
+    const batch = (await server.request('POST', '/api/batches?state=parked')).json;
+    await server.request('POST', `/api/batches/${batch.id}/confirm`, { body: { reason: 'ORD-7000', count: 0 } });
+    const frozen = (await server.request('POST', '/api/audit/populations', { body: {} })).json;
+    const queries = ['', '?q=ORD-7000', '?project=default', '?state=parked', '?tool=pay', `?run=${id}`];
+    queries.push('?scope=register', `?population=${frozen.id}`, '?outcome=parked', '?given=orders-7000', '?days=0');
+    const paths = ROUTES.filter(
+      (route) => /^GET (?!\/api\/(live|sign-in|openapi))/.test(route) && !ON_A_RUN.test(route),
+    )
+      .map((route) => route.slice(4).replace(':id', batch.id))
+      .flatMap((path) => queries.map((query) => path + query));
+    const marks = [
+      ...Object.values(zoo).flatMap((run) => [run.id, run.word ?? []].flat()),
+      batch.id,
+      hook.id,
+      'orders-7',
+    ];
+    const leaks = [];
+    for (const path of paths) {
+      for (const { status, text } of await Promise.all(outsiders.map((as) => server.request('GET', path, as)))) {
+        // A refusal, a manifest and an export's line in the action log repeat what was asked.
+        const shown = text.replace(/(?:\b(?:q|given)[=\\":]+|run=|no run |or thread \\")[\w-]+/g, '');
+        leaks.push(...marks.filter((mark) => status >= 500 || shown.includes(mark)).map((mark) => `${path}: ${mark}`));
+      }
+    }
+    expect(leaks).toEqual([]);
+    const counted = async (path) => (await read(server, path, outsiders[2])).json;
+    expect(Object.values((await counted('/api/runs')).counts).filter(Boolean)).toEqual([]);
+    expect(await counted('/api/run-stats')).toMatchObject({ total: 0, tools: [], agents: [] });
+    expect(await counted('/api/audit/register')).toMatchObject({ count: 0, totals: [] });
   });
 
   test('no table holds what was erased', async () => {

@@ -1,12 +1,15 @@
 import type { Metadata } from 'next';
+import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { prefetch, withPrefetched } from '@/app/prefetch';
 import { Inbox } from '@/components/cases/inbox';
 import { casePaths } from '@/lib/api/addresses';
+import { inboxParams } from '@/lib/client/runs/run-params';
 
 export const metadata: Metadata = { title: 'Inbox' };
 
-export default async function InboxPage(): Promise<ReactNode> {
-  await prefetch(casePaths.inbox());
+export default async function InboxPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
+  const { project } = await createLoader(inboxParams)(searchParams);
+  await prefetch(casePaths.inbox({ project: project ?? undefined }));
   return withPrefetched(<Inbox />);
 }

@@ -12,7 +12,7 @@ import { useMay } from '@/lib/client/access/me';
 
 export function MoreButton({ id }: { id: string }): ReactNode {
   const mayAudit = useMay('audit');
-  const mayAdminister = useMay('administer');
+  const mayManage = useMay('manage');
   const { dialog, show, close } = useDialogSlot();
   if (!mayAudit) return null;
   const exports = [
@@ -37,7 +37,7 @@ export function MoreButton({ id }: { id: string }): ReactNode {
       </div>
       <div className="flex items-center justify-between gap-4">
         <p className="text-sm text-muted">Each export is logged.</p>
-        {mayAdminister && (
+        {mayManage && (
           <Button size="sm" onClick={() => show(<EraseDialog id={id} onClose={close} />)}>
             Erase this run
           </Button>

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { ProjectFilter } from '@/components/access/projects';
 import { classes } from '@/components/ui/classes';
 import { useTimeZone } from '@/components/ui/display';
 import { filterControl, Picker } from '@/components/ui/picker';
@@ -65,6 +66,7 @@ function DateField({
 export function Filters({ filter, stats, onChange }: FiltersProps): ReactNode {
   return (
     <>
+      <ProjectFilter value={filter.project} onPick={(project) => onChange({ project })} />
       {FACETS.map(({ name, label, values }) => (
         <Picker
           key={name}

@@ -1,5 +1,6 @@
 import { CircleX, Copy, GitFork, type LucideIcon, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ProjectTag } from '@/components/access/projects';
 import { VisibleText } from '@/components/payload/visible-text';
 import { FoundText } from '@/components/runs/found-text';
 import { Headline } from '@/components/runs/headline';
@@ -42,8 +43,14 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
         <span className="col-start-2 row-start-1 flex justify-end md:col-start-3 md:row-[1/3] md:justify-start">
           <StateBadge state={run.state} status={run.status} />
         </span>
-        <span className="col-start-1 row-start-2 text-sm text-muted max-md:hidden">{countOf(run.rows, 'step')}</span>
+        <span className="col-start-1 row-start-2 flex min-w-0 gap-3 text-sm text-muted max-md:hidden">
+          <span className="shrink-0">{countOf(run.rows, 'step')}</span>
+          <ProjectTag of={run.project} />
+        </span>
         <span className="col-start-1 row-start-3 flex min-w-0 items-center gap-3 overflow-hidden text-sm text-muted md:col-start-2 md:row-start-2">
+          <span className="flex shrink-0 empty:hidden md:hidden">
+            <ProjectTag of={run.project} />
+          </span>
           {divergences > 0 && (
             <Mark icon={GitFork} tone="danger">
               Diverged

@@ -1,6 +1,6 @@
 /** Contracts for signing in, people, links and tokens. */
 import { z } from 'zod';
-import { projectName, role } from '@/lib/api/vocabulary';
+import { projectLimit, projectName, role } from '@/lib/api/vocabulary';
 import { ROLES, USER_ROLES } from '@/lib/domain/access/roles';
 import { LIMITS } from '@/lib/domain/limits';
 
@@ -29,11 +29,15 @@ export const passwordBody = z.object({ current: password, password: newPassword 
 export const linkQuery = z.object({ secret: z.string().max(200) });
 /** `name` is needed to join, and `email` too for the first admin. */
 export const useLinkBody = linkQuery.extend({ name: name.optional(), email: email.optional(), password: newPassword });
-export const invitationBody = z.object({ email, role: userRole });
+export const invitationBody = z.object({ email, role: userRole, projects: projectLimit.optional() });
 export const resetLinkBody = z.object({ email });
 export const userChangeBody = z
-  .strictObject({ role: userRole.optional(), disabled: z.boolean('must be true or false').optional() })
-  .refine((change) => Object.keys(change).length > 0, 'must hold role or disabled');
+  .strictObject({
+    role: userRole.optional(),
+    projects: projectLimit.optional(),
+    disabled: z.boolean('must be true or false').optional(),
+  })
+  .refine((change) => Object.keys(change).length > 0, 'must hold role, projects or disabled');
 export const tokenBody = z.object({
   name,
   role: z.enum(ROLES, `must be one of ${ROLES.join(', ')}`),
@@ -86,6 +90,7 @@ export const userView = z.object({
   name: z.string(),
   email: z.string(),
   role: userRole,
+  projects: projectLimit,
   disabled: z.boolean(),
   lastSignInAt: z.number().nullable(),
   /** They have signed in through the provider, whose groups then set their role. */
@@ -95,7 +100,13 @@ export const userView = z.object({
 });
 export type UserView = z.infer<typeof userView>;
 
-export const invitationView = z.object({ id: z.string(), email: z.string(), role: userRole, expiresAt: z.number() });
+export const invitationView = z.object({
+  id: z.string(),
+  email: z.string(),
+  role: userRole,
+  projects: projectLimit,
+  expiresAt: z.number(),
+});
 export type InvitationView = z.infer<typeof invitationView>;
 
 export const people = z.object({ users: z.array(userView), invitations: z.array(invitationView) });
@@ -105,6 +116,8 @@ export const tokenView = z.object({
   id: z.string(),
   name: z.string(),
   role,
+  /** Null if it sees what its person sees. */
+  project: z.string().nullable(),
   /** The token's last characters. */
   hint: z.string(),
   issuedBy: z.string(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { admin, anyone, CREATED, type Routes, signedIn } from '@/lib/api/route';
+import { admin, anyone, CREATED, manager, type Routes, signedIn } from '@/lib/api/route';
 import * as access from './access';
 
 const text = z.string().optional();
@@ -17,6 +17,7 @@ export const SINGLE_SIGN_ON = {
 
 export const SESSIONS = {
   'GET /api/me': signedIn('Read who you are', { answer: access.me }),
+  'GET /api/projects': signedIn('List the projects that you see', { answer: z.array(z.string()) }),
   'GET /api/me/account': signedIn('Read whether you have a password', { answer: access.ownAccount }),
   'POST /api/me/password': signedIn('Change your password', { body: access.passwordBody }),
   'POST /api/sign-out': signedIn('End your session'),
@@ -29,7 +30,9 @@ export const SESSIONS = {
 
 export const ACCESS = {
   'GET /api/people': admin('List people and invitations', { answer: access.people }),
-  'PATCH /api/people/:id': admin('Change a person’s role, or disable them', { body: access.userChangeBody }),
+  'PATCH /api/people/:id': admin('Change a person’s role or projects, or disable them', {
+    body: access.userChangeBody,
+  }),
   'DELETE /api/people/:id/sessions': admin('Sign a person out everywhere'),
   'POST /api/invitations': admin('Invite a person', {
     body: access.invitationBody,
@@ -42,7 +45,7 @@ export const ACCESS = {
     ...CREATED,
     answer: access.issuedLink,
   }),
-  'GET /api/tokens': admin('List tokens', { answer: z.array(access.tokenView) }),
-  'POST /api/tokens': admin('Make a token', { body: access.tokenBody, ...CREATED, answer: access.issuedToken }),
-  'DELETE /api/tokens/:id': admin('Revoke a token'),
+  'GET /api/tokens': manager('List tokens', { answer: z.array(access.tokenView) }),
+  'POST /api/tokens': manager('Make a token', { body: access.tokenBody, ...CREATED, answer: access.issuedToken }),
+  'DELETE /api/tokens/:id': manager('Revoke a token'),
 } satisfies Routes;

@@ -9,6 +9,8 @@ export const endpointView = z.object({
   format: z.enum(ALERT_FORMATS),
   /** Only the host, because the rest of a URL is often its credential. */
   host: z.string(),
+  /** Absent if it hears of every project. */
+  projects: z.array(z.string()).optional(),
   waiting: z.number(),
 });
 export type EndpointView = z.infer<typeof endpointView>;

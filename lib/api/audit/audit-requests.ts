@@ -1,6 +1,7 @@
 /** What the audit screens and commands send. */
+
 import { z } from 'zod';
-import { wholeNumber, writtenText } from '@/lib/api/vocabulary';
+import { projectName, wholeNumber, writtenText } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { EXCEPTION_WORDS, type Exception } from './audit';
@@ -59,4 +60,6 @@ export const importQuery = z.object({
   file: size,
   wal: size.default(0),
   anchor: size.optional(),
+  /** Where new runs go. */
+  project: projectName.optional(),
 });

@@ -90,6 +90,7 @@ const ACTION_WORDS: Record<string, string> = {
   'session.refused': 'Was refused sign-in',
   'user.join': 'Joined',
   'user.change_role': 'Changed a person’s role',
+  'user.change_projects': 'Changed a person’s projects',
   'user.link_sso': 'Moved to single sign-on',
   'user.sign_out': 'Signed a person out everywhere',
   'user.disable': 'Disabled a person',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { envelope } from '@/lib/api/driving/v1-answers';
-import { admin, auditor, CREATED, operator, type Routes, signedIn } from '@/lib/api/route';
+import { admin, auditor, CREATED, manager, operator, type Routes, signedIn, verifier } from '@/lib/api/route';
 import * as says from './audit-answers';
 import * as asks from './audit-requests';
 
@@ -30,9 +30,9 @@ export const AUDIT = {
     answer: says.population.pick({ id: true }),
   }),
   'GET /api/audit/actions': auditor('Search the action log', { query: asks.actionsQuery, answer: says.actionList }),
-  'GET /api/audit/integrity': auditor('Read the last verification and the checkpoints', { answer: says.integrity }),
-  'POST /api/audit/verify': auditor('Verify the store', { result: says.verification }),
-  'POST /api/audit/checkpoints': auditor('Sign a checkpoint', { ...CREATED, answer: says.checkpointView }),
+  'GET /api/audit/integrity': verifier('Read the last verification and the checkpoints', { answer: says.integrity }),
+  'POST /api/audit/verify': verifier('Verify the store', { result: says.verification }),
+  'POST /api/audit/checkpoints': verifier('Sign a checkpoint', { ...CREATED, answer: says.checkpointView }),
   'GET /api/runs/:id/standing': signedIn('Read whether a run is broken, erased or masked', { answer: says.standing }),
   'POST /api/runs/:id/reveal': operator('Reveal a run’s masked values', {
     body: asks.reasonBody,
@@ -41,7 +41,7 @@ export const AUDIT = {
 } satisfies Routes;
 
 export const IMPORT = {
-  'POST /api/import': admin('Import a file, followed in the body by any write-ahead log and anchor', {
+  'POST /api/import': manager('Import a file, followed in the body by any write-ahead log and anchor', {
     query: asks.importQuery,
     body: 'application/octet-stream',
     result: says.importReport,

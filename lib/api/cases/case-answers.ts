@@ -125,6 +125,7 @@ export const holdFacts = z.object({
 export type HoldFacts = z.infer<typeof holdFacts>;
 
 export const caseView = z.object({
+  project: z.string(),
   runId: z.string(),
   runName: z.string(),
   /** The workflow that the run is a branch of. */
@@ -170,6 +171,7 @@ export type CheckResult = z.infer<typeof checkResult>;
 export const finishPreview = z.object({ headHash: z.string(), output: payloadSchema });
 
 export const inboxItem = z.object({
+  project: z.string(),
   runId: z.string(),
   runName: z.string(),
   seq: z.number(),

@@ -1,6 +1,7 @@
 /** What a person sends about one position of a run. Who they are comes from their session or token, never from here. */
+
 import { z } from 'zod';
-import { writtenText } from '@/lib/api/vocabulary';
+import { projectName, writtenText } from '@/lib/api/vocabulary';
 import { NOTE_KINDS } from '@/lib/domain/cases/casework';
 import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
 import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
@@ -57,6 +58,7 @@ export type ReviewedBody = z.output<typeof reviewedBody>;
 export type NoteBody = z.output<typeof noteBody>;
 
 export const inboxQuery = z.object({
+  project: projectName.optional(),
   group: z.enum(INBOX_GROUPS).optional(),
   limit: z.coerce.number().int().min(1).max(1000).optional(),
 });

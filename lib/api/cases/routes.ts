@@ -12,7 +12,10 @@ const closed = z.object({ seq: z.int() });
 
 export const CASES = {
   'GET /api/inbox': read('List what needs a person', cases.inbox, asks.inboxQuery),
-  'GET /api/operators': operator('List who can own a case', { answer: z.array(cases.person) }),
+  'GET /api/operators': operator('List who can own a case', {
+    query: asks.inboxQuery.pick({ project: true }),
+    answer: z.array(cases.person),
+  }),
   'GET /api/runs/:id/cases/:seq': read('Read a case', cases.caseView),
   'POST /api/runs/:id/cases/:seq/check': operator('Check an output without recording it', {
     body: asks.checkBody,

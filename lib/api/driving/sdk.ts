@@ -13,13 +13,19 @@ export const leaseBody = z.object({
   head: z.string().optional(),
   /** Refuse with `needs_reconciliation`, and start no attempt, if the run needs a person or is not yet due. */
   unlessWaiting: z.boolean().optional(),
+  /** The id is made from a name that another project may use too, so open this project's own run of that name. */
+  named: z.boolean().optional(),
   /** Takes back a lease that this token released, if the log still has this length. It is then the same attempt. */
   continueAt: z.number().int().min(0).optional(),
 });
 export type LeaseBody = z.output<typeof leaseBody>;
 
 /** The first line of the answer. Each further line is an envelope. */
-export const leaseAnswer = z.object({ leaseMs: z.number() });
+export const leaseAnswer = z.object({
+  leaseMs: z.number(),
+  /** The run that was opened, if it is not the one in the address. */
+  run: z.string().optional(),
+});
 export type LeaseAnswer = z.infer<typeof leaseAnswer>;
 
 /** The attempt has replayed every position before `before` from the log that it opened. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { finding } from '@/lib/api/audit/audit-answers';
 import { reasonBody } from '@/lib/api/audit/audit-requests';
-import { admin, type Routes } from '@/lib/api/route';
+import { manager, type Routes } from '@/lib/api/route';
 import { wholeNumber } from '@/lib/api/vocabulary';
 import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { runId } from '@/lib/domain/log/event-schema';
@@ -65,24 +65,27 @@ const erasePersonBody = personBody.extend({ ...reasonBody.shape, runs: someRuns,
 export type PersonErasure = z.output<typeof erasePersonBody>;
 
 export const ERASURE = {
-  'GET /api/runs/:id/erasure': admin('Say what erasing a run would erase', { answer: erasurePlan }),
-  'POST /api/runs/:id/erase': admin('Erase a closed run, its workflow, and the runs that hold copies of them', {
+  'GET /api/runs/:id/erasure': manager('Say what erasing a run would erase', { answer: erasurePlan }),
+  'POST /api/runs/:id/erase': manager('Erase a closed run, its workflow, and the runs that hold copies of them', {
     body: reasonBody,
   }),
-  'GET /api/erasure': admin('Count the runs that closed so many days ago', {
+  'GET /api/erasure': manager('Count the runs that closed so many days ago', {
     query: z.object({ days: wholeNumber }),
     answer: z.object({ before: z.number(), count: z.int() }),
   }),
-  'POST /api/erasure': admin('Erase every run that closed before a time', {
+  'POST /api/erasure': manager('Erase every run that closed before a time', {
     body: reasonBody.extend({ before: z.number('is required') }),
     result: erasureReport,
   }),
-  'POST /api/person/find': admin('List every run that holds a person’s data, masked or not', {
+  'POST /api/person/find': manager('List every run that holds a person’s data, masked or not', {
     body: personBody,
     result: personsData,
   }),
-  'POST /api/person/erase': admin('Erase these `runs`, none that is in `keep`, and other texts that name the person', {
-    body: erasePersonBody,
-    result: erasureReport,
-  }),
+  'POST /api/person/erase': manager(
+    'Erase these `runs`, none that is in `keep`, and other texts that name the person',
+    {
+      body: erasePersonBody,
+      result: erasureReport,
+    },
+  ),
 } satisfies Routes;

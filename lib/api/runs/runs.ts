@@ -1,6 +1,6 @@
 /** The run list and a run's header. Times are Unix milliseconds. */
 import { z } from 'zod';
-import { cause, status } from '@/lib/api/vocabulary';
+import { cause, projectName, status } from '@/lib/api/vocabulary';
 import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { BUDGET_KINDS } from '@/lib/domain/log/budgets';
 import { runId } from '@/lib/domain/log/event-schema';
@@ -21,6 +21,7 @@ export const searchText = words.transform((text) => text.trim() || undefined).op
 export const runFilter = z.object({
   q: searchText,
   state: state.optional(),
+  project: projectName.optional(),
   tool: words.optional(),
   agent: words.optional(),
   /** `key=value`. */
@@ -50,6 +51,7 @@ export type CallCounts = z.infer<typeof callCounts>;
 export const runItem = z.object({
   id: z.string(),
   name: z.string(),
+  project: z.string(),
   state,
   cause,
   status,

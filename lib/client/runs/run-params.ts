@@ -9,6 +9,7 @@ const text = parseAsString;
 export const filterParams = {
   q: text,
   state: text,
+  project: text,
   tool: text,
   agent: text,
   label: text,
@@ -16,6 +17,7 @@ export const filterParams = {
   to: text,
   idle: text,
 };
+export const inboxParams = { project: text };
 export const listParams = { ...filterParams, cursor: text };
 /** `at` is where the scrubber stands. */
 export const timelineParams = {

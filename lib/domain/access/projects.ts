@@ -26,3 +26,10 @@ export const homeOf = ({ home }: Pick<Actor, 'home'>): string => home ?? DEFAULT
 /** A key, or what a digest is made of, that no other project's can equal. */
 export const inProject = (project: string, text: string): string =>
   project === DEFAULT_PROJECT ? text : `${project}/${text}`;
+
+/** For telling whether a limit has changed. Lists are kept sorted. */
+export const sameProjects = (one: Projects, other: Projects): boolean => one?.join() === other?.join();
+
+/** The actor's project, if it is limited to exactly one. */
+export const onlyProject = ({ projects }: Viewer): string | undefined =>
+  projects?.length === 1 ? projects[0] : undefined;

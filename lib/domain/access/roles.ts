@@ -15,14 +15,26 @@ const HOLDERS = {
   /** Resolve, approve, answer, abandon and reveal. */
   resolve: ['operator', 'admin'],
   audit: ['auditor', 'operator', 'admin'],
+  /** Verify the store, and sign or read its checkpoints. */
+  verify: ['auditor', 'operator', 'admin'],
   /** Scrape `/metrics`, which holds only counts. */
   monitor: ['admin', 'monitor'],
+  /** Manage the tokens, alerts and runs of one's projects. */
+  manage: ['admin'],
+  /** Manage people, and the store as a whole. */
   administer: ['admin'],
 } as const satisfies Record<string, readonly Role[]>;
 export type Permission = keyof typeof HOLDERS;
 
 export function may(role: Role, permission: Permission): boolean {
   return (HOLDERS[permission] as readonly Role[]).includes(role);
+}
+
+/** These cover every project at once, so nobody who is limited to some has them. */
+const WHOLE_SERVER: readonly Permission[] = ['verify', 'monitor', 'administer'];
+
+export function permits({ role, projects }: Pick<Actor, 'role' | 'projects'>, permission: Permission): boolean {
+  return may(role, permission) && !(projects && WHOLE_SERVER.includes(permission));
 }
 
 /** Whoever made a request, as its session or token says. Never read from a body. */

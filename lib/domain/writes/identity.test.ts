@@ -15,7 +15,10 @@ const DECLARED = {
 /** `same`, the same identity with `other terms`, or `apart`. */
 function compare(declared, left, right, lineage = 'a') {
   const rules = { ...rulesOfUndeclared('refund'), ...DECLARED[declared] };
-  const [a, b] = [identify(rules, parseJson(left), 'a'), identify(rules, parseJson(right), lineage)];
+  const [a, b] = [
+    identify(rules, parseJson(left), { project: 'default', lineage: 'a' }),
+    identify(rules, parseJson(right), { project: 'default', lineage }),
+  ];
   return a.identity !== b.identity ? 'apart' : a.terms === b.terms ? 'same' : 'other terms';
 }
 

@@ -2,6 +2,7 @@
  * What makes two calls the same write. A model rewords free text from one try to the next, so a write is known by the
  * fields that its declaration names, and by its whole input only if the declaration names none.
  */
+import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
 import { amountText, denominationOf } from '@/lib/domain/tools/money';
 import type { ToolDeclaration } from '@/lib/domain/tools/tool';
 import { valueForm } from '@/lib/json/canonical';
@@ -93,8 +94,13 @@ export function fitsRules(rules: IdentityRules, input: Json): boolean {
   return [...namedFields(rules), ...(subject ? [subject] : [])].every(has) && (!money || money.fields.some(has));
 }
 
-/** An identity that is not declared is shared only by the runs of one `lineage`. */
-export function identify(rules: IdentityRules, input: Json, lineage: string, agentKey?: string): Identity {
+/** No identity is shared between projects, and one that is not declared is shared only by the runs of one `lineage`. */
+export function identify(
+  rules: IdentityRules,
+  input: Json,
+  { project, lineage }: { project: string; lineage: string },
+  agentKey?: string,
+): Identity {
   const { name, console: table } = rules;
   const formOf = (field: string): string | null =>
     (table?.money?.fields.includes(field) ? amountForm : idForm)(fieldOf(input, field));
@@ -111,12 +117,15 @@ export function identify(rules: IdentityRules, input: Json, lineage: string, age
   }
 
   const [identifiedBy, values] = identified();
+  const apart = project === DEFAULT_PROJECT ? [] : [{ project }];
+  const key = `${name}:${agentKey}`;
   return {
-    identity: digestOf(name, ...values),
+    identity: digestOf(...apart, name, ...values),
     identifiedBy,
     terms: digestOf(amounts, rules.require_equal.map(formOf)),
     subject: subject === null ? undefined : digestOf(subject),
-    sharedKey: agentKey === undefined ? undefined : fingerprint(JSON.stringify(`${name}:${agentKey}`)),
+    sharedKey:
+      agentKey === undefined ? undefined : fingerprint(JSON.stringify(apart.length > 0 ? [project, key] : key)),
     basis: basisOf(rules),
   };
 }

@@ -28,6 +28,7 @@ export type PassTries = z.output<typeof loopPass>['tries'];
 export interface Write extends Identity {
   runId: string;
   seq: number;
+  project: string;
   /** The run at the top of its family. */
   family: string;
   tool: string;
@@ -86,21 +87,30 @@ export function agentKeyOf({ tool, idempotency_key: key, drydock }: ToolIntent):
 /** The runs that a write belongs with. */
 export interface Kinship {
   runId: string;
+  project: string;
   family: string;
   /** The family's own root. For a fork it is the run first forked from, and for a run inside a tool the outermost one. */
   lineage: string;
 }
 
-export function kinshipOf(runId: string, head: RunHead | undefined, rootHead = head): Kinship {
+export function kinshipOf({
+  id: runId,
+  project,
+  head,
+}: {
+  id: string;
+  project: string;
+  head: RunHead | undefined;
+}): Kinship {
   const family = head?.parent?.root ?? runId;
-  const { forkedFrom, inside } = rootHead ?? {};
-  return { runId, family, lineage: forkedFrom?.lineage ?? forkedFrom?.run ?? inside ?? family };
+  const { forkedFrom, inside } = head ?? {};
+  return { runId, project, family, lineage: forkedFrom?.lineage ?? forkedFrom?.run ?? inside ?? family };
 }
 
 /** The row of a write that is about to be sent. `tool` is the declaration that it is made under. */
 export function writeOf(
   intent: ToolIntent,
-  { runId, family, lineage }: Kinship,
+  { runId, project, family, lineage }: Kinship,
   tool: IdentityRules & { version?: string },
   at: number,
 ): Write {
@@ -111,11 +121,12 @@ export function writeOf(
   return {
     runId,
     seq,
+    project,
     family,
     tool: storable(intent.tool),
     toolVersion: tool.version,
     effect: intent.effect === 'write' ? 'write' : 'idempotent',
-    ...identify(tool, input, lineage, agentKeyOf(intent)),
+    ...identify(tool, input, { project, lineage }, agentKeyOf(intent)),
     tries: pass?.tries.map(([id, nth]) => [fingerprint(JSON.stringify(id)), nth]),
     lane: pass && fingerprint(JSON.stringify([family, intent.tool, pass.lane])),
     key: key === null ? undefined : storable(key),

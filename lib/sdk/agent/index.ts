@@ -85,6 +85,7 @@ export async function runAgent({
       definition: parts,
     };
     const run = await Recorder.open(client, randomUUID(), {
+      named: false,
       ...termsOf(file),
       head: { agent_def_hash: hash, input: task, drydock },
     });

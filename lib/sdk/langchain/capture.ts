@@ -28,7 +28,7 @@ export class Capture {
     const head = { agent_def_hash: `sha256:${sha256(`chain ${name}`)}`, input, drydock: { kind: 'chain', name } };
     this.log = [{ event: toJson({ kind: 'RunStarted', payload: head }), note: {} }];
     this.send(async (to) => {
-      this.recorder = await Recorder.open(to, this.id, { head });
+      this.recorder = await Recorder.open(to, this.id, { head, named: false });
     });
   }
 

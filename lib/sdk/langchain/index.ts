@@ -129,16 +129,16 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     };
     const open = async (): Promise<Recorder> => {
       const head = { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: thread }, drydock };
-      const recorder = await Recorder.open(client, run, {
+      const recorder: Recorder = await Recorder.open(client, run, {
         head,
         recordPrompts,
-        onFork: (at) => onFork?.({ at, thread, run }),
+        onFork: (at) => onFork?.({ at, thread, run: recorder.id }),
       });
       await refuseIfClosed(recorder, thread);
       return recorder;
     };
     const threads = invokes.get(control) ?? new Map<string, Invoke>();
-    const current = threads.get(thread) ?? new Invoke(`${client.url} ${run}`, open);
+    const current = threads.get(thread) ?? new Invoke(`${client.identity} ${run}`, open);
     invokes.set(control, threads.set(thread, current));
     return current;
   }

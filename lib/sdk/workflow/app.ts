@@ -84,10 +84,14 @@ export class App {
     }));
   }
 
-  #drive(run: string, head?: RecorderOptions['head']): Promise<Outcome> {
+  /** With no `name`, the run is a new one with an id of its own. */
+  #drive(name: string | undefined, head?: RecorderOptions['head']): Promise<Outcome> {
     return this.#slots.during(async () => {
+      const named = name !== undefined;
+      let run = named ? runIdForThread(name) : randomUUID();
       try {
-        const recorder = await Recorder.open(this.registry.client, run, { head, unlessWaiting: true });
+        const recorder = await Recorder.open(this.registry.client, run, { head, named, unlessWaiting: true });
+        run = recorder.id;
         const recorded = recorder.tape.at(0);
         const [input, extra] =
           recorded?.kind === 'RunStarted'
@@ -111,7 +115,7 @@ export class App {
   #start(program: string, input: unknown, { id, role }: RunOptions): Promise<Outcome> {
     const [kind, name] = program.split(':');
     const drydock = { kind, name, program, role: this.registry.roleOf(role) };
-    return this.#drive(id === undefined ? randomUUID() : runIdForThread(id), {
+    return this.#drive(id, {
       agent_def_hash: program,
       input: asRecorded(input),
       drydock,
@@ -138,7 +142,7 @@ export class App {
 
   /** Continues a run from its log, as a worker does. */
   resume(run: string): Promise<Outcome> {
-    return this.#drive(runIdForThread(run));
+    return this.#drive(run);
   }
 }
 

@@ -111,6 +111,7 @@ export async function fanOut(
       await journal.written;
       const opened = await Recorder.open(registry.client, id, {
         head: { agent_def_hash: program, input: child.input, drydock },
+        named: false,
         unlessWaiting: true,
       });
       endings[index] = await child.run(opened, scope);

@@ -14,6 +14,7 @@ import { absentRun, readRun } from './run-row';
 
 export interface RunChange {
   runId: string;
+  project: string;
   length: number;
   state: RunState;
   /** Another server committed it. */
@@ -110,7 +111,8 @@ export function createLedger(database: Database): Ledger {
     if (await commit(change)) {
       run.row = change.run;
       run.unsaved = false;
-      return void tell({ runId: draft.id, length: draft.length, state: CAUSES[change.run.cause].state });
+      const { id: runId, project, cause } = change.run;
+      return void tell({ runId, project, length: draft.length, state: CAUSES[cause].state });
     }
     const row = await readRun(database, draft.id);
     if (draft.events.length > 0) return Object.assign(new CachedRun(database, row), { contended: true });

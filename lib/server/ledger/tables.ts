@@ -66,13 +66,13 @@ export const runs = pgTable(
   },
   (table) => [
     index('runs_by_activity').on(table.slot),
-    index('root_runs_by_activity').on(table.slot).where(sql.raw(IS_ROOT)),
+    index('root_runs_by_activity').on(table.project, table.slot).where(sql.raw(IS_ROOT)),
     index('runs_by_root').on(table.rootId).where(sql`${table.rootId} is not null`),
     index('open_branches').on(table.parentId).where(sql`${table.parentId} is not null and ${table.state} <> 'closed'`),
     index('runs_due_to_park').on(table.parksAt).where(sql`${table.parksAt} is not null`),
-    index('runs_by_state').on(table.state, table.slot),
+    index('runs_by_state').on(table.state, table.project, table.slot),
     index('runs_needing_people')
-      .on(table.cause, table.slot)
+      .on(table.cause, table.project, table.slot)
       .where(sql`${table.state} in ('parked', 'blocked', 'stalled')`),
   ],
 );

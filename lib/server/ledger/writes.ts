@@ -1,5 +1,7 @@
 /** The table of writes: how its rows are stored, and the lookups that the rules for a new write need. */
+
 import { getTableColumns, sql } from 'drizzle-orm';
+import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
 import { isInRetriedPass, type Write } from '@/lib/domain/writes/write';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import { type Place, placeKey } from './place';
@@ -8,18 +10,22 @@ import { writes } from './tables';
 /** A column that is left out keeps its value. */
 export type WriteChange = Place & Partial<Write>;
 
-const COLUMNS = Object.entries(getTableColumns(writes)).filter(([field]) => field !== 'project');
+const COLUMNS = Object.entries(getTableColumns(writes));
 
 /** The shape of a `WriteChange`, for `json_to_recordset`. */
 export const WRITE_ROWS = COLUMNS.map(([field, column]) => `"${field}" ${column.getSQLType()}`).join();
 
 /** Inserts or updates a row for each of `source`, whose columns are `WRITE_ROWS`. Only a `replaced` column can become null. */
 export function upsertWrites(source: string, replaced: readonly string[] = []): string {
-  const updates = COLUMNS.slice(2).map(([field, { name }]) =>
+  // The first three, its place and its project, never change. A change to an existing row need not give the project.
+  const values = COLUMNS.map(([field]) =>
+    field === 'project' ? `coalesce(project, '${DEFAULT_PROJECT}')` : `"${field}"`,
+  );
+  const updates = COLUMNS.slice(3).map(([field, { name }]) =>
     replaced.includes(field) ? `${name} = excluded.${name}` : `${name} = coalesce(excluded.${name}, writes.${name})`,
   );
   return `insert into writes (${COLUMNS.map(([, { name }]) => name)})
-    select ${COLUMNS.map(([field]) => `"${field}"`)} from ${source} on conflict (run_id, seq) do update set ${updates}`;
+    select ${values} from ${source} on conflict (run_id, seq) do update set ${updates}`;
 }
 
 /** Two commits asked for one place at the same moment, and this one lost. */

@@ -26,6 +26,7 @@ test.each([
   [{ trustProxy: ['10.0.0.0/33'] }, {}, '--trust-proxy'],
   [{ rateLimit: '0' }, {}, '--rate-limit'],
   [{ oidcIssuer: 'http://id.example' }, {}, '--oidc-issuer'],
+  [{ oidcProject: ['Billing Team=billing'] }, {}, '--oidc-project'],
   [{ oidcRole: ['agent=robots'] }, {}, '--oidc-role'],
   [{ oidcIssuer: 'https://id.example', oidcClientId: 'x' }, {}, '--oidc-role and --public-url'],
   [{}, { DATABASE_URL: 'mysql://host' }, 'DATABASE_URL'],

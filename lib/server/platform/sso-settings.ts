@@ -1,5 +1,7 @@
 /** The settings of single sign-on. They are whole or refused: a server never starts with half of them. */
+
 import { z } from 'zod';
+import { projectName } from '@/lib/api/vocabulary';
 import { USER_ROLES, type UserRole } from '@/lib/domain/access/roles';
 
 export type SsoConfig = NonNullable<ReturnType<typeof ssoConfig>>;
@@ -8,6 +10,13 @@ export const SSO_CALLBACK = '/api/sign-in/sso/callback';
 
 const text = z.string().min(1, 'must not be empty').optional();
 const MAPPING = new RegExp(`^(${USER_ROLES.join('|')})=(.+)$`);
+
+const PROJECT_MAPPING = /^([^=]+)=(.+)$/;
+
+function isProjectMapping(mapping: string): boolean {
+  const project = PROJECT_MAPPING.exec(mapping)?.[1];
+  return project === '*' || projectName.safeParse(project).success;
+}
 
 const isProtected = ({ protocol, hostname }: URL): boolean =>
   protocol === 'https:' || ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
@@ -22,6 +31,9 @@ export const ssoFlags = z.object({
   oidcScopes: text.refine((scopes) => scopes?.split(' ').includes('openid') ?? true, 'must include openid'),
   oidcGroupsClaim: text,
   oidcRole: z.array(z.string().regex(MAPPING, `must be ROLE=GROUP, with one of ${USER_ROLES.join(', ')}`)).optional(),
+  oidcProject: z
+    .array(z.string().refine(isProjectMapping, 'must be PROJECT=GROUP, or *=GROUP for every project'))
+    .optional(),
   oidcAllowUnverifiedEmail: z.boolean().optional(),
   DRYDOCK_OIDC_CLIENT_SECRET: z.string().optional(),
 });
@@ -51,6 +63,11 @@ export function ssoConfig(flags: z.output<typeof ssoFlags>, publicUrl: string | 
     groups: mappings.map((mapping) => {
       const [, role, group] = MAPPING.exec(mapping) as string[];
       return { role: role as UserRole, group: group as string };
+    }),
+    /** Absent if people's projects are set in Settings. `*` is every project. */
+    projectGroups: flags.oidcProject?.map((mapping) => {
+      const [, project, group] = PROJECT_MAPPING.exec(mapping) as string[];
+      return { project: project as string, group: group as string };
     }),
     /** An address that the provider does not vouch for may name a new account. It never opens an existing one. */
     allowUnverifiedEmail: flags.oidcAllowUnverifiedEmail ?? false,

@@ -1,4 +1,5 @@
 import { and, eq, isNull, sql } from 'drizzle-orm';
+import { seesAll } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { HOST } from '@/lib/server/ledger/actions/actors';
@@ -16,13 +17,16 @@ export function changeAccess<Result>(db: Db, change: (tx: Transaction) => Promis
 
 const activeAdmin = and(eq(users.role, 'admin'), eq(users.disabled, false));
 
+/** One who is limited to projects cannot manage people, and so does not count. */
 export async function hasAdmin(db: Db | Transaction): Promise<boolean> {
-  return (await db.$count(users, activeAdmin)) > 0;
+  return (await db.$count(users, and(activeAdmin, isNull(users.projects)))) > 0;
 }
 
-async function isStillAdmin(tx: Transaction, { kind, id, person }: Actor): Promise<boolean> {
+async function isStillAdmin(tx: Transaction, { kind, id, person, projects }: Actor): Promise<boolean> {
   if (person === HOST) return true;
-  if (kind === 'user') return (await tx.$count(users, and(activeAdmin, eq(users.id, id)))) > 0;
+  const [user] = await tx.select().from(users).where(eq(users.id, person));
+  if (!seesAll({ projects: user?.projects ?? undefined }, projects)) return false;
+  if (kind === 'user') return user?.role === 'admin' && !user.disabled;
   return (await tx.$count(tokens, and(eq(tokens.id, id), isNull(tokens.revokedAt)))) > 0;
 }
 

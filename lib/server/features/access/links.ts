@@ -14,7 +14,9 @@ import { links, users } from './tables';
 const DAY_MS = 24 * 60 * 60_000;
 const LIFETIME_MS: Record<LinkKind, number> = { setup: DAY_MS, invitation: 7 * DAY_MS, reset: DAY_MS };
 
-async function addLink(tx: Transaction, actor: Actor, link: LinkView, origin: string): Promise<IssuedLink> {
+export type Link = LinkView & { projects?: string[] | null };
+
+async function addLink(tx: Transaction, actor: Actor, link: Link, origin: string): Promise<IssuedLink> {
   const secret = newSecret();
   const expiresAt = Date.now() + LIFETIME_MS[link.kind];
   await tx
@@ -43,7 +45,7 @@ export async function assertEmailFree(tx: Transaction, email: string): Promise<v
 export function invite(
   db: Db,
   actor: Actor,
-  detail: { email: string; role: UserRole },
+  detail: { email: string; role: UserRole; projects?: string[] | null },
   origin: string,
 ): Promise<IssuedLink> {
   return administer(db, actor, async (tx) => {
@@ -81,9 +83,9 @@ export function issueResetLink(
   });
 }
 
-export async function readLink(db: Db | Transaction, secret: string): Promise<LinkView> {
+export async function readLink(db: Db | Transaction, secret: string): Promise<Link> {
   const [link] = await db
-    .select({ kind: links.kind, email: links.email, role: links.role })
+    .select({ kind: links.kind, email: links.email, role: links.role, projects: links.projects })
     .from(links)
     .where(and(eq(links.hash, hashSecret(secret)), gt(links.expiresAt, Date.now())));
   if (!link || (link.kind === 'setup' && (await hasAdmin(db)))) {

@@ -21,7 +21,7 @@ export function accessRoutes({ database: { db }, tokens }: AccessNeeds): App {
     'POST /api/invitations': ({ c, actor, body }) => invite(db, actor, body, originOf(c)),
     'DELETE /api/invitations/:id': ({ actor, id }) => withdrawInvitation(db, actor, id),
     'POST /api/reset-links': ({ c, actor, body }) => issueResetLink(db, actor, body, originOf(c)),
-    'GET /api/tokens': () => listTokens(db),
+    'GET /api/tokens': ({ actor }) => listTokens(db, actor),
     'POST /api/tokens': ({ actor, body }) => issueToken(db, actor, body),
     'DELETE /api/tokens/:id': ({ actor, id }) => revokeToken(db, actor, id).then(() => tokens.forget()),
   });

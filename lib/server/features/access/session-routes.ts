@@ -1,4 +1,5 @@
 /** Signing in and out. With single sign-on's, these are the only routes of `/api` that answer a stranger. */
+
 import { type Context, Hono } from 'hono';
 import { SESSIONS } from '@/lib/api/access/routes';
 import { Refusal } from '@/lib/domain/refusal';
@@ -9,6 +10,7 @@ import { changeAccess, hasAdmin } from './change-access';
 import { readLink } from './links';
 import type { AccessNeeds } from './needs';
 import { hasPassword } from './passwords';
+import { listProjects } from './projects';
 import type { Cookies } from './sessions';
 import { changePassword, signIn, signInByLink, signInToDemo } from './sign-in';
 
@@ -38,6 +40,7 @@ export function sessionRoutes(services: AccessNeeds): App {
   });
   const routes = serve(SESSIONS, {
     'GET /api/me': ({ actor }) => actor,
+    'GET /api/projects': ({ actor }) => listProjects(services.database, actor),
     'GET /api/me/account': async ({ actor }) => ({
       hasPassword: actor.kind === 'user' && (await hasPassword(db, actor)),
     }),
@@ -54,7 +57,7 @@ export function sessionRoutes(services: AccessNeeds): App {
       needsSetup: !demo && !adminsBySso && !(await hasAdmin(db)),
     }),
     'POST /api/sign-in': async ({ c, body }) => setCookies(c, await signIn(services, { ...body, ...callerOf(c) })),
-    'GET /api/sign-in/link': ({ query }) => readLink(db, query.secret),
+    'GET /api/sign-in/link': ({ query }) => readLink(db, query.secret).then(({ projects, ...link }) => link),
     'POST /api/sign-in/link': async ({ c, body }) =>
       setCookies(c, await signInByLink(services, { ...body, address: addressOf(c) })),
     'POST /api/sign-in/demo': async ({ c, body }) =>

@@ -1,14 +1,14 @@
 /** Every way to get a session. Each commits the session with its audit row, and returns the cookies to set. */
 import { eq } from 'drizzle-orm';
 import type { z } from 'zod';
-import type { LinkView, useLinkBody } from '@/lib/api/access/access';
+import type { useLinkBody } from '@/lib/api/access/access';
 import type { Actor, UserRole } from '@/lib/domain/access/roles';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { userActor } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { changeAccess } from './change-access';
-import { assertEmailFree, readLink } from './links';
+import { assertEmailFree, type Link, readLink } from './links';
 import type { AccessNeeds } from './needs';
 import { hashNewPassword, type PasswordTry, setPassword, withPassword } from './passwords';
 import type { Cookies, User } from './sessions';
@@ -43,7 +43,7 @@ export async function changePassword(
 type LinkUse = z.output<typeof useLinkBody> & { address: string };
 
 /** The user that a link resets, or the one that it creates. */
-async function userOf(tx: Transaction, link: LinkView, given: LinkUse): Promise<User> {
+async function userOf(tx: Transaction, link: Link, given: LinkUse): Promise<User> {
   const { name } = given;
   const email = link.email ?? given.email;
   const missing = (field: string): Refusal =>
@@ -52,7 +52,9 @@ async function userOf(tx: Transaction, link: LinkView, given: LinkUse): Promise<
   if (!link.role) return (await tx.select().from(users).where(eq(users.email, email)))[0] as User;
   if (!name) throw missing('name');
   await assertEmailFree(tx, email);
-  return (await tx.insert(users).values({ name, email, role: link.role }).returning())[0] as User;
+  return (
+    await tx.insert(users).values({ name, email, role: link.role, projects: link.projects }).returning()
+  )[0] as User;
 }
 
 export async function signInByLink({ database: { db }, sessions }: AccessNeeds, given: LinkUse): Promise<Cookies> {

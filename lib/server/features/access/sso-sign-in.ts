@@ -12,7 +12,7 @@ import type { SsoConfig } from '@/lib/server/platform/sso-settings';
 import { changeAccess } from './change-access';
 import type { AccessNeeds } from './needs';
 import { clearPassword, hasPassword } from './passwords';
-import { takeBackGrants } from './people';
+import { limitUser, takeBackGrants } from './people';
 import type { Cookies, User } from './sessions';
 import type { Identity } from './sso-provider';
 import { accounts, users } from './tables';
@@ -25,6 +25,12 @@ const SESSION_SECONDS = 12 * 60 * 60;
 
 function roleOf({ groups: mapped }: SsoConfig, { groups }: Identity): UserRole | undefined {
   return STRONGEST_FIRST.find((role) => mapped.some((one) => one.role === role && groups.includes(one.group)));
+}
+
+/** Null for every project, and undefined if groups do not decide this. */
+function projectsOf({ projectGroups }: SsoConfig, { groups }: Identity): string[] | null | undefined {
+  const given = projectGroups?.filter(({ group }) => groups.includes(group)).map(({ project }) => project);
+  return given && (given.includes('*') ? null : [...new Set(given)].sort());
 }
 
 async function knownUser(tx: Transaction, { issuer, subject }: Identity): Promise<User | undefined> {
@@ -74,7 +80,7 @@ export function signInBySso(
   who: Identity,
   address: string,
 ): Promise<Cookies | SsoFailure> {
-  const role = roleOf(sso, who);
+  const [role, projects] = [roleOf(sso, who), projectsOf(sso, who)];
   return changeAccess(database.db, async (tx) => {
     const known = await knownUser(tx, who);
     async function refuse(reason: SsoFailure): Promise<SsoFailure> {
@@ -85,7 +91,7 @@ export function signInBySso(
     }
 
     if (known?.disabled) return refuse('disabled');
-    if (!role) {
+    if (!role || projects?.length === 0) {
       if (known) {
         await clearPassword(tx, known);
         await takeBackGrants(tx, SSO_ACTOR, known.id, undefined);
@@ -96,6 +102,8 @@ export function signInBySso(
     if (typeof user === 'string') return refuse(user);
     // A password, or an open invitation or reset link, would be a way in that the provider cannot close.
     if (!known || (await hasPassword(tx, user))) await clearPassword(tx, user);
-    return sessions.start(tx, await followGroups(tx, user, role), { method: 'sso', address }, SESSION_SECONDS);
+    if (projects !== undefined) await limitUser(tx, SSO_ACTOR, user, projects);
+    const entering = { ...(await followGroups(tx, user, role)), ...(projects !== undefined && { projects }) };
+    return sessions.start(tx, entering, { method: 'sso', address }, SESSION_SECONDS);
   });
 }

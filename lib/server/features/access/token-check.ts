@@ -2,7 +2,7 @@
  * Who holds an `Authorization` header. This is on every append, so a good header is remembered: until this server
  * revokes anything, and for a second at most, which bounds how late it learns of another server's revocation.
  */
-import { narrowed } from '@/lib/domain/access/projects';
+import { DEFAULT_PROJECT, narrowed } from '@/lib/domain/access/projects';
 import type { Actor, Role } from '@/lib/domain/access/roles';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { Jobs } from '@/lib/server/platform/jobs';
@@ -30,9 +30,10 @@ const FIND = `
 type Row = [id: string, name: string, role: Role, person: string, project: string | null, personSees: string[] | null];
 
 /** An agent's token is its project's. Any other sees no more than its person does today. */
-function tokenActor([id, name, role, person, home, personSees]: Row): Actor {
+function tokenActor([id, name, role, person, project, personSees]: Row): Actor {
+  const home = project ?? (role === 'agent' ? DEFAULT_PROJECT : undefined);
   const projects = narrowed({ projects: personSees ?? undefined }, home);
-  return { kind: 'token', id, name, role, person, projects, home: home ?? undefined };
+  return { kind: 'token', id, name, role, person, projects, home };
 }
 
 function tokenIn(header: string): string {

@@ -1,9 +1,9 @@
 /** Issuing, listing and revoking tokens. A token's text leaves here once and is never stored. */
 
 import { randomUUID } from 'node:crypto';
-import { and, desc, eq, isNull, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNull, or, type SQL, sql } from 'drizzle-orm';
 import type { IssuedToken, TokenView } from '@/lib/api/access/access';
-import { DEFAULT_PROJECT, sees } from '@/lib/domain/access/projects';
+import { DEFAULT_PROJECT, onlyProject, sees } from '@/lib/domain/access/projects';
 import type { Actor, Role } from '@/lib/domain/access/roles';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { HOST } from '@/lib/server/ledger/actions/actors';
@@ -21,8 +21,7 @@ interface NewToken {
 
 /** No token sees more than whoever made it. */
 function projectFor(actor: Actor, { role, project: named }: NewToken): string | undefined {
-  const [only] = actor.projects?.length === 1 ? actor.projects : [];
-  const project = named ?? actor.home ?? (role === 'agent' ? (only ?? DEFAULT_PROJECT) : undefined);
+  const project = named ?? actor.home ?? (role === 'agent' ? (onlyProject(actor) ?? DEFAULT_PROJECT) : undefined);
   const refuse = (message: string): Refusal => badRequest('The token was not made', [{ path: '$.project', message }]);
   if (project && !sees(actor, project)) throw refuse('must be one of your projects');
   if (role === 'monitor' && (project || actor.projects))
@@ -56,12 +55,19 @@ export function issueToken(db: Db, actor: Actor, wanted: NewToken): Promise<Issu
   });
 }
 
+/** Someone who is limited manages their projects' tokens, and their own, which see what they do. */
+function managedBy({ projects, person, home }: Actor): SQL | undefined {
+  const own = home ? undefined : and(isNull(tokens.project), eq(tokens.person, person));
+  return projects && or(inArray(tokens.project, projects), own);
+}
+
 /** Live tokens first. */
-export function listTokens(db: Db): Promise<TokenView[]> {
-  const { id, name, role, hint, issuedBy, createdAt, lastUsedAt, revokedAt } = tokens;
+export function listTokens(db: Db, actor: Actor): Promise<TokenView[]> {
+  const { id, name, role, project, hint, issuedBy, createdAt, lastUsedAt, revokedAt } = tokens;
   return db
-    .select({ id, name, role, hint, issuedBy, createdAt, lastUsedAt, revokedAt })
+    .select({ id, name, role, project, hint, issuedBy, createdAt, lastUsedAt, revokedAt })
     .from(tokens)
+    .where(managedBy(actor))
     .orderBy(sql`${revokedAt} desc nulls first`, desc(createdAt));
 }
 
@@ -78,7 +84,7 @@ export async function revokeWhere(tx: Transaction, actor: Actor, matching: SQL |
 
 export function revokeToken(db: Db, actor: Actor, id: string): Promise<void> {
   return administer(db, actor, async (tx) => {
-    if (!(await revokeWhere(tx, actor, eq(tokens.id, id))))
+    if (!(await revokeWhere(tx, actor, and(eq(tokens.id, id), managedBy(actor)))))
       throw new Refusal('not_found', 'No live token has this id.');
   });
 }

@@ -1,6 +1,8 @@
 /** What an alert says, whatever its format. It reads payloads as an auditor does, so masked fields stay masked. */
+
 import { ALERT_WORDS, type AlertKind } from '@/lib/api/alerts/alerts';
 import { paths } from '@/lib/api/paths';
+import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { VERDICT_WORDS } from '@/lib/domain/cases/casework';
 import { CAUSES } from '@/lib/domain/driving/causes';
@@ -61,16 +63,18 @@ export async function messageOf(
       : view.hold?.waiting
         ? HOLD_WORDS[view.hold.reason]
         : view.open && !view.driverAlive && CAUSES[view.cause].words;
+  const project = view.project === DEFAULT_PROJECT ? undefined : view.project;
   const link = origin + paths.resolve(runId, seq);
   return {
     kind,
     at,
     title,
-    detail: `${view.runName}${why ? `: ${why}` : ''}`,
+    detail: `${view.runName}${project ? ` in ${project}` : ''}${why ? `: ${why}` : ''}`,
     link,
     incident: `drydock/${runId}/${seq}`,
     data: {
       run_id: runId,
+      project,
       thread_id: (head && isHead(head) && stringOf(member(head.payload.input, 'thread_id'))) || null,
       seq,
       tool: view.write?.tool,

@@ -10,20 +10,20 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import type { deliveries } from './tables';
 
-type Alert = Pick<typeof deliveries.$inferInsert, 'kind' | 'at' | 'runId' | 'seq' | 'data'>;
+type Alert = Pick<typeof deliveries.$inferInsert, 'kind' | 'at' | 'runId' | 'seq' | 'data'> & { project?: string };
 
-/** One delivery for each endpoint that `to` selects. */
+/** One delivery for each endpoint that `to` selects, and that hears of the alert's project. */
 export function enqueue(db: Db | Transaction, alert: Alert, to: SQL = sql`true`): Promise<unknown> {
-  const { kind, at, runId = null, seq = null, data = null } = alert;
+  const { kind, at, runId = null, seq = null, data = null, project = null } = alert;
   // The lock makes this wait for an endpoint that is being removed, instead of failing the append on its foreign key.
   return db.execute(sql`
     insert into deliveries (endpoint_id, kind, run_id, seq, data, at, next_at)
     select id, ${kind}, ${runId}::uuid, ${seq}::int, ${data}, ${at}::float8, ${at}::float8
-    from endpoints where ${to} for key share`);
+    from endpoints where (projects is null or ${project}::text = any (projects)) and (${to}) for key share`);
 }
 
 function queue(run: Draft, kind: AlertKind, seq: number, to?: SQL, at = run.now): void {
-  run.also((tx) => enqueue(tx, { kind, at, runId: run.id, seq }, to));
+  run.also((tx) => enqueue(tx, { kind, at, runId: run.id, seq, project: run.project }, to));
 }
 
 const toldOf = (run: Draft, seq: number): SQL =>

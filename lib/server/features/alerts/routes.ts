@@ -11,6 +11,6 @@ export function alertRoutes(services: Kernel): App {
     'GET /api/alerts': ({ actor }) => readAlertSettings(readerOf(services, actor)),
     'POST /api/alerts/endpoints': ({ c, actor, body }) => addEndpoint(db, actor, body, originOf(c)),
     'DELETE /api/alerts/endpoints/:id': ({ actor, id }) => removeEndpoint(db, actor, id),
-    'POST /api/alerts/endpoints/:id/test': ({ id }) => testEndpoint(services, id),
+    'POST /api/alerts/endpoints/:id/test': ({ actor, id }) => testEndpoint(services, actor, id),
   });
 }

@@ -9,6 +9,8 @@ export const endpoints = pgTable('endpoints', {
   name: text('name').notNull(),
   format: text('format').$type<AlertFormat>().notNull(),
   url: text('url').notNull(),
+  /** The only projects that it hears of. Null if it hears of all, and of the store itself. */
+  projects: text('projects').array(),
   /** A webhook's signing secret, or PagerDuty's integration key. */
   secret: text('secret'),
   /** The console's address as the admin who added it saw it, for links when there is no `--public-url`. */

@@ -5,7 +5,7 @@ import type { ActionsQuery } from '@/lib/api/audit/audit-requests';
 import { actionWords } from '@/lib/api/audit/audit-words';
 import { clip } from '@/lib/json/clip';
 import { namesOf } from '@/lib/server/features/search/run-page';
-import { actionPages, readEntry } from '@/lib/server/ledger/actions/read-actions';
+import { actionPages, actionsSeen, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import { looseTextMask, masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { periodOf } from './register';
@@ -38,7 +38,8 @@ export async function* matchingActions(
     query.before === undefined ? undefined : lt(actions.position, query.before),
   );
   const words = query.q?.toLowerCase().split(/\s+/) ?? [];
-  for await (const rows of actionPages(reader.database.db, where, 'newest')) {
+  for await (const page of actionPages(reader.database.db, where, 'newest')) {
+    const rows = await actionsSeen(reader, page);
     const ids = [...new Set(rows.flatMap(({ runId }) => runId ?? []))];
     const names = await namesOf(reader, ids);
     const maskOf = await masksFor(

@@ -6,7 +6,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
 import { NO_MASK } from '@/lib/domain/visibility/masking';
 import { sha256 } from '@/lib/json/hash';
-import { actionPages, readEntry } from '@/lib/server/ledger/actions/read-actions';
+import { actionPages, actionsSeen, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import {
   type ActionLine,
@@ -47,6 +47,8 @@ async function* bundleLines(
 ): AsyncGenerator<BundleLine[]> {
   const masks = async (ids: string[]): ReturnType<typeof masksFor> => (reveal ? () => NO_MASK : masksFor(reader, ids));
   const sign = signerOf(auditDir);
+  // A checkpoint names every run, and the action log is about every project.
+  const limited = reader.actor.projects && true;
   yield [
     {
       type: 'bundle',
@@ -54,20 +56,30 @@ async function* bundleLines(
       complete: !runIds,
       public_key: publicKeyPem(auditDir),
       signed_lines: true,
+      some_actions: limited,
     },
   ];
-  for (const path of comparedCheckpoints(auditDir)) {
+  for (const path of limited ? [] : comparedCheckpoints(auditDir)) {
     yield [{ type: 'checkpoint', ...readSigned(path) }];
     if (!existsSync(headsPathOf(path))) continue;
     for await (const text of createReadStream(headsPathOf(path), 'utf8')) yield [{ type: 'heads', text }];
   }
 
-  for await (const rows of actionPages(reader.database.db)) {
+  let lastAction = CHAIN_START;
+  for await (const page of actionPages(reader.database.db)) {
+    const rows = await actionsSeen(reader, page);
+    const before = new Map(page.map((row, at) => [row, page[at - 1]?.hash ?? lastAction]));
+    lastAction = page.at(-1)?.hash ?? lastAction;
     const maskOf = await masks(rows.flatMap(({ runId, words }) => (runId && words ? runId : [])));
     const maskLoose = reveal ? String : await looseTextMask(reader);
-    yield rows.map(({ hash, entry, words, runId }) => {
+    yield rows.map((row) => {
+      const { hash, entry, words, runId } = row;
       const shown = words && (runId ? maskOf(runId).text(words) : maskLoose(words));
-      return vouchForAction(sign, { type: 'action', hash, entry, words: words ?? undefined }, shown ?? undefined);
+      return vouchForAction(
+        sign,
+        { type: 'action', previous: limited && before.get(row), hash, entry, words: words ?? undefined },
+        shown ?? undefined,
+      );
     });
   }
 

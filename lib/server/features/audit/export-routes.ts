@@ -1,4 +1,5 @@
 /** Files for auditors. Each is streamed, and is on record before its first byte is sent. */
+
 import type { Context } from 'hono';
 import { EXPORTS } from '@/lib/api/audit/routes';
 import { type Actor, may } from '@/lib/domain/access/roles';
@@ -8,6 +9,7 @@ import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { findBreak } from '@/lib/server/ledger/integrity/intact';
 import { publicKeyPem } from '@/lib/server/ledger/integrity/signing';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { everyRun } from '@/lib/server/ledger/projects';
 import { refuseCrossSite } from '@/lib/server/platform/http/allow';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
@@ -90,6 +92,7 @@ export function exportRoutes(services: Kernel): App {
       let runIds = run ? [(await existingRun(services, run)).id] : undefined;
       if (scope === 'register')
         runIds ??= [...new Set((await selectItems(reader(actor), query)).selection.map(({ runId }) => runId))].sort();
+      if (actor.projects) runIds ??= await everyRun(database, actor, 'id');
       // Whichever runs it holds, a bundle has what people wrote about all of them.
       await record(c, 'bundle', { runId: run, reveal, holds: 'any' });
       const lines = exportBundle(reader(actor), config.auditDir, { runIds, reveal, filter: c.req.query() });

@@ -2,10 +2,12 @@
  * The register of writes settled by hand. It is read from the action log, so verification covers it, and a
  * position in that log fixes which writes a frozen population holds.
  */
+
 import { and, eq, gte, inArray, lt, or } from 'drizzle-orm';
 import { type Exception, REGISTER_PAGE } from '@/lib/api/audit/audit';
 import type { Period, Register, RegisterItem } from '@/lib/api/audit/audit-answers';
 import type { Days, RegisterQuery } from '@/lib/api/audit/audit-requests';
+import { seesAll } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { dayAfter, startOfDay } from '@/lib/domain/audit/period';
 import { ERASED } from '@/lib/domain/log/event-content';
@@ -17,7 +19,13 @@ import { sha256 } from '@/lib/json/hash';
 import { stringOf } from '@/lib/json/value';
 import { signatureOf } from '@/lib/server/features/cases/case-view';
 import { namesOf } from '@/lib/server/features/search/run-page';
-import { actionPages, type Entry, latestAction, readEntry } from '@/lib/server/ledger/actions/read-actions';
+import {
+  actionPages,
+  actionsSeen,
+  type Entry,
+  latestAction,
+  readEntry,
+} from '@/lib/server/ledger/actions/read-actions';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import { placeKey } from '@/lib/server/ledger/place';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
@@ -89,7 +97,7 @@ function settledBy({ action, actor, at, run_id: runId, seq: place, detail }: Ent
 
 /** Oldest first, as the action log stood before position `before`. */
 export async function settledIn(
-  { database: { db } }: Reader,
+  reader: Reader,
   { start = 0, end = 8.64e15 }: Period,
   before?: number,
 ): Promise<Settled[]> {
@@ -101,7 +109,8 @@ export async function settledIn(
     ),
   );
   const found = new Map<string, Settled>();
-  for await (const rows of actionPages(db, where)) {
+  for await (const page of actionPages(reader.database.db, where)) {
+    const rows = await actionsSeen(reader, page);
     for (const entry of rows.flatMap((row) => readEntry<Detail>(row) ?? [])) {
       const item = settledBy(entry);
       if (item && item.at >= start && item.at < end) found.set(placeKey(item), item);
@@ -165,9 +174,13 @@ const digestOf = (items: readonly Settled[]): string =>
       .join(''),
   );
 
-async function frozenAt({ database: { db } }: Reader, position: number): Promise<Entry<Freeze> & { amounts: Amounts }> {
+async function frozenAt(
+  { database: { db }, actor }: Reader,
+  position: number,
+): Promise<Entry<Freeze> & { amounts: Amounts }> {
   const entry = await latestAction<Freeze>(db, and(eq(actions.position, position), eq(actions.action, 'audit.freeze')));
-  if (!entry) throw new Refusal('not_found', `No population was frozen as number ${position}.`);
+  if (!entry || !seesAll(actor, entry.actor.projects))
+    throw new Refusal('not_found', `No population was frozen as number ${position}.`);
   const amounts = await readAmounts(db, entry);
   if (amounts) return { ...entry, amounts };
   throw new Refusal(
@@ -215,7 +228,9 @@ export async function selectItems(
   const frozen = query.population === undefined ? undefined : await frozenAt(reader, query.population);
   const { zone, start, end } = frozen?.detail ?? periodOf(query);
   const period = { zone, start, end };
-  const settled = await settledIn(reader, period, frozen && (frozen.detail.before ?? frozen.position));
+  // A population is of the projects of whoever froze it, so its figures are the same for everyone who may open it.
+  const actor = { ...reader.actor, projects: (frozen ?? reader).actor.projects };
+  const settled = await settledIn({ ...reader, actor }, period, frozen && (frozen.detail.before ?? frozen.position));
   const items = await withAmounts(reader, settled, frozen?.amounts);
 
   const sums = new Map<string, { count: number; units: bigint }>();

@@ -42,6 +42,7 @@ export async function verifyBundle(
           if (line?.type !== 'bundle') throw new Refusal('bad_request', 'The file is not a Drydock bundle.');
           publicKey = trusted.publicKey ?? line.public_key;
           verifier.complete = line.complete;
+          verifier.hasEveryAction = !line.some_actions;
           // Under another key every signature would fail, and the manifest says that once.
           if (line.signed_lines && isSameKey(publicKey, line.public_key)) verifier.isSigned = checkerOf(publicKey);
         } else if (line?.type === 'checkpoint') {

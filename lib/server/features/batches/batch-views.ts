@@ -1,10 +1,13 @@
 /** Batches, with how many of their runs have each outcome, and those runs. */
-import { and, count, desc, eq, gte, ne } from 'drizzle-orm';
+
+import { and, count, desc, eq, gte, ne, type SQL } from 'drizzle-orm';
 import type { Batch, BatchRunList } from '@/lib/api/batches/batches';
+import type { Actor } from '@/lib/domain/access/roles';
 import type { BatchOutcome } from '@/lib/domain/batches/batch';
 import { Refusal } from '@/lib/domain/refusal';
 import { runItems } from '@/lib/server/features/runs/run-list';
 import { readRuns } from '@/lib/server/features/search/run-page';
+import { withinProjectsOf } from '@/lib/server/ledger/projects';
 import { looseTextMask } from '@/lib/server/visibility/payloads';
 import type { Reader } from '@/lib/server/visibility/shown-events';
 import { batches, batchRuns } from './tables';
@@ -15,9 +18,12 @@ const BATCHES_LISTED = 20;
 export const noSuchBatch = (): Refusal =>
   new Refusal('not_found', 'There is no such batch. A preview is kept for a day.');
 
+export const seenBatch = (actor: Actor, id: string): SQL | undefined =>
+  and(eq(batches.id, id), withinProjectsOf(actor, batches.projects));
+
 async function withCounts(
   reader: Reader,
-  { actor, filter, reason, ...batch }: typeof batches.$inferSelect,
+  { actor, filter, reason, projects, ...batch }: typeof batches.$inferSelect,
 ): Promise<Batch> {
   const mask = await looseTextMask(reader);
   const counts = await reader.database.db
@@ -35,7 +41,7 @@ async function withCounts(
 }
 
 export async function readBatch(reader: Reader, id: string): Promise<Batch> {
-  const [batch] = await reader.database.db.select().from(batches).where(eq(batches.id, id));
+  const [batch] = await reader.database.db.select().from(batches).where(seenBatch(reader.actor, id));
   if (!batch) throw noSuchBatch();
   return withCounts(reader, batch);
 }
@@ -45,7 +51,7 @@ export async function listBatches(reader: Reader): Promise<Batch[]> {
   const latest = await reader.database.db
     .select()
     .from(batches)
-    .where(ne(batches.status, 'preview'))
+    .where(and(ne(batches.status, 'preview'), withinProjectsOf(reader.actor, batches.projects)))
     .orderBy(desc(batches.at))
     .limit(BATCHES_LISTED);
   const listed: Batch[] = [];
@@ -59,9 +65,10 @@ export async function listBatchRuns(
   { outcome, from }: { outcome: BatchOutcome; from: number },
 ): Promise<BatchRunList> {
   const rows = await reader.database.db
-    .select()
+    .select({ runId: batchRuns.runId, position: batchRuns.position })
     .from(batchRuns)
-    .where(and(eq(batchRuns.batchId, id), eq(batchRuns.outcome, outcome), gte(batchRuns.position, from)))
+    .innerJoin(batches, eq(batches.id, batchRuns.batchId))
+    .where(and(seenBatch(reader.actor, id), eq(batchRuns.outcome, outcome), gte(batchRuns.position, from)))
     .orderBy(batchRuns.position)
     .limit(RUNS_PER_PAGE + 1);
   const runs = await readRuns(

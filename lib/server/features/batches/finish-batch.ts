@@ -2,9 +2,11 @@
  * Finishes many threads, each in its own commit together with its row of the batch and its audit row. So a restart, or a
  * second server, goes on where the last one stopped, and a thread that has stirred since the preview is left alone.
  */
+
 import { randomUUID } from 'node:crypto';
-import { and, eq, lt } from 'drizzle-orm';
+import { and, eq, lt, type SQL } from 'drizzle-orm';
 import type { RunFilter } from '@/lib/api/runs/runs';
+import { narrowed } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type BatchOutcome, batchOutcome } from '@/lib/domain/batches/batch';
 import { saidAt } from '@/lib/domain/cases/statements';
@@ -17,7 +19,7 @@ import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import type { Reader } from '@/lib/server/visibility/shown-events';
-import { noSuchBatch } from './batch-views';
+import { noSuchBatch, seenBatch } from './batch-views';
 import { batches, batchRuns } from './tables';
 
 export const BATCH_INTERVAL_MS = 250;
@@ -30,7 +32,7 @@ const RUNS_PER_TURN = 200;
 /** Freezes the runs that the list shows for this filter. Nothing is finished until the batch is confirmed. */
 export async function previewBatch(reader: Reader, filter: RunFilter, written: string): Promise<string> {
   const { database, actor } = reader;
-  const matches = await matchingRuns(database, filter, FIRST, MOST_RUNS + 1);
+  const matches = await matchingRuns(reader, filter, FIRST, MOST_RUNS + 1);
   if (matches.length > MOST_RUNS)
     throw new Refusal(
       'bad_request',
@@ -39,7 +41,9 @@ export async function previewBatch(reader: Reader, filter: RunFilter, written: s
   const matchedAt = new Map(matches.map((match) => [match.id, match.lastAt]));
   const [id, at] = [randomUUID(), Date.now()];
   await database.db.delete(batches).where(and(eq(batches.status, 'preview'), lt(batches.at, at - PREVIEW_LIFETIME_MS)));
-  await database.db.insert(batches).values({ id, at, filter: written, status: 'preview', actor });
+  const projects = narrowed(actor, filter.project);
+  if (projects?.length === 0) throw new Refusal('forbidden', 'Name one of your projects.');
+  await database.db.insert(batches).values({ id, at, filter: written, projects, status: 'preview', actor });
   for (let from = 0; from < matches.length; from += ROWS_PER_STATEMENT) {
     const { runs } = await pageOfMatches(reader, filter.q, matches.slice(from, from + ROWS_PER_STATEMENT));
     const rows = runs.map(({ id: runId, headHash, record, lastAt }, nth) => {
@@ -56,8 +60,8 @@ export async function previewBatch(reader: Reader, filter: RunFilter, written: s
 const inBatch = (id: string, outcome: BatchOutcome): ReturnType<typeof and> =>
   and(eq(batchRuns.batchId, id), eq(batchRuns.outcome, outcome));
 
-async function lockBatch(tx: Transaction, id: string): Promise<typeof batches.$inferSelect> {
-  const [batch] = await tx.select().from(batches).where(eq(batches.id, id)).for('update');
+async function lockBatch(tx: Transaction, which: SQL | undefined): Promise<typeof batches.$inferSelect> {
+  const [batch] = await tx.select().from(batches).where(which).for('update');
   if (!batch) throw noSuchBatch();
   return batch;
 }
@@ -70,7 +74,7 @@ export function confirmBatch(
   { reason, count }: { reason: string; count: number },
 ): Promise<void> {
   return db.transaction(async (tx) => {
-    const batch = await lockBatch(tx, id);
+    const batch = await lockBatch(tx, seenBatch(actor, id));
     if (batch.status !== 'preview') {
       if (batch.actor.id === actor.id && batch.reason === reason) return;
       throw new Refusal('stale', `${batch.actor.name} has already confirmed this batch.`);
@@ -89,7 +93,8 @@ export function confirmBatch(
 
 export function retryBatch({ db }: Database, actor: Actor, id: string): Promise<void> {
   return db.transaction(async (tx) => {
-    if ((await lockBatch(tx, id)).status !== 'done') throw new Refusal('wrong_state', 'This batch has not ended.');
+    if ((await lockBatch(tx, seenBatch(actor, id))).status !== 'done')
+      throw new Refusal('wrong_state', 'This batch has not ended.');
     const { count } = await tx.update(batchRuns).set({ outcome: 'ready' }).where(inBatch(id, 'failed'));
     if (count === 0) return;
     await tx.update(batches).set({ status: 'running', actor }).where(eq(batches.id, id));
@@ -139,7 +144,7 @@ export async function workOnBatches(services: Kernel): Promise<void> {
       .limit(RUNS_PER_TURN);
     for (const item of ready) await finishOne(services, batch, item);
     await db.transaction(async (tx) => {
-      await lockBatch(tx, batch.id);
+      await lockBatch(tx, eq(batches.id, batch.id));
       if ((await tx.$count(batchRuns, inBatch(batch.id, 'ready'))) === 0)
         await tx.update(batches).set({ status: 'done' }).where(eq(batches.id, batch.id));
     });

@@ -11,6 +11,8 @@ export const batches = pgTable(
     at: doublePrecision('at').notNull(),
     /** The run list's query string. */
     filter: text('filter').notNull(),
+    /** The projects that it was previewed in, or null for all. Only someone who sees each of them sees the batch. */
+    projects: text('projects').array(),
     status: text('status').$type<'preview' | 'running' | 'done'>().notNull(),
     /** Who previewed it, and once it is confirmed, who did that. */
     actor: json('actor').$type<Actor>().notNull(),

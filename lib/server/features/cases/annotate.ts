@@ -71,8 +71,10 @@ export const setOwner: CaseCommand<OwnerBody> = (services, actor, place, { from,
       throw new Refusal('stale', current ? `${current.name} has just taken this.` : 'Its owner has just let it go.');
     }
     const me: Person = { id: actor.person, name: actor.name };
-    const next = to === null ? undefined : [me, ...(await listOperators(db))].find(({ id }) => id === to);
-    if (to !== null && !next) throw new Refusal('bad_request', 'It can only be handed to an operator or an admin.');
+    const next =
+      to === null ? undefined : [me, ...(await listOperators(db, [run.project]))].find(({ id }) => id === to);
+    if (to !== null && !next)
+      throw new Refusal('bad_request', 'It can only be handed to an operator or an admin who sees its project.');
     run.also(async (tx) => {
       await tx.delete(owners).where(isAt(owners, place));
       if (next) await tx.insert(owners).values({ ...place, at: run.now, personId: next.id, name: next.name });

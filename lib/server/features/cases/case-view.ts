@@ -1,4 +1,5 @@
 /** Everything that a person needs to decide about one position of a run, or to see how it was decided. */
+
 import { and, isNull } from 'drizzle-orm';
 import type {
   CaseView,
@@ -29,6 +30,7 @@ import { type Json, member } from '@/lib/json/value';
 import { reports, reviews } from '@/lib/server/features/driving/tables';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place, type Recorded } from '@/lib/server/ledger/place';
+import { shareProject } from '@/lib/server/ledger/projects';
 import { readPage } from '@/lib/server/ledger/read-log';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { ApprovalRule } from '@/lib/server/ledger/tools/registry';
@@ -58,7 +60,7 @@ export async function caseEvent({ database }: Kernel, place: Place): Promise<Rec
   return readableEvent(place, found[0], found[1]);
 }
 
-/** The newest other writes that happened or may have, and whose intent or completion carries `ref`. */
+/** The project's newest other writes that happened or may have, and whose intent or completion carries `ref`. */
 async function writesWith(
   services: Kernel,
   actor: Actor,
@@ -68,7 +70,9 @@ async function writesWith(
   if (ref === undefined) return [];
   const rows = await services.database.query<[string, number]>(
     `select run_id, seq
-     from (select run_id, coalesce(closes, seq) as seq from events where ref = $1 limit 200) as found
+     from (
+       select run_id, coalesce(closes, seq) as seq from events where ref = $1 and ${shareProject('run_id', '$2')} limit 200
+     ) as found
      join runs on runs.id = run_id
      where (run_id, seq) <> ($2, $3)
        and (select outcome from writes where run_id = found.run_id and seq = found.seq) in ('done', 'unknown')
@@ -247,6 +251,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
   return {
     ...place,
     runName: shownName(mask, run),
+    project: run.project,
     root: run.head?.parent?.root,
     headHash: run.headHash,
     kind,

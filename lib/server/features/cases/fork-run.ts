@@ -38,11 +38,16 @@ const LARGEST_BYTES = 32_000_000;
 
 class Family {
   private bytes = 0;
-  constructor(private readonly services: Kernel) {}
+  constructor(
+    private readonly services: Kernel,
+    private readonly project: string,
+  ) {}
 
   async log(runId: string): Promise<Recorded[]> {
     const { database } = this.services;
-    const length = (await readRun(database, runId)).record.summary.fold.nextSeq;
+    const { project, record } = await readRun(database, runId);
+    // A log can name any run as its branch.
+    const length = project === this.project ? record.summary.fold.nextSeq : 0;
     const log: Recorded[] = [];
     for await (const page of logPages(database, runId, 0, length)) {
       for (const [envelope, note] of page) {
@@ -101,14 +106,14 @@ async function plan(services: Kernel, actor: Actor, { runId, seq }: Place): Prom
   if (leaseIsLive(record, Date.now()) && !isTerminal(record.summary.fold.status)) {
     throw new Refusal('wrong_state', 'The run is still going, and may make more writes. Fork it once it has stopped.');
   }
-  const family = new Family(services);
+  const family = new Family(services, origin.project);
   const log = await family.log(runId);
   const event = log[seq]?.envelope.event;
   if (!event || seq === 0 || isCompletion(event))
     throw new Refusal('invalid_fork_node', `No step starts at seq ${seq}.`);
 
   // A replaced result makes its step, or its whole branch, part of what is inherited.
-  const [all, after] = [await family.writes(log, seq), await new Family(services).writes(log, seq + 1)];
+  const [all, after] = [await family.writes(log, seq), await new Family(services, origin.project).writes(log, seq + 1)];
   const placeOf = ({ envelope }: Recorded): Place => ({ runId: envelope.run_id, seq: envelope.seq });
   const later = new Set(after.map((write) => placeKey(placeOf(write))));
   const writes = all.map(async (write): Promise<RepeatedWrite> => {
@@ -229,8 +234,12 @@ export async function forkRun(services: Kernel, actor: Actor, place: Place, body
 
   const events = log.slice(0, place.seq).map(inherit);
   if (result) events.push(...(await replacement(services, log[place.seq] as Recorded, result)));
-  const { lineage } = kinshipOf(origin.id, origin.head);
-  const inherited = await inheritedWrites(services, { runId: id, family: id, lineage }, log.slice(0, place.seq));
+  const { project, lineage } = kinshipOf(origin);
+  const inherited = await inheritedWrites(
+    services,
+    { runId: id, project, family: id, lineage },
+    log.slice(0, place.seq),
+  );
   if (originOpen) await abandonOrigin(services, actor, origin, id);
   const forked_from = {
     run_id: place.runId,
@@ -242,9 +251,9 @@ export async function forkRun(services: Kernel, actor: Actor, place: Place, body
     repeated_tools: [...new Set(writes.map((write) => toolOf.get(write.id)))],
   };
   await services.ledger.transact(id, (run) => {
-    if (run.head?.forkedFrom?.run === place.runId) return;
+    if (run.head?.forkedFrom?.run === place.runId && run.project === project) return;
     if (run.before.version > 0) throw new Refusal('run_exists', `Run ${id} exists already.`);
-    run.project = origin.project;
+    run.project = project;
     for (const [at, [event, note]] of events.entries()) {
       const by = at === events.length - 1 ? 'operator' : undefined;
       if (event.kind !== 'RunStarted') run.append(event, { ...note, by });

@@ -1,10 +1,12 @@
 /** Only what needs a person. Each group is read from a partial index, so idle and closed runs cost it nothing. */
+
 import type { Inbox, InboxItem } from '@/lib/api/cases/case-answers';
+import { narrowed } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { ReviewKind } from '@/lib/domain/cases/casework';
 import { type Cause, type CauseRule, causesWhere, INBOX_GROUPS, type InboxGroup } from '@/lib/domain/driving/causes';
-
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { activitySlot } from '@/lib/server/ledger/run-row';
 import { type CaseLine, caseLines } from '@/lib/server/visibility/case-words';
 import { signatureOf } from './case-view';
@@ -23,9 +25,9 @@ const CASE_SEQ = `case when cause in (${listOf((rule) => rule.atLastEvent)}) the
   else (record::json -> 'summary' -> 'fold' ->> 'statusSeq')::int end`;
 
 const stopped = (group: InboxGroup): string => `
-  select run.* from unnest(array[${listOf((rule) => rule.inbox === group)}]) as wanted (cause), lateral (
+  select run.* from unnest(array[${listOf((rule) => rule.inbox === group)}]) as wanted (cause), ${eachProject('$2')}, lateral (
     select id, ${CASE_SEQ} as seq, last_at as since from runs
-    where length > 0 and state in ('parked', 'blocked', 'stalled') and cause = wanted.cause
+    where length > 0 and state in ('parked', 'blocked', 'stalled') and cause = wanted.cause and project = scope.project
       and slot <= case when wanted.cause in (${listOf((rule) => rule.awaitsInvoke)}) then $1::float8 else 'infinity' end
       and not exists (select from proposals where run_id = runs.id and seq = length - 1 and status = 'pending' offset 0)
     order by slot limit $LIMIT
@@ -38,12 +40,13 @@ const CANDIDATES: Record<InboxGroup, string> = {
   blocked: stopped('blocked'),
   approval: `
     select run_id as id, seq, at as since from proposals
-    where status = 'pending' and (select length = seq + 1 and state <> 'in_flight' from runs where id = run_id)`,
+    where status = 'pending' and (select length = seq + 1 and state <> 'in_flight' and ${inProjects('$2')} from runs where id = run_id)`,
   waiting: stopped('waiting'),
   // A write that is still open is either in flight, or in a group above with its reviews beside it.
   review: `
     select run_id as id, seq, at as since from reviews
-    where closed_at is null and (select length > seq + 1 or state in ('idle', 'closed') from runs where id = run_id)
+    where closed_at is null and
+      (select (length > seq + 1 or state in ('idle', 'closed')) and ${inProjects('$2')} from runs where id = run_id)
       and not exists (
         select from reviews as twin where twin.run_id = reviews.run_id and twin.seq = reviews.seq
           and twin.closed_at is null and (twin.at, twin.kind) < (reviews.at, reviews.kind) offset 0)`,
@@ -53,27 +56,29 @@ const STATEMENT = `
   select grp, item.id, item.seq, since, (select cause from runs where id = item.id), owner.person_id, owner.name,
     (select actor::text from proposals where run_id = item.id and seq = item.seq and status = 'pending'),
     array(select kind from reviews where run_id = item.id and seq = item.seq and closed_at is null),
-    exists (select from notes where run_id = item.id and seq = item.seq and kind = 'correction' offset 0)
+    exists (select from notes where run_id = item.id and seq = item.seq and kind = 'correction' offset 0),
+    (select project from runs where id = item.id)
   from (${INBOX_GROUPS.map((group, at) =>
     `(select '${group}' as grp, * from (${CANDIDATES[group]}) as found order by since limit $LIMIT)`.replaceAll(
       '$LIMIT',
-      `$${at + 2}::int`,
+      `$${at + 3}::int`,
     ),
   ).join(' union all ')}) as item
   left join lateral (select person_id, name from owners where run_id = item.id and seq = item.seq limit 1) as owner on true
   order by since, item.id`;
 
 type Maybe = string | null;
-type Row = [InboxGroup, string, number, number, Cause, Maybe, string, Maybe, ReviewKind[], boolean];
+type Row = [InboxGroup, string, number, number, Cause, Maybe, string, Maybe, ReviewKind[], boolean, project: string];
 
 export async function readInbox(
   { database, tools }: Kernel,
   actor: Actor,
-  expand: { group?: InboxGroup; limit: number },
+  expand: { group?: InboxGroup; limit: number; project?: string },
 ): Promise<Inbox> {
   const limitOf = (group: InboxGroup): number => (group === expand.group ? expand.limit : INBOX_PAGE);
   const rows = await database.query<Row>(STATEMENT, [
     activitySlot(Date.now() - RETRY_GRACE_MS),
+    narrowed(actor, expand.project) ?? null,
     ...INBOX_GROUPS.map((group) => limitOf(group) + 1),
   ]);
 
@@ -81,11 +86,12 @@ export async function readInbox(
   const lines = await caseLines({ database, tools, actor }, places, LARGEST_EVENT);
 
   function toItem(row: Row, at: number): InboxItem {
-    const [, runId, seq, since, cause, ownerId, ownerName, proposer, reviews, corrected] = row;
+    const [, runId, seq, since, cause, ownerId, ownerName, proposer, reviews, corrected, project] = row;
     const { runName, summary, money, event } = lines[at] as CaseLine;
     return {
       runId,
       runName,
+      project,
       seq,
       summary,
       money: money?.text,

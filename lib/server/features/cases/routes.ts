@@ -1,6 +1,8 @@
 /** What people read and do about a run that needs them. Each action answers with the case as it then stands. */
+
 import type { CaseView } from '@/lib/api/cases/case-answers';
 import { CASES } from '@/lib/api/cases/routes';
+import { narrowed } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { listOperators } from '@/lib/server/features/access/operators';
 import type { Kernel } from '@/lib/server/ledger/kernel';
@@ -32,7 +34,7 @@ export function caseRoutes(services: Kernel): App {
 
   return serve(CASES, {
     'GET /api/inbox': ({ actor, query }) => readInbox(services, actor, { limit: INBOX_PAGE, ...query }),
-    'GET /api/operators': () => listOperators(database.db),
+    'GET /api/operators': ({ actor, query }) => listOperators(database.db, narrowed(actor, query.project)),
     'GET /api/runs/:id/cases/:seq': ({ actor, place }) => caseView(services, actor, place),
     async 'POST /api/runs/:id/cases/:seq/check'({ actor, place, body }) {
       const subject = await caseEvent(services, place);

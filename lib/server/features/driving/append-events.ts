@@ -13,6 +13,8 @@ import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
+import type { Kernel } from '@/lib/server/ledger/kernel';
+import { requireOwnParent } from './family';
 
 function readCandidate(value: Json, index: number): Envelope {
   const envelope = readEnvelope(value, ['events', index]);
@@ -58,6 +60,7 @@ function comparable(event: RunEvent): Json {
 }
 
 export async function appendEvents(
+  services: Kernel,
   run: Draft,
   actor: Actor,
   before: Attempt,
@@ -96,6 +99,7 @@ export async function appendEvents(
     }
     const ref = event.kind === 'GraphRunStarted' ? event.payload.forked_from?.run_id : undefined;
     run.append(event, { attempt: attempt.number, ref }, seq, schema_version);
+    if (seq === 0) await requireOwnParent(services, run);
     added.set(seq, event);
     if (event.kind === 'Resumed') {
       const detail = { event_hash: run.headHash };

@@ -1,6 +1,8 @@
 /** A driver is about to call a tool. Its declaration, not the driver, decides the effect and the key. */
+
 import { type ToolIntentExtra, toolIntentExtra } from '@/lib/api/driving/sdk';
 import type { ToolIntentRequest } from '@/lib/api/driving/v1';
+import { inProject } from '@/lib/domain/access/projects';
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { readFields } from '@/lib/domain/log/envelope';
@@ -70,7 +72,8 @@ export async function beginToolCall(
   const extra = drydock ? readFields(toolIntentExtra, drydock, 'The body', ['drydock']) : {};
   const tool = await declarationFor(services, request, extra);
   const { name, effect } = tool;
-  const sharedKey = changesThings(effect) && extra.key ? `${name}:${extra.key}` : undefined;
+  // Two projects may share an account with the provider, which would answer one with the other's result.
+  const sharedKey = changesThings(effect) && extra.key ? inProject(run.project, `${name}:${extra.key}`) : undefined;
   const key = sharedKey ?? idempotencyKey(tool, run.id, seq, input);
   if (found) throw taken(seq);
   const intent: EventOf<'ToolCallRequested'> = {

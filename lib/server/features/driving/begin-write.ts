@@ -57,7 +57,7 @@ async function earlierRows({ database, tools }: Kernel, run: Draft, next: NewWri
   // for as its tool's former declarations knew it, and what is found is given today's identity.
   const known = new Set(rows.map(placeKey));
   for (const rules of await tools.formerRules(next.tool)) {
-    const former = { ...write, ...identify(rules, next.asked.input, write.family), tries: undefined };
+    const former = { ...write, ...identify(rules, next.asked.input, next.kin), tries: undefined };
     if (former.identifiedBy === 'input' || former.identity === write.identity) continue;
     for (const row of (await writesLike(database, former)).filter((one) => !known.has(placeKey(one))))
       rows.push({ ...row, identity: write.identity, terms: row.terms === former.terms ? write.terms : row.terms });

@@ -1,6 +1,8 @@
 /** Telling workers which runs to continue. It only points: the lease decides which worker gets a run. */
+
 import { eq, sql } from 'drizzle-orm';
 import type { DueRun } from '@/lib/api/driving/sdk';
+import { inProject } from '@/lib/domain/access/projects';
 import { dueSince, shouldWake } from '@/lib/domain/driving/waking';
 import { fingerprint } from '@/lib/json/hash';
 import type { Draft } from '@/lib/server/ledger/draft';
@@ -8,8 +10,11 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { RUN_COLUMNS, type RunColumns, toRunRow } from '@/lib/server/ledger/run-row';
 import { wakeups } from './tables';
 
+/** Two projects may each have a program of one name, and a worker is told only of its own. */
+const programKey = (project: string, program: string): string => inProject(project, fingerprint(program));
+
 function forgetClosedBranches(root: Draft): void {
-  const program = fingerprint(root.head?.program ?? '');
+  const program = programKey(root.project, root.head?.program ?? '');
   root.also((tx) =>
     tx.execute(sql`
       delete from wakeups where program = ${program} and root_id = ${root.id}
@@ -26,7 +31,7 @@ export function keepWakeup(run: Draft): void {
   const closedByPerson = parent && run.cause === 'closed' && run.events.at(-1)?.note.by === 'operator';
   const since = closedByPerson ? Math.floor(run.now) : dueSince(run.record, run.cause);
   if (since === dueSince(run.before.record, run.before.cause)) return;
-  const row = { runId: run.id, rootId: parent?.root ?? run.id, program: fingerprint(program) };
+  const row = { runId: run.id, rootId: parent?.root ?? run.id, program: programKey(run.project, program) };
   run.also((tx) =>
     since === undefined
       ? tx.delete(wakeups).where(eq(wakeups.runId, run.id))
@@ -41,7 +46,7 @@ const MOST_CANDIDATES = 2000;
 /** For timers, and for news of another server's commit that was lost. */
 const POLL_MS = 250;
 
-async function dueRuns({ database }: Kernel, programs: string[]): Promise<DueRun[]> {
+async function dueRuns({ database }: Kernel, project: string, programs: string[]): Promise<DueRun[]> {
   const now = Date.now();
   // Latest first, so that runs which never get anywhere cannot crowd out one that has just become due.
   const rows = await database.query<[number, ...RunColumns]>(
@@ -51,7 +56,7 @@ async function dueRuns({ database }: Kernel, programs: string[]): Promise<DueRun
        ) as recent group by root_id
      ) as due, lateral (select ${RUN_COLUMNS} from runs where id = due.root_id and state not in ('closed', 'parked') limit 1) as root
      order by due.since`,
-    [programs.map(fingerprint), now],
+    [programs.map((program) => programKey(project, program)), now],
   );
   return rows.flatMap(([since, ...columns]) => {
     const { id, head, record } = toRunRow(columns);
@@ -62,7 +67,7 @@ async function dueRuns({ database }: Kernel, programs: string[]): Promise<DueRun
 /** Answers as soon as any run is due, or with none at `until` or when the server is stopping. */
 export async function awaitDueRuns(
   services: Kernel,
-  { programs, busy }: { programs: string[]; busy: string[] },
+  { project, programs, busy }: { project: string; programs: string[]; busy: string[] },
   until: number,
   signal: AbortSignal,
 ): Promise<DueRun[]> {
@@ -79,7 +84,7 @@ export async function awaitDueRuns(
         wake = resolve;
         setTimeout(resolve, POLL_MS);
       });
-      const due = (await dueRuns(services, programs)).filter(({ run }) => !busy.includes(run));
+      const due = (await dueRuns(services, project, programs)).filter(({ run }) => !busy.includes(run));
       if (due.length > 0 || Date.now() >= until) return due;
       await changed;
     }

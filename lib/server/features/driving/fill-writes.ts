@@ -21,17 +21,17 @@ const STALE_PLACES = `
 
 const EVENTS_AT = `
   select place.run_id, place.seq, intent.*, closing.*, run.head, root.head, run.root_id,
-    (select basis is null from writes where run_id = place.run_id and seq = place.seq)
+    (select basis is null from writes where run_id = place.run_id and seq = place.seq), run.project
   from unnest($1::uuid[], $2::int[]) as place (run_id, seq)
   cross join lateral (select envelope, note from events where run_id = place.run_id and seq = place.seq limit 1) as intent
   left join lateral (
     select envelope, note from events where run_id = place.run_id and seq > place.seq and kind <> 'RunRedriven' order by seq limit 1
   ) as closing on true
-  cross join lateral (select head, root_id from runs where id = place.run_id limit 1) as run
+  cross join lateral (select head, root_id, project from runs where id = place.run_id limit 1) as run
   left join lateral (select head from runs where id = run.root_id limit 1) as root on true`;
 
 type Maybe = string | null;
-type Row = [string, number, string, string, Maybe, string, string, Maybe, Maybe, isBare: boolean];
+type Row = [string, number, string, string, Maybe, string, string, Maybe, Maybe, isBare: boolean, project: string];
 
 /** A damaged event is for verification to report. It must not keep the server from starting. */
 function readable(envelope: Maybe, note: string): Recorded | undefined {
@@ -44,12 +44,12 @@ function readable(envelope: Maybe, note: string): Recorded | undefined {
 }
 
 async function changeFor({ tools }: Kernel, row: Row): Promise<WriteChange[]> {
-  const [runId, seq, envelope, note, closingEnvelope, closingNote, head, rootHead, rootId, isBare] = row;
+  const [runId, seq, envelope, note, closingEnvelope, closingNote, head, rootHead, rootId, isBare, project] = row;
   const intent = readable(envelope, note);
   const event = intent?.envelope.event;
   if (!intent || event?.kind !== 'ToolCallRequested') return [];
   const { tool: name, input } = event.payload;
-  const kinship = kinshipOf(rootId ?? runId, JSON.parse(rootHead ?? head));
+  const kinship = kinshipOf({ id: rootId ?? runId, project, head: JSON.parse(rootHead ?? head) });
   const madeUnder = await tools.ofIntent(name, intent.note);
   const today = tools.named(name) ?? madeUnder ?? rulesOfUndeclared(name);
   const basis = basisOf(today);
@@ -57,7 +57,7 @@ async function changeFor({ tools }: Kernel, row: Row): Promise<WriteChange[]> {
   if (intent.note.erased && !isBare) return [{ runId, seq, basis }];
 
   const rules = madeUnder && !fitsRules(today, input) && fitsRules(madeUnder, input) ? madeUnder : today;
-  const identity = { ...identify(rules, input, kinship.lineage, agentKeyOf(event.payload)), basis };
+  const identity = { ...identify(rules, input, kinship, agentKeyOf(event.payload)), basis };
   if (!isBare) return [{ runId, seq, ...identity }];
   const write = writeInLog(intent, readable(closingEnvelope, closingNote), { ...kinship, runId }, madeUnder);
   return write ? [{ ...write, ...identity }] : [];

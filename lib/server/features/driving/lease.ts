@@ -3,7 +3,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Context } from 'hono';
 import type { ReleaseBody } from '@/lib/api/driving/sdk';
-import { homeOf } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Attempt, beginAttempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
@@ -24,6 +23,7 @@ import type { AppEnv } from '@/lib/server/platform/http/env';
 import { runIdOf } from '@/lib/server/platform/http/wire';
 import { appendEvents } from './append-events';
 import { appendResult, RETRY, threadOf } from './call-result';
+import { claimRun, drive } from './own-runs';
 import { raiseReview } from './reviews';
 
 /** A request from a driver. */
@@ -56,6 +56,7 @@ export function revokeLease(run: Draft): void {
 }
 
 export interface Opened {
+  runId: string;
   created: boolean;
   token: string;
   length: number;
@@ -109,10 +110,10 @@ export function openRun(
   services: Kernel,
   driver: Driver,
   terms: Terms,
-  { head, unlessWaiting }: { head?: Json; unlessWaiting?: boolean } = {},
+  { head, named, unlessWaiting }: { head?: Json; named?: boolean; unlessWaiting?: boolean } = {},
 ): Promise<Opened> {
   const command = async (run: Draft): Promise<Opened> => {
-    if (run.before.version === 0) run.project = homeOf(driver.actor);
+    await claimRun(services, run, driver.actor, named);
     if (unlessWaiting) refuseIfWaiting(run);
     const { lease, interrupted } = run.record;
     const known = isClientDriven(run.record);
@@ -150,11 +151,11 @@ export function openRun(
         recorded_at: timestamp(0),
         event: { kind: 'RunStarted', payload: head },
       };
-      await appendEvents(run, driver.actor, run.record.attempt as Attempt, [toJson(envelope)]);
+      await appendEvents(services, run, driver.actor, run.record.attempt as Attempt, [toJson(envelope)]);
     }
     // A stock client will not make an untrusted write that it finds open in the log, so it is not shown one that is unsent.
     const unsent = !terms.sdk && run.record.openPolicy === 'released' && !isTerminal(run.fold.status);
-    return { created: !known, token, length: unsent ? length - 1 : length };
+    return { runId: run.id, created: !known, token, length: unsent ? length - 1 : length };
   };
   return services.ledger.transact(driver.runId, command, true);
 }
@@ -162,11 +163,12 @@ export function openRun(
 /** Gives a released lease back to its driver, if nobody has opened or changed the run since. */
 export function continueAttempt(
   services: Kernel,
-  { runId, token }: Driver & { token: string },
+  driver: Driver & { token: string },
   terms: Terms,
   length: number,
 ): Promise<void> {
-  return services.ledger.transact(runId, (run) => {
+  const { token } = driver;
+  return drive(services, driver, (run) => {
     const { lease, formerToken, attempt } = run.record;
     if (!attempt || (lease?.token ?? formerToken) !== token || run.length !== length) {
       throw new Refusal('invalid_drive_token', `Run ${run.id} has been opened or changed by someone else.`);
@@ -200,7 +202,7 @@ export function passGate(services: Kernel, run: Draft, { token }: Driver, body?:
 }
 
 export function heartbeat(services: Kernel, driver: Driver): Promise<void> {
-  return services.ledger.transact(driver.runId, (run) => {
+  return drive(services, driver, (run) => {
     passGate(services, run, driver);
     run.mustCommit();
   });
@@ -212,7 +214,7 @@ export function release(
   driver: Driver,
   { answered: endedWell, ...halt }: ReleaseBody = { answered: true },
 ): Promise<boolean> {
-  return services.ledger.transact(driver.runId, async (run) => {
+  return drive(services, driver, async (run) => {
     const { lease, attempt } = run.record;
     if (!lease || !attempt) return false;
     if (driver.token !== lease.token) throw new Refusal('invalid_drive_token', 'This token does not hold the lease.');

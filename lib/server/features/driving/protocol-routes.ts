@@ -1,4 +1,5 @@
 /** The routes that an agent drives a run with. Each checks the token, the size, the id, the lease and then the body. */
+
 import { randomUUID } from 'node:crypto';
 import { Hono } from 'hono';
 import {
@@ -29,18 +30,19 @@ import { beginToolCall } from './begin-tool-call';
 import { completeModelCall, completeToolCall } from './complete-call';
 import { keepReport } from './keep-report';
 import { driverOf, heartbeat, isClientDriven, openRun, passGate, release } from './lease';
+import { drive } from './own-runs';
 
 type DriveCommand = (run: Draft, attempt: Attempt, body: string, actor: Actor) => Promise<unknown>;
 
 export function clientRunRoutes(services: Kernel): Hono<AppEnv> {
-  const { ledger, database, config } = services;
+  const { database, config } = services;
   const routes = new Hono<AppEnv>().basePath('/client-runs');
 
-  const drive = (name: string, step: DriveCommand): void => {
+  const mount = (name: string, step: DriveCommand): void => {
     routes.post(`/:id/${name}`, allow('drive'), async (c) => {
       const body = await readBody(c);
       const driver = driverOf(c);
-      const result = await ledger.transact(driver.runId, (run) =>
+      const result = await drive(services, driver, (run) =>
         step(run, passGate(services, run, driver, body), body, driver.actor),
       );
       if (isRefusal(result)) throw result;
@@ -66,25 +68,25 @@ export function clientRunRoutes(services: Kernel): Hono<AppEnv> {
     );
   });
 
-  drive('events', async (run, attempt, body, actor) => ({
-    appended: await appendEvents(run, actor, attempt, readRequest(appendRequest, body).events),
+  mount('events', async (run, attempt, body, actor) => ({
+    appended: await appendEvents(services, run, actor, attempt, readRequest(appendRequest, body).events),
   }));
 
-  drive('client-model-intent', (run, attempt, body) =>
+  mount('client-model-intent', (run, attempt, body) =>
     beginModelCall(services, run, attempt, readRequest(modelIntentRequest, body)),
   );
 
-  drive('client-model-completion', async (run, attempt, body) => {
+  mount('client-model-completion', async (run, attempt, body) => {
     const request = readRequest(modelCompletionRequest, body);
     await completeModelCall(services, run, attempt, request);
     return { seq: request.seq, completed: true };
   });
 
-  drive('client-tool-intent', (run, attempt, body) =>
+  mount('client-tool-intent', (run, attempt, body) =>
     beginToolCall(services, run, attempt, readRequest(toolIntentRequest, body)),
   );
 
-  // Not through `drive`: a driver that has lost its lease is refused, yet what it says of its write is still kept.
+  // Not through `mount`: a driver that has lost its lease is refused, yet what it says of its write is still kept.
   routes.post('/:id/client-tool-completion', allow('drive'), async (c) => {
     const body = await readBody(c);
     const driver = driverOf(c);
@@ -99,7 +101,7 @@ export function clientRunRoutes(services: Kernel): Hono<AppEnv> {
         throw refusal;
       }
     };
-    return answer(await ledger.transact(driver.runId, complete));
+    return answer(await drive(services, driver, complete));
   });
 
   routes.post('/:id/heartbeat', allow('drive'), async (c) => {

@@ -1,6 +1,8 @@
 /** The routes that Drydock's own SDK uses beside `/v1`. */
+
 import { Hono } from 'hono';
 import { type LeaseAnswer, leaseBody, releaseBody, replayedBody, workerBody } from '@/lib/api/driving/sdk';
+import { homeOf } from '@/lib/domain/access/projects';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readLog } from '@/lib/server/ledger/read-log';
 import { allow } from '@/lib/server/platform/http/allow';
@@ -8,50 +10,48 @@ import { parseBody, readValue } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { streamed } from '@/lib/server/platform/http/wire';
 import { awaitDueRuns } from './due-runs';
-import { continueAttempt, driverOf, openRun, passGate, release } from './lease';
+import { continueAttempt, driverOf, type Opened, openRun, passGate, release } from './lease';
+import { drive, openNamed } from './own-runs';
 import { reportReplay } from './report-replay';
 
 export function sdkRoutes(services: Kernel): Hono<AppEnv> {
-  const { ledger, database, config } = services;
+  const { database, config } = services;
   return new Hono<AppEnv>()
     .post('/runs/:id/lease', allow('drive'), async (c) => {
-      const {
-        token,
-        recordPrompts,
-        continueAt,
-        head,
-        unlessWaiting,
-        leaseMs: wanted = config.leaseTtlMs,
-      } = await parseBody(c, leaseBody);
+      const { token, recordPrompts, continueAt, named, unlessWaiting, ...asked } = await parseBody(c, leaseBody);
       const driver = { ...driverOf(c), token };
-      const leaseMs = Math.min(wanted, config.leaseTtlMs);
+      const leaseMs = Math.min(asked.leaseMs ?? config.leaseTtlMs, config.leaseTtlMs);
       const terms = { recordPrompts, sdk: { leaseMs } };
-      const length =
-        continueAt === undefined
-          ? (
-              await openRun(services, driver, terms, {
-                head: head === undefined ? undefined : readValue('head', head),
-                unlessWaiting,
-              })
-            ).length
-          : await continueAttempt(services, driver, terms, continueAt).then(() => 0);
-      async function* lines(): AsyncGenerator<string> {
-        yield JSON.stringify({ leaseMs } satisfies LeaseAnswer);
-        for await (const page of readLog(database, driver.runId, length)) yield `\n${page.join('\n')}`;
+      if (continueAt !== undefined) {
+        await continueAttempt(services, driver, terms, continueAt);
+        return c.json({ leaseMs } satisfies LeaseAnswer);
       }
-      if (length === 0) return c.json({ leaseMs } satisfies LeaseAnswer);
-      return streamed(lines(), { 'content-type': 'application/jsonl' });
+      const head = asked.head === undefined ? undefined : readValue('head', asked.head);
+      const open = (runId: string): Promise<Opened> =>
+        openRun(services, { ...driver, runId }, terms, { head, named, unlessWaiting });
+      const { runId, length } = await (named ? openNamed(services, driver, open) : open(driver.runId));
+      const answer: LeaseAnswer = { leaseMs, run: runId === driver.runId ? undefined : runId };
+      async function* lines(): AsyncGenerator<string> {
+        yield JSON.stringify(answer);
+        for await (const page of readLog(database, runId, length)) yield `\n${page.join('\n')}`;
+      }
+      return length === 0 ? c.json(answer) : streamed(lines(), { 'content-type': 'application/jsonl' });
     })
     .post('/due-runs', allow('drive'), async (c) => {
       const { waitMs, ...wanted } = await parseBody(c, workerBody);
-      return c.json(await awaitDueRuns(services, wanted, Date.now() + waitMs, c.req.raw.signal));
+      return c.json(
+        await awaitDueRuns(
+          services,
+          { ...wanted, project: homeOf(c.var.actor) },
+          Date.now() + waitMs,
+          c.req.raw.signal,
+        ),
+      );
     })
     .post('/runs/:id/replayed', allow('drive'), async (c) => {
       const { before } = await parseBody(c, replayedBody);
       const driver = driverOf(c);
-      await ledger.transact(driver.runId, (run) =>
-        reportReplay(services, run, passGate(services, run, driver), before),
-      );
+      await drive(services, driver, (run) => reportReplay(services, run, passGate(services, run, driver), before));
       return c.body(null, 204);
     })
     .post('/runs/:id/release', allow('drive'), async (c) => {

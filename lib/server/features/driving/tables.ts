@@ -9,7 +9,7 @@ export const wakeups = pgTable(
     runId: uuid('run_id').primaryKey(),
     /** The run to open, which replays its way down to this one. */
     rootId: uuid('root_id').notNull(),
-    /** A digest of the root's kind and name. */
+    /** A digest of the root's kind and name, after its project unless that is `default`. */
     program: text('program').notNull(),
     since: doublePrecision('since').notNull(),
   },

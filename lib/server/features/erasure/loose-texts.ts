@@ -1,13 +1,15 @@
 /** What people wrote about no one run: the reason and filter of a batch, and the filter of an export. Either may name a customer. */
+
 import { and, eq, inArray, isNotNull, isNull, sql } from 'drizzle-orm';
 import type { Actor } from '@/lib/domain/access/roles';
 import { ERASED } from '@/lib/domain/log/event-content';
 import { couldBeAnyones } from '@/lib/domain/visibility/secret-set';
 import { findSpelled, spelled } from '@/lib/domain/visibility/spelling';
 import { batches, batchRuns } from '@/lib/server/features/batches/tables';
-import { readEntry } from '@/lib/server/ledger/actions/read-actions';
+import { actionsSeen, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { actions } from '@/lib/server/ledger/actions/tables';
+import { withinProjectsOf } from '@/lib/server/ledger/projects';
 import { logPages } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
 import type { Database, Transaction } from '@/lib/server/platform/db/database';
@@ -30,18 +32,27 @@ function soughtBy(filter = ''): string[] {
   return values.flatMap((value) => (value && value !== ERASED && spelled(value)) || []);
 }
 
-export async function readLooseTexts({ db }: Database): Promise<LooseText[]> {
+/** With `actor`, only those that it may read. */
+export async function readLooseTexts(database: Database, actor?: Actor): Promise<LooseText[]> {
+  const { db } = database;
   const logged = await db
     .select()
     .from(actions)
     .where(and(isNull(actions.runId), isNotNull(actions.words)));
-  const ofActions = logged.flatMap(({ position, words, action }) => {
-    const { salt, ...written } = JSON.parse(words as string);
-    // A batch's own row stands for its actions.
-    if (action.startsWith('batch.')) return [];
-    return { position, action, text: Object.values(written).join('\n'), sought: soughtBy(written.filter) };
-  });
-  const ofBatches = (await db.select().from(batches)).flatMap(({ id, filter, reason }) =>
+  const ofActions = (actor ? await actionsSeen({ database, actor }, logged) : logged).flatMap(
+    ({ position, words, action }) => {
+      const { salt, ...written } = JSON.parse(words as string);
+      // A batch's own row stands for its actions.
+      if (action.startsWith('batch.')) return [];
+      return { position, action, text: Object.values(written).join('\n'), sought: soughtBy(written.filter) };
+    },
+  );
+  const ofBatches = (
+    await db
+      .select()
+      .from(batches)
+      .where(actor && withinProjectsOf(actor, batches.projects))
+  ).flatMap(({ id, filter, reason }) =>
     reason === ERASED ? [] : { batch: id, text: `${filter}\n${reason ?? ''}`, sought: soughtBy(filter) },
   );
   return [...ofActions, ...ofBatches];

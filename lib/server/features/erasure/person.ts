@@ -54,8 +54,8 @@ function foundAs(text: string, wanted: readonly string[]): string | undefined {
   return structuredClone(before + unescaped(text.slice(from, to)) + after);
 }
 
-async function looseTextsNaming(database: Database, wanted: readonly string[]): Promise<LooseText[]> {
-  return (await readLooseTexts(database)).filter(({ text }) => findSpelled(text, wanted));
+async function looseTextsNaming(database: Database, actor: Actor, wanted: readonly string[]): Promise<LooseText[]> {
+  return (await readLooseTexts(database, actor)).filter(({ text }) => findSpelled(text, wanted));
 }
 
 export async function findPerson(
@@ -67,7 +67,9 @@ export async function findPerson(
   const { database } = kernel;
   const wanted = identifiers.map(spelled);
   // Earlier searches for this person are erased with the rest, but are not worth a mention.
-  const texts = (await looseTextsNaming(database, wanted)).filter(({ action }) => action !== 'person.find').length;
+  const texts = (await looseTextsNaming(database, actor, wanted)).filter(
+    ({ action }) => action !== 'person.find',
+  ).length;
   await logAction(database.db, actor, { action: 'person.find', detail: { text: identifiers.join(', ') } });
 
   const matches = new Map<string, string>();
@@ -140,7 +142,7 @@ export async function erasePerson(
     return count;
   }
 
-  const texts = await looseTextsNaming(database, wanted);
+  const texts = await looseTextsNaming(database, actor, wanted);
   await eraseLooseTexts(database, actor, texts, why);
   const result = await eraseEach(asked.runs, eraseOne, report);
   return { ...result, texts: texts.filter(({ action }) => action !== 'person.find').length };

@@ -1,5 +1,7 @@
 /** The runs that hold a run's content too, and so are erased with it. */
+
 import { type FamilyMember, familyMembers } from '@/lib/server/ledger/family';
+import { shareProject } from '@/lib/server/ledger/projects';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export interface Relative extends FamilyMember {
@@ -8,9 +10,10 @@ export interface Relative extends FamilyMember {
 }
 
 /** A fork begins with its origin's events, and a write that was not made twice has the first one's result. */
-const HOLDERS = `select holder from unnest($1::uuid[]) as id, lateral (
-  select run_id as holder from writes where copy_run = id
-  union select run_id from events where ref = id::text and seq = 0) as holders`;
+const HOLDERS = `select holder from unnest($1::uuid[]) as source, lateral (
+  select run_id as holder from writes where copy_run = source
+  union select run_id from events where ref = source::text and seq = 0) as holders
+  where ${shareProject('holder', 'source')}`;
 
 /**
  * The run's family, the families that hold copies of it, and so on. Each comes before the one that it copied, because

@@ -2,10 +2,12 @@
  * Imports every sound run of a file, and names the others. A run is checked to its end before any of it is written, and
  * only what the store lacks is added: so an import can be stopped anywhere and run again.
  */
+
 import { open, readFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Finding, ImportReport } from '@/lib/api/audit/audit-answers';
 import type { Progress } from '@/lib/api/vocabulary';
+import { homeOf, sees } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { runId } from '@/lib/domain/log/event-schema';
@@ -15,6 +17,7 @@ import { readRuns } from '@/lib/server/features/search/run-page';
 import { logAction, recordAction } from '@/lib/server/ledger/actions/record-action';
 import { commitIn } from '@/lib/server/ledger/commit';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { projectOfRun } from '@/lib/server/ledger/projects';
 import { absentRun, type RunRow } from '@/lib/server/ledger/run-row';
 import { storeWrites } from '@/lib/server/ledger/writes';
 import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
@@ -29,6 +32,8 @@ export interface Upload {
   name: string;
   path: string;
   anchorPath?: string;
+  /** Without it, new runs go to the importer's own project, and those that the store holds stay in theirs. */
+  project?: string;
 }
 
 const LISTED_FAILURES = 1000;
@@ -41,11 +46,11 @@ async function openSource(path: string): Promise<Source> {
 }
 
 /** The source's runs, each as the store holds it now. */
-async function* heldRuns({ database }: Kernel, source: Source): AsyncGenerator<RunRow> {
+async function* heldRuns({ database }: Kernel, source: Source, project: string): AsyncGenerator<RunRow> {
   async function read(ids: string[]): Promise<RunRow[]> {
     const valid = ids.filter((id) => runId.safeParse(id).success);
     const found = new Map((await readRuns(database, valid)).map((run) => [run.id, run]));
-    return ids.map((id) => found.get(id) ?? absentRun(id));
+    return ids.map((id) => found.get(id) ?? absentRun(id, project));
   }
   const ids: string[] = [];
   for (const id of source.runIds()) if (ids.push(id) === RUNS_PER_READ) yield* await read(ids.splice(0));
@@ -83,6 +88,14 @@ async function checkedLength(
   return length;
 }
 
+/** A file's runs come in any order, so a branch's workflow need not be here yet. */
+async function requireOwnFamily({ database }: Kernel, { head, project }: RunRow): Promise<void> {
+  for (const id of head?.parent ? [head.parent.run, head.parent.root] : []) {
+    if (((await projectOfRun(database, id)) ?? project) !== project)
+      throw new RunProblem('its workflow is in another project');
+  }
+}
+
 /** Gives the ids of the runs that took their part. One that has changed meanwhile takes nothing. */
 function commitParts({ database, tools }: Kernel, actor: Actor, parts: readonly Part[]): Promise<Set<string>> {
   return database.db.transaction(async (tx) => {
@@ -115,7 +128,7 @@ async function importSource(
   services: Kernel,
   actor: Actor,
   source: Source,
-  anchor: Anchor | undefined,
+  { anchor, project }: { anchor?: Anchor; project?: string },
   onProgress: (progress: Progress) => void,
 ): Promise<ImportReport> {
   const { format, chained, erased, total } = source;
@@ -156,6 +169,10 @@ async function importSource(
 
   async function importRun(held: RunRow): Promise<void> {
     if (runId.safeParse(held.id).data !== held.id) throw new RunProblem('its id is not a UUID');
+    if (!sees(actor, held.project) || held.project !== (project ?? held.project)) {
+      anchor?.delete(held.id);
+      throw new RunProblem('another project has a run with this id');
+    }
     const length = await checkedLength(services, source, held, anchor);
     done += length;
     if (length <= held.record.summary.fold.nextSeq) return void report.unchanged++;
@@ -163,7 +180,8 @@ async function importSource(
     let [only, parts] = [undefined as Part | undefined, 0];
     for (const part of readParts(services, source, held)) {
       only = ++parts === 1 ? part : undefined;
-      if (!only) await breathe();
+      if (only) await requireOwnFamily(services, only.run);
+      else await breathe();
     }
     if (only) {
       batch = {
@@ -185,7 +203,7 @@ async function importSource(
     anchor?.delete(finding.runId ?? '');
     fail(finding);
   }
-  for await (const held of heldRuns(services, source)) {
+  for await (const held of heldRuns(services, source, project ?? homeOf(actor))) {
     await importRun(held).catch((error: Error) => {
       if (!(error instanceof RunProblem) && error.name !== 'SQLite3Error') throw error;
       fail({ runId: held.id, seq: (error as RunProblem).seq, problem: error.message });
@@ -201,7 +219,7 @@ async function importSource(
 export async function importFile(
   services: Kernel,
   actor: Actor,
-  { name, path, anchorPath }: Upload,
+  { name, path, anchorPath, project }: Upload,
   onProgress: (progress: Progress) => void,
 ): Promise<ImportReport> {
   const { db } = services.database;
@@ -210,9 +228,9 @@ export async function importFile(
   try {
     await logAction(db, actor, {
       action: 'import.start',
-      detail: { file: name, format: source.format, anchored: anchor !== undefined },
+      detail: { file: name, format: source.format, anchored: anchor !== undefined, project },
     });
-    const report = await importSource(services, actor, source, anchor, onProgress);
+    const report = await importSource(services, actor, source, { anchor, project }, onProgress);
     const { added, extended, events, failedCount: failed } = report;
     await logAction(db, actor, { action: 'import.end', detail: { file: name, added, extended, events, failed } });
     return report;

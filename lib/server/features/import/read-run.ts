@@ -98,7 +98,7 @@ function settlementOf({ run_id, recorded_at, event }: Envelope, { intent, summar
 export function* readParts(services: Kernel, source: Source, held: RunRow): Generator<Part> {
   const { id } = held;
   const now = Date.now();
-  const rebuild = new Rebuild(services);
+  const rebuild = new Rebuild(services, held.project);
   const rows = hashedRows(source, id);
   const readNext = (): (SourceRow & { hash: string; read: Envelope }) | undefined => {
     const { value } = rows.next();

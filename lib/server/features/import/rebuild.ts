@@ -60,7 +60,10 @@ export class Rebuild {
   /** What the last model reply leads one to expect: this many tool calls, and then, unless it answered, the model. */
   private expected = { tools: 0, model: true };
 
-  constructor(private readonly services: Pick<Kernel, 'tools' | 'config'>) {}
+  constructor(
+    private readonly services: Pick<Kernel, 'tools' | 'config'>,
+    private readonly project: string,
+  ) {}
 
   /** `next` is the event after this one, which says whether an intent was answered with a copy. */
   add(envelope: Envelope, next: Envelope | undefined): EventNote {
@@ -169,7 +172,7 @@ export class Rebuild {
   private writeOf(intent: Recorded, next?: Recorded): Write | undefined {
     const { event, run_id } = intent.envelope;
     const tool = event.kind === 'ToolCallRequested' ? this.services.tools.named(event.payload.tool) : undefined;
-    return writeInLog(intent, next, kinshipOf(run_id, this.head), tool);
+    return writeInLog(intent, next, kinshipOf({ id: run_id, project: this.project, head: this.head }), tool);
   }
 
   private keepWrite(write: Write | undefined): void {

@@ -1,8 +1,10 @@
 /** An upload is one body: the file, then its write-ahead log, then an anchor, with the sizes in the query. */
+
 import { appendFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { IMPORT } from '@/lib/api/audit/routes';
+import { homeOf, onlyProject, sees } from '@/lib/domain/access/projects';
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Kernel } from '@/lib/server/ledger/kernel';
@@ -29,7 +31,9 @@ async function saveParts(
 
 export function importRoutes(services: Kernel): App {
   return serve(IMPORT, {
-    async 'POST /api/import'({ c, actor, query: { name, file, wal, anchor } }) {
+    async 'POST /api/import'({ c, actor, query: { name, file, wal, anchor, project = onlyProject(actor) } }) {
+      if (!sees(actor, project ?? homeOf(actor)))
+        throw new Refusal('forbidden', 'Name one of your projects to import into.');
       if (anchor && anchor > LIMITS.anchor.bytes) {
         throw new Refusal('payload_too_large', `The anchor is over the limit of ${LIMITS.anchor.bytes} bytes.`);
       }
@@ -47,7 +51,7 @@ export function importRoutes(services: Kernel): App {
       });
       // Loaded only now, because it brings SQLite with it.
       const { importFile } = await import('./import-file');
-      const upload = { name, path, anchorPath: anchor === undefined ? undefined : anchorPath };
+      const upload = { name, path, project, anchorPath: anchor === undefined ? undefined : anchorPath };
       return (report) => importFile(services, actor, upload, report).finally(clear);
     },
   });

@@ -1,5 +1,7 @@
 /** What is waiting in the store. Each figure is read from an index and stops at a limit, so a scrape's cost is flat. */
+
 import { type Cause, causesWhere } from '@/lib/domain/driving/causes';
+import { eachProject } from '@/lib/server/ledger/projects';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export const COUNT_LIMIT = 1000;
@@ -8,8 +10,9 @@ const STOPPED_CAUSES = causesWhere(({ inbox }) => inbox);
 
 const STOPPED = `
   select wanted.cause, count, oldest from unnest($1::text[]) as wanted (cause), lateral (
-    select count(*)::int, min(last_at) as oldest from (
-      select last_at from runs where state in ('parked', 'blocked', 'stalled') and cause = wanted.cause and length > 0
+    select least(count(*), ${COUNT_LIMIT})::int as count, min(last_at) as oldest from ${eachProject('null')}, lateral (
+      select last_at from runs
+      where state in ('parked', 'blocked', 'stalled') and cause = wanted.cause and project = scope.project and length > 0
       order by slot limit ${COUNT_LIMIT}) as found) as tally`;
 
 const counted = (rows: string): string =>

@@ -52,7 +52,8 @@ export function operatorRoutes(services: Kernel): Hono<AppEnv> {
   routes.get('/runs', allow('readLogs'), async (c) => {
     const query = parseQuery(c, listQuery);
     if (Object.keys(query).length > 0) {
-      const { runs, nextCursor } = await runPage({ database, tools, actor: INDEX_READER }, query, query.limit ?? 50);
+      const actor = { ...INDEX_READER, projects: c.var.actor.projects };
+      const { runs, nextCursor } = await runPage({ database, tools, actor }, query, query.limit ?? 50);
       return answer({ runs: await listEntries(reader(c), runs), next_cursor: nextCursor });
     }
     async function* pages(): AsyncGenerator<string[]> {

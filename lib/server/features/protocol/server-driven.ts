@@ -2,12 +2,14 @@
  * Salvor's routes for runs that its own server drives. Drydock holds no agent or graph, so it gives each refusal that
  * Salvor would give before needing one.
  */
+
 import type { Envelope } from '@/lib/domain/log/events';
 import { describePending } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { isClientDriven } from '@/lib/server/features/driving/lease';
+import { shareProject } from '@/lib/server/ledger/projects';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
 import { existingRun, type Reader, shownEvent, shownEvents } from '@/lib/server/visibility/shown-events';
 
@@ -68,7 +70,7 @@ export async function refuseFork(reader: Reader, run: RunRow, node: string): Pro
 
 /** The graph runs whose heads say that they were forked from this one. */
 export async function forksOf(reader: Reader, id: string): Promise<Record<string, unknown>[]> {
-  const envelopes = await envelopesWhere(reader, 'ref = $1', id);
+  const envelopes = await envelopesWhere(reader, `ref = $1::text and ${shareProject('run_id', '$1::uuid')}`, id);
   envelopes.sort((a, b) => Date.parse(a.recorded_at) - Date.parse(b.recorded_at));
   return envelopes.flatMap(({ run_id, event }) => {
     if (event.kind !== 'GraphRunStarted' || !event.payload.forked_from) return [];

@@ -4,6 +4,7 @@ import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { type RunEvent, timestamp } from '@/lib/domain/log/events';
 import { describePending, describeStatus, isTerminal, type Pending, statusHasDetail } from '@/lib/domain/log/fold';
 import { readRuns } from '@/lib/server/features/search/run-page';
+import { everyRun } from '@/lib/server/ledger/projects';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { Reader } from '@/lib/server/visibility/payloads';
 import { masksFor } from '@/lib/server/visibility/payloads';
@@ -51,13 +52,10 @@ export async function listEntries(reader: Reader, runs: readonly RunRow[]): Prom
 
 const RUNS_PER_READ = 500;
 
-/** Every run, oldest first. The order is read once, so a run that moves meanwhile is neither missed nor repeated. */
+/** Every run that the reader sees, oldest first. The order is read once, so a run that moves meanwhile is neither missed nor repeated. */
 export async function* allListEntries(reader: Reader): AsyncGenerator<Record<string, unknown>[]> {
-  const { database } = reader;
-  const [all] = await database.query<[string | null]>(
-    `select string_agg(id::text, ',' order by started_at, id) from runs where length > 0`,
-  );
-  const ids = all?.[0]?.split(',') ?? [];
+  const { database, actor } = reader;
+  const ids = await everyRun(database, actor, 'started_at, id');
   for (let at = 0; at < ids.length; at += RUNS_PER_READ) {
     yield await listEntries(reader, await readRuns(database, ids.slice(at, at + RUNS_PER_READ)));
   }

@@ -1,6 +1,8 @@
 /** A fork of a graph, a workflow or a loop is a run of its own, whose head names its origin. */
+
 import type { Kin } from '@/lib/api/runs/comparisons';
 import { isProgram, readHead } from '@/lib/domain/driving/run-record';
+import { shareProject } from '@/lib/server/ledger/projects';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
 
@@ -10,8 +12,8 @@ const LISTED = 5;
 export async function kinOf(reader: Reader, { id, head }: RunRow): Promise<Kin[]> {
   if (head?.agentDefHash !== undefined && !isProgram(head)) return [];
   const forks = await reader.database.query<[string]>(
-    `select run_id from events where run_id = $1::uuid and seq = 0 and exists (select from runs where id = ref::uuid offset 0)
-     union all (select run_id from events where ref = $1::text and seq = 0 limit ${LISTED})`,
+    `select run_id from events where run_id = $1::uuid and seq = 0 and ${shareProject('run_id', 'ref::uuid')}
+     union all (select run_id from events where ref = $1::text and seq = 0 and ${shareProject('run_id', '$1::uuid')} limit ${LISTED})`,
     [id],
   );
   const heads = await shownEvents(

@@ -4,19 +4,19 @@ import { changeFeed } from './live-routes';
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
-function feed(run) {
+function feed(run, projects?) {
   const listeners = new Set();
   const subscribe = (listener) => {
     listeners.add(listener);
     return () => listeners.delete(listener);
   };
-  const reader = changeFeed({ subscribe }, run).getReader();
+  const reader = changeFeed({ subscribe }, { run, projects }).getReader();
   let waiting;
   return {
     listeners,
     reader,
-    change(runId) {
-      for (const listener of listeners) listener({ runId });
+    change(runId, project = 'default') {
+      for (const listener of listeners) listener({ runId, project });
     },
     /** Reads for this long, and counts the messages. */
     async messagesIn(ms) {
@@ -37,6 +37,15 @@ test('speaks on connecting, and then only of the run that it follows', async () 
   change('b');
   expect(await messagesIn(100)).toBe(0);
   change('a');
+  expect(await messagesIn(100)).toBe(1);
+});
+
+test('says nothing of a change in a project that its reader does not see', async () => {
+  const { change, messagesIn } = feed(undefined, ['billing']);
+  await messagesIn(100);
+  change('a', 'growth');
+  expect(await messagesIn(100)).toBe(0);
+  change('b', 'billing');
   expect(await messagesIn(100)).toBe(1);
 });
 

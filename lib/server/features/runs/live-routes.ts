@@ -2,8 +2,11 @@
  * The live feed. A message says only that something changed, so a connection holds one flag and no queue: changes
  * that come while its reader is slow merge into one.
  */
+
 import { LIVE_PULSE_MS } from '@/lib/api/runs/live';
 import { LIVE } from '@/lib/api/runs/routes';
+import { sees } from '@/lib/domain/access/projects';
+import type { Actor } from '@/lib/domain/access/roles';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Ledger } from '@/lib/server/ledger/ledger';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
@@ -25,7 +28,7 @@ const HEADERS = {
 /** It ends cleanly once `draining` aborts, and the browser then connects to another server. */
 export function changeFeed(
   changes: Ledger['changes'],
-  run: string | undefined,
+  { run, ...viewer }: { run?: string } & Pick<Actor, 'projects'>,
   draining?: AbortSignal,
 ): ReadableStream<Uint8Array> {
   const ends = Date.now() + LIFETIME_MS;
@@ -40,7 +43,9 @@ export function changeFeed(
   }
 
   function listen(): () => void {
-    const unsubscribe = changes.subscribe(({ runId }) => (run === undefined || run === runId) && notice());
+    const unsubscribe = changes.subscribe(({ runId, project }) => {
+      if (runId === (run ?? runId) && sees(viewer, project)) notice();
+    });
     const pulse = setInterval(notice, LIVE_PULSE_MS).unref();
     draining?.addEventListener('abort', notice);
     return () => {
@@ -80,9 +85,13 @@ export function changeFeed(
 export function liveRoutes(services: Kernel): App {
   const watch = watchOpenAnswers(services, 'feeds');
   return serve(LIVE, {
-    'GET /api/live'({ c, query }) {
+    'GET /api/live'({ c, actor: { projects }, query }) {
       watch(c);
-      return c.body(changeFeed(services.ledger.changes, query.run, services.draining.signal), 200, HEADERS);
+      return c.body(
+        changeFeed(services.ledger.changes, { ...query, projects }, services.draining.signal),
+        200,
+        HEADERS,
+      );
     },
   });
 }

@@ -20,10 +20,11 @@ interface Source {
   version: string;
 }
 
-async function sourcesOf(reader: Reader, ids: readonly string[]): Promise<Source[]> {
+/** A log can name any run as its child. One outside the project of `root` reads as empty. */
+async function sourcesOf(reader: Reader, root: string, ids: readonly string[]): Promise<Source[]> {
   const rows = await reader.database.query<[string, number, boolean]>(
-    `select id, length, erased from runs where id = any($1::uuid[])`,
-    [ids],
+    `select id, length, erased from runs where id = any($1::uuid[]) and project = (select project from runs where id = $2)`,
+    [ids, root],
   );
   const runs = new Map(rows.map(([id, ...facts]) => [id, facts]));
   // After the lengths, so that no event that is read is newer than its mask.
@@ -48,7 +49,7 @@ export async function readGraph(
   while (!next.done) {
     const { runId } = next.value;
     if (!logs.has(runId) && !enough?.()) {
-      const [source] = (await sourcesOf(reader, [runId])) as [Source];
+      const [source] = (await sourcesOf(reader, id, [runId])) as [Source];
       versions.set(runId, source.version);
       logs.set(runId, shownSlices(reader.database, { runId, mask: source.mask, before: source.length }));
     }
@@ -67,7 +68,7 @@ const turns = new OneAtATime();
 async function currentReport(reader: Reader, id: string): Promise<Report> {
   const known = reports(reader.database).get(id);
   if (known) {
-    const now = await sourcesOf(reader, [...known.versions.keys()]);
+    const now = await sourcesOf(reader, id, [...known.versions.keys()]);
     if ([...known.versions.values()].every((version, at) => version === now[at]?.version)) return known.report;
     reports(reader.database).delete(id);
   }

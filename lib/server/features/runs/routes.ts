@@ -22,7 +22,7 @@ export function runRoutes(services: Kernel): App {
   const reader = (actor: Actor): Reader => readerOf(services, actor);
   return serve(RUNS, {
     'GET /api/runs': ({ actor, query }) => listRuns(reader(actor), query),
-    'GET /api/run-stats': ({ query }) => runStats(services.database, query),
+    'GET /api/run-stats': ({ actor, query }) => runStats(reader(actor), query),
     'GET /api/runs/:id': ({ actor, id }) => runDetail(reader(actor), id),
     'GET /api/runs/:id/attempts': ({ actor, id, query }) => attemptPage(reader(actor), id, query.from),
     'GET /api/runs/:id/steps': ({ actor, id, query }) => stepWindow(reader(actor), id, query.from, query.attempt),

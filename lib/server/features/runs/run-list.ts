@@ -1,6 +1,8 @@
 /** The run list and a run's header. A row is made from the run's record and at most three of its steps. */
+
 import type { RunDetail, RunFilter, RunItem, RunList } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
+import { narrowed } from '@/lib/domain/access/projects';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES, NEEDS_A_PERSON, RUN_STATES, type RunState } from '@/lib/domain/driving/causes';
 import { isProgram, type RunSummary } from '@/lib/domain/driving/run-record';
@@ -9,6 +11,7 @@ import { budgetUse, costOf } from '@/lib/domain/log/budgets';
 import { isWaiting, statusHasDetail } from '@/lib/domain/log/fold';
 import { namesOf, runPage } from '@/lib/server/features/search/run-page';
 import { placeKey } from '@/lib/server/ledger/place';
+import { eachProject } from '@/lib/server/ledger/projects';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { IS_ROOT } from '@/lib/server/ledger/tables';
 import { maskFor, masksFor } from '@/lib/server/visibility/payloads';
@@ -71,6 +74,7 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
     return {
       id,
       name: shownName(maskOf(id), run),
+      project: run.project,
       state: CAUSES[cause].state,
       cause,
       status: fold.status,
@@ -91,14 +95,16 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
 }
 
 /** `>=` leaves the planner only the state index. With `=` it may scan every run in search of a state that none is in. */
-async function stateCounts({ database }: Reader): Promise<RunList['counts']> {
+async function stateCounts({ database, actor }: Reader, { project }: RunFilter): Promise<RunList['counts']> {
   const counts = await database.query<[RunState, number]>(
     `select wanted, (
-       select count(*)::int from (
-         select state from runs where state >= wanted and length > 0 and (state = any ($2::text[]) or ${IS_ROOT}) order by state, slot limit ${COUNT_LIMIT}
-       ) as few where state = wanted
+       select least(count(*), ${COUNT_LIMIT})::int from ${eachProject('$3')}, lateral (
+         select state, project from runs
+         where (state, project) >= (wanted, scope.project) and length > 0 and (state = any ($2::text[]) or ${IS_ROOT})
+         order by state, project, slot limit ${COUNT_LIMIT}
+       ) as few where state = wanted and few.project = scope.project
      ) from unnest($1::text[]) as wanted`,
-    [RUN_STATES, NEEDS_A_PERSON],
+    [RUN_STATES, NEEDS_A_PERSON, narrowed(actor, project) ?? null],
   );
   return Object.fromEntries(counts) as RunList['counts'];
 }
@@ -119,7 +125,7 @@ async function workflowsOf(reader: Reader, runs: readonly RunRow[]): Promise<Map
 export async function listRuns(reader: Reader, filter: RunFilter & { cursor?: string }): Promise<RunList> {
   const [{ runs, found, nextCursor }, counts] = await Promise.all([
     runPage(reader, filter, RUNS_PER_PAGE),
-    stateCounts(reader),
+    stateCounts(reader, filter),
   ]);
   const workflows = await workflowsOf(reader, runs);
   const items = (await runItems(reader, runs)).map((item) => ({

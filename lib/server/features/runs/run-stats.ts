@@ -3,7 +3,7 @@ import type { RunStats } from '@/lib/api/runs/run-stats';
 import type { RunFilter } from '@/lib/api/runs/runs';
 import { FIRST, type Match, matchingRuns } from '@/lib/server/features/search/matching-runs';
 import type { RunFacets } from '@/lib/server/features/search/run-indexer';
-import type { Database } from '@/lib/server/platform/db/database';
+import type { Reader } from '@/lib/server/visibility/payloads';
 import { recordedAt } from './outline';
 
 const MOST_RUNS = 5000;
@@ -49,13 +49,13 @@ function overTime(matches: readonly Match[], facets: Map<string, RunFacets>): Pi
   return { periodMs, periods };
 }
 
-export async function runStats(database: Database, filter: RunFilter): Promise<RunStats> {
-  const found = await matchingRuns(database, filter, FIRST, MOST_RUNS + 1);
+export async function runStats(reader: Reader, filter: RunFilter): Promise<RunStats> {
+  const found = await matchingRuns(reader, filter, FIRST, MOST_RUNS + 1);
   const matches = found.slice(0, MOST_RUNS);
   const facets = new Map<string, RunFacets>();
   const waits: number[] = [];
   for (let at = 0; at < matches.length; at += RUNS_PER_READ) {
-    const rows = await database.query<[string, string | null, number[]]>(
+    const rows = await reader.database.query<[string, string | null, number[]]>(
       `select id, (select facets from search_runs where run_id = id), array(
          select at - (select ${recordedAt} from events where run_id = id and seq = resolutions.seq) from resolutions where run_id = id
        ) from unnest($1::uuid[]) as id`,

@@ -2,10 +2,14 @@
  * The runs that a filter matches, newest activity first, in statements whose time does not grow with the store.
  * A rare term gives its few runs, which are then sorted. A common one is looked for in the newest runs, a slice at a time.
  */
+
 import type { RunFilter } from '@/lib/api/runs/runs';
-import { NEEDS_A_PERSON, type RunState } from '@/lib/domain/driving/causes';
+import { narrowed, type Projects } from '@/lib/domain/access/projects';
+import type { Actor } from '@/lib/domain/access/roles';
+import { NEEDS_A_PERSON, RUN_STATES, type RunState } from '@/lib/domain/driving/causes';
 import { readQuery, tagCode } from '@/lib/domain/search/search-text';
 import { runsByIdPrefix } from '@/lib/server/ledger/find-run';
+import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { activitySlot } from '@/lib/server/ledger/run-row';
 import { IS_ROOT } from '@/lib/server/ledger/tables';
 import type { Database } from '@/lib/server/platform/db/database';
@@ -45,6 +49,7 @@ interface Selection {
   except: RunSet[];
   state: RunState | undefined;
   from: number;
+  projects: Projects;
 }
 
 type Row = [id: string, lastAt: number, state: RunState, nth?: number, matches?: boolean];
@@ -53,15 +58,15 @@ type Row = [id: string, lastAt: number, state: RunState, nth?: number, matches?:
 const holds = (codes: string): string =>
   `exists (select from (select terms from search_chunks where run_id = run.id offset 0) as own where terms @> ${codes} offset 0)`;
 
-/** Takes `$1` to `$4`, and gives what follows them. */
+/** Takes `$1` to `$5`, and gives what follows them. */
 function conditions({ within, except }: Selection): { where: string; params: unknown[] } {
   const params: unknown[] = [];
   const test = ({ ids, codes }: RunSet): string => {
-    const param = `$${4 + params.push(ids ?? codes)}`;
+    const param = `$${5 + params.push(ids ?? codes)}`;
     return ids ? `run.id in (select unnest(${param}::uuid[]))` : holds(`${param}::int[]`);
   };
   const tests = [...within.map(test), ...except.map((set) => `not ${test(set)}`)];
-  return { where: ['last_at >= $3', 'state = coalesce($4, state)', ...tests].join(' and '), params };
+  return { where: ['last_at >= $3', 'state = coalesce($4, state)', inProjects('$5'), ...tests].join(' and '), params };
 }
 
 async function sortListed(
@@ -75,14 +80,15 @@ async function sortListed(
   const rows: Row[] = [];
   for (let at = 0; at < ids.length; at += SLICE.listed) {
     const found = await database.query<Row>(
-      `select id, last_at, state from unnest($${params.length + 5}::uuid[]) as listed,
-         lateral (select id, last_at, state from runs where id = listed limit 1) as run
-       where (last_at, id) < ($1, $2) and ${where} order by last_at desc, id desc limit $${params.length + 6}`,
+      `select id, last_at, state from unnest($${params.length + 6}::uuid[]) as listed,
+         lateral (select id, last_at, state, project from runs where id = listed limit 1) as run
+       where (last_at, id) < ($1, $2) and ${where} order by last_at desc, id desc limit $${params.length + 7}`,
       [
         after.lastAt,
         after.id,
         selection.from,
         selection.state ?? null,
+        selection.projects ?? null,
         ...params,
         ids.slice(at, at + SLICE.listed),
         limit,
@@ -93,6 +99,30 @@ async function sortListed(
   return rows.sort(([a, aAt], [b, bAt]) => bAt - aAt || (a < b ? 1 : -1)).slice(0, limit);
 }
 
+/** The next `size` runs after `($1, $2)`. A stretch of an index is read for each project, and the stretches are merged. */
+function newest({ within, except, state, projects }: Selection, slot: string, size: string): string {
+  const searched = within.length + except.length > 0;
+  const [runs, isNext] = ['select id, last_at, state, project, slot from runs', '(last_at, id) < ($1, $2)'];
+  const first = `slot desc, last_at desc, id desc limit ${size}::int`;
+  if (searched && !state && !projects)
+    return `${runs} where slot <= ${slot} and ${isNext} and length > 0 order by ${first}`;
+
+  // A branch is listed when it needs a person or is searched for. Otherwise its parent stands for it.
+  const roots = searched || (state && NEEDS_A_PERSON.includes(state)) ? '' : `and ${IS_ROOT}`;
+  const states = state ? '$4' : `'${RUN_STATES.join("', '")}'`;
+  const [stretches, key, own] =
+    state || searched
+      ? [`unnest(array[${states}]::text[]) as wanted (state),`, 'state, project', 'wanted.state, scope.project']
+      : ['', 'project', 'scope.project'];
+  // `<=` leaves the planner only that index. With `=` it may scan every run in search of a state that few are in.
+  return `select found.* from ${stretches} ${eachProject('$5')}, lateral (
+      select * from (
+        ${runs} where (${key}, slot) <= (${own}, ${slot}) and (${isNext} or (${key}) <> (${own})) and length > 0 ${roots}
+        order by ${key.replace(',', ' desc,')} desc, ${first}
+      ) as stretch where (${key}) = (${own})
+    ) as found order by ${first}`;
+}
+
 /** `next` is where to go on from, if it stopped only because it had looked at `slices` slices. */
 async function walkNewest(
   database: Database,
@@ -101,20 +131,13 @@ async function walkNewest(
   limit: number,
   slices: number,
 ): Promise<{ rows: Row[]; next?: Place }> {
-  const { state, from } = selection;
+  const { state, from, projects } = selection;
   const { where, params } = conditions(selection);
-  const [slot, size, wanted] = [5, 6, 7].map((nth) => `$${params.length + nth}`);
-  // `<=` leaves the planner only the state index. With `=` it may scan every run in search of a state that few are in.
-  const [bound, order] = state ? [`(state, slot) <= ($4, ${slot})`, 'state desc,'] : [`slot <= ${slot}`, ''];
-  // A branch is listed when it needs a person or is searched for. Otherwise its parent stands for it.
-  const roots = params.length === 0 && !(state && NEEDS_A_PERSON.includes(state)) ? `and ${IS_ROOT}` : '';
+  const [slot, size, wanted] = [6, 7, 8].map((nth) => `$${params.length + nth}`) as [string, string, string];
   const text = `
     select * from (
-      select id, last_at, state, (row_number() over ())::int as nth, ${where} as matches from (
-        select id, last_at, state from runs
-        where ${bound} and ((last_at, id) < ($1, $2) or state <> $4) and length > 0 ${roots}
-        order by ${order} slot desc, last_at desc, id desc limit ${size}::int
-      ) as run
+      select id, last_at, state, (row_number() over ())::int as nth, ${where} as matches
+      from (${newest(selection, slot, size)}) as run
     ) as slice where matches or nth = ${size}::int limit ${wanted}`;
   const rows: Row[] = [];
   let { id, lastAt } = after;
@@ -126,6 +149,7 @@ async function walkNewest(
       id,
       from,
       state ?? null,
+      projects ?? null,
       ...params,
       activitySlot(lastAt),
       slice,
@@ -133,7 +157,7 @@ async function walkNewest(
     ]);
     rows.push(...found.filter(([, , , , matches]) => matches));
     const last = found.at(-1);
-    if (rows.length === limit || last?.[3] !== slice || last[1] < from || (state && last[2] !== state)) return { rows };
+    if (rows.length === limit || last?.[3] !== slice || last[1] < from) return { rows };
     [id, lastAt] = last;
   }
   return { rows, next: { id, lastAt } };
@@ -176,21 +200,23 @@ async function runsWith({ query }: Database, codes: number[], most: number): Pro
   return count === most ? { codes } : { ids: [...new Set(ids?.split(' '))] };
 }
 
-async function byName({ query }: Database, name: string, through: string): Promise<string[]> {
+async function byName({ query }: Database, name: string, through: string, projects: Projects): Promise<string[]> {
   const rows = await query<[string]>(
-    `select run_id from search_runs where name ~>=~ $1 and name ~<=~ $2 order by name using ~<~ limit ${MOST_BY_PREFIX}`,
-    [name, through],
+    `select run_id from search_runs where name ~>=~ $1 and name ~<=~ $2
+       and ($3::text[] is null or (select ${inProjects('$3')} from runs where id = run_id))
+     order by name using ~<~ limit ${MOST_BY_PREFIX}`,
+    [name, through, projects ?? null],
   );
   return rows.flat();
 }
 
 /** One for each of `RANKS`. */
-function rankedSets(database: Database, q: string): (() => Promise<RunSet>)[] {
+function rankedSets(database: Database, q: string, projects: Projects): (() => Promise<RunSet>)[] {
   const { codes, exact } = readQuery(q);
   const name = storableName(q);
   const named = async (through: string, shortestId: number): Promise<RunSet> => {
-    const byId = q.length >= shortestId ? await runsByIdPrefix(database, q, MOST_BY_PREFIX) : [];
-    return { ids: [...new Set([...byId, ...(await byName(database, name, through))])] };
+    const byId = q.length >= shortestId ? await runsByIdPrefix(database, q, MOST_BY_PREFIX, projects) : [];
+    return { ids: [...new Set([...byId, ...(await byName(database, name, through, projects))])] };
   };
   // Text can fold to nothing, as a lone accent does.
   if (codes.length === 0) return [];
@@ -202,14 +228,15 @@ function rankedSets(database: Database, q: string): (() => Promise<RunSet>)[] {
   ];
 }
 
-/** The first `limit` matches after `after`. */
+/** The first `limit` matches after `after`, in the actor's projects. */
 export async function matchingRuns(
-  database: Database,
+  { database, actor }: { database: Database; actor: Actor },
   filter: RunFilter,
   after: Position,
   limit: number,
 ): Promise<Match[]> {
   const { q, state, from = 0, to = FIRST.lastAt, idle } = filter;
+  const projects = narrowed(actor, filter.project);
   const before = Math.min(to, idle === undefined ? to : Date.now() - idle);
   const tags: RunSet[] = [];
   for (const kind of ['tool', 'agent', 'label'] as const) {
@@ -219,7 +246,7 @@ export async function matchingRuns(
 
   const matches: Match[] = [];
   const except: RunSet[] = [];
-  for (const [rank, read] of (q === undefined ? [undefined] : rankedSets(database, q)).entries()) {
+  for (const [rank, read] of (q === undefined ? [undefined] : rankedSets(database, q, projects)).entries()) {
     if (matches.length === limit) break;
     const set = await read?.();
     if (set?.ids?.length === 0) continue;
@@ -230,7 +257,7 @@ export async function matchingRuns(
           : { rank, lastAt: before, id: FIRST.id.replaceAll('f', '0') };
       const rows = await select(
         database,
-        { within: set ? [set, ...tags] : tags, except, state, from },
+        { within: set ? [set, ...tags] : tags, except, state, from, projects },
         start,
         limit - matches.length,
       );

@@ -1,5 +1,7 @@
 /** A page of the runs that a filter matches. A search result is shown only if its reader can see the text that matched. */
+
 import type { RunFilter, RunItem } from '@/lib/api/runs/runs';
+import { sees } from '@/lib/domain/access/projects';
 import { badRequest } from '@/lib/domain/refusal';
 import {
   type Excerpt,
@@ -99,10 +101,14 @@ export async function readRuns({ query }: Database, ids: readonly string[]): Pro
   return rows.map(toRunRow);
 }
 
-/** Of those of these runs that have events. */
+/** Of those of these runs that have events, and that the reader sees. */
 export async function namesOf(reader: Reader, ids: readonly string[]): Promise<Map<string, string>> {
   const [runs, maskOf] = await Promise.all([readRuns(reader.database, ids), masksFor(reader, ids)]);
-  return new Map(runs.filter(({ head }) => head).map((run) => [run.id, shownName(maskOf(run.id), run)]));
+  return new Map(
+    runs
+      .filter(({ head, project }) => head && sees(reader.actor, project))
+      .map((run) => [run.id, shownName(maskOf(run.id), run)]),
+  );
 }
 
 export async function pageOfMatches(
@@ -125,12 +131,7 @@ export async function runPage(
   limit: number,
 ): Promise<RunPage> {
   const { q, cursor } = filter;
-  const matches = await matchingRuns(
-    reader.database,
-    filter,
-    cursor === undefined ? FIRST : readCursor(cursor),
-    limit + 1,
-  );
+  const matches = await matchingRuns(reader, filter, cursor === undefined ? FIRST : readCursor(cursor), limit + 1);
   const last = matches.length > limit && matches[limit - 1];
   return {
     ...(await pageOfMatches(reader, q, matches.slice(0, limit))),

@@ -1,8 +1,11 @@
 /** Reading the action log. Whatever is shown of an action comes from the text that its hash covers. */
+
 import { and, asc, desc, gt, lt, type SQL } from 'drizzle-orm';
+import { seesAll } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
-import type { Db, Transaction } from '@/lib/server/platform/db/database';
+import { runsSeen } from '@/lib/server/ledger/projects';
+import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import { actions } from './tables';
 
 export type ActionRow = typeof actions.$inferSelect;
@@ -48,6 +51,20 @@ export async function* actionPages(
     if (page.length < ROWS_PER_READ) return;
     last = page.at(-1);
   }
+}
+
+/** An action on a run is that run's project's. Any other is of all the projects that its actor saw at the time. */
+export async function actionsSeen(
+  { database, actor }: { database: Database; actor: Actor },
+  rows: ActionRow[],
+): Promise<ActionRow[]> {
+  if (!actor.projects) return rows;
+  const seen = await runsSeen(
+    database,
+    actor,
+    rows.flatMap(({ runId }) => runId ?? []),
+  );
+  return rows.filter((row) => (row.runId ? seen.has(row.runId) : seesAll(actor, readEntry(row)?.actor.projects)));
 }
 
 export async function latestAction<Detail>(

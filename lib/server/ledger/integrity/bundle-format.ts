@@ -17,10 +17,23 @@ const signature = text.optional();
 const signed = { statement: text, signature: text };
 
 const bundleLine = z.discriminatedUnion('type', [
-  line('bundle', { format: z.literal(BUNDLE_FORMAT), complete: z.boolean(), public_key: text, signed_lines: flag }),
+  line('bundle', {
+    format: z.literal(BUNDLE_FORMAT),
+    complete: z.boolean(),
+    public_key: text,
+    signed_lines: flag,
+    some_actions: flag,
+  }),
   line('checkpoint', signed),
   line('heads', { text }),
-  line('action', { hash: text, entry: text, words: text.optional(), masked: flag, signature }),
+  line('action', {
+    previous: text.optional(),
+    hash: text,
+    entry: text,
+    words: text.optional(),
+    masked: flag,
+    signature,
+  }),
   line('run', { id: text, length: count, head: text, erased: flag, signature }),
   line('event', { seq: count, hash: text, envelope: text, masked: flag, signature }),
   line('manifest', signed),

@@ -42,6 +42,8 @@ export class Verifier {
   readonly erasures = new Map<string, Erasure>();
   /** False for a filtered bundle, which leaves runs out on purpose. */
   complete = true;
+  /** False for the bundle of some projects. Each action then gives the hash before it, and a gap is no loss. */
+  hasEveryAction = true;
   /** Set for a bundle that signs its run heads and masked lines. Without it, a masked line cannot be checked. */
   isSigned: SignatureCheck | undefined;
   private vouched = 0;
@@ -70,8 +72,10 @@ export class Verifier {
   /** Says whether the action is sound. */
   addAction(line: Omit<ActionLine, 'type'>): boolean {
     const { entry, hash, words, masked } = line;
-    const action = ++this.tally.actions;
     const read = readEntry<Erasure & { positions?: number[] }>({ entry, words: null });
+    const counted = ++this.tally.actions;
+    const action = this.hasEveryAction ? counted : (read?.position ?? counted);
+    if (!this.hasEveryAction) this.actionHead = line.previous ?? this.actionHead;
     const linked = actionHash(this.actionHead, entry) === hash && read?.position === action;
     const pin = this.cursors.find(
       ({ checkpoint: { facts } }) => facts.actions.length === action && facts.actions.head !== hash,
@@ -80,7 +84,7 @@ export class Verifier {
     // After a gap, go on counting as the log does, so that one loss is reported once.
     if (read && read.position > action) this.tally.actions = read.position;
     this.maskedWords ||= masked === true;
-    if (read?.words_sha256 && words === undefined) {
+    if (read?.words_sha256 && words === undefined && this.hasEveryAction) {
       const ofRun = this.wordless.get(read.run_id) ?? [];
       ofRun.push(action);
       this.wordless.set(read.run_id, ofRun);
@@ -123,7 +127,7 @@ export class Verifier {
       this.report({ action, problem: 'its written text was removed, with no erasure on record' });
     const signed = this.cursors.map(({ checkpoint }) => checkpoint.facts);
     const longer = signed.find(({ actions }) => actions.length > this.tally.actions);
-    if (longer) {
+    if (longer && this.hasEveryAction) {
       this.report({
         action: this.tally.actions + 1,
         problem: `it is missing, and was in the checkpoint of ${longer.signed_at}`,

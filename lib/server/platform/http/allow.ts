@@ -1,6 +1,9 @@
-/** The gate in front of every route and page: who is asking, and may their role do this? */
+/** The gate in front of every route and page: who is asking, may their role do this, and is the run theirs to see? */
+
 import type { Context, MiddlewareHandler } from 'hono';
-import { type Actor, may, type Permission, ROLES } from '@/lib/domain/access/roles';
+import { homeOf, sees } from '@/lib/domain/access/projects';
+import { type Actor, may, type Permission, permits, ROLES } from '@/lib/domain/access/roles';
+import { runId } from '@/lib/domain/log/event-schema';
 import { Refusal } from '@/lib/domain/refusal';
 import { clientAddress, networkList, subscriberOf } from '@/lib/server/platform/address';
 import type { AppEnv } from './env';
@@ -54,6 +57,19 @@ export const allowAnyone: MiddlewareHandler<AppEnv> = (c, next) => {
   return next();
 };
 
+/** The `:id` of such a path is a run's. */
+export const NAMES_A_RUN = /\/(?:client-runs|runs|graphs)\//;
+
+/** A request names runs in its path, and under `run` or `other` in its query. Another project's is as absent as a made-up one. */
+async function refuseUnseenRuns(c: Context<AppEnv>, actor: Actor): Promise<void> {
+  const { run = [], other = [] } = c.req.queries();
+  const named = [NAMES_A_RUN.test(c.req.path) && c.req.param('id'), ...run, ...other];
+  for (const id of new Set(named.flatMap((given) => runId.safeParse(given).data ?? []))) {
+    const project = await c.env.services.projectOfRun(id);
+    if (project === undefined || !sees(actor, project)) throw new Refusal('unknown_run', `There is no run ${id}.`);
+  }
+}
+
 /** Sets `c.var.actor`. It carries its permission, so that the routes can be listed with theirs. */
 export function allow(permission: Permission): MiddlewareHandler<AppEnv> & { permission: Permission } {
   const holders = ROLES.filter((role) => may(role, permission)).join(' or ');
@@ -66,7 +82,14 @@ export function allow(permission: Permission): MiddlewareHandler<AppEnv> & { per
     if (!may(actor.role, permission)) {
       throw new Refusal('forbidden', `This needs the ${holders} role, and yours is ${actor.role}.`);
     }
+    if (!permits(actor, permission))
+      throw new Refusal('forbidden', 'This covers every project, and you are limited to some.');
+    if (permission === 'drive' && !sees(actor, homeOf(actor))) {
+      throw new Refusal('forbidden', 'Driving a run needs a token that was made for one of your projects.');
+    }
     throttle(c.env.services, actor, c.req.path);
+    // A driver's run is checked in the command that it gives the ledger, which costs a step nothing.
+    if (actor.projects && permission !== 'drive') await refuseUnseenRuns(c, actor);
     c.set('actor', actor);
     // A person's decision is never judged by declarations that another server has replaced. A step cannot afford to ask.
     if (permission !== 'drive' && changesSomething(c)) await c.env.services.tools.refresh();

@@ -19,6 +19,8 @@ export interface Platform {
 export interface Gate extends Platform {
   sessions: { actorOf(cookie: string): Promise<Actor | undefined> };
   tokens: { actorOf(header: string): Promise<Actor | undefined> };
+  /** Undefined if there is no such run. */
+  projectOfRun(id: string): Promise<string | undefined>;
   tools: { refresh(): Promise<unknown> };
 }
 

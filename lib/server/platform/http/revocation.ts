@@ -12,6 +12,8 @@ import type { AppEnv, Platform } from './env';
 
 const CHECK_EVERY_MS = 1000;
 
+const rightsOf = (actor: Actor | undefined): string => JSON.stringify([actor?.role, actor?.projects]);
+
 interface Holder {
   current: () => Promise<Actor | undefined>;
   actor: Actor;
@@ -26,7 +28,7 @@ export function watchOpenAnswers({ jobs }: Platform, what: 'feeds' | 'downloads'
   jobs.every(`end revoked ${what}`, CHECK_EVERY_MS, async () => {
     for (const { current, actor, answers } of [...holders.values()]) {
       // Cut and not ended, so that half a download cannot pass for a whole one.
-      if ((await current())?.role !== actor.role) for (const answer of answers) answer.destroy();
+      if (rightsOf(await current()) !== rightsOf(actor)) for (const answer of answers) answer.destroy();
     }
   });
 
@@ -38,7 +40,7 @@ export function watchOpenAnswers({ jobs }: Platform, what: 'feeds' | 'downloads'
     for (const holder of holders.values()) if (holder.actor.id === actor.id) open += holder.answers.size;
     if (open >= most) throw tooMany(`This is over the limit of ${most} ${what} open at once.`);
 
-    const key = [actor.role, c.req.header('authorization'), c.req.header('cookie')].join('\n');
+    const key = [rightsOf(actor), c.req.header('authorization'), c.req.header('cookie')].join('\n');
     const holder = holders.get(key) ?? { current: () => identify(c), actor, answers: new Set() };
     holders.set(key, holder);
     holder.answers.add(outgoing);

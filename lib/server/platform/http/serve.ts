@@ -6,7 +6,7 @@ import type { Out, ParamsIn, Route, Routes } from '@/lib/api/route';
 import { type Progress, wholeNumber } from '@/lib/api/vocabulary';
 import type { Actor } from '@/lib/domain/access/roles';
 import { runId } from '@/lib/domain/log/event-schema';
-import { allow, allowAnyone } from './allow';
+import { allow, allowAnyone, NAMES_A_RUN } from './allow';
 import { check, parseBody, parseQuery } from './body';
 import type { AppEnv } from './env';
 import { withProgress } from './streams';
@@ -39,7 +39,7 @@ export type App = Hono<AppEnv>;
 
 /** An `id` is a UUID, and any other parameter a position. */
 export function paramsOf(path: string): z.ZodObject {
-  const id = /\/(?:client-runs|runs|graphs)\//.test(path) ? runId : z.uuid('must be a UUID');
+  const id = NAMES_A_RUN.test(path) ? runId : z.uuid('must be a UUID');
   const names = [...path.matchAll(/:(\w+)/g)].map(([, name]) => name);
   return z.object(Object.fromEntries(names.map((name) => [name, name === 'id' ? id : wholeNumber])));
 }
