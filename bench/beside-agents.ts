@@ -24,8 +24,8 @@ export function* threads(events: number): Generator<ReturnType<typeof salvorLog>
   }
 }
 
-/** Runs a command, or with none waits ten seconds, while agents take steps, and watches their times and the server's memory. */
-export async function beside(server: TestServer, args?: string[]): Promise<object> {
+/** Runs a command or a function, or with none waits ten seconds, while agents take steps, and watches their times and the server's memory. */
+export async function beside(server: TestServer, args?: string[] | (() => Promise<void>)): Promise<object> {
   const steps: number[] = [];
   const memory: number[] = [];
   let working = true;
@@ -41,7 +41,7 @@ export async function beside(server: TestServer, args?: string[]): Promise<objec
   }
   const agents = Array.from({ length: AGENTS }, agent);
   const began = performance.now();
-  await (args ? command(server, args) : sleep(10_000));
+  await (typeof args === 'function' ? args() : args ? command(server, args) : sleep(10_000));
   const seconds = Math.round((performance.now() - began) / 100) / 10;
   working = false;
   await Promise.all(agents);

@@ -109,7 +109,7 @@ test('an auditor samples a quarter, verifies it, and checks the export offline',
   await expect(page.getByText('This run’s history is broken at seq 3')).toBeVisible();
 });
 
-test('an admin uploads a store, reveals a value, and erases the run', async ({ signIn }) => {
+test('an admin uploads a store, reveals a value, erases the run, and sets retention', async ({ server, signIn }) => {
   const input = { order: 'ORD-1', cents: 100, email: 'quillon@example.com' };
   const log = salvorLog('orders-1')
     .model('q')
@@ -143,6 +143,22 @@ test('an admin uploads a store, reveals a value, and erases the run', async ({ s
   await press(page, 'Erase for good');
   await expect(page.getByRole('main')).toContainText('content was erased');
   await expect(page.getByRole('main')).not.toContainText('quillon');
+
+  const idle = salvorLog('orders-idle').model('q', 'Done.');
+  await page.goto('/settings?tab=data');
+  await runCli(['import', writeSalvorStore(join(scratchDir(), 'idle.db'), [idle])], {
+    DRYDOCK_URL: server.url,
+    DRYDOCK_TOKEN: server.token,
+  });
+  const retention = page.getByRole('region', { name: 'Retention' });
+  await expect(retention).toContainText('Off.');
+  await expect(retention).not.toContainText('default');
+  await press(page, 'Change');
+  await page.getByLabel('Days until an idle thread').fill('1');
+  await press(page, 'Preview');
+  await expect(page.getByRole('dialog')).toContainText('This finishes 1 thread now');
+  await press(page, 'Save and apply');
+  await expect(retention).toContainText('Idle threads are finished after 1 day.');
 });
 
 test('an admin is told why an open thread cannot be erased, and erases a person’s runs but one', async ({

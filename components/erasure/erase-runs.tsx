@@ -32,7 +32,7 @@ export function EraseRuns(): ReactNode {
   }
 
   return (
-    <Panel title="Erase old runs" lead="Nothing is ever erased by itself. To erase one run, open it and choose More.">
+    <Panel title="Erase old runs" lead="Erases them once, now. To erase one run, open it and choose More.">
       <Form
         className="flex items-end gap-3"
         onSend={() => {

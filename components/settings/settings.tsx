@@ -8,6 +8,7 @@ import { Alerts } from '@/components/alerts/alerts';
 import { EraseRuns } from '@/components/erasure/erase-runs';
 import { FindPerson } from '@/components/erasure/find-person';
 import { ImportRuns } from '@/components/import/import-runs';
+import { Retention } from '@/components/retention/retention';
 import { Tools } from '@/components/tools/tools';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Tabs } from '@/components/ui/tabs';
@@ -20,6 +21,7 @@ function Data(): ReactNode {
     <>
       <ImportRuns />
       <FindPerson />
+      <Retention />
       <EraseRuns />
     </>
   );

@@ -6,6 +6,7 @@ import { BATCHES } from '@/lib/api/batches/routes';
 import { CASES } from '@/lib/api/cases/routes';
 import { PROTOCOL } from '@/lib/api/driving/routes';
 import { ERASURE } from '@/lib/api/erasure/routes';
+import { RETENTION } from '@/lib/api/retention/routes';
 import { LIVE, RUNS } from '@/lib/api/runs/routes';
 import { DOCUMENT, LOOKUPS, PROBES } from './server-routes';
 
@@ -13,7 +14,7 @@ export const BY_TAG = {
   Agents: PROTOCOL,
   Runs: { ...RUNS, ...LIVE, ...LOOKUPS },
   Cases: { ...CASES, ...BATCHES },
-  Audit: { ...AUDIT, ...EXPORTS, ...ERASURE },
+  Audit: { ...AUDIT, ...EXPORTS, ...ERASURE, ...RETENTION },
   Access: { ...SESSIONS, ...SINGLE_SIGN_ON, ...ACCESS },
   Server: { ...ALERTS, ...IMPORT, ...BACKUP, ...DOCUMENT, ...PROBES },
 };

@@ -19,6 +19,7 @@ import { erasureRoutes } from '@/lib/server/features/erasure/routes';
 import { importRoutes } from '@/lib/server/features/import/routes';
 import { metricsRoutes } from '@/lib/server/features/metrics/routes';
 import { operatorRoutes } from '@/lib/server/features/protocol/routes';
+import { retentionRoutes } from '@/lib/server/features/retention/routes';
 import { liveRoutes } from '@/lib/server/features/runs/live-routes';
 import { runRoutes } from '@/lib/server/features/runs/routes';
 import type { AppEnv } from '@/lib/server/platform/http/env';
@@ -77,6 +78,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/', alertRoutes(services));
   app.route('/', auditRoutes(services));
   app.route('/', erasureRoutes(services));
+  app.route('/', retentionRoutes(services));
   app.route('/', exportRoutes(services));
   app.route('/', importRoutes(services));
   app.route('/', backupRoutes(services));

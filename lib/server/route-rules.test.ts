@@ -56,6 +56,8 @@ const RULES = Object.entries({
   admin: `
     GET /api/{people,tokens,alerts,erasure,runs/:id/erasure}
     POST /api/{invitations,reset-links,tokens,alerts/endpoints,alerts/endpoints/:id/test,runs/:id/erase,erasure,person/find,person/erase,import,backup}
+    GET /api/retention{,/preview}
+    POST /api/retention
     PATCH /api/people/:id
     DELETE /api/{people/:id/sessions,invitations/:id,tokens/:id,alerts/endpoints/:id}`,
 }).flatMap(([who, lines]) => routes(lines).map((route) => ({ route, allowed: who.split(' ') })));

@@ -11,6 +11,8 @@ import { keepOlderAmounts } from '@/lib/server/features/audit/freeze';
 import { BATCH_INTERVAL_MS, workOnBatches } from '@/lib/server/features/batches/finish-batch';
 import { keepWakeup } from '@/lib/server/features/driving/due-runs';
 import { sweepLeases } from '@/lib/server/features/driving/lease';
+import { wipeAfterErasures } from '@/lib/server/features/erasure/wipe-after-erasure';
+import { scheduleRetention } from '@/lib/server/features/retention/apply-retention';
 import { forgetAllRuns } from '@/lib/server/features/search/index-store';
 import { createIndexer, INDEX_INTERVAL_MS } from '@/lib/server/features/search/indexer';
 import { ADMIN_TOKEN_ACTOR, MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
@@ -93,5 +95,7 @@ export async function openServices(config: Config): Promise<Services> {
   scheduleCheckpoints(services);
   jobs.every('index for search', INDEX_INTERVAL_MS, createIndexer(services));
   jobs.every('finish batches', BATCH_INTERVAL_MS, () => workOnBatches(services));
+  scheduleRetention(services);
+  wipeAfterErasures(services);
   return services;
 }

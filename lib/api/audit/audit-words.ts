@@ -107,6 +107,7 @@ const ACTION_WORDS: Record<string, string> = {
   'batch.retry': 'Retried a batch',
   'tools.change': 'Changed the tool declarations',
   'masking.change': 'Changed the masked fields',
+  'retention.change': 'Changed a retention policy',
   'import.start': 'Began an import',
   'import.end': 'Ended an import',
   'store.backup': 'Began a backup',

@@ -183,6 +183,8 @@ describe('a running server', () => {
     await post('/api/person/find', { identifiers: ['ORD-'] });
     await post('/api/person/erase', { identifiers: ['nobody'], runs: [], reason: 'Asked' });
     await post('/api/erasure', { before: Date.now(), reason: 'Old' });
+    await post('/api/retention', { finishIdleDays: 30, eraseClosedDays: null });
+    await get('/api/retention');
     await post('/api/backup');
   }
 

@@ -87,7 +87,7 @@ describe('proof', () => {
     for (const path of [...paths, `runs/${parked.id}/history.json`, 'audit/register.csv?to=2001-01-01']) {
       for (const reader of [operator, auditor]) {
         const shown = (await get(`/api/${path}`, reader)).text.includes(EMAIL);
-        const [{ detail }] = (await get('/api/audit/actions')).json.actions;
+        const [{ detail }] = (await get('/api/audit/actions?q=export.')).json.actions;
         expect(shown, path).toBe(reader === operator && paths.includes(path));
         expect(Object.fromEntries(detail).revealed, path).toBe(shown ? 'true' : undefined);
       }
@@ -221,6 +221,7 @@ describe('proof', () => {
         overridden,
         expect.stringContaining('review of an override'),
       ],
+      ['batches', `set filter = '?q=a'`, undefined, expect.stringMatching(/^batch .* differs/)],
       ['batches', `set reason = 'Told to'`, undefined, expect.stringMatching(/^batch .* differs/)],
       [
         'frozen_amounts',

@@ -54,7 +54,7 @@ describe('a lived-in store', () => {
     // Only a damaged run, a very long one and a masked field would fill these.
     await query(`insert into broken_runs values (gen_random_uuid(), 1, 'gone', 0.1::float8 + 0.2)`);
     await query(`insert into run_secrets values (gen_random_uuid(), 'd', '', '"x"', false)`);
-    await query(`insert into masked_names_held values ('email')`);
+    await query(`insert into masked_names values ('email')`);
     await close();
     expect(await on(source, 'backup', backup)).toMatchObject(done);
   });

@@ -1,4 +1,4 @@
-/** Compares who confirmed each batch, when and why, with the action log. */
+/** Compares who confirmed each batch, when, why and with what filter, with the action log. */
 import { inArray, ne } from 'drizzle-orm';
 import { compareStatements, type Logged, whoIs } from '@/lib/domain/cases/statements';
 import { ERASED } from '@/lib/domain/log/event-content';
@@ -11,6 +11,7 @@ import { batches } from './tables';
 interface Detail {
   batch: string;
   reason?: string;
+  filter?: string;
   said_at?: string;
 }
 
@@ -30,19 +31,22 @@ export async function checkBatches({ db }: Database): Promise<Compared> {
   // An erased reason puts no words in anyone's mouth, whatever the action still holds.
   const erased = new Set(rows.flatMap(({ id, reason }) => ((reason ?? ERASED) === ERASED ? id : [])));
   const logged = new Map<string, Logged>();
+  // Release 0.1.0 did not log a batch's filter, and erasure removes it from the log.
+  const withFilter = new Set<string>();
   for (const { actor, at, detail } of recorded.flatMap((row) => readEntry<Detail>(row) ?? [])) {
-    const { batch, reason, said_at } = detail;
+    const { batch, reason, filter = '', said_at } = detail;
     const confirmed = logged.get(batch);
     // Whoever retries a batch becomes its actor.
     if (confirmed) confirmed.facts[0] = whoIs(actor);
     else {
-      const facts = [whoIs(actor), erased.has(batch) ? ERASED : reason];
+      if (said_at !== undefined && reason !== undefined) withFilter.add(batch);
+      const facts = [whoIs(actor), erased.has(batch) ? ERASED : reason, withFilter.has(batch) && filter];
       logged.set(batch, { what: `batch ${batch}`, facts, at: Date.parse(said_at ?? at), exact: said_at !== undefined });
     }
   }
-  const shown = rows.map(({ id, actor, reason, at }) => ({
+  const shown = rows.map(({ id, actor, reason, filter, at }) => ({
     what: `batch ${id}`,
-    facts: [whoIs(actor), reason ?? ERASED],
+    facts: [whoIs(actor), reason ?? ERASED, withFilter.has(id) && filter],
     at,
   }));
   return { count: shown.length, discrepancies: compareStatements([...logged.values()], shown) };

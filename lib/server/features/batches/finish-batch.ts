@@ -86,7 +86,7 @@ export function confirmBatch(
     await tx.update(batches).set({ status: 'running', actor, reason, at }).where(eq(batches.id, id));
     await recordAction(tx, actor, {
       action: 'batch.confirm',
-      detail: { batch: id, reason, count, said_at: saidAt(at) },
+      detail: { batch: id, reason, filter: batch.filter || undefined, count, said_at: saidAt(at) },
     });
   });
 }

@@ -4,4 +4,5 @@ export const ADVISORY_LOCKS = {
   actions: 0x4444_0002,
   access: 0x4444_0003,
   declarations: 0x4444_0010,
+  retention: 0x4444_0020,
 } as const;

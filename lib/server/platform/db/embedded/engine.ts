@@ -7,6 +7,7 @@ import postgres from 'postgres';
 import type { Connection } from '@/lib/server/platform/db/database';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
 import { ensureCluster, lockFolder, removeLeftovers } from './folder';
+import { mendPages } from './page-files';
 import type { FromWorker, ToWorker, WorkerSettings } from './worker';
 
 interface Thread {
@@ -83,7 +84,9 @@ export async function openEmbedded(dataDir: string): Promise<Connection> {
   const unlock = lockFolder(dataDir);
   try {
     removeLeftovers(dataDir);
-    const connection = await openCluster({ cluster: ensureCluster(dataDir), durable: true });
+    const cluster = ensureCluster(dataDir);
+    mendPages(cluster);
+    const connection = await openCluster({ cluster, durable: true });
     return { ...connection, close: () => connection.close().then(unlock) };
   } catch (error) {
     unlock();

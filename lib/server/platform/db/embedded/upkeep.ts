@@ -21,6 +21,8 @@ export async function checkpointIfDue(query: (text: string) => Promise<unknown[]
 
 const beingCopied = new WeakSet<Database>();
 
+export const isBeingCopied = (database: Database): boolean => beingCopied.has(database);
+
 /** A checkpoint would recycle log that a copy of the files still needs. */
 export async function withoutCheckpoints(database: Database, work: () => Promise<void>): Promise<void> {
   beingCopied.add(database);

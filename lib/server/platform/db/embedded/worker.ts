@@ -5,6 +5,7 @@
 import { fdatasyncSync, fsyncSync } from 'node:fs';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
+import { pg_buffercache } from '@electric-sql/pglite/contrib/pg_buffercache';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
 
 export type ToWorker = Uint8Array | 'close';
@@ -77,6 +78,8 @@ const SETTINGS = [
 
 const pg = await PGlite.create({
   fs: new DurableFs(cluster),
+  // For `wipe.ts`.
+  extensions: { pg_buffercache },
   startParams: [...PGlite.defaultStartParams.filter((flag) => flag !== '-F'), ...SETTINGS.flatMap((s) => ['-c', s])],
 });
 
