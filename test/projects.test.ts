@@ -8,6 +8,7 @@ import { z } from 'zod';
 import { Client } from '@/lib/sdk/client';
 import { finishThread, runIdForThread } from '@/lib/sdk/threads';
 import { defineTool, defineWorkflow } from '@/lib/sdk/workflow';
+import { withStore } from '@/test/inspect-store';
 import { SOON } from '@/test/lived-in-store';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
@@ -245,6 +246,8 @@ describe('people', () => {
     for (const { id } of [theirs, ours]) await post(`/v1/runs/${id}/abandon`, {});
     const found = await post('/api/person/find', { identifiers: [theirs.input.order, ours.input.order] }, admin);
     expect([theirs, ours].map(({ id }) => found.text.includes(id))).toEqual([false, true]);
+    // As if it had been imported as a branch before any run had its root's id.
+    await withStore(server, ({ query }) => query('update runs set root_id = $1 where id = $2', [theirs.id, ours.id]));
     await post('/api/erasure', { before: Date.now() + 1000, reason: 'Asked' }, admin);
     const isErased = async ({ id }) => (await get(`/api/runs/${id}/standing`)).erasedAt !== undefined;
     expect([await isErased(theirs), await isErased(ours)]).toEqual([false, true]);

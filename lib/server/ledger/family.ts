@@ -16,11 +16,15 @@ export interface FamilyMember {
   erased: boolean;
 }
 
-/** Of the family that this run is in: the branches, and then the root. */
+/**
+ * Of the family that this run is in: the branches, and then the root. A branch can be imported before any run has its
+ * root's id, so that run may be another project's, and is then no relative.
+ */
 export async function familyMembers({ query }: Database, id: string): Promise<FamilyMember[]> {
   const rows = await query<[string, RunState, boolean]>(
-    `select run.* from (select coalesce(root_id, id) as root from runs where id = $1) as family,
-       lateral (select id, state, erased from ${familyRows('root')} as run order by root_id nulls last) as run`,
+    `select run.* from (select coalesce(root_id, id) as root, project from runs where id = $1) as family, lateral (
+       select id, state, erased from ${familyRows('root')} as run where project = family.project order by root_id nulls last
+     ) as run`,
     [id],
   );
   return rows.map(([id, state, erased]) => ({ id, state, erased }));

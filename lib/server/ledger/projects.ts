@@ -33,12 +33,17 @@ export const shareProject = (one: string, other: string): string =>
 /** A run never changes project and its row is never deleted, so none of this goes stale. */
 const known = storeCache<{ project: string }>(2_000_000, () => 200);
 
+/** For a run that has been committed, so that its branches are checked against it with no read. */
+export function rememberProject(database: Database, id: string, project: string): void {
+  known(database).set(id, { project });
+}
+
 /** Undefined if there is no such run. */
 export async function projectOfRun(database: Database, id: string): Promise<string | undefined> {
   const cached = known(database).get(id);
   if (cached) return cached.project;
   const [[project] = []] = await database.query<[string]>('select project from runs where id = $1', [id]);
-  if (project !== undefined) known(database).set(id, { project });
+  if (project !== undefined) rememberProject(database, id, project);
   return project;
 }
 

@@ -59,8 +59,8 @@ async function dueRuns({ database }: Kernel, project: string, programs: string[]
     [programs.map((program) => programKey(project, program)), now],
   );
   return rows.flatMap(([since, ...columns]) => {
-    const { id, head, record } = toRunRow(columns);
-    return head?.program && shouldWake(record, since, now) ? { run: id, program: head.program } : [];
+    const { id, head, record, project: own } = toRunRow(columns);
+    return own === project && head?.program && shouldWake(record, since, now) ? { run: id, program: head.program } : [];
   });
 }
 

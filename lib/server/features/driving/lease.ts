@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Context } from 'hono';
 import type { ReleaseBody } from '@/lib/api/driving/sdk';
+import { homeOf } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Attempt, beginAttempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
@@ -19,6 +20,7 @@ import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { rememberProject } from '@/lib/server/ledger/projects';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { runIdOf } from '@/lib/server/platform/http/wire';
 import { appendEvents } from './append-events';
@@ -106,7 +108,7 @@ function refuseIfWaiting({ cause, record, now }: Draft): void {
     throw new Refusal('needs_reconciliation', CAUSES[cause].words, { cause });
 }
 
-export function openRun(
+export async function openRun(
   services: Kernel,
   driver: Driver,
   terms: Terms,
@@ -157,7 +159,9 @@ export function openRun(
     const unsent = !terms.sdk && run.record.openPolicy === 'released' && !isTerminal(run.fold.status);
     return { runId: run.id, created: !known, token, length: unsent ? length - 1 : length };
   };
-  return services.ledger.transact(driver.runId, command, true);
+  const opened = await services.ledger.transact(driver.runId, command, true);
+  rememberProject(services.database, opened.runId, homeOf(driver.actor));
+  return opened;
 }
 
 /** Gives a released lease back to its driver, if nobody has opened or changed the run since. */

@@ -18,7 +18,8 @@ const BY_PARENT = `
   select root, parent_id, (select parent_id from runs where id = siblings.parent_id), closed, ${COUNTS}
   from unnest($1::uuid[]) as root, lateral (
     select parent_id, bool_and(state = 'closed') as closed, ${COUNTS.map((count) => `sum(${count})::int as ${count}`)}
-    from ${familyRows('root')} as run group by parent_id
+    from ${familyRows('root')} as run
+    where project = coalesce((select project from runs where id = root), project) group by parent_id
   ) as siblings
   where exists (select from runs where root_id = root offset 0)`;
 

@@ -83,7 +83,12 @@ it('reads a workflow with its branches, which cannot see each other', async () =
       return context.tool(echo, { left: parts[0] });
     },
   });
-  expect(await edges(id)).toEqual(['1>0 observed value_match', '3>1 observed join,value_match', '3>2 declared join']);
+  // The branches join in whichever order they finish.
+  expect((await edges(id)).sort()).toEqual([
+    '1>0 observed value_match',
+    '3>1 observed join,value_match',
+    '3>2 declared join',
+  ]);
   const [left, right] = await children(id);
   expect((await sources(left, 1))[0].source.step).toMatchObject({ run: id, seq: 1 });
   expect((await sources(right, 1))[0].untraced).toBe('unseen');

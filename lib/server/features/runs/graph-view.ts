@@ -1,4 +1,5 @@
 /** What the graph page and the resolve page show of a run's graph. Values are read anew, through the reader's mask. */
+
 import type { Payload } from '@/lib/api/payload';
 import type { EdgeValues, GraphNode, GraphView, WriteSourcesView } from '@/lib/api/runs/graph-answers';
 import { Refusal } from '@/lib/domain/refusal';
@@ -8,6 +9,7 @@ import { inputIn, outputIn, valueAt } from '@/lib/domain/runs/graph/step-values'
 import { WriteSources } from '@/lib/domain/runs/graph/write-sources';
 import { type Json, member } from '@/lib/json/value';
 import type { Place } from '@/lib/server/ledger/place';
+import { projectOfRun } from '@/lib/server/ledger/projects';
 import { type Reader, showPayload } from '@/lib/server/visibility/payloads';
 import { existingRun, shownEvent, shownEvents } from '@/lib/server/visibility/shown-events';
 import { readGraph, runReport } from './read-graph';
@@ -108,6 +110,7 @@ export async function writeSources(reader: Reader, place: Place): Promise<WriteS
     throw new Refusal('not_found', `This run has no tool call at seq ${place.seq}.`);
   // A branch's values may come from any run above it. If those do not lead back to it, it is read alone.
   for (const root of new Set([run.head?.parent?.root ?? run.id, run.id])) {
+    if ((await projectOfRun(reader.database, root)) !== run.project) continue;
     const sources = new WriteSources(place, event.payload.input);
     await readGraph(reader, root, sources, () => sources.inputs !== undefined);
     if (sources.inputs) return { inputs: sources.inputs, omitted: sources.omitted };

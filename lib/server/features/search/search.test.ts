@@ -136,6 +136,16 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect((await names({ q: 'ord-3015' })).slice(0, 3)).toEqual(['labelled', 'blanket', 'gossip']);
     expect(await everyMatch({ q: 'twice', tool: 'fetch', to: '1970-01-01T00:00:00.101Z' })).toEqual([100, 100]);
     expect(await names({ q: 'twice', state: 'parked' })).toEqual([]);
+
+    // Every third copy moves to another project, so a page is merged from both.
+    await withStore(server, ({ query }) =>
+      query(`update runs set project = 'third' where last_at <= 3000 and last_at::int8 % 3 = 0`),
+    );
+    const to = '1970-01-01T00:00:00.301Z';
+    for (const filter of [{ to }, { to, q: 'twice' }]) {
+      expect(await everyMatch(filter)).toEqual([300, 300]);
+      expect(await everyMatch({ ...filter, project: 'third' })).toEqual([100, 100]);
+    }
   }, 60_000);
 
   test('a forgotten run leaves no row, and a run that is asked for is indexed again', async () => {
