@@ -8,6 +8,7 @@ import { listRuns, runDetail } from '@/lib/server/features/runs/run-list';
 import { INDEX_READER } from '@/lib/server/features/search/indexer';
 import { openTools } from '@/lib/server/ledger/tools/registry';
 import { readWrite, writesLike } from '@/lib/server/ledger/writes';
+import { startMasking } from '@/lib/server/visibility/known-secrets';
 import { copyRun } from '@/test/copy-runs';
 import { withStore } from '@/test/inspect-store';
 import { drive, PAYMENT_TOOLS, park } from '@/test/payments';
@@ -50,6 +51,8 @@ describe.each(ENGINES)('on %s', (engine) => {
       await database.query(`update runs set project = 'small' where last_at < 1e12 + 20000`);
       const { database: watched, heavy } = explained(database);
       const reader = { database: watched, tools: await openTools(database, []), actor: INDEX_READER };
+      // No tool here masks anything, so masking starts no job.
+      await startMasking({ ...reader, ledger: { beforeCommit() {} }, jobs: {} }, async () => {});
       for (const prepare of ['select 1', 'analyze']) {
         await database.query(prepare);
         for (const projects of [undefined, ['small'], ['default']]) {
