@@ -1,11 +1,12 @@
 'use client';
+/** Where a one-time link lands: the first admin's, an invitation or a password reset. */
+
 import type { ReactNode } from 'react';
 import { ApiForm, enter } from '@/components/forms/api-form';
 import { ButtonLink } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { PageHeader } from '@/components/ui/page';
 import type { LinkView } from '@/lib/api/access/access';
-/** Where a one-time link lands: the first admin's, an invitation or a password reset. */
 import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { LIMITS } from '@/lib/domain/limits';

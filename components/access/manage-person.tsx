@@ -1,4 +1,6 @@
 'use client';
+/** Everything an admin can do to one person. Each choice has its own review step. */
+
 import { type ReactNode, useState } from 'react';
 import { FormDialog } from '@/components/forms/form-dialog';
 import { LinkShownOnce } from '@/components/forms/shown-once';
@@ -6,7 +8,6 @@ import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
 import type { UserView } from '@/lib/api/access/access';
-/** Everything an admin can do to one person. Each choice has its own review step. */
 import { api, at } from '@/lib/api/client';
 import { useProjects } from '@/lib/client/access/me';
 import { ProjectLimit } from './projects';

@@ -19,8 +19,16 @@ export const OUTCOME_WORDS: Record<BatchOutcome, [one: string, many: string, mea
   ],
   open_call: ['has an open call', 'have an open call', 'Left open: a model call or a read never returned.'],
   running: ['is running', 'are running', 'Left open: an agent was running it.'],
-  waiting: ['is waiting', 'are waiting', 'Left open: it waits for an answer, a timer or a larger budget.'],
-  unfinished: ['stopped part way', 'stopped part way', 'Left open: its agent stopped between steps, and can go on.'],
+  waiting: [
+    'is waiting',
+    'are waiting',
+    'Left open: it waits for an answer, a timer, its branches or a larger budget.',
+  ],
+  unfinished: [
+    'stopped part way',
+    'stopped part way',
+    'Left open: its agent stopped before the end, and may still owe something.',
+  ],
   closed: ['is already closed', 'are already closed', 'There is nothing to do.'],
 };
 

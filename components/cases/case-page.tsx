@@ -1,7 +1,10 @@
 'use client';
-import type { ReactNode } from 'react';
 /** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
+
+import type { ReactNode } from 'react';
 import { ProjectTag } from '@/components/access/projects';
+import { LongText } from '@/components/payload/long-text';
+import { VisibleText } from '@/components/payload/visible-text';
 import { AbandonButton } from '@/components/runs/actions/abandon';
 import { Corrections } from '@/components/runs/corrections';
 import { PendingBranches } from '@/components/runs/pending-branches';
@@ -57,12 +60,13 @@ function Case({ view }: { view: CaseView }): ReactNode {
   const drafted = draft.finding
     ? view.receipt
     : draft.holdVerdict && (view.receipt || (hold?.release && draft.holdVerdict !== 'refuse'));
+  const isLong = view.question !== undefined && (view.question.length > 120 || view.question.includes('\n'));
   const overtaken = drafted && decided?.by.person !== me.person;
 
   return (
     <>
       <PageHeader
-        title={view.summary}
+        title={<VisibleText text={isLong ? 'A question from the run' : view.summary} />}
         badge={<ProjectTag of={view.project} />}
         back={{ href: paths.run(view.runId, { seq: view.seq }), label: view.runName }}
       >
@@ -89,6 +93,11 @@ function Case({ view }: { view: CaseView }): ReactNode {
             >
               Nothing more can be recorded in its log.
             </Notice>
+          )}
+          {isLong && (
+            <section aria-label="Question" dir="auto" className="card p-4 whitespace-pre-wrap wrap-anywhere">
+              <LongText text={view.question ?? ''} first={20_000} />
+            </section>
           )}
           <Situation view={view} acts={acts} />
           <Reviews view={view} acts={acts} />

@@ -1,6 +1,7 @@
 import { UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ProjectTag } from '@/components/access/projects';
+import { VisibleText } from '@/components/payload/visible-text';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
@@ -42,7 +43,7 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
             href={paths.resolve(item.runId, item.seq)}
             className="min-w-0 font-medium wrap-anywhere after:absolute after:inset-0"
           >
-            {item.summary}
+            <VisibleText text={item.summary} />
           </Link>
           {item.reviews.map((kind) => (
             <Badge key={kind} tone="accent">
@@ -53,7 +54,7 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
           <ProjectTag of={item.project} />
         </div>
         <p className="text-sm text-muted wrap-anywhere sm:truncate">
-          {item.runName} · {reasonOf(group, item)}
+          <VisibleText text={item.runName} /> · {reasonOf(group, item)}
         </p>
       </div>
       <div className="row-start-2 flex gap-3 text-sm tabular-nums sm:contents">

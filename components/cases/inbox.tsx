@@ -1,6 +1,7 @@
 'use client';
-import { CircleCheck } from 'lucide-react';
 /** What needs a person, most urgent first. "All clear" is said only on a fresh, successful answer. */
+
+import { CircleCheck } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { type ReactNode, useState } from 'react';
 import { ProjectFilter } from '@/components/access/projects';

@@ -1,6 +1,7 @@
 /** What was recorded, by whom, and whether the agent has really gone on since. */
 import { CircleCheck, Clock } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { LongText } from '@/components/payload/long-text';
 import { PayloadView } from '@/components/payload/payload-view';
 import { ButtonLink } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
@@ -75,15 +76,22 @@ export function Receipt({ view, receipt }: { view: CaseView; receipt: ReceiptVie
             <Written>{decision.evidence}</Written>
           </Fact>
         )}
+        {receipt.failure !== undefined && (
+          <Fact label={receipt.byPerson ? 'The agent is told' : 'Error'}>
+            <LongText text={receipt.failure} />
+          </Fact>
+        )}
         <Fact label="Time">
           <ExactTime at={receipt.at} />
         </Fact>
         <Fact label="In the log">Seq {receipt.seq}</Fact>
       </Facts>
-      <PayloadView
-        label={view.kind === 'write' || view.kind === 'call' ? 'Recorded output' : 'Recorded answer'}
-        payload={receipt.value}
-      />
+      {receipt.failure === undefined && (
+        <PayloadView
+          label={view.kind === 'write' || view.kind === 'call' ? 'Recorded output' : 'Recorded answer'}
+          payload={receipt.value}
+        />
+      )}
       <Actions>
         <ButtonLink href={paths.run(view.runId, { seq: view.seq })}>Open the run</ButtonLink>
         <ButtonLink href={paths.inbox()} variant="primary">

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
@@ -13,7 +14,7 @@ export function RelatedWrites({ title, writes }: { title: string; writes: Relate
         {writes.map(({ runId, runName, seq, summary, at }) => (
           <li key={`${runId}/${seq}`} className="mt-1">
             <Link href={paths.resolve(runId, seq)} className="link">
-              {summary}
+              <VisibleText text={summary} />
             </Link>{' '}
             on {runName}, <RelativeTime at={at} />
           </li>

@@ -1,5 +1,7 @@
 /** A decision as one sentence, the same on the review step, the approval and the receipt. */
+
 import type { ReactNode } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
 import type { Verdict } from '@/lib/domain/cases/casework';
 
 const AROUND: Record<Verdict, [before: string, after: string]> = {
@@ -19,7 +21,9 @@ export function Statement({ summary, verdict }: { summary: string; verdict: Verd
   return (
     <p className="text-lg wrap-anywhere">
       {before}
-      <strong className="font-semibold">{summary}</strong>
+      <strong className="font-semibold">
+        <VisibleText text={summary} />
+      </strong>
       {after}
     </p>
   );

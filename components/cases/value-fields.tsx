@@ -1,10 +1,13 @@
 /** The value to record: fields made from its schema or, failing that or on request, its exact JSON text. */
+
 import { Lock } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
 import { Button } from '@/components/ui/button';
 import { Fact, Facts } from '@/components/ui/facts';
 import { SelectField, TextArea, TextField } from '@/components/ui/field';
-import { buildValue, type Field, isRequired, shownText, type Typed } from '@/lib/client/cases/schema-form';
+import { buildValue, shownText, type Typed, typedFor } from '@/lib/client/cases/form-value';
+import { type Field, isRequired } from '@/lib/client/cases/schema-form';
 import { prettyJson } from '@/lib/json/pretty';
 
 export interface ValueDraft {
@@ -70,7 +73,15 @@ export function ValueFields({ fields, draft: { typed = {}, json }, errors, onDra
   const locked = fields.flatMap(({ label, path, control }) =>
     control.type === 'locked' ? [{ label, path, text: control.option.label }] : [],
   );
-  const toggle = (): void => onDraft({ json: asJson ? undefined : prettyJson(buildValue(fields, typed).text) });
+  /** The JSON text that the form could not take over. */
+  const [unfit, setUnfit] = useState<string>();
+  function toggle(): void {
+    const fromForm = prettyJson(buildValue(fields, typed).text);
+    const edited = json === undefined || json === fromForm ? typed : typedFor(fields, json);
+    if (edited) onDraft({ typed: edited, json: asJson ? undefined : fromForm });
+    else setUnfit(json);
+  }
+  const stays = json !== undefined && unfit === json;
   return (
     <>
       {asJson ? (
@@ -79,7 +90,7 @@ export function ValueFields({ fields, draft: { typed = {}, json }, errors, onDra
           code
           rows={7}
           hint="It is recorded exactly as written."
-          error={errors.$}
+          error={stays ? 'The form cannot hold all of this. Go on in JSON, or clear it to use the form.' : errors.$}
           value={json ?? ''}
           onChange={(event) => onDraft({ json: event.target.value })}
         />
@@ -90,7 +101,9 @@ export function ValueFields({ fields, draft: { typed = {}, json }, errors, onDra
               <Facts>
                 {locked.map(({ label, path, text }) => (
                   <Fact key={path} label={label}>
-                    <span className="font-medium">{text}</span>
+                    <span className="font-medium">
+                      <VisibleText text={text} />
+                    </span>
                   </Fact>
                 ))}
               </Facts>

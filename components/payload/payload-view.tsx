@@ -1,9 +1,10 @@
 'use client';
+/** Shows a recorded value exactly: numbers, key order and escapes are never passed through `JSON.parse`. */
+
 import { Download, WrapText } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { Button, buttonClasses } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
-/** Shows a recorded value exactly: numbers, key order and escapes are never passed through `JSON.parse`. */
 import { withBase } from '@/lib/api/base-path';
 import type { Payload } from '@/lib/api/payload';
 import { formatBytes } from '@/lib/client/format';

@@ -1,22 +1,34 @@
-/** Recorded text with nothing hidden: characters that draw nothing, or reorder their neighbours, appear as escapes. */
+/**
+ * Recorded text with nothing hidden and nothing moved. Characters that draw nothing, or reorder their neighbours, appear
+ * as escapes, and right-to-left words stay in their own place.
+ */
 import type { ReactNode } from 'react';
 import { unicodeEscaped } from '@/lib/domain/text';
 
-/** Controls other than line feed, lone surrogates, and the zero-width and directional marks that no script needs to join letters. */
-const HIDDEN =
-  /([^\P{Cc}\n]|\p{Cs}|[\u00ad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}])/u;
+/** Some scripts and emoji need a joiner or a selector after a character. After a plain one, it only hides. */
+const NEEDED = String.raw`(?<=[^\0-\u02ff])[\u200c\u200d\ufe0e\ufe0f]|(?<=[©®])\ufe0f|\ufe0f\u20e3`;
+const HIDDEN = String.raw`(?!${NEEDED})(?:[^\P{Cc}\n]|[\p{Cs}\p{Default_Ignorable_Code_Point}\u2028\u2029])`;
+const RIGHT_TO_LEFT = String.raw`[\u0590-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]`;
+/** A phrase ends where a key or a value does. */
+const PHRASE = String.raw`${RIGHT_TO_LEFT}(?:(?:(?!${HIDDEN})[^":·\n]){0,200}?${RIGHT_TO_LEFT})*`;
+const [SPECIAL, EVERY_HIDDEN] = [new RegExp(`(${HIDDEN})|(${PHRASE})`, 'u'), new RegExp(HIDDEN, 'gu')];
 const NAMED: Record<string, string> = { '\t': '\\t', '\r': '\\r' };
 
+/** For text that is drawn in another way. Tabs and line ends stay as they are. */
+export const withHiddenEscaped = (text: string): string =>
+  text.replace(EVERY_HIDDEN, (hidden) => (hidden in NAMED ? hidden : unicodeEscaped(hidden)));
+
 export function VisibleText({ text }: { text: string }): ReactNode {
-  // Splitting on a group puts each match at an odd index.
-  return text.split(HIDDEN).map((part, index) =>
-    index % 2 === 0 ? (
-      part
-    ) : (
+  // Splitting gives the text before each match, and then its two groups.
+  return text.split(SPECIAL).map((part: string | undefined, index) => {
+    if (index % 3 === 0 || !part) return part;
+    // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one string never move
+    if (index % 3 === 2) return <bdi key={index}>{part}</bdi>;
+    return (
       // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one string never move
       <span key={index} className="rounded-sm bg-line px-0.5 font-mono text-[0.9em] text-ink">
         {NAMED[part] ?? unicodeEscaped(part)}
       </span>
-    ),
-  );
+    );
+  });
 }

@@ -1,4 +1,6 @@
 'use client';
+/** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
+
 import type { ReactNode } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { VisibleText } from '@/components/payload/visible-text';
@@ -6,7 +8,6 @@ import { AbandonButton } from '@/components/runs/actions/abandon';
 import { FinishButton } from '@/components/runs/actions/finish';
 import { MoreButton } from '@/components/runs/actions/more';
 import { ButtonLink } from '@/components/ui/button';
-/** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';

@@ -1,4 +1,6 @@
 'use client';
+/** What a reader must know before trusting what they see of a run. Most runs have nothing here. */
+
 import { Eraser, Eye, EyeOff, Import } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
@@ -8,7 +10,6 @@ import { Notice } from '@/components/ui/notice';
 import { QueryError } from '@/components/ui/states';
 import { ExactTime, RelativeTime } from '@/components/ui/time';
 import { auditPaths } from '@/lib/api/addresses';
-/** What a reader must know before trusting what they see of a run. Most runs have nothing here. */
 import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { useMay } from '@/lib/client/access/me';

@@ -2,5 +2,9 @@ import type { ReactNode } from 'react';
 
 /** What a person typed, with their line breaks. */
 export function Written({ children }: { children: string }): ReactNode {
-  return <p className="whitespace-pre-wrap wrap-anywhere">{children}</p>;
+  return (
+    <p dir="auto" className="whitespace-pre-wrap wrap-anywhere">
+      {children}
+    </p>
+  );
 }

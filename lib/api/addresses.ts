@@ -31,7 +31,7 @@ export const runPaths = {
   story: (id: string, from: Optional<number>, seq: Optional<number>) =>
     at(run.story, { id }, from == null ? { seq } : { from }),
   /** Not below the list, because it is too costly to follow every change. */
-  stats: (filter: FilterText) => at(api['run-stats'], {}, filter),
+  stats: (filter: FilterText, zone: string) => at(api['run-stats'], {}, { ...filter, zone }),
   download: (id: string, seq: number, field?: string) => at(run.events[':seq'].download, { id, seq }, { field }),
 };
 

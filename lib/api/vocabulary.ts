@@ -5,6 +5,7 @@ import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/c
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { LIMITS } from '@/lib/domain/limits';
 import { STATUSES } from '@/lib/domain/log/event-kinds';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { WRITE_OUTCOMES } from '@/lib/domain/writes/outcome';
 
@@ -52,3 +53,6 @@ export const projectLimit = z
   .max(200, 'may name at most 200 projects')
   .overwrite((names) => [...new Set(names)].sort())
   .nullable();
+
+const isZone = (name: string): unknown => unlessThrown(() => new Intl.DateTimeFormat('en', { timeZone: name }));
+export const timeZone = z.string().refine(isZone, 'must be an IANA time zone').default('UTC');

@@ -1,6 +1,6 @@
 /** One event as one line of `drydock history`, with the tags that Salvor's users know. */
 import { type Envelope, failureOf, type RunEvent } from '@/lib/domain/log/events';
-import { readReply } from '@/lib/domain/log/model-reply';
+import { readReply, replyProse } from '@/lib/domain/log/model-reply';
 import { humanize } from '@/lib/domain/text';
 import { clip } from '@/lib/json/clip';
 import { printJson } from '@/lib/json/print';
@@ -18,7 +18,7 @@ function summaryOf(event: RunEvent): (string | false | null | undefined)[] {
       return [clip(event.payload.request_hash, 20), event.payload.performed_by && '[Client]'];
     case 'ModelCallCompleted': {
       const { response, usage } = event.payload;
-      const { text, toolCalls } = readReply(response);
+      const [text, { toolCalls }] = [replyProse(response), readReply(response)];
       const calls = toolCalls.map(({ name }) => name).join(', ');
       return [
         `${usage.input_tokens} in, ${usage.output_tokens} out`,

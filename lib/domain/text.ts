@@ -12,10 +12,13 @@ export const unicodeEscaped = (text: string): string =>
 
 export const NOT_PLAIN = /[^ -~\n]/;
 
-/** In lower case, and without accents. */
+/** In lower case, without accents, and with plain quotation marks and hyphens. */
 export function folded(text: string): string {
   if (!NOT_PLAIN.test(text)) return text.toLowerCase();
   return text
+    .replace(/[‘’ʼ´′]/g, "'")
+    .replace(/[“”„]/g, '"')
+    .replace(/[\u2010-\u2015\u2212]/g, '-')
     .normalize('NFKD')
     .replace(/[\u0300-\u036f]/g, '')
     .normalize('NFC')

@@ -1,4 +1,5 @@
 /** The log as an attempt opened it, and that attempt's place in it. Envelopes are read only when reached. */
+import { addWait, type PersonWaits } from '@/lib/domain/log/budgets';
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import type { RunEvent } from '@/lib/domain/log/events';
 
@@ -37,6 +38,15 @@ export class Tape {
   /** The last event of the opened log. */
   get end(): RunEvent | undefined {
     return this.at(this.lines.length - 1);
+  }
+
+  /** How long the run had waited for people when this attempt opened it, in milliseconds. Ask at once. */
+  waitedForPeople(): number {
+    const waits = this.lines.reduce<PersonWaits | undefined>(
+      (sum, line) => addWait(sum, parseEnvelope(line)),
+      undefined,
+    );
+    return (waits?.ms ?? 0) + (waits?.waiting ? Math.max(0, Date.now() - waits.at) : 0);
   }
 
   /** The log now holds the event at `seq`, and the next step comes after it. */

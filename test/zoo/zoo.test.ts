@@ -5,61 +5,22 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import { EMPTY_FOLD, fold } from '@/lib/domain/log/fold';
-import { parseJson } from '@/lib/json/parse';
-import { itemsOf, member } from '@/lib/json/value';
 import { ROUTES } from '@/lib/server/routes.fixture';
-import { withStore } from '@/test/inspect-store';
+import { tablesHolding } from '@/test/inspect-store';
 import { SOON, verification } from '@/test/lived-in-store';
 import { inboxOf } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { runCli, startServer, type TestServer } from '@/test/server';
 import { createStore, ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
+import { addressesOf, get, logOf, read } from './views';
 import { buildZoo, drydock, ERASED_VALUE, MASKED_VALUE, type Specimen, ZOO } from './zoo';
 
 const DONE = { code: 0, stderr: '' };
 const SECRETS = new RegExp(`${MASKED_VALUE.split('@')[0]}|${ERASED_VALUE}`, 'i');
 
-async function read(server: TestServer, path: string, as = {}) {
-  const answer = await server.request('GET', path, as);
-  expect(answer.status, `${path}: ${answer.text.slice(0, 200)}`).toBe(200);
-  return answer;
-}
-const get = async (server: TestServer, path: string) => (await read(server, path)).json;
 const search = async (server: TestServer, words: string) =>
   (await get(server, `/api/runs?q=${encodeURIComponent(words)}`)).runs.map(({ id }) => id);
-
-/** As stored, which only an agent's token may read. */
-async function logOf(server: TestServer, id: string, token: string) {
-  const { text } = await read(server, `/v1/client-runs/${id}/log`, { token });
-  return itemsOf(member(parseJson(text), 'log')).map((envelope) => envelope.text);
-}
-
-/** Every address that shows something of this run. */
-async function addressesOf(server: TestServer, id: string) {
-  const run = `/api/runs/${id}`;
-  const { steps } = await get(server, `${run}/steps`);
-  const { branches } = await get(server, `${run}/branches`);
-  const parts = 'steps story outline attempts branches pending-branches standing report history.json find?q=to';
-  return [
-    run,
-    ...parts.split(' ').map((part) => `${run}/${part}`),
-    `${run}/grid?from=0&attempt=1`,
-    ...branches.map(({ start }) => `${run}/branches/${start}`),
-    ...steps.flatMap(({ seq, lastSeq, call, kind }) => [
-      `${run}/steps/${seq}`,
-      `${run}/state/${seq}`,
-      `${run}/events/${lastSeq}/download`,
-      ...(call === 'write' ? [`${run}/cases/${seq}`, `/api/graphs/${id}/sources/${seq}`] : []),
-      ...(kind === 'MapFannedOut' ? [`${run}/lanes/${seq}`] : []),
-    ]),
-    `/api/graphs/${id}`,
-    `/api/graphs/${id}/report`,
-    `/v1/runs/${id}`,
-    `/v1/runs/${id}/replay`,
-    `/v1/client-runs/${id}/log`,
-  ];
-}
 
 describe.each(ENGINES)('the zoo on %s', (engine) => {
   const server = useServer(engine, ZOO);
@@ -318,16 +279,7 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
   });
 
   test('no table holds what was erased', async () => {
-    const holding = (value) =>
-      withStore(server, async ({ query }) => {
-        const found = [];
-        for (const [table] of await query(`select tablename from pg_tables where schemaname = 'public'`)) {
-          if ((await query(`select 1 from ${table} as whole where whole::text ilike '%${value}%'`)).length)
-            found.push(table);
-        }
-        return found;
-      });
-    expect(await holding(MASKED_VALUE)).toContain('events');
-    expect(await holding(ERASED_VALUE)).toEqual([]);
+    expect(await tablesHolding(server, MASKED_VALUE)).toContain('events');
+    expect(await tablesHolding(server, ERASED_VALUE)).toEqual([]);
   });
 });

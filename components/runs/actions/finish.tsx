@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
+import { Notice } from '@/components/ui/notice';
 import { Loaded } from '@/components/ui/states';
 import { casePaths } from '@/lib/api/addresses';
 import { useApi } from '@/lib/client/use-api';
@@ -13,11 +14,22 @@ function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNod
   const query = useApi(path, { queryKey: ['finish', id], gcTime: 0, staleTime: 'static' });
   return (
     <Loaded query={query} label="the final output">
-      {({ headHash, output }) => (
+      {({ headHash, output, unfinished }) => (
         <>
+          {unfinished && (
+            <Notice tone="accent" title="It stopped in the middle of a turn">
+              Its last reply may promise something that has not been done. If you finish it, the agent never does the
+              rest.
+            </Notice>
+          )}
           <p>It can take no more turns after this. Its last reply is recorded as its final output.</p>
           <PayloadView label="Final output" payload={output} />
-          <ClosingForm path={path} expectedHead={headHash} submit="Finish thread" onClose={onClose} />
+          <ClosingForm
+            path={path}
+            expectedHead={headHash}
+            submit={unfinished ? 'Finish anyway' : 'Finish thread'}
+            onClose={onClose}
+          />
         </>
       )}
     </Loaded>

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { ProjectFilter } from '@/components/access/projects';
 import { classes } from '@/components/ui/classes';
 import { useTimeZone } from '@/components/ui/display';
@@ -34,6 +34,11 @@ function DateField({
   const timeZone = useTimeZone();
   const at = Date.parse(value ?? '') - (name === 'to' ? 1 : 0);
   const shown = Number.isNaN(at) ? '' : dateIn(at, timeZone);
+  const input = useRef<HTMLInputElement>(null);
+  // Setting the date that it already has would disturb the typing of it.
+  useEffect(() => {
+    if (input.current && input.current.value !== shown) input.current.value = shown;
+  }, [shown]);
   function pick({ value: date, validity }: HTMLInputElement): void {
     // A year passes through 0002 and 0020 while it is typed.
     if (!validity.valid) return;
@@ -53,8 +58,9 @@ function DateField({
         type="date"
         min="1971-01-01"
         max="2999-12-31"
-        ref={(input) => {
-          if (input && input !== document.activeElement) input.value = shown;
+        ref={input}
+        onBlur={({ target }) => {
+          target.value = shown;
         }}
         onChange={(event) => pick(event.target)}
         className="min-w-0 flex-1 text-sm outline-none"

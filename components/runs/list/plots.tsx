@@ -69,7 +69,7 @@ function Columns({
       </div>
       <p className="-mt-1 flex justify-between text-xs text-muted tabular-nums">
         <span>{periods[0] && tick(periods[0].at)}</span>
-        <span>{periods[0] && tick(periods[0].at + (periods.length - 1) * periodMs)}</span>
+        <span>{periods[0] && tick(periods.at(-1)?.at ?? 0)}</span>
       </p>
     </>
   );
@@ -98,7 +98,7 @@ function Bars({ rows, fill, none }: { rows: [string, number][]; fill: string; no
 }
 
 export function Plots({ stats }: { stats: RunStats }): ReactNode {
-  const { total, partial, states, failures, periods, resolving } = stats;
+  const { total, partial, failures, periods, resolving } = stats;
   const tokens = sum(periods.map((period) => period.tokens));
   return (
     <>
@@ -110,7 +110,7 @@ export function Plots({ stats }: { stats: RunStats }): ReactNode {
           }
         />
         <p className="-mt-1 flex flex-wrap gap-x-2 text-xs text-muted">
-          {RUN_STATES.filter((state) => states[state]).map((state) => (
+          {RUN_STATES.filter((state) => periods.some(({ states }) => states[state])).map((state) => (
             <span key={state} className="flex items-center gap-1">
               <span className={`size-1.5 rounded-full ${STATE_FILLS[state]}`} />
               {STATE_LOOKS[state].label}

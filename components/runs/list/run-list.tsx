@@ -6,6 +6,7 @@ import { type ReactNode, useRef, useState } from 'react';
 import { STATE_LOOKS } from '@/components/runs/state-badge';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { classes } from '@/components/ui/classes';
+import { useTimeZone } from '@/components/ui/display';
 import { Page, PageHeader } from '@/components/ui/page';
 import { SearchBox } from '@/components/ui/search-box';
 import { Empty, Loaded, QueryError } from '@/components/ui/states';
@@ -32,7 +33,7 @@ function NoRuns({ state, narrowed, paged }: { state: string | null; narrowed: bo
   if (narrowed) {
     return (
       <Empty icon={SearchX} title="No run matches">
-        Search finds whole words and numbers, and the start of a run’s name or id. Try fewer words or fewer filters.
+        Search finds words and ids by their start. Try fewer words or fewer filters.
       </Empty>
     );
   }
@@ -47,19 +48,18 @@ function NoRuns({ state, narrowed, paged }: { state: string | null; narrowed: bo
 }
 
 export function RunList(): ReactNode {
-  const [{ cursor, ...filter }, setParams] = useQueryStates(listParams, { history: 'push' });
+  const [{ cursor, ...given }, setParams] = useQueryStates(listParams, { history: 'push' });
+  const filter = { ...given, q: given.q?.trim() || null };
   const { state, q, ...others } = filter;
   const [paused, setPaused] = useState(false);
   const [expanded, setExpanded] = useState(false);
   const query = useRunList(filter, cursor, !paused);
   const moreFilters = Object.values(others).filter((value) => value !== null).length;
   const narrowed = q !== null || moreFilters > 0;
-  // An answer that is equal to the last keeps its identity.
-  const [listed, setListed] = useState({ data: query.data, at: query.dataUpdatedAt });
-  if (listed.data !== query.data) setListed({ data: query.data, at: query.dataUpdatedAt });
-  const statsQuery = useRunStats(filter, listed.at);
+  const zone = useTimeZone();
+  const statsQuery = useRunStats(filter, zone, query.dataUpdatedAt);
   // The counts beside the states must not depend on which one is chosen.
-  const anyState = useRunStats(narrowed ? { ...filter, state: null } : filter, listed.at).data;
+  const anyState = useRunStats(narrowed ? { ...filter, state: null } : filter, zone, query.dataUpdatedAt).data;
   useLive(paused ? null : runPaths.list());
   const box = useRef<HTMLInputElement>(null);
   useHotkeys({ '/': () => box.current?.select(), j: () => moveFocus(ROWS, 1), k: () => moveFocus(ROWS, -1) });
@@ -94,9 +94,9 @@ export function RunList(): ReactNode {
           placeholder="Order, thread, id or any text"
           hotkey="/"
           className="h-11 flex-1 sm:h-10"
-          value={q ?? ''}
+          value={given.q ?? ''}
           onSearch={(text) =>
-            setParams({ q: text || null, cursor: null }, { history: q === null ? 'push' : 'replace' })
+            setParams({ q: text || null, cursor: null }, { history: given.q === null ? 'push' : 'replace' })
           }
           onKeyDown={({ key }) => key === 'ArrowDown' && moveFocus(ROWS, 1)}
         />

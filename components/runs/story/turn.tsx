@@ -1,6 +1,7 @@
 import { Braces, CircleUser, type LucideIcon } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { LongText } from '@/components/payload/long-text';
+import { Markdown } from '@/components/payload/markdown';
 import { VisibleText } from '@/components/payload/visible-text';
 import { isWrite, StepFlags, StepIcon, StepTitle } from '@/components/runs/step-summary';
 import { classes } from '@/components/ui/classes';
@@ -77,15 +78,15 @@ function Entry({
     <>
       {asked !== undefined && (
         <Line run={run} step={step} verb="Asked" icon={CircleUser} current={atQuestion}>
-          <span className="font-medium">
-            <LongText text={asked} />
-          </span>
+          <p dir="auto" className="font-medium">
+            <LongText text={asked} first={2000} />
+          </p>
         </Line>
       )}
       {(!silent || (current && !atQuestion)) && (
         <Line run={run} step={step} verb={verbOf(step)} current={current && !atQuestion}>
           {said ? (
-            <LongText text={said} />
+            <LongText text={said} first={2000} as={Markdown} />
           ) : (
             <>
               <span className="flex flex-wrap items-center gap-x-2 gap-y-1">

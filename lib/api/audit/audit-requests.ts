@@ -1,18 +1,15 @@
 /** What the audit screens and commands send. */
 
 import { z } from 'zod';
-import { projectName, wholeNumber, writtenText } from '@/lib/api/vocabulary';
+import { projectName, timeZone, wholeNumber, writtenText } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
-import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { EXCEPTION_WORDS, type Exception } from './audit';
-
-const isZone = (timeZone: string): unknown => unlessThrown(() => new Intl.DateTimeFormat('en', { timeZone }));
 
 const day = z.iso.date('must be a date such as 2027-01-31').regex(/^(19|2)/, 'must be a year from 1900 to 2999');
 const days = {
   from: day.optional(),
   to: day.optional(),
-  zone: z.string().refine(isZone, 'must be an IANA time zone').default('UTC'),
+  zone: timeZone,
 };
 
 export const periodBody = z.object(days);

@@ -7,8 +7,8 @@ import * as batches from './batches';
 export const BATCHES = {
   'GET /api/batches': read('List batches', z.array(batches.batch)),
   'POST /api/batches': finisher('Preview finishing every thread that a filter matches', {
-    // Strict, because a misspelt filter would otherwise select every run.
-    query: runs.runFilter.strict(),
+    // Strict, because a misspelt or blank filter would otherwise select every run.
+    query: runs.runFilter.extend({ q: runs.words.trim().min(1, 'is blank').optional() }).strict(),
     ...CREATED,
     answer: batches.batch,
   }),

@@ -14,6 +14,8 @@ export type Signature = z.infer<typeof signature>;
 export const formSpec = z.object({
   /** A JSON Schema, as text. */
   schema: z.string().optional(),
+  /** For a write, the field to ask for if the schema names none. */
+  reference: z.string().optional(),
   /** Top-level fields that must equal the intent's, with their values as JSON text. */
   locked: z.array(z.tuple([z.string(), z.string()])),
   money: z
@@ -62,6 +64,8 @@ export const receipt = z.object({
   at: z.number(),
   value: payloadSchema,
   failed: z.boolean(),
+  /** Its message, if it failed. */
+  failure: z.string().optional(),
   /** Absent if the agent recorded it, or it was imported. */
   decision: decision.optional(),
   byPerson: z.boolean(),
@@ -135,6 +139,8 @@ export const caseView = z.object({
   /** `write` covers idempotent calls, and `call` model calls and reads. `step` is any other event. */
   kind: z.enum(['write', 'call', 'suspension', 'budget', 'step']),
   summary: z.string(),
+  /** All of a suspension's question, which `summary` may cut. */
+  question: z.string().optional(),
   since: z.number(),
   /** Whether a person can still append to it. */
   open: z.boolean(),
@@ -168,7 +174,7 @@ export type CaseView = z.infer<typeof caseView>;
 export const checkResult = z.object({ sameProviderId: z.array(relatedWrite) });
 export type CheckResult = z.infer<typeof checkResult>;
 
-export const finishPreview = z.object({ headHash: z.string(), output: payloadSchema });
+export const finishPreview = z.object({ headHash: z.string(), output: payloadSchema, unfinished: z.boolean() });
 
 export const inboxItem = z.object({
   project: z.string(),

@@ -19,7 +19,7 @@ export const LIVE = {
 
 export const RUNS = {
   'GET /api/runs': read('List and search runs', runs.runList, runs.runListQuery),
-  'GET /api/run-stats': read('Count the runs that a filter matches', runStats, runs.runFilter),
+  'GET /api/run-stats': read('Count the runs that a filter matches', runStats, runs.runStatsQuery),
   'GET /api/runs/:id': read('Read a run’s header', runs.runDetail),
   'GET /api/runs/:id/attempts': read('List its attempts', timeline.attemptPage, timeline.attemptsQuery),
   'GET /api/runs/:id/steps': read('Read a window of its timeline', timeline.stepWindow, timeline.windowQuery),

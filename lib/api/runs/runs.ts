@@ -1,6 +1,6 @@
 /** The run list and a run's header. Times are Unix milliseconds. */
 import { z } from 'zod';
-import { cause, projectName, status } from '@/lib/api/vocabulary';
+import { cause, projectName, status, timeZone } from '@/lib/api/vocabulary';
 import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { BUDGET_KINDS } from '@/lib/domain/log/budgets';
 import { runId } from '@/lib/domain/log/event-schema';
@@ -8,7 +8,7 @@ import { LONGEST_QUERY } from '@/lib/domain/search/search-text';
 
 const state = z.enum(RUN_STATES, `must be one of ${RUN_STATES.join(', ')}`);
 
-const words = z.string().max(LONGEST_QUERY, `must be at most ${LONGEST_QUERY} characters`);
+export const words = z.string().max(LONGEST_QUERY, `must be at most ${LONGEST_QUERY} characters`);
 const time = z
   .union([z.iso.date(), z.iso.datetime({ offset: true })], 'must be a date such as 2027-01-31, or an RFC 3339 time')
   .transform(Date.parse);
@@ -40,6 +40,8 @@ export type RunFilter = z.output<typeof runFilter>;
 /** A filter as an address holds it. */
 export type FilterText = { [Name in keyof RunFilter]?: string | null };
 
+/** Days begin at midnight in `zone`. */
+export const runStatsQuery = runFilter.extend({ zone: timeZone });
 export const runListQuery = runFilter.extend({ cursor: z.string().optional() });
 export const liveQuery = z.object({ run: runId.optional() });
 

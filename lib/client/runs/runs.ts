@@ -27,9 +27,9 @@ export function useRunList(filter: FilterText, cursor: string | null, live: bool
   });
 }
 
-/** It trails the list, which last changed at `listedAt`. */
-export function useRunStats(filter: FilterText, listedAt: number): UseQueryResult<RunStats> {
-  return useApi(runPaths.stats(filter), {
+/** It trails the list, which was last read at `listedAt`. A change may be to a run that the list does not show. */
+export function useRunStats(filter: FilterText, zone: string, listedAt: number): UseQueryResult<RunStats> {
+  return useApi(runPaths.stats(filter, zone), {
     keepPrevious: true,
     refetchInterval: ({ state }) => state.dataUpdatedAt < listedAt + INDEX_POLL_MS && !state.error && STATS_PAUSE_MS,
   });

@@ -11,9 +11,10 @@ const outcome = (fold, summary = {}) =>
     0,
   );
 
-test('only a run that owes nothing is ready, and of stalled runs only a thread', () => {
+test('only a run that owes nothing is ready', () => {
   expect(outcome({ status: 'running' }, { lastAnswer: 3 })).toBe('ready');
-  expect(outcome({ status: 'running' }, { thread: true })).toBe('ready');
+  expect(outcome({ status: 'running' }, { thread: true, lastAnswer: 3 })).toBe('ready');
+  expect(outcome({ status: 'running' }, { thread: true, lastAnswer: 1 })).toBe('unfinished');
   expect(outcome({ status: 'running' })).toBe('unfinished');
   expect(outcome({ status: 'awaiting_tool', open: { seq: 4, call: 'idempotent' } })).toBe('open_write');
   expect(outcome({ status: 'awaiting_model', open: { seq: 4, call: 'model' } })).toBe('open_call');

@@ -1,7 +1,7 @@
 /** What becomes of each run in a batch that finishes threads. Only a `ready` run is ever touched. */
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { RunRecord } from '@/lib/domain/driving/run-record';
-import { runState } from '@/lib/domain/driving/run-state';
+import { runState, stoppedMidTurn } from '@/lib/domain/driving/run-state';
 
 export const BATCH_OUTCOMES = [
   'ready',
@@ -23,7 +23,6 @@ export function batchOutcome(record: RunRecord, now: number): BatchOutcome {
   if (state === 'closed') return 'closed';
   if (state === 'in_flight') return 'running';
   if (open) return changesThings(open.call) ? 'open_write' : 'open_call';
-  if (status !== 'running') return 'waiting';
-  // A stalled thread has only lost a reply. Any other stalled run still has work to do.
-  return state === 'stalled' && !record.summary.thread ? 'unfinished' : 'ready';
+  if (status !== 'running' || state === 'waiting') return 'waiting';
+  return state === 'idle' && !stoppedMidTurn(record) ? 'ready' : 'unfinished';
 }

@@ -7,15 +7,21 @@ import type { Json } from '@/lib/json/value';
 
 export type Wait = EventOf<'Suspended' | 'BudgetExceeded'>;
 
-/** The JSON Schema of the `Resumed` input. An extension must add to the budget that ran out. */
+/** The JSON Schema of the `Resumed` input. An extension must lift the budget that ran out above what is spent. */
 export function resumeSchema(wait: Wait): Json {
   if (wait.kind === 'Suspended') return wait.payload.input_schema;
   const spent = BUDGETS[wait.payload.budget.kind];
   const budgets = [spent, ...Object.values(BUDGETS).filter((budget) => budget !== spent)];
+  const { observed, budget } = wait.payload;
+  const over = Math.max(0, Number((Number(observed.text) - Number(budget.limit.text)).toPrecision(12)));
+  const enough = {
+    exclusiveMinimum: over,
+    description: over > 0 ? `It is already ${over} over, so add more than that.` : undefined,
+  };
   const properties = Object.fromEntries(
     budgets.map(({ field, words, type }) => [
       field,
-      { type, title: `More ${words}`, [field === spent.field ? 'exclusiveMinimum' : 'minimum']: 0 },
+      { type, title: `More ${words}`, ...(field === spent.field ? enough : { minimum: 0 }) },
     ]),
   );
   const extend = { type: 'object', title: '', required: [spent.field], additionalProperties: false, properties };

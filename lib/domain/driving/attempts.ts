@@ -40,7 +40,7 @@ export interface Attempt {
   cursor?: TurnCursor;
   /** How many attempts in a row before it got no further. */
   triesWithoutProgress?: number;
-  end?: { at: number; how: 'released' | 'lapsed' | 'taken_over'; answered?: true } & Halt;
+  end?: { at: number; how: 'released' | 'lapsed' | 'taken_over'; answered?: true; bySdk?: true } & Halt;
 }
 
 export function beginAttempt(previous: Attempt | undefined, by: string, from: number, now: number): Attempt {

@@ -1,6 +1,14 @@
 /** All that is kept about a run besides its events. It holds no payload, and its size does not grow with the log. */
 
-import { type Amounts, addAmounts, type Pricing, readAmounts, readPricing } from '@/lib/domain/log/budgets';
+import {
+  type Amounts,
+  addAmounts,
+  addWait,
+  type PersonWaits,
+  type Pricing,
+  readAmounts,
+  readPricing,
+} from '@/lib/domain/log/budgets';
 import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { type Envelope, type HeadEvent, isCompletion, isIntent, LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import { EMPTY_FOLD, type Fold, fold } from '@/lib/domain/log/fold';
@@ -34,6 +42,8 @@ export interface RunSummary {
   awaitsSignal?: true;
   /** What extensions have added to the run's budgets. */
   extended?: Amounts;
+  /** Only for a run with a time budget. */
+  personWaits?: PersonWaits;
   /** Only for a run that a worker could continue: when it last got further, and when its sleep ends. */
   progressAt?: number;
   wakeAt?: number;
@@ -132,6 +142,11 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (event.kind === 'Resumed' && before.fold.status === 'budget_exceeded') {
     next.extended = addAmounts(before.extended, readAmounts(member(event.payload.input, 'extend')));
   }
+  if (
+    before.personWaits ||
+    (event.kind === 'RunStarted' && member(event.payload.drydock, 'budgets', 'wall_time_seconds'))
+  )
+    next.personWaits = addWait(before.personWaits, envelope);
   const continuable =
     before.progressAt !== undefined || (event.kind === 'RunStarted' && programOf(event) !== undefined);
   if (continuable && !isIntent(event) && note.by !== 'server') next.progressAt = Date.parse(envelope.recorded_at);

@@ -19,6 +19,18 @@ export function wasTurnedAway({ attempt }: RunRecord, seq: number): boolean {
   return attempt?.end?.how === 'released' && attempt.from > seq && attempt.pickedUp === undefined;
 }
 
+/** A thread whose last turn was not answered, or that has yet to be given a result that a person recorded. */
+export function stoppedMidTurn({ summary, attempt, turns }: RunRecord): boolean {
+  const { thread, lastAnswer, fold } = summary;
+  if (!thread || fold.nextSeq <= 1) return false;
+  const lastCall = fold.nextSeq - 2;
+  // A stock client lets go in the same way after an error, so its turn must have ended on the model's answer.
+  const { restsOn = -1, from = 0, end } = attempt ?? {};
+  const endedWell =
+    end?.answered && ((restsOn === lastAnswer && from <= restsOn) || (end.bySdk && restsOn === lastCall));
+  return !(lastAnswer === lastCall || endedWell) || turns.resolved.some(({ received }) => !received);
+}
+
 /** The open write has had no go-ahead, so it has certainly not been sent. */
 export function isUnsent({ openPolicy }: RunRecord): boolean {
   return openPolicy === 'held' || openPolicy === 'released';

@@ -1,6 +1,6 @@
 /** An agent's four budgets. Each is tested before a model call, and runs out when what is spent reaches it. */
 import { type Json, member } from '@/lib/json/value';
-import type { Usage } from './events';
+import type { Envelope, Usage } from './events';
 
 export const BUDGETS = {
   steps: { field: 'steps', words: 'steps', type: 'integer' },
@@ -48,7 +48,7 @@ export interface Spending {
   pricing: Pricing | undefined;
   steps: number;
   usage: Usage;
-  /** From the first clock reading to the latest, pauses included. */
+  /** From the first clock reading to the latest, less the waits for people. */
   seconds: number;
 }
 
@@ -70,4 +70,20 @@ export function budgetUse({ budgets, extended, pricing, steps, usage, seconds }:
     const limit = budgets?.[kind];
     return limit === undefined ? [] : { kind, limit: limit + (extended?.[kind] ?? 0), observed: spent[kind] };
   });
+}
+
+/** How long a run has waited for people, as of its event at `at`. It is `waiting` until its agent is back. */
+export interface PersonWaits {
+  ms: number;
+  at: number;
+  waiting?: true;
+}
+
+export function addWait(before: PersonWaits | undefined, { event, recorded_at }: Envelope): PersonWaits {
+  const at = Date.parse(recorded_at);
+  const isAnswer =
+    event.kind === 'Resumed' || (event.kind === 'ToolCallCompleted' && event.payload.settled_by === 'operator');
+  const waited = before && (before.waiting || isAnswer) ? at - before.at : 0;
+  const waiting = isAnswer || event.kind === 'Suspended' || event.kind === 'BudgetExceeded';
+  return { ms: (before?.ms ?? 0) + waited, at, waiting: waiting || undefined };
 }

@@ -1,7 +1,7 @@
 /** The wording of the events that take more than a line to tell. Nothing here is cut to length yet. */
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import type { EventOf } from './events';
-import { contentText, readReply } from './model-reply';
+import { contentText, readReply, replyProse } from './model-reply';
 
 export interface Wording {
   title?: string;
@@ -16,12 +16,13 @@ export interface Wording {
   failed?: true;
 }
 
-/** The last human message of a recorded prompt. */
+/** The last messages that the person sent in a row, in a recorded prompt. */
 export function questionOf(prompt: Json | undefined): string | undefined {
-  const texts = itemsOf(member(prompt, 'messages'))
-    .filter((message) => ['human', 'user'].includes(stringOf(member(message, 'role')) ?? ''))
-    .map((message) => contentText(member(message, 'content')));
-  return texts.findLast(Boolean);
+  const texts = itemsOf(member(prompt, 'messages')).map((message) =>
+    ['human', 'user'].includes(stringOf(member(message, 'role')) ?? '') ? contentText(member(message, 'content')) : '',
+  );
+  const end = texts.findLastIndex(Boolean) + 1;
+  return texts.slice(texts.slice(0, end).lastIndexOf('') + 1, end).join('\n\n') || undefined;
 }
 
 /** What the person had last said before a model call: as the SDK noted it, or else from the prompt. */
@@ -30,7 +31,9 @@ export function askedIn(payload: EventOf<'ModelCallRequested'>['payload']): stri
 }
 
 export function replyWords(response: Json): Wording {
-  const { text, toolCalls } = readReply(response);
+  const { toolCalls } = readReply(response);
+  // A line has no use for Markdown's headings, bold or code.
+  const text = replyProse(response).replace(/^#{1,6} |\*\*(?=\S)|(?<=\S)\*\*|`/gm, '');
   const names = [...new Set(toolCalls.map(({ name }) => name))].join(', ');
   if (toolCalls.length > 0) return { title: `Model calls ${names}`, facts: [text] };
   return text.trim() ? { title: text } : { title: 'Model replied', value: response };

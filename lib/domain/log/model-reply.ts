@@ -31,3 +31,16 @@ export function readReply(response: Json): ModelReply {
   }));
   return { content, text: contentText(content), toolCalls };
 }
+
+/** A reply as its reader saw it. A provider splits a sentence into blocks wherever it cites something. */
+export function replyProse(response: Json): string {
+  const { content, text } = readReply(response);
+  if (content?.type !== 'array') return text;
+  const pieces = content.items.map((block) => stringOf(block) ?? stringOf(member(block, 'text')));
+  const apart = (at: number): boolean =>
+    pieces[at - 1] === undefined || (/[.!?]$/.test(pieces[at - 1] ?? '') && /^\p{Lu}/u.test(pieces[at] ?? ''));
+  return pieces
+    .map((piece, at) => (piece === undefined ? '' : (apart(at) ? '\n\n' : '') + piece))
+    .join('')
+    .trim();
+}

@@ -25,13 +25,9 @@ export function idleVerdict(
   before: number,
   now: number,
 ): 'due' | 'kept' | undefined {
-  const { summary, attempt, turns } = record;
+  const { summary, attempt } = record;
   // A replay appends nothing, so only its attempt shows that the thread is in use.
   if (!summary.thread || Math.max(lastAt, attempt?.openedAt ?? 0) >= before) return undefined;
-  if (causeOf(record, now) !== 'at_rest' || batchOutcome(record, now) !== 'ready') return undefined;
-  // A stock client lets go in the same way after an error, so the turn must have ended on the model's answer.
-  const { lastAnswer = -1, fold } = summary;
-  const endedOnIt = attempt?.end?.answered && attempt.restsOn === lastAnswer && attempt.from <= lastAnswer;
-  const answered = lastAnswer > 0 && (lastAnswer === fold.nextSeq - 2 || endedOnIt);
-  return answered && turns.resolved.every(({ received }) => received) ? 'due' : 'kept';
+  if (causeOf(record, now) !== 'at_rest') return undefined;
+  return batchOutcome(record, now) === 'ready' ? 'due' : 'kept';
 }

@@ -47,7 +47,7 @@ test('the question is the last thing that a person said, not a tool result sent 
     { role: 'user', content: 'Second' },
     { role: 'user', content: [{ type: 'tool_result', content: 'ok' }] },
   ];
-  expect(questionOf(toJson({ messages }))).toBe('Second');
+  expect(questionOf(toJson({ messages }))).toBe('First\n\nSecond');
 });
 
 test('replies that differ only in their ids have the same substance', () => {

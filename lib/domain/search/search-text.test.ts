@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { toJson } from '@/lib/json/print';
-import { excerptOf, piecesOf, readQuery, termCode, termsOf, textsOf } from './search-text';
+import { codesOf, excerptOf, piecesOf, readQuery, termsOf, textsOf } from './search-text';
 
 test('any piece of any text has only terms that the text has, and is found in it', () => {
   fc.assert(
@@ -10,7 +10,7 @@ test('any piece of any text has only terms that the text has, and is found in it
       fc.string({ unit: 'grapheme' }),
       (typed, other) => {
         const text = `${other} ${typed} end`;
-        const codes = piecesOf(text).flatMap((piece) => [...termsOf(piece)].map(termCode));
+        const codes = piecesOf(text).flatMap((piece) => [...codesOf(piece)]);
         const query = readQuery(typed);
         expect(codes).toEqual(expect.arrayContaining(query.codes));
         if (query.codes.length > 0) expect(excerptOf([text], query)).toBeDefined();

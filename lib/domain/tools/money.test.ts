@@ -37,6 +37,18 @@ test.each([
   expect(parseAmount(typed, { currency: 'USD', scale: 2 })).toBe(cents),
 );
 
+test.each([
+  ['1.250', 'EUR', undefined],
+  ['1,250', 'EUR', '1250'],
+  ['€1250.5', 'EUR', '1250.5'],
+  ['$1250', 'EUR', undefined],
+  ['1.250', 'JPY', undefined],
+  ['1.250', 'KWD', '1.250'],
+  ['1,250', 'KWD', undefined],
+])('typing %j for %s in major units records %s', (typed, currency, amount) =>
+  expect(parseAmount(typed, { currency, scale: 0 })).toBe(amount),
+);
+
 test('a value cannot change where the provider link goes', () => {
   const link = providerLink(
     { link: 'https://pay.example/o/{id}?k={idempotency_key}' },

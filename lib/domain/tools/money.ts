@@ -65,16 +65,29 @@ export function stakeOf(table: MoneyTable | undefined, input: Json): Json | unde
 }
 
 /**
- * What a person typed, such as `2,400.00`, as the number to record. Undefined if it could be misread: commas must
- * group thousands, and there may be no fraction of a minor unit.
+ * What a person typed, such as `2,400.00`, as the number to record. Undefined if it could be misread: commas must group
+ * thousands, and there may be no fraction of a minor unit, and no other currency's sign.
  */
-export function parseAmount(typed: string, { scale }: Denomination): string | undefined {
-  const match = /^(-?)\p{Sc}?\s*(\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$/u.exec(typed.trim());
+export function parseAmount(typed: string, { currency, scale }: Denomination): string | undefined {
+  const match = /^(-?)(\p{Sc}?)\s*(\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$/u.exec(typed.trim());
   if (!match) return undefined;
-  const [, sign, grouped = '', fraction = ''] = match;
+  const [, sign, symbol = '', grouped = '', fraction = ''] = match;
+  const digits = minorDigits(currency);
+  const own = new Intl.NumberFormat('en-US', { style: 'currency', currency, currencyDisplay: 'narrowSymbol' }).format(
+    0,
+  );
+  // Where a currency has three decimals, 1,250 may mean one and a quarter.
+  const isAmbiguous = digits === 3 && fraction === '' && /^\d+,\d+$/.test(grouped);
+  if (fraction.length > digits || isAmbiguous || !own.includes(symbol)) return undefined;
   const whole = grouped.replaceAll(',', '');
   if (scale === 0) return `${sign}${BigInt(whole)}${fraction && `.${fraction}`}`;
-  return fraction.length > scale ? undefined : String(BigInt(`${sign}${whole}${fraction.padEnd(scale, '0')}`));
+  return String(BigInt(`${sign}${whole}${fraction.padEnd(scale, '0')}`));
+}
+
+export function amountAdvice({ currency }: Denomination): string {
+  const digits = minorDigits(currency);
+  if (digits === 0) return `Enter a whole amount in ${currency}, such as 1250.`;
+  return `Enter an amount in ${currency} with a point before its ${digits} decimals, such as 1250.${'0'.repeat(digits)}.`;
 }
 
 /** `moneyOf` gives no amount that is finer. */

@@ -57,6 +57,7 @@ export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: 
   const messages: Anthropic.MessageParam[] = [];
   let extended: Amounts | undefined;
   let started: number | undefined;
+  const waited = budgets?.wall_time === undefined ? 0 : run.tape.waitedForPeople();
   // Each hash covers the one before and a new message, so a step's cost does not grow with the conversation.
   let hash = '';
   const say = (message: Anthropic.MessageParam): void => {
@@ -75,13 +76,15 @@ export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: 
         pricing: file.pricing,
         steps,
         usage,
-        seconds: (now - started) / 1000,
+        seconds: Math.max(0, now - started - waited) / 1000,
       });
       const spent = use.find(({ observed, limit }) => observed >= limit);
-      if (!spent) break;
+      // Time is not counted alike in every attempt, so a replay stops only where the log did.
+      const { next } = run.tape;
+      if (next ? next.kind !== 'BudgetExceeded' : !spent) break;
       const answer = await waits.ask('BudgetExceeded', {
-        budget: { kind: spent.kind, limit: spent.limit },
-        observed: spent.observed,
+        budget: { kind: spent?.kind, limit: spent?.limit },
+        observed: spent?.observed,
       });
       extended = addAmounts(extended, readAmounts(member(answer, 'extend')));
     }

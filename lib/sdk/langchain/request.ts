@@ -12,7 +12,7 @@ const SETTINGS =
   'model modelName modelId deploymentName temperature topP topK maxTokens maxOutputTokens maxCompletionTokens stop stopSequences seed presencePenalty frequencyPenalty reasoningEffort'.split(
     ' ',
   );
-const LONGEST_QUESTION = 4000;
+const LONGEST_QUESTION = 500_000;
 
 interface AnyModel extends Record<string, unknown> {
   bound?: AnyModel;
@@ -91,14 +91,14 @@ export async function modelCallOf(request: ModelRequest, extra: Extra): Promise<
     // Headers may hold credentials, and do not decide the answer.
     model_settings: modelSettings && { ...modelSettings, headers: undefined },
   });
-  const last = messages.at(-1);
+  const asked = messages.slice(messages.findLastIndex(({ type }) => type !== 'human') + 1);
   return {
     hash: `sha256:${sha256(setup + messages.map(digestOf).join(''))}`,
     body: () => ({ ...JSON.parse(setup), messages: messages.map(readable) }),
     extra: {
       ...extra,
       model: model.model ?? model.modelName,
-      question: last?.type === 'human' ? clip(last.text, LONGEST_QUESTION) : undefined,
+      question: asked.length > 0 ? clip(asked.map(({ text }) => text).join('\n\n'), LONGEST_QUESTION) : undefined,
     },
     signal: request.runtime.signal,
   };

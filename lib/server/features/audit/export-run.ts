@@ -3,7 +3,7 @@ import { html, raw } from 'hono/html';
 import type { Finding } from '@/lib/api/audit/audit-answers';
 import { actionWords } from '@/lib/api/audit/audit-words';
 import { contentOf } from '@/lib/domain/log/event-content';
-import { readReply } from '@/lib/domain/log/model-reply';
+import { replyProse } from '@/lib/domain/log/model-reply';
 import { eventWords } from '@/lib/domain/runs/step-words';
 import type { Mask } from '@/lib/domain/visibility/masking';
 import { clip } from '@/lib/json/clip';
@@ -84,7 +84,7 @@ export async function* runReport(
       event.kind === 'ToolCallRequested'
         ? await reader.tools.consoleFor(event.payload.tool, note, event.payload.input)
         : undefined;
-    const said = event.kind === 'ModelCallCompleted' ? readReply(event.payload.response).text : '';
+    const said = event.kind === 'ModelCallCompleted' ? replyProse(event.payload.response) : '';
     const title = event.kind === 'ModelCallCompleted' ? 'Model replied' : (eventWords(event, table).title ?? 'Result');
     const content = contentOf(json).filter(([field]) => field !== 'request_body' && field !== 'response');
     yield String(html`<tr><td>${envelope.seq}<br><small>${utc(envelope.recorded_at)}</small>

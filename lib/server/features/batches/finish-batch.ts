@@ -117,9 +117,10 @@ async function finishOne(
       const now = batchOutcome(run.record, run.now);
       const untouched =
         now === 'ready' && run.headHash === expectedHead && (run.record.attempt?.number ?? 0) === expectedAttempts;
-      run.also((tx) => settle(tx, untouched ? 'finished' : now === 'closed' ? 'closed' : 'woke'));
       if (untouched)
         await finish(run, { actor, route: routeOf(actor), reason: reason ?? undefined }, undefined, { batch: id });
+      // Last, because these rows would be written even if finishing were then refused.
+      run.also((tx) => settle(tx, untouched ? 'finished' : now === 'closed' ? 'closed' : 'woke'));
     });
   } catch (error) {
     log.error({ error, batch: id, run: runId }, 'a thread of a batch could not be finished');

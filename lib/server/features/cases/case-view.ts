@@ -129,6 +129,7 @@ async function formOf(
       : event.payload.performed_by
         ? undefined
         : JSON.stringify(MCP_RESULT_SCHEMA),
+    reference: table?.provider_id ?? 'reference',
     locked: (tool?.require_equal ?? []).map((field) => [field, member(input, field)?.text ?? 'null']),
     money: table?.money && denomination && { fields: table.money.fields, denomination },
   };
@@ -256,6 +257,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     headHash: run.headHash,
     kind,
     summary: (await caseWords(tools, mask, subject)).summary,
+    question: event.kind === 'Suspended' ? mask.text(event.payload.reason) : undefined,
     since: Date.parse(recorded_at),
     open,
     abandoned: kind !== 'step' && !closing && isTerminal(status),
@@ -288,6 +290,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
         at: Date.parse(closing.envelope.recorded_at),
         value: showPayload(mask.value(result.value), { runId: run.id, seq: closing.envelope.seq, field: result.field }),
         failed: failureOf(result.value) !== undefined,
+        failure: failureOf(mask.value(result.value)),
         byPerson: decided !== undefined || settledBy === 'operator',
         sequel: sequel(run, place.seq, closing.envelope.seq),
         decision: decided,

@@ -4,6 +4,7 @@ import type { CaseView } from '@/lib/api/cases/case-answers';
 import { CASES } from '@/lib/api/cases/routes';
 import { narrowed } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
+import { batchOutcome } from '@/lib/domain/batches/batch';
 import { listOperators } from '@/lib/server/features/access/operators';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Place } from '@/lib/server/ledger/place';
@@ -61,7 +62,8 @@ export function caseRoutes(services: Kernel): App {
       ledger.transact(id, async (run) => {
         requireFinishable(run);
         const mask = await maskFor(readerOf(services, actor), id);
-        return { headHash: run.headHash, output: showPayload(mask.value(await finalOutput(run))) };
+        const unfinished = batchOutcome(run.record, run.now) !== 'ready';
+        return { headHash: run.headHash, unfinished, output: showPayload(mask.value(await finalOutput(run))) };
       }),
     'POST /api/runs/:id/finish'({ actor, id, body: { expectedHead, output, reason } }) {
       const value = output === undefined ? undefined : readValue('output', output);

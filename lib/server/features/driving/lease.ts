@@ -229,7 +229,8 @@ export function release(
       const step = calls.at(attempt.restsOn);
       if (step) run.update({ turns: markAnswered(threadOf(services, run, calls), step, run.length) });
     }
-    run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered, ...halt } } });
+    const bySdk = run.record.lease?.sdk && true;
+    run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered, bySdk, ...halt } } });
     revokeLease(run);
     run.mustCommit();
     return true;

@@ -161,7 +161,7 @@ export async function runDetail(reader: Reader, id: string): Promise<RunDetail> 
       pricing,
       steps: modelCalls,
       usage: fold.usage,
-      seconds: (run.lastAt - run.startedAt) / 1000,
+      seconds: (run.lastAt - run.startedAt - (run.record.summary.personWaits?.ms ?? 0)) / 1000,
     }),
     agent: run.head?.agentDefHash,
     labels: labels ? Object.entries(shownLabels(await maskFor(reader, id), labels)) : [],

@@ -1,6 +1,8 @@
 /** Counts and plots of a filter's runs. They cover a bounded number of them, and say when that is not all. */
 import type { RunStats } from '@/lib/api/runs/run-stats';
 import type { RunFilter } from '@/lib/api/runs/runs';
+import { NEEDS_A_PERSON } from '@/lib/domain/driving/causes';
+import { plotPeriods } from '@/lib/domain/runs/plot-periods';
 import { FIRST, type Match, matchingRuns } from '@/lib/server/features/search/matching-runs';
 import type { RunFacets } from '@/lib/server/features/search/run-indexer';
 import type { Reader } from '@/lib/server/visibility/payloads';
@@ -9,10 +11,8 @@ import { recordedAt } from './outline';
 const MOST_RUNS = 5000;
 const RUNS_PER_READ = 1000;
 const MOST_VALUES = 50;
-const MOST_PERIODS = 30;
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
-const PERIODS = [MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY];
 const WAITS: [label: string, under: number][] = [
   ['Under 5 min', 5 * MINUTE],
   ['5 min to 1 h', HOUR],
@@ -28,28 +28,34 @@ function tally(counts: readonly (readonly [string, number])[]): [string, number]
 
 const occurrences = (names: readonly string[]): [string, number][] => tally(names.map((name) => [name, 1]));
 
-/** The shortest period that fits these runs, ending with the newest. */
-function overTime(matches: readonly Match[], facets: Map<string, RunFacets>): Pick<RunStats, 'periodMs' | 'periods'> {
+function overTime(
+  matches: readonly Match[],
+  facets: Map<string, RunFacets>,
+  zone: string,
+): Pick<RunStats, 'periodMs' | 'periods'> {
   if (matches.length === 0) return { periodMs: MINUTE, periods: [] };
   const times = matches.map(({ lastAt }) => lastAt);
-  const [oldest, newest] = [Math.min(...times), Math.max(...times)];
-  const fits = (ms: number): boolean => Math.floor(newest / ms) - Math.floor(oldest / ms) < MOST_PERIODS;
-  const periodMs = PERIODS.find(fits) ?? Math.ceil((newest - oldest) / (MOST_PERIODS - 1));
-  const first = Math.floor(newest / periodMs) - MOST_PERIODS + 1;
-  const periods: RunStats['periods'] = Array.from({ length: MOST_PERIODS }, (_, nth) => ({
-    at: (first + nth) * periodMs,
-    states: {},
-    tokens: 0,
-  }));
+  const { periodMs, starts } = plotPeriods(Math.min(...times), Math.floor(Math.max(...times)), zone);
+  const periods: RunStats['periods'] = starts.map((at) => ({ at, states: {}, tokens: 0 }));
   for (const { id, lastAt, state } of matches) {
-    const period = periods[Math.floor(lastAt / periodMs) - first] as RunStats['periods'][number];
+    const period = periods.findLast(({ at }) => at <= lastAt) as RunStats['periods'][number];
     period.states[state] = (period.states[state] ?? 0) + 1;
     period.tokens += facets.get(id)?.tokens ?? 0;
   }
   return { periodMs, periods };
 }
 
-export async function runStats(reader: Reader, filter: RunFilter): Promise<RunStats> {
+/** What choosing each state would list. For a state that needs a person, that includes branches, which other lists leave out. */
+async function countStates(reader: Reader, filter: RunFilter, matches: readonly Match[]): Promise<RunStats['states']> {
+  const counts = Object.fromEntries(occurrences(matches.map(({ state }) => state)));
+  for (const state of filter.state || filter.q ? [] : NEEDS_A_PERSON) {
+    const { length } = await matchingRuns(reader, { ...filter, state }, FIRST, MOST_RUNS);
+    if (length > 0) counts[state] = length;
+  }
+  return counts;
+}
+
+export async function runStats(reader: Reader, filter: RunFilter & { zone: string }): Promise<RunStats> {
   const found = await matchingRuns(reader, filter, FIRST, MOST_RUNS + 1);
   const matches = found.slice(0, MOST_RUNS);
   const facets = new Map<string, RunFacets>();
@@ -72,12 +78,12 @@ export async function runStats(reader: Reader, filter: RunFilter): Promise<RunSt
   return {
     total: matches.length,
     partial: found.length > matches.length,
-    states: Object.fromEntries(occurrences(matches.map(({ state }) => state))),
+    states: await countStates(reader, filter, matches),
     tools: occurrences(all.flatMap(({ tools }) => tools.map(([name]) => name))),
     agents: occurrences(all.flatMap(({ agent }) => agent ?? [])),
     labels: occurrences(all.flatMap(({ labels }) => labels)),
     failures: tally(all.flatMap(({ tools }) => tools)),
-    ...overTime(matches, facets),
+    ...overTime(matches, facets, filter.zone),
     resolving: {
       medianMs: waits.sort((a, b) => a - b)[waits.length >> 1],
       spread: WAITS.map(([label]) => [label, waits.filter((ms) => waitOf(ms) === label).length]),

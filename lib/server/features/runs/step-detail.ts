@@ -5,7 +5,7 @@ import type { Actor } from '@/lib/domain/access/roles';
 import { flowWords } from '@/lib/domain/log/event-kinds';
 import { askedIn } from '@/lib/domain/log/event-wording';
 import { failureOf, isCompletion, resultOf } from '@/lib/domain/log/events';
-import { readReply } from '@/lib/domain/log/model-reply';
+import { replyProse } from '@/lib/domain/log/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
 import { clip } from '@/lib/json/clip';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
@@ -93,7 +93,7 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     Role: stringOf(member(noted, 'role')),
     'Not offered to this role': withheld,
     'Last asked': asked.kind === 'ModelCallRequested' && askedIn(asked.payload),
-    [step.outcome === 'answer' ? 'Answer' : 'Reply']: step.call === 'model' && result && readReply(result).text,
+    [step.outcome === 'answer' ? 'Answer' : 'Reply']: step.call === 'model' && result && replyProse(result),
   };
   return {
     step,

@@ -4,7 +4,7 @@ import { STORY_ROWS } from '@/lib/api/runs/paging';
 import { kindRule } from '@/lib/domain/log/event-kinds';
 import { askedIn, questionOf } from '@/lib/domain/log/event-wording';
 import { failureOf, isHead, type RunEvent } from '@/lib/domain/log/events';
-import { readReply } from '@/lib/domain/log/model-reply';
+import { replyProse } from '@/lib/domain/log/model-reply';
 import { clip } from '@/lib/json/clip';
 import { member, plainText, stringOf } from '@/lib/json/value';
 import { batchesOf } from '@/lib/server/visibility/event-briefs';
@@ -12,7 +12,7 @@ import { existingRun, type Reader, shownEvents } from '@/lib/server/visibility/s
 import { readRows, readStepsAt, rowsOf } from './steps';
 import { markedSteps } from './timeline';
 
-const LONGEST_PASSAGE = 4000;
+const LONGEST_PASSAGE = 100_000;
 
 const passage = (text: string | undefined): string | undefined =>
   text?.trim() ? clip(text, LONGEST_PASSAGE) : undefined;
@@ -35,7 +35,7 @@ function wordsIn(event: RunEvent, beginsTurn: boolean): Omit<StoryEntry, 'step'>
     };
   }
   if (event.kind !== 'ModelCallCompleted' || failureOf(event.payload.response) !== undefined) return {};
-  return { said: passage(readReply(event.payload.response).text) };
+  return { said: passage(replyProse(event.payload.response)) };
 }
 
 export async function runStory(reader: Reader, id: string, place: { from?: number; seq?: number }): Promise<Story> {

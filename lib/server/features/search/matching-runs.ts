@@ -16,7 +16,7 @@ import type { Database } from '@/lib/server/platform/db/database';
 import { storableName } from './run-indexer';
 
 /** Why a run matches a search, best first. Without a search, every run is `named`. */
-export const RANKS = ['named', 'exact', 'words', 'prefix'] as const;
+export const RANKS = ['named', 'exact', 'words', 'start', 'prefix'] as const;
 
 /** A place in the order of matches. */
 export interface Position {
@@ -212,7 +212,7 @@ async function byName({ query }: Database, name: string, through: string, projec
 
 /** One for each of `RANKS`. */
 function rankedSets(database: Database, q: string, projects: Projects): (() => Promise<RunSet>)[] {
-  const { codes, exact } = readQuery(q);
+  const { codes, startCodes, exact } = readQuery(q);
   const name = storableName(q);
   const named = async (through: string, shortestId: number): Promise<RunSet> => {
     const byId = q.length >= shortestId ? await runsByIdPrefix(database, q, MOST_BY_PREFIX, projects) : [];
@@ -224,6 +224,7 @@ function rankedSets(database: Database, q: string, projects: Projects): (() => P
     () => named(name, SURE_ID_LENGTH),
     () => runsWith(database, [exact, ...codes], LISTED.first),
     () => runsWith(database, codes, LISTED.first),
+    async () => (startCodes.length > 0 ? runsWith(database, startCodes, LISTED.first) : { ids: [] }),
     () => named(`${name}\u{10ffff}`, 4),
   ];
 }

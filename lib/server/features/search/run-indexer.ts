@@ -3,13 +3,12 @@ import { EMPTY_RECORD, type RunSummary, readHead, summarize } from '@/lib/domain
 import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { isHead } from '@/lib/domain/log/events';
 import {
+  codesOf,
   exactCode,
   LONGEST_QUERY,
   numberCodes,
   piecesOf,
   tagCode,
-  termCode,
-  termsOf,
   textsOf,
 } from '@/lib/domain/search/search-text';
 import { folded } from '@/lib/domain/text';
@@ -47,7 +46,7 @@ export interface IndexedRun {
 }
 
 /** A chunk is rewritten whole while it grows, and is read whole to find or fold inside it. */
-const CHUNK = { events: 128, terms: 1000 };
+const CHUNK = { events: 128, terms: 2000 };
 /** Of each kind, for one run. A filter also finds those beyond it. */
 const MOST_FACETS = 50;
 
@@ -120,9 +119,9 @@ export function* addEvent(run: IndexedRun, shown: ShownEvent, note: EventNote): 
     for (const piece of new Set(piecesOf(text))) {
       if (full()) yield close();
       let count = 0;
-      for (const term of termsOf(piece)) {
+      for (const code of codesOf(piece)) {
         if (++count > CHUNK.terms && full()) yield close();
-        add(termCode(term));
+        add(code);
       }
     }
     for (const code of numberCodes(text)) {

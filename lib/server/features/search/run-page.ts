@@ -32,7 +32,7 @@ export interface RunPage {
 /** An open page asks again every few seconds, and the events that matched may be huge. */
 const excerpts = storeCache<Excerpt>(2_000_000, (excerpt, key) => 2 * (key + JSON.stringify(excerpt)).length, 60_000);
 
-const CURSOR = /^([0-3])_(\d{1,15}(?:\.\d{1,20})?)_([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
+const CURSOR = /^([0-4])_(\d{1,15}(?:\.\d{1,20})?)_([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
 
 function readCursor(cursor: string): Position {
   const [, rank, lastAt, id] = CURSOR.exec(cursor) ?? [];
@@ -46,7 +46,7 @@ async function foundInEvents(
   reader: Reader,
   ids: string[],
   query: SearchQuery,
-  exact: boolean,
+  rank: 'exact' | 'words' | 'start',
 ): Promise<[string, Found][]> {
   if (ids.length === 0) return [];
   const rows = await reader.database.query<[string, number, string, number]>(
@@ -54,7 +54,7 @@ async function foundInEvents(
        select first_seq + (select max(offsets[array_position(terms, code)]) from unnest($2::int[]) as code) as seq
        from (select * from search_chunks where run_id = id order by part offset 0) as own where terms @> $2 limit 1
      ) as hit, lateral (select hash, octet_length(envelope) from events where run_id = id and seq = hit.seq limit 1) as event`,
-    [ids, exact ? [query.exact] : query.codes],
+    [ids, { exact: [query.exact], words: query.codes, start: query.startCodes }[rank]],
   );
   const maskOf = await masksFor(reader, ids);
   const hits = rows.map(([runId, seq, hash, bytes]) => {
@@ -70,7 +70,7 @@ async function foundInEvents(
     }
   }
   return hits.flatMap(({ runId, seq, excerpt }): [string, Found][] =>
-    excerpt ? [[runId, { excerpt, seq, exact }]] : [],
+    excerpt ? [[runId, { excerpt, seq, exact: rank === 'exact' }]] : [],
   );
 }
 
@@ -78,10 +78,9 @@ async function explain(reader: Reader, q: string, matches: Match[], runs: RunRow
   const query = readQuery(q);
   const ranked = (rank: (typeof RANKS)[number]): string[] =>
     matches.filter((match) => RANKS[match.rank] === rank).map(({ id }) => id);
-  const found = new Map([
-    ...(await foundInEvents(reader, ranked('exact'), query, true)),
-    ...(await foundInEvents(reader, ranked('words'), query, false)),
-  ]);
+  const found = new Map<string, Found>();
+  for (const rank of ['exact', 'words', 'start'] as const)
+    for (const [id, where] of await foundInEvents(reader, ranked(rank), query, rank)) found.set(id, where);
   const [named, prefixed] = [ranked('named'), ranked('prefix')];
   const maskOf = await masksFor(reader, [...named, ...prefixed]);
   for (const run of runs.filter(({ id }) => named.includes(id) || prefixed.includes(id))) {

@@ -23,9 +23,9 @@ describe.each(ENGINES)('on %s', (engine) => {
     await (await startRun(server, 'near-miss')).call('fetch', '{"a":"ORD-30150","b":"XORD-1"}');
     await eventually({ q: '30150' }).toEqual(['near-miss']);
     for (const q of ['ORD-3015', ' ord-3015 ', 'ＯＲＤ-３０１５'])
-      await eventually({ q }).toEqual(['blanket', 'gossip']);
-    expect(await names({ q: '3015' })).toEqual(['gossip', 'blanket']);
-    expect((await list({ q: 'ORD-3015' })).runs.map(({ found }) => found)).toEqual([
+      await eventually({ q }).toEqual(['blanket', 'gossip', 'near-miss']);
+    expect(await names({ q: '3015' })).toEqual(['gossip', 'blanket', 'near-miss']);
+    expect((await list({ q: 'ORD-3015' })).runs.slice(0, 2).map(({ found }) => found)).toEqual([
       { seq: 2, exact: true, excerpt: { before: '', match: 'ORD-3015', after: '' } },
       { seq: 1, exact: false, excerpt: { before: 'She asked about ', match: 'ord-3015', after: ', twice.' } },
     ]);
@@ -35,7 +35,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       expect(await names({ q }), q).toEqual(['blanket']);
     const { json } = await server.request('GET', '/v1/runs?q=ord-3015&limit=1');
     expect(json.runs.map((entry) => entry.run)).toEqual([run]);
-    expect(await names({ q: 'ord-3015', cursor: json.next_cursor })).toEqual(['gossip']);
+    expect(await names({ q: 'ord-3015', cursor: json.next_cursor })).toEqual(['gossip', 'near-miss']);
     const { stdout } = await runCli(['list', '-q', 'twice'], { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
     expect(stdout).toMatch(/gossip +She asked about ord-3015, twice\./);
   });
@@ -50,22 +50,29 @@ describe.each(ENGINES)('on %s', (engine) => {
     );
     for (const q of ['москва', '退款', 'cafe', '50%', "o'clock", 'a_b', 'x\0y', '9007199254740993'])
       await eventually({ q }).toEqual(['scripts']);
-    for (const q of [
-      '款退',
-      '%',
-      '_',
-      'caf%',
-      'caf_',
-      'a%b',
-      '\0',
-      '"',
-      "' or 1=1 --",
-      '\\',
-      '(',
-      '\u0301',
-      '9007199254740992',
-    ])
+    for (const q of ['款退', '%', '_', 'a%b', '\0', '"', "' or 1=1 --", '\\', '(', '\u0301', '9007199254740992'])
       expect(await names({ q }), q).toEqual([]);
+  });
+
+  test('signs at the edges and the kind of apostrophe do not matter, and the start of a word or id is enough', async () => {
+    const name = 'Re:ticket#21234 from:name@example.com (up.to.51%)';
+    await (await startRun(server, name)).call(
+      'fetch',
+      '{"said":"It didn’t arrive","id":"pi_3NxQuince8YbT2mKa9LdW4vEe"}',
+    );
+    const found = [
+      "didn't",
+      '#21234',
+      '<name@example.com>',
+      '51%',
+      '"arriv',
+      'pi_3',
+      '3nxqu',
+      'pi_3NxQuince8YbT2mKa9Ld',
+    ];
+    for (const q of found) await eventually({ q }).toEqual([name]);
+    for (const q of ['pi_4', 'ar', 'arriv said', 'rrive']) expect(await names({ q }), q).toEqual([]);
+    expect((await server.request('GET', '/api/run-stats?q=arriv')).json.total).toBe(1);
   });
 
   test('every word of a huge payload and of a long run is found', async () => {
@@ -98,7 +105,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect(await names({ q: 'ORD-3015', tool: 'refund_order' })).toEqual(['blanket']);
     const at = new Date((await list({ tool: 'send' })).runs[0].startedAt).toISOString();
     expect(await names({ from: at })).toEqual(['labelled']);
-    expect(await names({ to: at, q: '3015' })).toEqual(['gossip', 'blanket']);
+    expect(await names({ to: at, q: '3015' })).toEqual(['gossip', 'blanket', 'near-miss']);
     expect(await names({ idle: '1d' })).toEqual([]);
     expect(await names({ idle: '0s' })).toContain('blanket');
     for (const [name, value] of [
@@ -132,7 +139,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       return [ids.length, new Set(ids).size];
     }
     await eventually({ tool: 'send' }).toEqual(['labelled']);
-    await expect.poll(() => everyMatch({ q: 'ord-3015' }), SOON).toEqual([3003, 3003]);
+    await expect.poll(() => everyMatch({ q: 'ord-3015' }), SOON).toEqual([3004, 3004]);
     expect((await names({ q: 'ord-3015' })).slice(0, 3)).toEqual(['labelled', 'blanket', 'gossip']);
     expect(await everyMatch({ q: 'twice', tool: 'fetch', to: '1970-01-01T00:00:00.101Z' })).toEqual([100, 100]);
     expect(await names({ q: 'twice', state: 'parked' })).toEqual([]);
