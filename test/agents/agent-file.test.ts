@@ -93,6 +93,14 @@ test.each([
   expect([cost > 0, budgets[0].observed < budgets[0].limit]).toEqual([true, true]);
 });
 
+test('an extension must cover what is already spent, and the wait for it is not spent time', async () => {
+  const { run, resume } = agentWith('', '[budgets]\ntokens = 1\nwall_time_seconds = 1.5');
+  const parked = await run([['invented'], ['invented']]);
+  await expect(resume(parked.run, { extend: { tokens: 1 } })).rejects.toThrow('$.extend.tokens');
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  expect((await resume(parked.run, { extend: { tokens: 100_000 } })).event.kind).toBe('RunCompleted');
+});
+
 test('a tool can suspend the run for an answer, or put it to sleep', async () => {
   const { run, resume, calls } = agentWith('', 'TOOLS');
   const { run: id, event } = await run([['ask'], ['nap']]);

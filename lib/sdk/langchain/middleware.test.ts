@@ -12,6 +12,13 @@ import { finishThread } from './index';
 
 const server = useServer('postgres', { tools: PAYMENT_TOOLS });
 
+test('records every message that the person sent in a row, however long', async () => {
+  const chat = new Chat(server);
+  const said = ['It broke.', `${'long '.repeat(2000)}story`, 'balance'];
+  await chat.agent().invoke({ messages: said.map((content) => ({ role: 'user', content })) }, chat.config);
+  expect((await chat.log())[1].drydock.question).toBe(said.join('\n\n'));
+});
+
 test('marks messages as live, replayed and forked, and records the agent and the question but no prompt', async () => {
   const chat = new Chat(server);
   await chat.ask('pay');

@@ -1,10 +1,13 @@
 import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
 import { batch, batchRunList } from '@/lib/api/batches/batches';
 import { copyRun } from '@/test/copy-runs';
 import { readActions, withStore } from '@/test/inspect-store';
+import { drive } from '@/test/payments';
 import { askDesk, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
+import { harness } from '@/test/workflows';
 
 const SOON = { timeout: 20_000, interval: 20 };
 
@@ -80,5 +83,23 @@ describe.each(ENGINES)('on %s', (engine) => {
     await withStore(server, ({ query }) => query('drop trigger broken on events'));
     await post(`/${id}/retry`);
     await expect.poll(async () => (await read(id)).counts, SOON).toEqual({ finished: 2 });
+  });
+});
+
+describe('what a batch leaves', () => {
+  const server = useServer('postgres', { tools: SCENE_TOOLS });
+  const counts = async (path) => (await server.request('GET', path)).json;
+
+  test('a workflow that waits for its branches and a thread that owes a refund stay open, and counts agree with lists', async () => {
+    const ask = (branch) => branch.ask('Go?', z.boolean());
+    await harness(server).run({ name: 'waits', run: (context) => context.parallel([ask, ask]) });
+    const owing = await drive(server);
+    await owing.model('Refund ORD-6001');
+    await owing.release();
+    await askDesk(server, 'answered', 'Where is ORD-5126?');
+    expect((await server.request('POST', '/api/batches?q=+')).json.error.message).toContain('is blank');
+    expect((await server.request('POST', '/api/batches')).json.counts).toEqual({ ready: 1, waiting: 1, unfinished: 1 });
+    const listed = (await counts('/api/runs?from=2020-01-01&state=parked')).runs.length;
+    expect([listed, (await counts('/api/run-stats?from=2020-01-01')).states.parked]).toEqual([2, 2]);
   });
 });
