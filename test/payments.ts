@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import type { TestServer } from './server';
 
-const payment = (name, more, money = '') => `
+export const payment = (name, more, money = '') => `
 name = "${name}"
 effect = "write"
 require_equal = ["order", "cents"]

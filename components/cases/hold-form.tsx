@@ -50,7 +50,9 @@ export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: Ho
   return (
     <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-4">
       <fieldset className="grid gap-2">
-        <legend className="mb-2.5 font-semibold">{released ? 'You can still stop it' : 'What is this write?'}</legend>
+        <legend className="mb-2.5 font-semibold">
+          {released ? 'You can still stop it' : resembles ? 'What is this write?' : 'May it be sent?'}
+        </legend>
         {resembles &&
           !released &&
           choice(
@@ -66,7 +68,7 @@ export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: Ho
         {!released &&
           (reason === 'unknown'
             ? choice('send', 'The earlier try did not go through', 'The agent sends it again, once.')
-            : choice('send', 'It is a new write', 'The agent sends it, once.'))}
+            : choice('send', resembles ? 'It is a new write' : 'It may be sent', 'The agent sends it, once.'))}
         {choice('refuse', 'It must not be made', 'Nothing is sent. The agent is told so, with your reason.')}
       </fieldset>
       {verdict && (

@@ -10,6 +10,7 @@ import { may } from '@/lib/domain/access/roles';
 const SECTIONS = [
   { href: paths.inbox(), label: 'Inbox' },
   { href: paths.runs(), label: 'Runs' },
+  { href: paths.tools(), label: 'Tools' },
   { href: paths.audit(), label: 'Audit', needs: 'audit' as const },
   { href: paths.settings(), label: 'Settings' },
 ];
@@ -18,13 +19,13 @@ export function Nav(): ReactNode {
   const pathname = withoutBase(usePathname());
   const { role } = useMe();
   return (
-    <nav aria-label="Main" className="flex min-w-0 sm:overflow-x-auto max-sm:pl-1 sm:gap-0.5">
+    <nav aria-label="Main" className="flex min-w-0 overflow-x-auto max-sm:pl-1 sm:gap-0.5">
       {SECTIONS.filter(({ needs }) => may(role, needs ?? 'read')).map(({ href, label }) => (
         <Link
           key={href}
           href={href}
           aria-current={pathname.startsWith(href) ? 'page' : undefined}
-          className="flex h-11 items-center rounded-md px-2 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink sm:h-8 sm:px-3 sm:aria-[current]:bg-sunken"
+          className="flex h-11 items-center rounded-md px-1.5 max-sm:text-sm font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink sm:h-8 sm:px-3 sm:aria-[current]:bg-sunken"
         >
           {label}
         </Link>

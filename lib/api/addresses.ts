@@ -90,3 +90,10 @@ export const auditPaths = {
   backup: () => at(api.backup),
   import: (sizes: Filter) => at(api.import, {}, sizes),
 };
+
+export const toolPaths = {
+  all: () => at(api['write-tools']),
+  one: (name: string, period: string) => at(api['write-tool'], {}, { name, period }),
+  pause: () => at(api.pause),
+  unpause: () => at(api.unpause),
+};

@@ -4,7 +4,9 @@ import type { FilterText } from '@/lib/api/runs/runs';
 import { withQuery } from './base-path';
 
 export const paths = {
-  inbox: (): string => '/inbox',
+  inbox: (filter?: { tool?: string }): string => withQuery('/inbox', filter),
+  tools: (): string => '/tools',
+  tool: (name: string): string => `/tools/${encodeURIComponent(name)}`,
   runs: (filter?: FilterText): string => withQuery('/runs', filter),
   run: (id: string, at?: { attempt?: number; seq?: number }): string => withQuery(`/runs/${id}`, at),
   story: (id: string, at?: { seq?: number }): string => withQuery(`/runs/${id}/story`, at),

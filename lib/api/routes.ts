@@ -8,12 +8,13 @@ import { PROTOCOL } from '@/lib/api/driving/routes';
 import { ERASURE } from '@/lib/api/erasure/routes';
 import { RETENTION } from '@/lib/api/retention/routes';
 import { LIVE, RUNS } from '@/lib/api/runs/routes';
-import { DOCUMENT, LOOKUPS, PROBES } from './server-routes';
+import { TOOLS } from '@/lib/api/tools/routes';
+import { DOCUMENT, PROBES, RUN_IDS } from './server-routes';
 
 export const BY_TAG = {
   Agents: PROTOCOL,
-  Runs: { ...RUNS, ...LIVE, ...LOOKUPS },
-  Cases: { ...CASES, ...BATCHES },
+  Runs: { ...RUNS, ...LIVE, ...RUN_IDS },
+  Cases: { ...CASES, ...BATCHES, ...TOOLS },
   Audit: { ...AUDIT, ...EXPORTS, ...ERASURE, ...RETENTION },
   Access: { ...SESSIONS, ...SINGLE_SIGN_ON, ...ACCESS },
   Server: { ...ALERTS, ...IMPORT, ...BACKUP, ...DOCUMENT, ...PROBES },

@@ -1,15 +1,13 @@
-/** Routes about the server itself, and small reads for settings and the command line. */
+/** Routes about the server itself, and a small read for the command line. */
 import { z } from 'zod';
-import { anyone, logReader, monitor, type Routes, read } from '@/lib/api/route';
+import { anyone, logReader, monitor, type Routes } from '@/lib/api/route';
 import * as runs from '@/lib/api/runs/runs';
-import { toolView } from '@/lib/api/tools/tools';
 
-export const LOOKUPS = {
+export const RUN_IDS = {
   'GET /api/run-id': logReader('Find a run by the start of its id, or its thread', {
     query: runs.runIdQuery,
     answer: z.object({ id: z.guid() }),
   }),
-  'GET /api/tools': read('List the tool declarations in force', z.array(toolView)),
 } satisfies Routes;
 
 export const PROBES = {

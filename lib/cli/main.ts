@@ -160,6 +160,16 @@ program
   .description('sign a checkpoint now')
   .action(async () => (await import('./audit')).checkpoint());
 program
+  .command('pause <tool>')
+  .description('hold every new write of a tool, on every server')
+  .action(async (tool) => (await import('./pause')).pause(tool));
+
+program
+  .command('unpause <tool>')
+  .description('let its new writes through again; those that were held stay held')
+  .action(async (tool) => (await import('./pause')).unpause(tool));
+
+program
   .command('erase [id]')
   .description('erase a closed run for good, with its workflow and the runs that hold copies of it')
   .option('--person <text...>', 'instead, every run that holds one of these, masked or not')

@@ -22,12 +22,13 @@ import { operatorRoutes } from '@/lib/server/features/protocol/routes';
 import { retentionRoutes } from '@/lib/server/features/retention/routes';
 import { liveRoutes } from '@/lib/server/features/runs/live-routes';
 import { runRoutes } from '@/lib/server/features/runs/routes';
+import { toolRoutes } from '@/lib/server/features/tools/routes';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { whileDraining } from '@/lib/server/platform/http/large-body';
 import { requestFacts } from '@/lib/server/platform/http/log-request';
 import { sayWhenToRetry } from '@/lib/server/platform/http/throttle';
-import { lookupRoutes } from './lookup-routes';
 import type { Services } from './services';
+import { smallRoutes } from './small-routes';
 
 /** Requests for these paths are answered here, and all others by Next. */
 export const APP_PATHS = /^\/(?:v1|api|healthz|metrics)(?:[/?]|$)/;
@@ -72,7 +73,8 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/', runRoutes(services));
   app.route('/', batchRoutes(services));
   app.route('/', liveRoutes(services));
-  app.route('/', lookupRoutes(services));
+  app.route('/', smallRoutes(services));
+  app.route('/', toolRoutes(services));
   app.route('/', caseRoutes(services));
   app.route('/api', sdkRoutes(services));
   app.route('/', alertRoutes(services));

@@ -26,9 +26,9 @@ const RULES = Object.entries({
     GET /v1/runs/:id{,/replay,/events,/forks}
     GET /api/{run-id,openapi.json}`,
   [PEOPLE]: `
-    GET /{inbox,audit,settings,runs,runs/batches,runs/batches/:id}
+    GET /{inbox,tools,tools/:name,audit,settings,runs,runs/batches,runs/batches/:id}
     GET /runs/:id{,/attempts,/forks,/graph,/story,/resolve/:seq}
-    GET /api/{me,me/account,projects,live,tools,inbox,runs,run-stats,batches,batches/:id,batches/:id/runs}
+    GET /api/{me,me/account,projects,live,tools,write-tools,write-tool,inbox,runs,run-stats,batches,batches/:id,batches/:id/runs}
     GET /api/runs/:id{,/attempts,/steps,/branches,/compare,/diff,/pending-branches,/outline,/find,/story,/grid,/standing}
     GET /api/runs/:id/{steps,branches,lanes,state,cases}/:seq
     GET /api/runs/:id/events/:seq/download
@@ -48,6 +48,7 @@ const RULES = Object.entries({
     POST /v1/runs/:id/{resolve,abandon,resume,fork}
     GET /api/{operators,runs/:id/cases/:seq/fork}
     POST /api/runs/:id/cases/:seq/{check,resolve,approve,reject,answer,notes,owner,reviewed,fork}
+    POST /api/{pause,unpause}
     POST /api/runs/:id/{abandon,reveal}`,
   'auditor operator admin': `
     GET /api/audit/{register,actions,integrity,public-key.pem,register.csv,actions.csv,bundle}

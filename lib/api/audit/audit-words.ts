@@ -76,6 +76,8 @@ const ACTION_WORDS: Record<string, string> = {
   'run.finish': 'Finished',
   'run.abandon': 'Abandoned',
   'run.reveal': 'Revealed masked values in',
+  'tool.pause': 'Paused a tool',
+  'tool.resume': 'Resumed a tool',
   'run.erase': 'Erased',
   'words.erase': 'Erased reasons and searches',
   'person.find': 'Looked for a person’s data',

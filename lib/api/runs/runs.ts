@@ -5,6 +5,7 @@ import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { BUDGET_KINDS } from '@/lib/domain/log/budgets';
 import { runId } from '@/lib/domain/log/event-schema';
 import { LONGEST_QUERY } from '@/lib/domain/search/search-text';
+import { lengthInMs } from '@/lib/domain/time-length';
 
 const state = z.enum(RUN_STATES, `must be one of ${RUN_STATES.join(', ')}`);
 
@@ -12,7 +13,6 @@ export const words = z.string().max(LONGEST_QUERY, `must be at most ${LONGEST_QU
 const time = z
   .union([z.iso.date(), z.iso.datetime({ offset: true })], 'must be a date such as 2027-01-31, or an RFC 3339 time')
   .transform(Date.parse);
-const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** An empty search is no search. */
 export const searchText = words.transform((text) => text.trim() || undefined).optional();
@@ -33,7 +33,7 @@ export const runFilter = z.object({
   idle: z
     .string()
     .regex(/^\d{1,4}[smhd]$/, 'must be a length of time such as 30m, 6h or 14d')
-    .transform((text) => Number.parseInt(text, 10) * UNIT_MS[text.at(-1) as keyof typeof UNIT_MS])
+    .transform(lengthInMs)
     .optional(),
 });
 export type RunFilter = z.output<typeof runFilter>;

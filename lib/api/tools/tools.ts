@@ -22,3 +22,34 @@ export const toolView = z.object({
   source: z.string(),
 });
 export type ToolView = z.infer<typeof toolView>;
+
+export const toolName = z
+  .string('is required')
+  .max(200)
+  .regex(/^[^\p{Cc}\p{Cs}]+$/u, 'must be the name of a tool');
+
+/** Amounts are as people read them. */
+export const writeTool = z.object({
+  name: z.string(),
+  /** `onlyIn` lists the projects that it covers, if it leaves out any that the reader sees. */
+  pause: z.object({ at: z.number(), by: z.string(), onlyIn: z.array(z.string()).optional() }).optional(),
+  askAbove: z.string().optional(),
+  secondPersonAbove: z.string().optional(),
+  limit: z.object({ amount: z.string(), per: z.string() }).optional(),
+});
+export type WriteTool = z.infer<typeof writeTool>;
+
+/** `money` has a total for each currency. */
+const tally = z.object({ count: z.int(), money: z.array(z.string()) });
+
+export const toolActivity = z.object({
+  done: tally,
+  declined: tally,
+  unknown: tally,
+  held: tally,
+  /** Of the writes that the agent did not settle itself. */
+  medianResolveMs: z.number().optional(),
+  /** The figures cover only so many of the period's writes. */
+  latestOnly: z.int().optional(),
+});
+export type ToolActivity = z.infer<typeof toolActivity>;

@@ -1,11 +1,10 @@
 /** The vocabulary and rules of a person's decision about a run. */
 
 import { failureOf, failureOutput } from '@/lib/domain/log/events';
-import { amountText, stakeOf } from '@/lib/domain/tools/money';
+import { isAbove } from '@/lib/domain/tools/money';
 import type { ConsoleTable } from '@/lib/domain/tools/tool';
 import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
 import { sameValue } from '@/lib/json/canonical';
-import { compareNumbers } from '@/lib/json/number';
 import type { Json } from '@/lib/json/value';
 
 /** What a person recorded: of a call, of a held write, or in answer to a suspension or an exceeded budget. */
@@ -65,13 +64,9 @@ export type ReviewKind = keyof typeof REVIEW_WORDS;
 /** Whether a tool's approval threshold applies. The others neither send anything nor say what became of something sent. */
 export const needsSecondPerson = (verdict: Verdict): boolean => verdict !== 'same' && verdict !== 'refuse';
 
-/** Whether resolving this write takes a second person. An amount that cannot be read counts as above the threshold. */
-export function needsApproval(table: ConsoleTable | undefined, input: Json): boolean {
-  const threshold = table?.money?.approval_above;
-  if (!threshold) return false;
-  const amount = amountText(stakeOf(table.money, input));
-  return amount === undefined || compareNumbers(amount.replace(/^-/, ''), threshold.text) > 0;
-}
+/** Whether resolving this write takes a second person. */
+export const needsApproval = (table: ConsoleTable | undefined, input: Json): boolean =>
+  isAbove(table?.money, table?.money?.approval_above, input);
 
 /** Whether an agent's report contradicts what a person recorded. A field that only one of them gives does not. */
 export function contradicts(report: Json, recorded: Json): boolean {

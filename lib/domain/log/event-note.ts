@@ -82,7 +82,8 @@ export interface PathStart {
   inferred?: true;
 }
 
-export type HoldReason = 'other_terms' | 'unknown' | 'maybe_reworded' | 'repeat' | 'fork';
+export type HoldReason =
+  'other_terms' | 'unknown' | 'maybe_reworded' | 'repeat' | 'fork' | 'paused' | 'ask_first' | 'limit';
 
 export interface Hold {
   reason: HoldReason;

@@ -1,5 +1,5 @@
 /** Amounts go from digits to words and back without passing through a float. */
-import { decimalOf } from '@/lib/json/number';
+import { compareNumbers, decimalOf } from '@/lib/json/number';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import type { MoneyTable } from './tool';
 
@@ -40,7 +40,8 @@ export function denominationOf(table: MoneyTable | undefined, input: Json): Deno
   const named = table?.currency_field === undefined ? undefined : stringOf(member(input, table.currency_field));
   const currency = named?.toUpperCase() ?? table?.currency;
   if (!table || !currency || !/^[A-Z]{3}$/.test(currency)) return undefined;
-  return { currency, scale: table.unit === 'minor' ? minorDigits(currency) : 0 };
+  const exponent = typeof table.exponent === 'object' ? table.exponent[currency] : table.exponent;
+  return { currency, scale: table.unit === 'minor' ? (exponent ?? minorDigits(currency)) : 0 };
 }
 
 /** The digits of a number, or of a string that holds one. */
@@ -59,9 +60,23 @@ export function moneyOf(value: Json | undefined, denomination: Denomination | un
   return { currency: denomination.currency, amount, text: formatFor(denomination.currency).format(amount) };
 }
 
+/** A threshold or a limit as people read it. Where each call names its currency, it is the same number in any. */
+export function thresholdWords(table: MoneyTable | undefined, threshold: Json | undefined): string | undefined {
+  if (!table || !threshold) return undefined;
+  const money = table.currency_field ? undefined : moneyOf(threshold, denominationOf(table, threshold));
+  return money?.text ?? `${threshold.text}${table.unit === 'minor' ? ' minor units' : ''} of any one currency`;
+}
+
 /** The first money field that a call's input holds. */
 export function stakeOf(table: MoneyTable | undefined, input: Json): Json | undefined {
   return table?.fields.map((field) => member(input, field)).find(Boolean);
+}
+
+/** An amount that cannot be read counts as above any threshold. */
+export function isAbove(money: MoneyTable | undefined, threshold: Json | undefined, input: Json): boolean {
+  if (!threshold) return false;
+  const amount = amountText(stakeOf(money, input));
+  return amount === undefined || compareNumbers(amount.replace(/^-/, ''), threshold.text) > 0;
 }
 
 /**
@@ -78,7 +93,7 @@ export function parseAmount(typed: string, { currency, scale }: Denomination): s
   );
   // Where a currency has three decimals, 1,250 may mean one and a quarter.
   const isAmbiguous = digits === 3 && fraction === '' && /^\d+,\d+$/.test(grouped);
-  if (fraction.length > digits || isAmbiguous || !own.includes(symbol)) return undefined;
+  if (fraction.length > Math.min(digits, scale || digits) || isAmbiguous || !own.includes(symbol)) return undefined;
   const whole = grouped.replaceAll(',', '');
   if (scale === 0) return `${sign}${BigInt(whole)}${fraction && `.${fraction}`}`;
   return String(BigInt(`${sign}${whole}${fraction.padEnd(scale, '0')}`));

@@ -7,6 +7,9 @@ import { isJson, itemsOf, type Json, member, stringOf } from '@/lib/json/value';
 const name = z.string().min(1, 'must not be empty');
 const names = z.array(name).default([]);
 
+const amount = z.custom<Json>((value) => isJson(value) && value.type === 'number', 'must be a number');
+const decimals = z.int().min(0).max(18);
+
 const money = z
   .strictObject({
     /** Top-level fields of the input or output. The first one in the input is the money at stake. */
@@ -18,8 +21,24 @@ const money = z
       .regex(/^[A-Z]{3}$/, 'must be an ISO 4217 code such as USD')
       .optional(),
     currency_field: name.optional(),
+    /** How many of a minor amount's digits are decimals, where the provider departs from ISO 4217: for all currencies, or by code. */
+    exponent: z
+      .union(
+        [decimals, z.record(z.string().regex(/^[A-Z]{3}$/), decimals)],
+        'must be a number such as 2, or a table such as { ISK = 2 }',
+      )
+      .optional(),
+    /** In the fields' own unit. A larger write is held until a person lets it be sent. */
+    ask_above: amount.optional(),
+    /** A write is held if it would take the tool's total in its currency past this, over any such length of time. */
+    limit: z
+      .strictObject({
+        amount,
+        per: z.string().regex(/^[1-9]\d{0,3}[smhd]$/, 'must be a length of time such as 1h or 7d'),
+      })
+      .optional(),
     /** In the fields' own unit. Resolving a larger write takes a second person. */
-    approval_above: z.custom<Json>((value) => isJson(value) && value.type === 'number', 'must be a number').optional(),
+    approval_above: amount.optional(),
     /** Whether an operator who can reach nobody may go ahead alone, with a reason. */
     approval_override: z.boolean().default(true),
   })

@@ -7,6 +7,9 @@ export const HOLD_WORDS = {
   maybe_reworded: 'The agent has not seen an earlier write of this tool, and this may be that one in other words.',
   repeat: 'The same write has been tried before.',
   fork: 'A fork would repeat a write that is large enough to need a second person.',
+  paused: 'Its tool was paused when the agent asked for it.',
+  ask_first: 'It is above the amount that its tool may move without asking.',
+  limit: 'It would have taken its tool’s total past the limit.',
 } as const satisfies Record<HoldReason, string>;
 
 /** What a person can say of a held write. */

@@ -64,7 +64,8 @@ export type WriteRuling<Earlier> =
   | { action: 'copy'; of: Earlier }
   /** With `retryOf` it has that try's key. `repeats` is an equal write that it makes again. */
   | { action: 'make'; retryOf?: Earlier; repeats?: Earlier }
-  | { action: 'hold'; reason: HoldReason; like?: Earlier };
+  /** A control holds a write that would otherwise have been made, with `retryOf`'s key if there is one. */
+  | { action: 'hold'; reason: HoldReason; like?: Earlier; retryOf?: Earlier };
 
 const hasResult = ({ outcome, disputed, erased }: EarlierWrite): boolean =>
   (outcome === 'done' || outcome === 'same') && !disputed && !erased;

@@ -1,8 +1,8 @@
 /**
  * The one statement that writes the ledger. A run's row moves only from the version that its change was based on, and
  * its events go in only if it moved: so head and lease are checked by the commit itself. Nor does it move if
- * another write has taken the place that its own write asks for, or if it is a branch of a run that has ended. It returns
- * the runs that moved.
+ * another write has taken the place that its own write asks for, if that write's tool is paused, or if it is a branch of a
+ * run that has ended. It returns the runs that moved.
  */
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { CAUSES } from '@/lib/domain/driving/causes';
@@ -93,6 +93,8 @@ const LOST_PLACES = `select "by" from change where
     select from writes where identity = change.identity and (change.nth = 0 or nth >= change.nth) offset 0)
   or nth is not null and "sharedKey" is not null and exists (
     select from writes where shared_key = change."sharedKey" and (change.nth = 0 or nth >= change.nth) offset 0)
+  or "unlessPausedAfter" is not null and exists (
+    select from pauses where tool = change.tool and project in ('', change.project) and at > "unlessPausedAfter" offset 0)
   or identity is not null and parent is not null and 'closed' in (
     (select state from runs where id = change.parent), (select state from runs where id = change.family))`;
 
@@ -112,7 +114,7 @@ function textFor(counts: readonly number[], hasWrites: boolean): string {
     );
   });
   if (!hasWrites) return `with ${parts} select id from moved`;
-  return `with change as (select * from json_to_recordset($${++parameter}::text::json) as (${WRITE_ROWS}, "by" uuid, parent uuid)),
+  return `with change as (select * from json_to_recordset($${++parameter}::text::json) as (${WRITE_ROWS}, "unlessPausedAfter" float8, "by" uuid, parent uuid)),
     ${parts}, written as (${upsertWrites('change where "by" = any (array(select id from moved))')}) select id from moved`;
 }
 

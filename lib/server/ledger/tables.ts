@@ -149,6 +149,21 @@ export const toolVersions = pgTable('tool_versions', {
   loadedAt: doublePrecision('loaded_at').notNull(),
 });
 
+/** The tools whose new writes are held. An empty `project` is every project. */
+export const pauses = pgTable(
+  'pauses',
+  {
+    tool: text('tool').notNull(),
+    project: text('project').notNull(),
+    at: doublePrecision('at').notNull(),
+    by: text('by').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.tool, table.project] })],
+);
+
+/** When a write was made or, if it was held, let through. */
+export const SENT_AT = 'coalesce(released_at, at)';
+
 /**
  * One row for each write and idempotent call, committed with its events. `lib/domain/writes/write.ts` says what each
  * column means. A row with no `basis` has only its place so far, and is filled in from the log when a server starts.
@@ -191,6 +206,7 @@ export const writes = pgTable(
     uniqueIndex('writes_by_identity').on(table.identity, table.nth),
     uniqueIndex('writes_by_shared_key').on(table.sharedKey, table.nth).where(sql`${table.sharedKey} is not null`),
     index('writes_by_original').on(table.copyRun).where(sql`${table.copyRun} is not null`),
+    index('writes_by_time').on(table.tool, sql.raw(SENT_AT)),
     index('writes_by_lane').on(table.lane, table.at).where(sql`${table.lane} is not null`),
   ],
 );

@@ -7,8 +7,8 @@ import type { Database, Db, Transaction } from '@/lib/server/platform/db/databas
 import { type Place, placeKey } from './place';
 import { writes } from './tables';
 
-/** A column that is left out keeps its value. */
-export type WriteChange = Place & Partial<Write>;
+/** A column that is left out keeps its value. With `unlessPausedAfter`, a later pause of its tool stops the commit. */
+export type WriteChange = Place & Partial<Write> & { unlessPausedAfter?: number };
 
 const COLUMNS = Object.entries(getTableColumns(writes));
 
@@ -28,8 +28,12 @@ export function upsertWrites(source: string, replaced: readonly string[] = []): 
     select ${values} from ${source} on conflict (run_id, seq) do update set ${updates}`;
 }
 
+/** Thrown in a commit that finds that another has just used up what it counted on. */
+export class LostRace extends Error {}
+
 /** Two commits asked for one place at the same moment, and this one lost. */
 export function isLostRace(error: unknown): boolean {
+  if (error instanceof LostRace) return true;
   const { constraint_name, cause } = error as { constraint_name?: string; cause?: unknown };
   return constraint_name?.startsWith('writes_by_') || (cause !== undefined && isLostRace(cause));
 }

@@ -88,6 +88,7 @@ describe('a running server', () => {
       '/api/run-id': 'given=two-turns',
       '/api/runs': 'q=marmalade',
       '/api/erasure': 'days=0',
+      '/api/write-tool': 'name=pay',
       '/api/batches/:id/runs': 'outcome=ready',
       '/api/runs/:id/compare': 'left=attempt-1&right=attempt-2',
       '/api/runs/:id/diff': 'left=1&right=5',
@@ -180,6 +181,7 @@ describe('a running server', () => {
     );
     await post(`/api/import?file=${history.length}`, history);
     await post(`/v1/runs/${copy}/resume`);
+    for (const verb of ['pause', 'unpause']) await post(`/api/${verb}`, { tool: 'pay' });
     await post('/api/person/find', { identifiers: ['ORD-'] });
     await post('/api/person/erase', { identifiers: ['nobody'], runs: [], reason: 'Asked' });
     await post('/api/erasure', { before: Date.now(), reason: 'Old' });

@@ -26,13 +26,13 @@ interface Lookalikes {
   rows: Write[];
 }
 
-/** A write that was made while this one waited matters more than the one that it was first held for. */
+/** A write that was made or let through while this one waited matters more than the one that it was first held for. */
 export async function lookalikesOf(database: Database, write: Write, { like }: Hold): Promise<Lookalikes> {
   const rows = await writesLike(database, { ...write, nth: 0 });
   const later = rows.filter(
     (row) =>
       row.identity === write.identity &&
-      row.at >= write.at &&
+      Math.max(row.at, row.releasedAt ?? 0) >= write.at &&
       placeKey(row) !== placeKey(write) &&
       mayHaveHappened(row),
   );

@@ -17,6 +17,7 @@ import { readResult } from '@/lib/server/ledger/read-log';
 import { openPolicyOf, positionalKey, refOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { nextPlace, writesLike } from '@/lib/server/ledger/writes';
 import { appendCall, completionOf, type Original, type PlannedCall } from './begin-call';
+import { checkControls } from './controls';
 import { type Kin, lineageOf, requireLiveFamily } from './family';
 import { closeReviews, raiseReview } from './reviews';
 
@@ -111,6 +112,19 @@ async function rule(services: Kernel, run: Draft, next: NewWrite): Promise<[Ruli
   }
 }
 
+/** A write that would be made is held instead if its tool is paused, must ask first, or is at its limit. */
+async function controlled(
+  { database }: Kernel,
+  run: Draft,
+  { write, tool, asked }: NewWrite,
+  ruling: Ruling,
+): Promise<Ruling> {
+  if (ruling.action !== 'make') return ruling;
+  const { retryOf } = ruling;
+  const reason = await checkControls(database, run, { write, tool, input: asked.input }, retryOf);
+  return reason ? { action: 'hold', reason, like: reason === 'unknown' ? retryOf : undefined, retryOf } : ruling;
+}
+
 /** Saves the write's row and what the run is left waiting for, and adds the ruling to the intent's note. */
 function record(run: Draft, { write, tool, attempt, note }: NewWrite, ruling: Ruling): void {
   if (ruling.action === 'copy') {
@@ -119,6 +133,7 @@ function record(run: Draft, { write, tool, attempt, note }: NewWrite, ruling: Ru
     note.hold = { reason: ruling.reason, like: ruling.like && placeOf(ruling.like.row) };
     run.saveWrite({ ...write, outcome: 'held' });
     run.update({ openPolicy: 'held' });
+    if (ruling.retryOf?.outcome === 'released') supersede(run, ruling.retryOf);
   } else {
     const { retryOf, repeats } = ruling;
     const keyedAt = retryOf?.keyedAt ?? write.at;
@@ -150,9 +165,9 @@ export async function beginWrite(
   const kin = await lineageOf(services, run);
   const write = writeOf(asked, kin, tool, run.now);
   const next = { ...planned, note: { ...planned.note }, write, asked, tool, kin };
-  const [ruling, earlier, original] = await rule(services, run, next);
-
-  const key = keyFor(write, ruling, earlier) ?? write.key;
+  const [ruled, earlier, original] = await rule(services, run, next);
+  const key = keyFor(write, ruled, earlier) ?? write.key;
+  const ruling = await controlled(services, run, next, ruled);
   const payload = { ...asked, idempotency_key: key === write.key ? asked.idempotency_key : (key ?? null) };
   next.note.ref = original ? undefined : refOf(tool.console, 'subject', asked.input);
   record(run, { ...next, write: { ...write, key } }, ruling);

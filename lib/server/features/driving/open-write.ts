@@ -2,6 +2,7 @@
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { Sending } from '@/lib/domain/driving/run-record';
+import { isUnsent } from '@/lib/domain/driving/run-state';
 import type { Envelope } from '@/lib/domain/log/events';
 import { describePending, isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
@@ -13,14 +14,16 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Recorded } from '@/lib/server/ledger/place';
 import { openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { readWrite } from '@/lib/server/ledger/writes';
+import { pausedSince } from './controls';
 import { requireLiveFamily } from './family';
 import { raiseReview } from './reviews';
 
 /** The answer to a driver that asks for an open call which only a person can move on. */
 export function needsPerson(run: Draft, { seq, event, recorded_at }: Envelope, cause?: 'asked'): Refusal {
-  const held = run.record.openPolicy === 'held';
+  const held = isUnsent(run.record);
+  const next = run.record.openPolicy === 'held' ? 'A person must decide about it' : 'Its tool is paused';
   const message = held
-    ? `The write at seq ${seq} is held, and has not been sent. A person must decide about it.`
+    ? `The write at seq ${seq} is held, and has not been sent. ${next}.`
     : `The call at seq ${seq} may have happened, and is not safe to make again. A person must resolve it.`;
   return new Refusal('needs_reconciliation', message, {
     intent: { ...describePending(event), recorded_at },
@@ -58,8 +61,14 @@ export async function pickUpOpenCall(services: Kernel, run: Draft, attempt: Atte
   if (isWrite) await requireLiveFamily(services, run);
   const tool = await declarationOf(services, intent);
 
+  const place = { runId: run.id, seq: envelope.seq };
+  const pausedAt = tool?.effect === 'write' ? await pausedSince(services.database, tool.name, run.project) : undefined;
+
   if (run.record.openPolicy === 'released' && tool) {
-    const place = { runId: run.id, seq: envelope.seq };
+    // A pause outweighs a person's word from before it, until the tool is resumed.
+    if (pausedAt !== undefined && pausedAt >= ((await readWrite(services.database, place))?.releasedAt ?? 0)) {
+      throw needsPerson(run, envelope);
+    }
     const keyedAt =
       note.hold?.reason === 'unknown' && note.hold.like
         ? (await readWrite(services.database, note.hold.like))?.at
@@ -81,6 +90,7 @@ export async function pickUpOpenCall(services: Kernel, run: Draft, attempt: Atte
 
   const sending = await sendingOf(run, intent);
   if (isWrite) parkUnlessResendable(services, run, tool, sending);
+  if (pausedAt !== undefined) run.update({ openPolicy: run.record.openPolicy ?? 'park' });
   const { openPolicy, lease } = run.record;
   // A stock client declines by itself to make an untrusted call again.
   if (openPolicy === 'untrusted' && !lease?.sdk) return;

@@ -63,8 +63,9 @@ function* fieldMistakes(tool: Tool): Generator<FieldProblem> {
       else if (lacks(field)) yield { path, message: `names ${quoted(field)}, which is not a field of ${where}` };
     }
   }
-  if (money?.approval_above && money.fields.every(inputLacks)) {
-    yield { path: '$.console.money.approval_above', message: 'needs one of money.fields to be in input_schema' };
+  for (const key of ['approval_above', 'ask_above', 'limit'] as const) {
+    if (money?.[key] && money.fields.every(inputLacks))
+      yield { path: `$.console.money.${key}`, message: 'needs one of money.fields to be in input_schema' };
   }
 }
 
@@ -79,6 +80,8 @@ function* effectMistakes({ effect, on_crash, console: table }: Tool, written: Js
       effect === 'read' ? given('on_repeat') : effect !== 'write' && member(written, 'on_repeat')?.text === '"hold"',
     repeat_window_days: effect !== 'write' && given('repeat_window_days'),
     'console.money.approval_above': effect === 'read' && table?.money?.approval_above !== undefined,
+    'console.money.ask_above': effect !== 'write' && table?.money?.ask_above !== undefined,
+    'console.money.limit': effect !== 'write' && table?.money?.limit !== undefined,
   };
   for (const [key, isIdle] of Object.entries(idle)) {
     if (isIdle) yield { path: `$.${key}`, message: `does nothing where effect is "${effect}"` };
@@ -91,6 +94,8 @@ function* valueMistakes({ name, console: table }: Tool, written: Json): Generato
   const { currency, approval_above } = table?.money ?? {};
   if (currency && !currencyNames.of(currency))
     yield { path: '$.console.money.currency', message: `is ${quoted(currency)}, which is no ISO 4217 currency` };
+  if (table?.money?.exponent !== undefined && table.money.unit === 'major')
+    yield { path: '$.console.money.exponent', message: 'does nothing where unit is "major"' };
   if (!approval_above && member(written, 'console', 'money', 'approval_override')?.text === 'false')
     yield { path: '$.console.money.approval_override', message: 'does nothing without approval_above' };
   for (const path of (table?.mask ?? []).filter((path) => /^\$?\.|\.\.|\.$|\*|\[\d*\]/.test(path))) {

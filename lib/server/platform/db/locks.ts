@@ -5,4 +5,6 @@ export const ADVISORY_LOCKS = {
   access: 0x4444_0003,
   declarations: 0x4444_0010,
   retention: 0x4444_0020,
+  /** With the hash of a tool's name as the second key. */
+  limits: 0x4444_0030,
 } as const;
