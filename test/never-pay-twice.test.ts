@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { runIdForThread } from '@/lib/sdk/threads';
 import { Crash, invoke } from '@/test/scripted-agent';
 import { caseOf, PAYMENT_TOOLS, paid } from './payments';
-import { ENGINES } from './store';
+import { FEATURE_ENGINES } from './store';
 import { useServer } from './use-server';
 
 const FAULTS = ['model error', 'crash in the model', 'crash before paying', 'crash after paying', 'declined'];
@@ -115,11 +115,11 @@ async function converse(server, turns) {
   return bank.size;
 }
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS, leaseTtl: 0.05 });
 
   test('no retry pays again, and a new turn skips a payment only for an unclaimed one', async () => {
-    const seed = Number(process.env.SEED ?? ENGINES.indexOf(engine) + 1);
+    const seed = Number(process.env.SEED ?? FEATURE_ENGINES.indexOf(engine) + 1);
     const conversations = fc.sample(fc.array(turn, { minLength: 2, maxLength: 5 }), { seed, numRuns: 40 });
     const payments = await Promise.all(conversations.map((turns) => converse(server, turns)));
     expect(payments.reduce((sum, count) => sum + count)).toBeGreaterThan(80);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { runCli } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('access commands on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('access commands on %s', (engine) => {
   const server = useServer(engine);
   const onMachine = (...args) =>
     runCli([...args, '--data', server.store.dataDir], { DATABASE_URL: server.store.databaseUrl });

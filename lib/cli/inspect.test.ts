@@ -2,10 +2,10 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { refundDesk, TOOLS_DIR } from '@/test/refund-desk/agent';
 import { invoke } from '@/test/scripted-agent';
 import { runCli } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('reading runs from the command line on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('reading runs from the command line on %s', (engine) => {
   const server = useServer(engine, { tools: [TOOLS_DIR] });
   const drydock = (...args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
   const TWINS = ['abcdef01-0000-4000-8000-000000000001', 'abcdef01-0000-4000-8000-000000000002'];

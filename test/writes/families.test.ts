@@ -5,12 +5,12 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { Declined, defineTool, defineWorkflow, startWorker } from '@/lib/sdk/workflow';
 import { caseOf, drive, inboxOf } from '@/test/payments';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { harness } from '@/test/workflows';
 import { newOrder, TOOLS, timeOut } from './desk';
 
-describe.each(ENGINES)('families on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('families on %s', (engine) => {
   const server = useServer(engine, { tools: TOOLS });
   const { appOf, get, log, children, run } = harness(server);
 

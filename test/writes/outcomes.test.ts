@@ -5,7 +5,7 @@ import { createMiddleware, toolRetryMiddleware } from 'langchain';
 import { describe, expect, test } from 'vitest';
 import { Declined } from '@/lib/sdk';
 import { caseOf, drive, inboxOf } from '@/test/payments';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { Desk, declaration, newOrder, TOOLS, timeOut } from './desk';
 
@@ -18,7 +18,7 @@ const errorsAsText = createMiddleware({
     ),
 });
 
-describe.each(ENGINES)('outcomes on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('outcomes on %s', (engine) => {
   const server = useServer(engine, { tools: TOOLS });
 
   test.each([

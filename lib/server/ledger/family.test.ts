@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool, defineWorkflow } from '@/lib/sdk/workflow';
 import { runCli } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { harness } from '@/test/workflows';
 
@@ -36,7 +36,7 @@ const letters = defineWorkflow({
   },
 });
 
-describe.each(ENGINES)('a family on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('a family on %s', (engine) => {
   const server = useServer(engine, { tools: { 'mail.toml': MAIL } });
   const { appOf, get, children } = harness(server);
   const drydock = (...args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });

@@ -72,7 +72,7 @@ async function faultsOf(operation, url: URL, init, response: Response) {
 }
 
 describe('a running server', () => {
-  const server = useServer('postgres', LIVED_IN);
+  const server = useServer('embedded', LIVED_IN);
 
   test('serves the document that the command prints', async () => {
     const { json } = await server.request('GET', '/api/openapi.json');

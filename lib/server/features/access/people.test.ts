@@ -2,10 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { ROLES } from '@/lib/domain/access/roles';
 import { readActions } from '@/test/inspect-store';
 import { PASSWORD, startServer } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('people and tokens on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('people and tokens on %s', (engine) => {
   const server = useServer(engine);
   const change = (user, body, as = {}) => server.request('PATCH', `/api/people/${user.id}`, { ...as, body });
   const issue = async (as, role) =>

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { readActions, withStore } from '@/test/inspect-store';
 import { PASSWORD, sessionOf } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('signing in on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('signing in on %s', (engine) => {
   const server = useServer(engine);
   const post = (path, body, headers = {}) => server.request('POST', path, { body, token: null, headers });
   const signIn = (email, password = PASSWORD) => post('/api/sign-in', { email, password });

@@ -5,7 +5,7 @@ import { readActions, withStore } from '@/test/inspect-store';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { runCli } from '@/test/server';
-import { ENGINES, scratchDir } from '@/test/store';
+import { FEATURE_ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const EMAIL = 'quillon@example.com';
@@ -16,7 +16,7 @@ input_schema = { type = "object", required = ["email"] }
 output_schema = { type = "object", required = ["email"] }
 console = { summary = "Letter to {email}", link = "https://post.example/{email}", mask = ["email"] }`;
 
-describe.each(ENGINES)('masking and erasure on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('masking and erasure on %s', (engine) => {
   const server = useServer(engine, { tools: { ...PAYMENT_TOOLS, 'mail.toml': MAIL } });
   const drydock = (...args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
   const get = (path, as = {}) => server.request('GET', path, as);

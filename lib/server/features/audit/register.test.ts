@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { caseOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('the register on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('the register on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
   const register = async (query = '') => (await server.request('GET', `/api/audit/register?${query}`)).json;
   const NOTES = ['a,"b"\nc', '=1+1', '退款'];

@@ -9,13 +9,13 @@ import { caseOf, inboxOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { chainOf } from '@/test/salvor-store';
 import { runCli, startServer } from '@/test/server';
-import { ENGINES, scratchDir } from '@/test/store';
+import { FEATURE_ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 const forged = (envelope) => envelope.replace('240000', '240001');
 
-describe.each(ENGINES)('verifying on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('verifying on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
   const drydock = (...args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
   const resultOf = ({ code, stdout }) => ({ code, ...JSON.parse(stdout) });

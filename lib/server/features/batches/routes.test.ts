@@ -5,13 +5,13 @@ import { copyRun } from '@/test/copy-runs';
 import { readActions, withStore } from '@/test/inspect-store';
 import { drive } from '@/test/payments';
 import { askDesk, SCENE_TOOLS, startRun } from '@/test/run-scenes';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { harness } from '@/test/workflows';
 
 const SOON = { timeout: 20_000, interval: 20 };
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   const server = useServer(engine, { tools: SCENE_TOOLS, leaseTtl: 600 });
   const post = (path, body?, token?) => server.request('POST', `/api/batches${path}`, { body, token });
   const read = async (id) => batch.parse((await server.request('GET', `/api/batches/${id}`)).json);

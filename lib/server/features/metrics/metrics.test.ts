@@ -5,13 +5,13 @@ import { describe, expect, test } from 'vitest';
 import { SOON } from '@/test/lived-in-store';
 import { drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const RULES = 'deploy/prometheus-rules.yml';
 const hasPromtool = !spawnSync('promtool', ['--version']).error;
 
-describe.each(ENGINES)('metrics on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('metrics on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
   let token;
   async function scrape() {

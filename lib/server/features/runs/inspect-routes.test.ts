@@ -4,12 +4,12 @@ import { attemptGrid, foundSteps, outline, stateAt, story } from '@/lib/api/runs
 import { runStats } from '@/lib/api/runs/run-stats';
 import { turnsOf } from '@/lib/client/runs/story-turns';
 import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const SOON = { timeout: 15_000 };
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   const server = useServer(engine, { tools: SCENE_TOOLS });
   const get = (path) => server.request('GET', `/api/runs/${path}`);
   const read = async (schema, path) => schema.parse((await get(path)).json);
@@ -36,7 +36,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     async function expectAnswers() {
       expect(await seqs('q=VAULT')).toEqual([3999, 5000]);
       expect(await seqs('q=vault&only=writes')).toEqual([3999]);
-      expect(await seqs('q=node-400')).toEqual([400]);
+      expect(await seqs('q=node-401')).toEqual([401, ...Array.from({ length: 10 }, (_, at) => 4010 + at)]);
       expect(await read(stateAt, `${run.id}/state/3999`)).toMatchObject({
         status: 'needs_reconciliation',
         openCall: 3999,
@@ -93,7 +93,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       [
         { asked: 'What did I spend?', said: 'Let me look.', model: 'small-1' },
         { step: { text: 'Lunch: 12' } },
-        { said: `Twelve.\n${'x'.repeat(3991)}…` },
+        { said: `Twelve.\n${'x'.repeat(3991)}😀😀` },
       ],
       [{ asked: 'Anything else?', said: 'Nothing else.' }],
     ]);

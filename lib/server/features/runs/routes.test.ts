@@ -5,10 +5,10 @@ import { runDetail, runList } from '@/lib/api/runs/runs';
 import { attemptPage, stepDetail, stepWindow } from '@/lib/api/runs/timeline';
 import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { Crash } from '@/test/scripted-agent';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   const server = useServer(engine, { tools: SCENE_TOOLS, leaseTtl: 1 });
   const get = (path, options?) => server.request('GET', `/api/runs${path}`, options);
   const read = async (schema, path) => schema.parse((await get(path)).json);

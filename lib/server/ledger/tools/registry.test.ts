@@ -5,7 +5,7 @@ import { tomlToJson } from '@/lib/json/toml';
 import { readActions, withStore } from '@/test/inspect-store';
 import { drive, park } from '@/test/payments';
 import { startServer } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { openTools } from './registry';
 import { toolFrom } from './tool';
 
@@ -26,7 +26,7 @@ async function serve(engine, options) {
   return Object.assign(server, { get: async (path) => (await server.request('GET', path)).json });
 }
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   test('a change is logged once, an old write keeps its amount, and a start without --tools keeps the set', async () => {
     const server = await serve(engine, { tools: { 'wire.toml': wire() } });
     const { id } = await park(server, INPUT, 'wire');
