@@ -18,9 +18,9 @@ test('an operator follows a refund’s amount from the form to the graph and the
 
   await page.getByRole('link', { name: 'See the graph' }).click();
   const graph = page.getByRole('region', { name: 'Graph' });
-  await expect(graph.getByRole('button', { pressed: true })).toContainText('refund_large');
+  await expect(graph.getByRole('button', { pressed: true })).toContainText('$2,400.00 refund for ORD-4400');
   await expect(page.getByRole('region', { name: 'How to read this' })).toContainText('not a probability');
-  await graph.getByRole('button', { name: 'lookup_order' }).click();
+  await graph.getByRole('button', { name: 'Look up ORD-4400' }).click();
   await expect(graph.getByText('Rests on it')).toHaveCount(2);
   await expect(graph.getByText('Source')).toHaveCount(1);
 
@@ -31,5 +31,5 @@ test('an operator follows a refund’s amount from the form to the graph and the
 
   await edge.getByRole('link', { name: 'step 3' }).click();
   await page.getByRole('link', { name: 'Show in the graph' }).click();
-  await expect(graph.getByRole('button', { pressed: true })).toContainText('lookup_order');
+  await expect(graph.getByRole('button', { pressed: true })).toContainText('Look up ORD-4400');
 });

@@ -19,7 +19,9 @@ test('an attempt shows what it replayed and where it forked', async ({ server, s
   const run = await divergedRun(server, 'skillet');
   const page = await signIn('auditor');
   await page.goto(`/runs/${run}`);
-  await expect(step(page, 3)).toContainText('Live');
+  await expect(step(page, 3)).toContainText(/Live\s*Replayed/);
+  await expect(step(page, 7)).not.toContainText('Replayed');
+  await expect(step(page, 11)).toContainText('Forked');
   await expect(page.getByRole('heading', { name: 'Diverged at step 5' })).toBeVisible();
   await expectSoundEverywhere(page);
 
@@ -44,7 +46,9 @@ test('a next turn is no fault, and its copied write leads to the original', asyn
   const page = await signIn('support');
   await page.goto(`/runs/${run}?seq=18`);
   await expect(page.getByRole('heading', { name: 'Turn 2' })).toBeVisible();
-  await expect(page.getByRole('main')).not.toContainText('Diverged');
+  await expect(page.getByRole('main')).not.toContainText(/diverged|forked/i);
+  await expect(step(page, 11)).toContainText('Live');
+  await expect(page.getByRole('button', { name: 'Attempt 2' })).toContainText(/1 replayed\s*4 live/);
   await expect(panel(page)).toContainText('Copied, not run again');
   await panel(page).getByRole('link', { name: 'step 7' }).click();
   await expect(step(page, 7)).toBeFocused();
@@ -140,7 +144,7 @@ test('a link into 50,000 events opens on its step, and new events do not move it
     await expect(strip).toContainText('After event 41,006: Awaiting a write');
     await page.keyboard.press('s');
     await page.keyboard.press('ArrowRight');
-    await expect(strip).toContainText(/After event 41,007: Between steps.*1 failure/);
+    await expect(strip).toContainText(/After event 41,007: Between steps.*1 failed call/);
     await strip.getByRole('slider').fill('20000');
     await expect(step(page, 20_000)).toBeInViewport();
 

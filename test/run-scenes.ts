@@ -37,6 +37,22 @@ export async function divergedRun(remote: Remote, thread: string, recordPrompts 
   return run;
 }
 
+/** Turn 2 refunds $42. It is sent again, the model is shown another total, and that try refunds $21. */
+export async function divergedRetry(remote: Remote, thread: string) {
+  const { messages } = await askDesk(remote, thread, 'Where is ORD-5126?');
+  const lookup_order = ({ order_id }) => ({ order_id, status: 'paid', item: 'Mug', total_cents: 4200 });
+  const desk = refundDesk({ lookup_order });
+  const halved = (sent) =>
+    sent.map((message, at) =>
+      at > messages.length && message.name === 'lookup_order'
+        ? { ...message, content: { ...message.content, total_cents: 2100 } }
+        : message,
+    );
+  const question = `Please refund ORD-${7000 + thread.length}.`;
+  await invoke(remote, desk, thread, question, messages);
+  return invoke(remote, { ...desk, beforeModel: halved }, thread, question, messages);
+}
+
 /** A run driven request by request. Payloads are JSON text, so they reach the server exactly as written. */
 export async function startRun(remote: Remote, name: string, head = {}) {
   const id = randomUUID();

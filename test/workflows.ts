@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@/lib/sdk/client';
-import { createApp, defineLoop, defineWorkflow } from '@/lib/sdk/workflow';
+import { createApp, defineLoop, defineTool, defineWorkflow } from '@/lib/sdk/workflow';
 import type { TestServer } from './server';
 
 /** Apps on a test's server, and what they recorded. */
@@ -17,6 +19,42 @@ export function harness(server: TestServer) {
     run(definition, options = {}) {
       const workflow = (definition.tasks ? defineLoop : defineWorkflow)({ name: 'job', ...definition });
       return appOf({ workflows: [workflow], ...options }).run(workflow);
+    },
+  };
+}
+
+/** A workflow that sends three invoices at once, naps and files a report. Its branches end in another order each time. */
+export async function invoiceRun(server: TestServer) {
+  const { appOf, log, get } = harness(server);
+  const regions = ['north', 'south', 'east'];
+  let sent = 0;
+  const invoice = defineTool({
+    name: 'invoice',
+    onRepeat: 'allow',
+    run: ({ to }) => sleep(20 * (sent++ < 3 ? regions.indexOf(to) : 2 - regions.indexOf(to)), `sent to ${to}`),
+  });
+  const report = defineTool({ name: 'report', onRepeat: 'allow', run: () => `filed after ${sent}` });
+  const billing = defineWorkflow({
+    name: 'billing',
+    timeoutMs: 60_000,
+    async run(context) {
+      context.phase('Invoices');
+      await context.parallel(regions.map((to) => (branch) => branch.tool(invoice, { to })));
+      await context.sleep(1);
+      await context.now();
+      return context.tool(report, {});
+    },
+  });
+  const app = appOf({ tools: [invoice, report], workflows: [billing] });
+  const { run } = await app.run(billing);
+  return {
+    run,
+    app,
+    /** From the first event of this kind, with every write acknowledged. */
+    async fork(kind: string): Promise<string> {
+      const path = `/api/runs/${run}/cases/${(await log(run)).findIndex((event) => event.kind === kind)}/fork`;
+      const acknowledged = (await get(path)).writes.map(({ id }) => id);
+      return (await server.request('POST', path, { body: { requestId: randomUUID(), acknowledged } })).json.run;
     },
   };
 }

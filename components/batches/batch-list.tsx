@@ -9,6 +9,7 @@ import { RelativeTime } from '@/components/ui/time';
 import { batchPaths } from '@/lib/api/addresses';
 import type { Batch } from '@/lib/api/batches/batches';
 import { paths } from '@/lib/api/paths';
+import { useLastList } from '@/lib/client/runs/last-list';
 import { useApi } from '@/lib/client/use-api';
 import { outcomeLine, outcomesOf } from './outcomes';
 
@@ -36,7 +37,7 @@ export function BatchList(): ReactNode {
   });
   return (
     <Page width="narrow">
-      <PageHeader title="Batches" back={{ href: paths.runs(), label: 'Runs' }} />
+      <PageHeader title="Batches" back={{ href: useLastList(), label: 'Runs' }} />
       <Loaded query={query} label="the batches">
         {(batches) => (
           <div className="card overflow-hidden">

@@ -24,7 +24,9 @@ export function Headline({ run: { headline, state } }: { run: RunItem }): ReactN
   if (!headline) return null;
   return (
     <>
-      <VisibleText text={headline.text} />
+      <span>
+        <VisibleText text={headline.text} />
+      </span>
       <Outcome headline={headline} state={state} />
       {headline.corrected && <span className="text-accent"> · Corrected</span>}
     </>

@@ -1,34 +1,30 @@
 'use client';
 /** What the tabs of a run share: its header, what it needs from a person, and its live feed. */
 
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { VisibleText } from '@/components/payload/visible-text';
 import { AbandonButton } from '@/components/runs/actions/abandon';
 import { FinishButton } from '@/components/runs/actions/finish';
 import { MoreButton } from '@/components/runs/actions/more';
-import { ButtonLink } from '@/components/ui/button';
-import { Link } from '@/components/ui/link';
-import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
-import { Tabs } from '@/components/ui/tabs';
+import { type Tab, Tabs } from '@/components/ui/tabs';
 import { RelativeTime } from '@/components/ui/time';
-import { runPaths } from '@/lib/api/addresses';
+import { auditPaths, runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { useMay } from '@/lib/client/access/me';
+import { useLastList } from '@/lib/client/runs/last-list';
 import { useApi } from '@/lib/client/use-api';
 import { useHotkeys } from '@/lib/client/use-hotkeys';
 import { useLive } from '@/lib/client/use-live';
 import { useNavigate } from '@/lib/client/use-navigate';
-import { CAUSES } from '@/lib/domain/driving/causes';
 import { isPending } from '@/lib/domain/runs/step-outcome';
-import { withPathWords } from '@/lib/json/path';
 import { Headline } from './headline';
-import { PendingBranches } from './pending-branches';
+import { RunNeeds } from './run-needs';
 import { StandingNotices } from './standing-notices';
-import { isStuck, STATE_LOOKS, StateBadge } from './state-badge';
+import { isStuck, StateBadge } from './state-badge';
 
 /** Only what this person may do, and the run can take now. */
 function RunActions({ run }: { run: RunDetail }): ReactNode {
@@ -47,35 +43,29 @@ function RunActions({ run }: { run: RunDetail }): ReactNode {
   );
 }
 
-function WhyStuck({ run }: { run: RunDetail }): ReactNode {
-  const mayResolve = useMay('resolve');
-  const { tone, icon } = STATE_LOOKS[run.state];
-  const open = isPending(run.headline?.outcome) ? run.headline : undefined;
-  const seq = open?.changesThings || run.state !== 'stalled' ? run.waitsAt : undefined;
-  const action = seq !== undefined && mayResolve && (
-    <ButtonLink
-      href={paths.resolve(run.id, seq)}
-      variant={tone === 'accent' ? 'accent' : 'secondary'}
-      className="max-sm:w-full"
-    >
-      {CAUSES[run.cause].action ?? 'Resolve'}
-    </ButtonLink>
-  );
+/** While a run can change, this keeps its height: a long headline gives way, and its outcome does not. */
+function LatestWork({ run }: { run: RunDetail }): ReactNode {
+  const [steady] = useState(run.state !== 'closed');
+  const inNotice = isStuck(run.state) && isPending(run.headline?.outcome);
   return (
-    <Notice
-      tone={tone}
-      icon={icon}
-      title={open ? <Headline run={run} /> : run.state === 'parked' && <VisibleText text={run.lastWords ?? ''} />}
-      action={action}
-    >
-      {CAUSES[run.cause].words}
-      {run.mismatch && (
-        <Link href={paths.run(run.id, { seq: run.mismatch.seq })} className="link block">
-          <VisibleText text={withPathWords(run.mismatch.message)} />
-        </Link>
+    <div className={steady ? 'flex whitespace-pre max-sm:h-11 max-sm:flex-col' : undefined}>
+      {run.headline && !inNotice && (
+        <span className={steady ? 'flex min-w-0 text-ink *:first:overflow-hidden *:first:text-ellipsis' : 'text-ink'}>
+          <Headline run={run} />
+          <span className={steady ? 'max-sm:hidden' : undefined}>{' · '}</span>
+        </span>
       )}
-    </Notice>
+      <span>
+        Last event <RelativeTime at={run.lastAt} />
+      </span>
+    </div>
   );
+}
+
+/** A run with one path has only its forks to set beside it. */
+function pathsTab({ branches }: RunDetail, forks: number): Pick<Tab, 'label' | 'count'> {
+  if (branches > 0) return { label: 'Paths', count: branches + 1 };
+  return forks > 0 ? { label: 'Forks', count: forks } : { label: 'Paths' };
 }
 
 interface RunFrameProps {
@@ -87,6 +77,8 @@ interface RunFrameProps {
 
 export function RunFrame({ id, tab, className, children }: RunFrameProps): ReactNode {
   const query = useApi(runPaths.run(id));
+  const forks = useApi(auditPaths.standing(id)).data?.forks ?? 0;
+  const list = useLastList();
   const navigate = useNavigate();
   useLive(runPaths.run(id), id);
   useHotkeys(
@@ -107,7 +99,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
               back={
                 run.parent
                   ? { href: paths.run(run.parent.run, { seq: run.parent.seq }), label: run.parent.name }
-                  : { href: paths.runs(), label: 'Runs' }
+                  : { href: list, label: 'Runs' }
               }
               badge={
                 <>
@@ -122,17 +114,10 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
                 </>
               }
             >
-              {run.headline && !(isStuck(run.state) && isPending(run.headline.outcome)) && (
-                <span className="text-ink">
-                  <Headline run={run} />
-                  {' · '}
-                </span>
-              )}
-              Last event <RelativeTime at={run.lastAt} />
+              <LatestWork run={run} />
             </PageHeader>
             <StandingNotices id={id} />
-            {isStuck(run.state) && <WhyStuck run={run} />}
-            {run.program && !run.parent && run.state !== 'closed' && <PendingBranches root={id} />}
+            <RunNeeds run={run} />
             <div className="-mt-2">
               <Tabs
                 label="Views of this run"
@@ -142,8 +127,7 @@ export function RunFrame({ id, tab, className, children }: RunFrameProps): React
                   { href: paths.attempts(id), label: 'Attempts', count: run.attempts, current: tab === 'attempts' },
                   {
                     href: paths.forks(id),
-                    label: 'Paths',
-                    count: run.branches && run.branches + 1,
+                    ...pathsTab(run, forks),
                     current: tab === 'paths',
                   },
                   { href: paths.graph(id), label: 'Graph', current: tab === 'graph' },

@@ -4,6 +4,7 @@
 import { Eraser, Eye, EyeOff, Import } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { FormDialog, useDialogSlot } from '@/components/forms/form-dialog';
+import { VisibleText } from '@/components/payload/visible-text';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
@@ -63,6 +64,7 @@ export function StandingNotices({ id, brief }: { id: string; brief?: boolean }):
   const query = useApi(auditPaths.standing(id));
   if (!query.data) return <QueryError query={query} label="this run’s verification" />;
   const { broken, erasedAt, importedAt, masked, revealedUntil, kin } = query.data;
+  const forked = kin.find(({ fork }) => fork === id);
   return (
     <>
       {broken && (
@@ -78,21 +80,18 @@ export function StandingNotices({ id, brief }: { id: string; brief?: boolean }):
         </Notice>
       )}
       {masked && <Masking id={id} revealedUntil={revealedUntil} />}
-      {!brief &&
-        kin.map(({ origin, fork, node }) => (
-          <Notice
-            key={fork}
-            tone="fork"
-            action={
-              <ButtonLink size="sm" href={paths.forks(id, { left: origin, right: fork })}>
-                Side by side
-              </ButtonLink>
-            }
-          >
-            {fork === id ? `Forked from run ${origin.slice(0, 8)}` : `Run ${fork.slice(0, 8)} was forked from this one`}
-            , at <bdi>{node}</bdi>.
-          </Notice>
-        ))}
+      {!brief && forked && (
+        <Notice
+          tone="fork"
+          action={
+            <ButtonLink size="sm" href={paths.forks(id, { left: forked.origin, right: id })}>
+              Side by side
+            </ButtonLink>
+          }
+        >
+          Forked from run {forked.origin.slice(0, 8)}, at <VisibleText text={forked.node} />.
+        </Notice>
+      )}
       {!brief && importedAt && (
         <p className={`${ASIDE} -mt-2 text-sm text-muted`}>
           <Import />

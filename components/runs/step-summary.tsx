@@ -8,6 +8,7 @@ import {
   CornerUpLeft,
   Eye,
   Flag,
+  GitBranch,
   Hand,
   List,
   type LucideIcon,
@@ -31,6 +32,7 @@ import type { Step } from '@/lib/api/runs/timeline';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { RunState } from '@/lib/domain/driving/causes';
 import type { Completion, Intent, RunEvent } from '@/lib/domain/log/events';
+import { LaneFlags, LaneWork } from './lane-summary';
 
 const CALLS: Record<NonNullable<Step['call']>, { label: string; icon: LucideIcon }> = {
   model: { label: 'Model', icon: Sparkle },
@@ -50,7 +52,7 @@ const EVENT_ICONS: Record<Exclude<RunEvent['kind'], (Intent | Completion)['kind'
   NodeSkipped: SkipForward,
   BranchTaken: Split,
   MapFannedOut: List,
-  MapIterationStarted: List,
+  MapIterationStarted: GitBranch,
   FoldIterationStarted: Repeat2,
   FoldConverged: Flag,
   MapIterationJoined: Circle,
@@ -78,7 +80,7 @@ export function kindOf({ call, outcome, kind }: Step): { label: string; icon: Lu
 /** A write that really ran is the one solid icon, so a scan down a run finds what it changed. */
 export function StepIcon({ step }: { step: Step }): ReactNode {
   const { icon: Icon, label } = kindOf(step);
-  const solid = isWrite(step) && step.copyOf === undefined;
+  const solid = step.lane ? step.lane.writes > 0 && !step.lane.inherited : isWrite(step) && step.copyOf === undefined;
   return (
     <Icon
       role="img"
@@ -110,6 +112,7 @@ export interface StepProps {
 export function StepFlags({ step, run }: StepProps): ReactNode {
   return (
     <>
+      {step.lane && <LaneFlags lane={step.lane} />}
       {step.outcome === 'open' && <OpenFlag step={step} state={run.state} />}
       {step.outcome === 'failed' && (
         <Badge tone="danger" icon={X}>
@@ -144,6 +147,14 @@ export function StepFlags({ step, run }: StepProps): ReactNode {
 }
 
 export function StepTitle({ step, muted }: { step: Step; muted?: boolean }): ReactNode {
+  if (step.lane) {
+    return (
+      <>
+        <span className="text-muted">{step.title.replace(/ started$/, '')}: </span>
+        <LaneWork lane={step.lane} />
+      </>
+    );
+  }
   return (
     <span
       className={classes(

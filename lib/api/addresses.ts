@@ -36,13 +36,13 @@ export const runPaths = {
 };
 
 /** The step that holds event `seq` of `run`, which may be a child run, and its edge to the step numbered `source`. */
-export type GraphSelection = { seq?: number | null; run?: string | null; source?: number | null };
+export type GraphSelection = { seq?: number | null; near?: number; run?: string | null; source?: number | null };
 
 const graph = api.graphs[':id'];
 
 /** These are not below a run's own address, because an analysis is too costly to follow every append. */
 export const graphPaths = {
-  view: (id: string, { seq, run }: GraphSelection) => at(graph, { id }, { seq, run }),
+  view: (id: string, { seq, near, run }: GraphSelection) => at(graph, { id }, { seq, near, run }),
   report: (id: string) => at(graph.report, { id }),
   edge: (id: string, consumer: number, source: number) =>
     at(graph.edges[':consumer'][':source'], { id, consumer, source }),

@@ -96,6 +96,35 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
     );
   });
 
+  test('the strip, the filters, the attempts and the graph agree with the timeline and the counts', async () => {
+    await expectOfEach(
+      async ({ id }) => {
+        const [{ stretches }, found, { attempts }, { left }] = await Promise.all(
+          ['outline', 'find?only=failures', 'attempts', `compare?left=${id}&right=${zoo['failed workflow'].id}`].map(
+            (view) => get(server, `/api/runs/${id}/${view}`),
+          ),
+        );
+        const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
+        const { nodes } = await get(server, `/api/graphs/${id}`);
+        return {
+          failed: [sum(stretches, 'failures'), found.steps.map(({ seq }) => seq)],
+          writes: [sum(stretches, 'writes'), left.writeCount],
+          forked: sum(attempts, 'forked'),
+          untitled: nodes.filter(({ role, title }) => role !== 'task' && !title),
+        };
+      },
+      async ({ id }) => {
+        const [{ steps }, { writes }] = [
+          await get(server, `/api/runs/${id}/steps`),
+          await get(server, `/api/runs/${id}`),
+        ];
+        const failed = steps.filter(({ outcome }) => outcome === 'failed').map(({ seq }) => seq);
+        const forked = steps.filter(({ marker }) => marker?.diverged && marker.how === 'live').length;
+        return { failed: [failed.length, failed], writes: [writes, writes], forked, untitled: [] };
+      },
+    );
+  });
+
   test('the zoo has the copies, corrections, turns and outcomes that it is meant to have', async () => {
     const steps = Object.values(
       await ofEach(async ({ id }) => (await get(server, `/api/runs/${id}/steps`)).steps),
@@ -168,7 +197,10 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
     const token = await other.createToken('agent');
     // A log does not show that a person gave a fork its write's result, so that comes back as a write of its own.
     const facts = async (on, id, as) => {
-      const { state, status, headHash, writes, copies, failures, branches, parent } = await get(on, `/api/runs/${id}`);
+      const { state, status, headHash, writes, copies, failures, branches, divergences, parent } = await get(
+        on,
+        `/api/runs/${id}`,
+      );
       const counts = id === zoo.fork.id ? writes + copies : [writes, copies];
       // Nor does it show a hold, so no open write may be sent until a person has decided.
       const parks = on === server && status === 'needs_reconciliation';
@@ -179,6 +211,7 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
         counts,
         failures,
         branches,
+        divergences,
         parent,
         log: await logOf(on, id, as),
       };

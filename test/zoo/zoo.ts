@@ -13,7 +13,7 @@ import { runAgent } from '@/lib/sdk/agent';
 import { Client } from '@/lib/sdk/client';
 import { defineTool, defineWorkflow } from '@/lib/sdk/workflow';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
-import { askDesk, divergedRun, SCENE_TOOLS } from '@/test/run-scenes';
+import { askDesk, divergedRetry, divergedRun, SCENE_TOOLS } from '@/test/run-scenes';
 import { salvorLog, writeSalvorStore } from '@/test/salvor-store';
 import { runCli, type TestServer } from '@/test/server';
 import { scratchDir } from '@/test/store';
@@ -103,6 +103,11 @@ async function threads(server: TestServer): Promise<Specimens> {
     'keyed write': { id: original.id, cause: 'closed', word: 'ORD-6000' },
     'copy of another run’s write': { id: copy.id, cause: 'closed', word: 'ORD-6000' },
     'diverged thread': { id: await divergedRun(server, 'diverged'), cause: 'at_rest', word: 'ORD-2630' },
+    'diverged retry of a later turn': {
+      id: (await divergedRetry(server, 'halved')).run,
+      cause: 'at_rest',
+      word: 'Mug',
+    },
     'parked write': { id: parked.id, cause: 'untrusted_write', word: 'ORD-7000', inbox: ['parked'] },
     // It enters the inbox only if its application does not come back for it.
     'resolved write': { id: resolved.id, cause: 'resolved', word: 'ORD-7001' },

@@ -1,11 +1,12 @@
 /** Both layers on one drawing. Steps are buttons over an SVG, so they take focus and scroll like anything else. */
-import { type ReactNode, useEffect, useMemo, useRef } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
 import { classes } from '@/components/ui/classes';
 import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { layOut, NODE } from '@/lib/client/runs/graph-layout';
 import type { Grade } from '@/lib/domain/runs/graph/grades';
 import type { Edge } from '@/lib/domain/runs/graph/shapes';
+import { keyOf, useSteadyDrawing } from './use-steady-drawing';
 import { GRADE_LOOKS, nameOf, placeOf, ROLE_LOOKS } from './words';
 
 export type Select = (step: GraphNode | null, source?: number) => void;
@@ -64,7 +65,6 @@ export function Canvas({
   onSelect: Select;
 }): ReactNode {
   const { nodes, edges, handoffs, selected, focus } = view;
-  const frame = useRef<HTMLDivElement>(null);
   const layout = useMemo(
     () =>
       layOut(
@@ -74,14 +74,7 @@ export function Canvas({
     [nodes, edges, handoffs],
   );
   const byIdx = new Map(nodes.map((node) => [node.idx, node]));
-  const { x: left, y: top } = layout.cornerOf(focus ?? 0);
-  useEffect(() => {
-    const box = frame.current as HTMLDivElement;
-    if (top < box.scrollTop || top + NODE.height > box.scrollTop + box.clientHeight)
-      box.scrollTop = top - box.clientHeight / 2;
-    if (left < box.scrollLeft || left + NODE.width > box.scrollLeft + box.clientWidth)
-      box.scrollLeft = left - (box.clientWidth - NODE.width) / 2;
-  }, [left, top]);
+  const { frame, drawing } = useSteadyDrawing(nodes, layout, focus);
 
   function toneOf(edge: Edge): string {
     const [above, below] = [byIdx.get(edge.source)?.standing, byIdx.get(edge.consumer)?.standing];
@@ -92,71 +85,73 @@ export function Canvas({
   }
 
   return (
-    <div ref={frame} className="max-h-[60dvh] min-h-0 flex-1 overflow-auto lg:max-h-none">
-      <div className="relative mx-auto" style={{ width: layout.width, height: layout.height }}>
-        <svg aria-hidden="true" className="absolute size-full overflow-visible fill-none">
-          {handoffs.map((link) => (
-            <path key={`${link}`} d={layout.pathOf(...link)} className={HANDOFF} />
-          ))}
-          {edges.map((edge) => {
-            const { source, consumer, grade } = edge;
-            const [d, id] = [layout.pathOf(source, consumer), `edge-${consumer}-${source}`];
-            return (
-              // biome-ignore lint/a11y/noStaticElementInteractions: a keyboard reaches each edge in its step's panel
-              <g
-                key={id}
-                data-edge={id}
-                className={classes('cursor-pointer hover:text-ink', toneOf(edge))}
-                onClick={() => onSelect(byIdx.get(consumer) ?? null, source)}
-              >
-                <marker
-                  id={id}
-                  viewBox="0 0 10 10"
-                  refX="9"
-                  refY="5"
-                  markerWidth="9"
-                  markerHeight="9"
-                  markerUnits="userSpaceOnUse"
-                  orient="auto"
+    <div ref={frame} className="max-h-[60dvh] min-h-0 flex-1 overflow-auto [overflow-anchor:none] lg:max-h-none">
+      <div className="mx-auto w-max">
+        <div ref={drawing} className="relative" style={{ width: layout.width, height: layout.height }}>
+          <svg aria-hidden="true" className="absolute size-full overflow-visible fill-none">
+            {handoffs.map((link) => (
+              <path key={`${link}`} d={layout.pathOf(...link)} className={HANDOFF} />
+            ))}
+            {edges.map((edge) => {
+              const { source, consumer, grade } = edge;
+              const [d, id] = [layout.pathOf(source, consumer), `edge-${consumer}-${source}`];
+              return (
+                // biome-ignore lint/a11y/noStaticElementInteractions: a keyboard reaches each edge in its step's panel
+                <g
+                  key={id}
+                  data-edge={id}
+                  className={classes('cursor-pointer hover:text-ink', toneOf(edge))}
+                  onClick={() => onSelect(byIdx.get(consumer) ?? null, source)}
                 >
-                  <path d="M0,0L10,5L0,10z" fill="currentColor" />
-                </marker>
-                <path d={d} stroke="transparent" strokeWidth={24} />
-                <path
-                  d={d}
-                  stroke="currentColor"
-                  strokeWidth={edge === chosen ? 3 : 1.75}
-                  strokeLinecap="round"
-                  strokeDasharray={GRADE_LOOKS[grade].dashes}
-                  markerEnd={`url(#${id})`}
-                />
-              </g>
+                  <marker
+                    id={id}
+                    viewBox="0 0 10 10"
+                    refX="9"
+                    refY="5"
+                    markerWidth="9"
+                    markerHeight="9"
+                    markerUnits="userSpaceOnUse"
+                    orient="auto"
+                  >
+                    <path d="M0,0L10,5L0,10z" fill="currentColor" />
+                  </marker>
+                  <path d={d} stroke="transparent" strokeWidth={24} />
+                  <path
+                    d={d}
+                    stroke="currentColor"
+                    strokeWidth={edge === chosen ? 3 : 1.75}
+                    strokeLinecap="round"
+                    strokeDasharray={GRADE_LOOKS[grade].dashes}
+                    markerEnd={`url(#${id})`}
+                  />
+                </g>
+              );
+            })}
+          </svg>
+          {nodes.map((node) => {
+            const { x, y } = layout.cornerOf(node.idx);
+            return (
+              <button
+                key={keyOf(node)}
+                type="button"
+                title={nameOf(node)}
+                aria-pressed={node.standing === 'selected'}
+                style={{ left: x, top: y, ...NODE }}
+                className={classes(
+                  'absolute flex flex-col justify-center gap-0.5 rounded-lg border px-2.5 text-left hover:border-ink',
+                  node.standing
+                    ? STANDINGS[node.standing]
+                    : selected
+                      ? 'bg-page text-muted'
+                      : 'border-line-strong bg-surface',
+                )}
+                onClick={() => onSelect(node.standing === 'selected' && !chosen ? null : node)}
+              >
+                <StepFace node={node} keystone={node.idx === view.keystone?.idx} />
+              </button>
             );
           })}
-        </svg>
-        {nodes.map((node) => {
-          const { x, y } = layout.cornerOf(node.idx);
-          return (
-            <button
-              key={node.idx}
-              type="button"
-              title={node.agent}
-              aria-pressed={node.standing === 'selected'}
-              style={{ left: x, top: y, ...NODE }}
-              className={classes(
-                'absolute flex flex-col justify-center gap-0.5 rounded-lg border px-2.5 text-left hover:border-ink',
-                node.standing
-                  ? STANDINGS[node.standing]
-                  : selected
-                    ? 'bg-page text-muted'
-                    : 'border-line-strong bg-surface',
-              )}
-              onClick={() => onSelect(node.standing === 'selected' && !chosen ? null : node)}
-            >
-              <StepFace node={node} keystone={node.idx === view.keystone?.idx} />
-            </button>
-          );
-        })}
+        </div>
       </div>
     </div>
   );

@@ -2,7 +2,7 @@
 /** What each step of a run rests on. The selection lives in the address, as the timeline's does. */
 import { Waypoints } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { RunFrame } from '@/components/runs/run-frame';
 import { Notice } from '@/components/ui/notice';
 import { Empty, Loaded } from '@/components/ui/states';
@@ -46,10 +46,15 @@ function Legend({ view: { n, nodes } }: { view: GraphView }): ReactNode {
 
 function RunGraph({ run: { id, state } }: { run: RunDetail }): ReactNode {
   const [params, setParams] = useQueryStates(graphParams);
-  const query = useApi(graphPaths.view(id, params), {
+  // With nothing selected, the drawing stays around the step that it was last around, however the run grows.
+  const [around, setAround] = useState<{ near: number; run: string }>();
+  const query = useApi(graphPaths.view(id, params.seq === null && around ? around : params), {
     keepPrevious: true,
     refetchInterval: ({ state: { data } }) => (state !== 'closed' || data?.completeness === 'prefix') && REFRESH_MS,
   });
+  const centre = query.isPlaceholderData ? undefined : query.data?.nodes.find(({ idx }) => idx === query.data.focus);
+  if (centre && (centre.seq !== around?.near || centre.run !== around.run))
+    setAround({ near: centre.seq, run: centre.run });
   const select: Select = (step, source) =>
     void setParams({ seq: step?.seq ?? null, run: step && step.run !== id ? step.run : null, source: source ?? null });
   useHotkeys({ Escape: () => select(null) });
@@ -65,7 +70,9 @@ function RunGraph({ run: { id, state } }: { run: RunDetail }): ReactNode {
           );
         }
         const step = view.nodes.find(({ standing }) => standing === 'selected');
-        const edge = view.edges.find(({ consumer, source }) => consumer === step?.idx && source === params.source);
+        const edge = [...view.edges, ...(view.direct?.edges ?? [])].find(
+          ({ consumer, source }) => consumer === step?.idx && source === params.source,
+        );
         return (
           <div className="grid min-h-0 flex-1 grid-cols-1 gap-4 lg:grid-cols-[minmax(0,1fr)_clamp(22rem,31vw,36rem)] lg:grid-rows-1">
             <section aria-label="Graph" className="card flex min-h-0 flex-col overflow-hidden">

@@ -25,11 +25,11 @@ export function Ranking({ view, onSelect }: { view: GraphView; onSelect: Select 
               className="flex min-h-11 w-full items-center gap-2 px-4 text-left text-sm -outline-offset-2 hover:bg-sunken aria-pressed:bg-sunken sm:min-h-8"
               onClick={() => onSelect(node)}
             >
-              <span className="min-w-0 flex-1 truncate">
-                <span className="font-medium">
+              <span className="flex min-w-0 flex-1 items-baseline gap-1">
+                <span className="truncate font-medium">
                   <VisibleText text={nameOf(node)} />
                 </span>{' '}
-                <span className="text-xs text-muted">{placeOf(node)}</span>
+                <span className="max-w-1/2 shrink-0 truncate text-xs text-muted">{placeOf(node)}</span>
               </span>
               {node.idx === keystone?.idx ? (
                 <Badge tone="info">Keystone</Badge>

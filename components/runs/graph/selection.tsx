@@ -26,7 +26,8 @@ interface SelectionProps {
   onSelect: Select;
 }
 
-const nodeAt = ({ nodes }: GraphView, idx: number): GraphNode => nodes.find((node) => node.idx === idx) as GraphNode;
+const nodeAt = ({ nodes, direct }: GraphView, idx: number): GraphNode =>
+  [...nodes, ...(direct?.nodes ?? [])].find((node) => node.idx === idx) as GraphNode;
 
 function TimelineLink({ node, children }: { node: GraphNode; children: ReactNode }): ReactNode {
   return (
@@ -84,8 +85,8 @@ function EdgeDetail({ id, view, step, edge }: SelectionProps & { edge: Edge }): 
 
 function StepDetail({ view, step, onSelect }: SelectionProps): ReactNode {
   const sides = [
-    { title: 'Steps that it rests on', total: view.selected?.sources, own: 'consumer', other: 'source' },
-    { title: 'Steps that rest on it', total: view.selected?.dependants, own: 'source', other: 'consumer' },
+    { title: 'Steps that it rests on', side: 'sources', own: 'consumer', other: 'source' },
+    { title: 'Steps that rest on it', side: 'dependants', own: 'source', other: 'consumer' },
   ] as const;
   return (
     <>
@@ -95,12 +96,13 @@ function StepDetail({ view, step, onSelect }: SelectionProps): ReactNode {
         {step.status === 'pending' && ', with no result yet'} ·{' '}
         <TimelineLink node={step}>Open in the timeline</TimelineLink>
       </p>
-      {sides.map(({ title, total = 0, own, other }) => (
+      {sides.map(({ title, side, own, other }) => (
         <div key={title}>
           <h3 className="caption">
-            {title}: {total === 0 ? 'none that the log shows' : `${formatCount(total)}. Directly:`}
+            {title}:{' '}
+            {view.selected?.[side] ? `${formatCount(view.selected[side])}. Directly:` : 'none that the log shows'}
           </h3>
-          {view.edges
+          {view.direct?.edges
             .filter((edge) => edge[own] === step.idx)
             .map((edge) => (
               <button
@@ -122,6 +124,9 @@ function StepDetail({ view, step, onSelect }: SelectionProps): ReactNode {
                 </span>
               </button>
             ))}
+          {!!view.direct?.omitted[side] && (
+            <p className="py-1 text-muted">And {formatCount(view.direct.omitted[side])} more.</p>
+          )}
         </div>
       ))}
     </>

@@ -37,7 +37,7 @@ export const ROLE_LOOKS: Record<GraphNode['role'], { label: string; icon: Lucide
   function: { label: 'Function', icon: Box },
 };
 
-export const nameOf = ({ agent, role }: GraphNode): string => (role === 'model' && agent === 'model' ? 'Model' : agent);
+export const nameOf = ({ title, agent }: GraphNode): string => title ?? agent;
 
 /** By the timeline's number. A branch counts its steps anew, and its name begins with its workflow's. */
 export const placeOf = ({ seq, branch }: GraphNode): string =>

@@ -14,6 +14,7 @@ import { runPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { FilterText } from '@/lib/api/runs/runs';
 import { countOf } from '@/lib/client/format';
+import { useRememberList } from '@/lib/client/runs/last-list';
 import { listParams } from '@/lib/client/runs/run-params';
 import { useRunList, useRunStats } from '@/lib/client/runs/runs';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
@@ -49,6 +50,7 @@ function NoRuns({ state, narrowed, paged }: { state: string | null; narrowed: bo
 
 export function RunList(): ReactNode {
   const [{ cursor, ...given }, setParams] = useQueryStates(listParams, { history: 'push' });
+  useRememberList({ ...given, cursor });
   const filter = { ...given, q: given.q?.trim() || null };
   const { state, q, ...others } = filter;
   const [paused, setPaused] = useState(false);

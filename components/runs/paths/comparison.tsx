@@ -2,24 +2,28 @@
 import { ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
+import { Button } from '@/components/ui/button';
 import { classes } from '@/components/ui/classes';
 import { Pager } from '@/components/ui/pager';
 import type { PathComparison, PathSide } from '@/lib/api/runs/comparisons';
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/paging';
-import { countOf } from '@/lib/client/format';
+import { countOf, formatCount } from '@/lib/client/format';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
-import { PairRow, SideLetter } from './pair-row';
+import { FIRST_DIFFERENCE, PairRow, SideLetter } from './pair-row';
 import { StepLink } from './step-link';
 
 const DIFFERENCES = 'main ol button[aria-expanded]';
+const PAIRS_IN_VIEW = 2;
 
 function SideCard({ name, side }: { name: string; side: PathSide }): ReactNode {
-  const { run, title, question, steps, writes, writeCount } = side;
+  const { run, title, question, steps, copiedSteps, writes, unlisted, writeCount, copyCount } = side;
   return (
     <section aria-label={name} className="card overflow-hidden">
       <div className="px-3 py-2.5">
         <p className="caption">
-          {name} · {countOf(steps, 'step')} · {writeCount === 0 ? 'no writes' : countOf(writeCount, 'write')}
+          {name} · {countOf(steps - copiedSteps, 'step')}
+          {copiedSteps > 0 && ` and ${countOf(copiedSteps, 'copy', 'copies')}`} ·{' '}
+          {writeCount > 0 ? countOf(writeCount, 'write') : copyCount > 0 ? 'no new writes' : 'no writes'}
         </p>
         <h3 className="font-semibold wrap-anywhere">
           <VisibleText text={title} />
@@ -36,11 +40,9 @@ function SideCard({ name, side }: { name: string; side: PathSide }): ReactNode {
             <StepLink step={step} run={run} />
           </li>
         ))}
-        {writeCount === 0 && <li className="px-3 py-3 text-muted">It changed nothing here.</li>}
-        {writeCount > writes.length && (
-          <li className="px-3 py-2 text-muted">
-            And {countOf(writeCount - writes.length, 'more write')}, among the steps below.
-          </li>
+        {writes.length === 0 && <li className="px-3 py-3 text-muted">It changed nothing here.</li>}
+        {unlisted > 0 && (
+          <li className="px-3 py-2 text-muted">And {formatCount(unlisted)} more, among the steps below.</li>
         )}
       </ul>
     </section>
@@ -75,6 +77,13 @@ function SharedSteps({
   );
 }
 
+function verdictOf({ branch, alike, pairCount }: PathComparison): string | undefined {
+  if (branch || alike.thenDiffers) return branch?.explanation;
+  return alike.count === pairCount
+    ? 'Both took exactly the same steps.'
+    : `The first ${formatCount(alike.count)} steps are the same on both sides.`;
+}
+
 interface ComparisonProps {
   comparison: PathComparison;
   from: number;
@@ -83,16 +92,29 @@ interface ComparisonProps {
 
 export function Comparison({ comparison, from, onPage }: ComparisonProps): ReactNode {
   useHotkeys({ j: () => moveFocus(DIFFERENCES, 1), k: () => moveFocus(DIFFERENCES, -1) });
-  const { branch: later, shared, left, right, pairs, pairCount } = comparison;
+  const { branch: later, shared, left, right, pairs, pairCount, alike } = comparison;
   const names = later ? ['Recorded path', 'Later path'] : ['First side', 'Second side'];
-  const parting = from === 0 ? pairs.findIndex(({ same }) => !same) : -1;
+  const parting = alike.thenDiffers ? alike.count - from : undefined;
   return (
     <>
       <div>
         <h2 className={classes('text-lg font-semibold wrap-anywhere', later?.diverged && 'text-danger')}>
           <VisibleText text={later?.title ?? `${left.title} and ${right.title}`} />
         </h2>
-        <p className="text-muted">{later?.explanation ?? (pairCount === 0 && 'Both took exactly the same steps.')}</p>
+        <p className="text-muted">{verdictOf(comparison)}</p>
+        {parting !== undefined && (parting < 0 || parting > PAIRS_IN_VIEW) && (
+          <Button
+            size="sm"
+            className="mt-2"
+            onClick={() =>
+              pairs[parting]
+                ? document.getElementById(FIRST_DIFFERENCE)?.scrollIntoView({ block: 'center' })
+                : onPage(alike.count)
+            }
+          >
+            Go to the first difference
+          </Button>
+        )}
       </div>
       <div className="grid grid-cols-1 gap-3 sm:grid-cols-2 sm:gap-11">
         <SideCard name={names[0] as string} side={left} />
@@ -109,7 +131,9 @@ export function Comparison({ comparison, from, onPage }: ComparisonProps): React
             </span>
           ))}
         </div>
-        {from === 0 && left.run.id === right.run.id && <SharedSteps shared={shared} run={left.run} />}
+        {from === 0 && (left.run.id === right.run.id || shared.count > 0) && (
+          <SharedSteps shared={shared} run={left.run} />
+        )}
         <ol className="divide-y">
           {pairs.map((pair, index) => (
             <PairRow

@@ -12,6 +12,8 @@ import { StepLink } from './step-link';
 const SIDES = 'grid grid-cols-[minmax(0,1fr)_2.75rem] sm:grid-cols-[minmax(0,1fr)_2.75rem_minmax(0,1fr)]';
 const GUTTER = 'flex items-center justify-center border-l max-sm:row-span-2 sm:border-r';
 
+export const FIRST_DIFFERENCE = 'first-difference';
+
 export function SideLetter({ letter }: { letter: 'A' | 'B' }): ReactNode {
   return <span className="key shrink-0 font-medium">{letter}</span>;
 }
@@ -45,6 +47,7 @@ export function PairRow({ pair: { left, right, same }, sides, firstDifference }:
     <li>
       {firstDifference && (
         <h3
+          id={FIRST_DIFFERENCE}
           className={classes(
             'flex items-center justify-center gap-1.5 border-b py-1.5 text-xs font-semibold',
             TONE_FILL[firstDifference],

@@ -18,7 +18,7 @@ interface PathPickerProps {
 }
 
 /** Scrolls only the list, where `scrollIntoView` would move the page as well. */
-function showChosen(list: HTMLElement | null): void {
+export function showChosen(list: HTMLElement | null): void {
   const chosen = list?.querySelector<HTMLElement>('[aria-current]');
   if (list && chosen)
     list.scrollTo(

@@ -13,6 +13,7 @@ import { comparisonParams } from '@/lib/client/runs/run-params';
 import { useComparison } from '@/lib/client/runs/runs';
 import { useApi } from '@/lib/client/use-api';
 import { Comparison } from './comparison';
+import { ForkPicker } from './fork-picker';
 import { PathPicker } from './path-picker';
 import { SidePicker } from './side-picker';
 
@@ -21,18 +22,34 @@ function Choices({ run, list }: { run: RunDetail; list: PathList }): ReactNode {
   const chosen = chosenComparison(run.id, params, list);
   const query = useComparison(chosen?.path);
   const firstPath = run.thread ? 'Turn 1' : 'First path';
-  const sides = { left: chosen?.left ?? run.id, right: chosen?.right };
+  // Only the answer says which path a later one left, and where a retry diverged.
+  const later = query.data?.branch;
+  const sides = later
+    ? { left: `branch-${later.of ?? 1}`, right: `branch-${later.start}` }
+    : { left: chosen?.left ?? run.id, right: chosen?.right };
+  const hasForks = run.branches === 0 && list.relatives.length > 0;
   const unpicked = { left: null, right: null, from: 0 };
   return (
     <div
-      className={classes('grid grid-cols-1 gap-4', run.branches > 0 && 'lg:grid-cols-[15rem_minmax(0,1fr)] lg:gap-6')}
+      className={classes(
+        'grid grid-cols-1 gap-4',
+        (run.branches > 0 || hasForks) && 'lg:grid-cols-[15rem_minmax(0,1fr)] lg:gap-6',
+      )}
     >
+      {hasForks && (
+        <ForkPicker
+          id={run.id}
+          relatives={list.relatives}
+          chosen={sides}
+          onChoose={({ origin, fork }) => setParams({ left: origin, right: fork, branch: null, from: 0 })}
+        />
+      )}
       {run.branches > 0 && (
         <PathPicker
           list={list}
           firstPath={firstPath}
           paged={params.after !== null}
-          chosen={chosen?.start}
+          chosen={list.branches.some(({ start }) => start === later?.start) ? later?.start : chosen?.start}
           onChoose={(start) => setParams({ ...unpicked, branch: start })}
           onPage={(after) => setParams({ ...unpicked, after, branch: null })}
         />

@@ -17,12 +17,13 @@ const ENDINGS: Record<AttemptItem['ending'], string> = {
   taken_over: 'The run was then taken from it.',
 };
 
-function story({ replayed, pickedUp, fresh, forkedAt, irregular, ending }: AttemptItem): string {
+function story({ replayed, pickedUp, fresh, copied, forkedAt, path, irregular, ending }: AttemptItem): string {
   const deeds = [
     replayed > 0 && `replayed ${countOf(replayed, 'step')}`,
     pickedUp !== undefined && `picked up the open call at step ${pickedUp}`,
-    forkedAt !== undefined && (forkedAt === 1 ? 'began a new path' : `left the recorded path at step ${forkedAt}`),
-    fresh > 0 && `took ${countOf(fresh, 'new step')}`,
+    path ? `began a path, “${path.title}”` : forkedAt !== undefined && `left the recorded path at step ${forkedAt}`,
+    copied > 0 && `was given ${countOf(copied, 'copy', 'copies')} of earlier results`,
+    fresh > copied && `took ${countOf(fresh - copied, 'new step')}`,
   ].filter((deed) => deed !== false);
   const caveat = irregular ? ' It skipped steps without reporting them, so its markers may be incomplete.' : '';
   return `${new Intl.ListFormat('en-US').format(deeds) || 'took no step'}. ${ENDINGS[ending]}${caveat}`;
@@ -34,6 +35,24 @@ export function AttemptStory({ attempt }: { attempt: AttemptItem }): ReactNode {
       Opened by <VisibleText text={attempt.by} /> <RelativeTime at={attempt.openedAt} />, attempt {attempt.number}{' '}
       {story(attempt)}
     </p>
+  );
+}
+
+/** Its steps by their markers. */
+function Tally({ attempt: { replayed, pickedUp, fresh, copied, forked } }: { attempt: AttemptItem }): ReactNode {
+  const counts = [
+    ['replayed', replayed + copied],
+    ['picked_up', pickedUp === undefined ? 0 : 1],
+    ['live', fresh - copied - forked],
+    ['forked', forked],
+  ] as const;
+  return counts.map(
+    ([name, count]) =>
+      count > 0 && (
+        <MarkerWord key={name} name={name}>
+          {formatCount(count)} {name.replace('_', ' ')}
+        </MarkerWord>
+      ),
   );
 }
 
@@ -49,7 +68,11 @@ export function AttemptPicker({ attempts, total, chosen, onChoose }: AttemptPick
   const first = attempts[0]?.number ?? 1;
   return (
     <fieldset aria-label="Attempts" className="-m-1 flex min-w-0 shrink-0 gap-1.5 overflow-x-auto p-1">
-      <Chip pressed={chosen === null} onClick={() => onChoose(null)} title="Each step as it was first recorded">
+      <Chip
+        pressed={chosen === null}
+        onClick={() => onChoose(null)}
+        title="Each step as it was first recorded, and its replays since"
+      >
         All attempts
       </Chip>
       <div className="-my-1 flex gap-1.5 py-1 sm:overflow-x-auto sm:px-1">
@@ -59,16 +82,10 @@ export function AttemptPicker({ attempts, total, chosen, onChoose }: AttemptPick
             {formatCount(first - 1)} earlier
           </Button>
         )}
-        {attempts.map(({ number, replayed, pickedUp, fresh, forkedAt }) => (
-          <Chip key={number} pressed={chosen === number} onClick={() => onChoose(number)}>
-            Attempt {number}
-            {replayed > 0 && <MarkerWord name="replayed">{formatCount(replayed)} replayed</MarkerWord>}
-            {pickedUp !== undefined && <MarkerWord name="picked_up">1 picked up</MarkerWord>}
-            {fresh > 0 && (
-              <MarkerWord name={forkedAt === undefined ? 'live' : 'forked'}>
-                {formatCount(fresh)} {forkedAt === undefined ? 'new' : 'forked'}
-              </MarkerWord>
-            )}
+        {attempts.map((attempt) => (
+          <Chip key={attempt.number} pressed={chosen === attempt.number} onClick={() => onChoose(attempt.number)}>
+            Attempt {attempt.number}
+            <Tally attempt={attempt} />
           </Chip>
         ))}
         {first + ATTEMPTS_PER_PAGE <= total && (

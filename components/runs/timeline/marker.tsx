@@ -1,17 +1,23 @@
 import { CornerDownRight, GitFork, History, type LucideIcon, Zap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { TONE_TEXT, type Tone } from '@/components/ui/tone';
-import type { StepMarker } from '@/lib/api/runs/timeline';
+import type { Step, StepMarker } from '@/lib/api/runs/timeline';
+import { formatCount } from '@/lib/client/format';
 
 const LOOKS = {
   replayed: {
     word: 'Replayed',
     icon: History,
     tone: 'info',
-    meaning: 'Answered from the log. Nothing ran, and nothing was paid for.',
+    meaning: 'Answered from the log, at no cost.',
   },
-  live: { word: 'Live', icon: Zap, tone: 'good', meaning: 'Really ran in this attempt.' },
-  forked: { word: 'Forked', icon: GitFork, tone: 'fork', meaning: 'Came after this attempt left the recorded path.' },
+  live: { word: 'Live', icon: Zap, tone: 'good', meaning: 'Really ran.' },
+  forked: {
+    word: 'Forked',
+    icon: GitFork,
+    tone: 'fork',
+    meaning: 'Ran after the same request had taken a different path.',
+  },
   picked_up: {
     word: 'Picked up',
     icon: CornerDownRight,
@@ -22,18 +28,17 @@ const LOOKS = {
 
 type Name = keyof typeof LOOKS;
 
-/** As the client names them: a copy is replayed, and a live step after a fork is forked. */
-function namesOf({ how, forked }: StepMarker): Name[] {
-  if (how === 'replayed' || how === 'picked_up') return [how];
-  if (how === 'copied') return forked ? ['replayed', 'forked'] : ['replayed'];
-  return [forked ? 'forked' : 'live'];
+/** A copy is replayed. The client calls every step of a later turn forked, and a reader is told so only of a divergence. */
+function nameOf({ how, diverged }: StepMarker): Name {
+  if (how === 'copied') return 'replayed';
+  return how === 'live' && diverged ? 'forked' : how;
 }
 
-export function MarkerWord({ name, children }: { name: Name; children?: ReactNode }): ReactNode {
+export function MarkerWord({ name, title, children }: { name: Name; title?: string; children?: ReactNode }): ReactNode {
   const { word, icon: Icon, tone, meaning } = LOOKS[name];
   return (
     <span
-      title={meaning}
+      title={title ?? meaning}
       className={`inline-flex items-center gap-1 text-xs font-medium whitespace-nowrap ${TONE_TEXT[tone]}`}
     >
       <Icon className="size-3.25" />
@@ -42,13 +47,20 @@ export function MarkerWord({ name, children }: { name: Name; children?: ReactNod
   );
 }
 
-export function Marker({ marker }: { marker: StepMarker }): ReactNode {
+/** How a step was first recorded, and under that, how often it has been replayed since. */
+export function Marker({ marker, replays }: Pick<Step, 'marker' | 'replays'>): ReactNode {
+  const name = marker && nameOf(marker);
+  const count = (replays?.count ?? 0) + (name === 'replayed' ? 1 : 0);
   return (
     <>
-      {namesOf(marker).map((name) => (
-        <MarkerWord key={name} name={name} />
-      ))}
-      {marker.inferred && <span className="text-xs text-muted">inferred</span>}
+      {name && !(replays && name === 'replayed') && <MarkerWord name={name} />}
+      {replays ? (
+        <MarkerWord name="replayed" title={`${count > 1 ? 'Last replayed' : 'Replayed'} by attempt ${replays.last}`}>
+          Replayed{count > 1 && ` ×${formatCount(count)}`}
+        </MarkerWord>
+      ) : (
+        marker?.inferred && <span className="text-xs text-muted">inferred</span>
+      )}
     </>
   );
 }

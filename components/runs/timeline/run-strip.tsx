@@ -81,7 +81,7 @@ function stateWords({ status, openCall, modelCalls, writes, failures, tokens }: 
     openCall === undefined ? doing : `${doing} (step ${openCall})`,
     `${formatDuration(Math.max(0, elapsed))} in`,
     countOf(writes, 'write'),
-    failures > 0 && countOf(failures, 'failure'),
+    failures > 0 && countOf(failures, 'failed call'),
     countOf(modelCalls, 'model call'),
     countOf(tokens.input + tokens.output, 'token'),
   ]
@@ -126,7 +126,7 @@ export function RunStrip({ run, position, state, scrubber, onScrub, onSelect }: 
         </div>
       </div>
       <div className="@container mt-1 flex items-baseline gap-3 text-xs text-muted">
-        <output className="min-w-0 flex-1 tabular-nums max-sm:min-h-8 sm:truncate" aria-live="off">
+        <output className="min-w-0 flex-1 tabular-nums max-sm:line-clamp-2 max-sm:h-8 sm:truncate" aria-live="off">
           <span className="font-medium text-ink">After event {formatCount(shown.seq)}:</span>{' '}
           {stateWords(shown, shown.at - run.startedAt)}
         </output>

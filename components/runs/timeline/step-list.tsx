@@ -28,13 +28,18 @@ interface StepListProps {
   onScrollBack: () => void;
 }
 
+const [UP, DOWN] = [
+  ['ArrowUp', 'k'],
+  ['ArrowDown', 'j'],
+];
+
 /** The event that a key selects. Any event of a step selects the step, so a neighbour need not be loaded. */
 function seqAfterKey(key: string, from: Step | undefined, last: number): number | undefined {
   if (key === 'Home') return 0;
   if (key === 'End') return last;
   if (!from) return undefined;
-  if (key === 'ArrowDown' || key === 'j') return from.lastSeq < last ? from.lastSeq + 1 : from.seq;
-  return key === 'ArrowUp' || key === 'k' ? Math.max(from.seq - 1, 0) : undefined;
+  if (DOWN.includes(key)) return from.lastSeq < last ? from.lastSeq + 1 : from.seq;
+  return UP.includes(key) ? Math.max(from.seq - 1, 0) : undefined;
 }
 
 export function StepList({
@@ -50,7 +55,7 @@ export function StepList({
 }: StepListProps): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   const [keptRow, setKeptRow] = useState(selected?.row);
-  const { virtualizer, rows, failed } = useStepRows({
+  const { virtualizer, rows, opening, failed } = useStepRows({
     run,
     attempt,
     scroller,
@@ -62,7 +67,11 @@ export function StepList({
       ? undefined
       : (rows.find(({ step }) => step && step.seq <= seq && seq <= step.lastSeq)?.step ?? selected);
   const currentRow = current?.row;
-  if (currentRow !== undefined && currentRow !== keptRow) setKeptRow(currentRow);
+  const [keptFor, setKeptFor] = useState(currentRow);
+  if (currentRow !== keptFor) {
+    setKeptFor(currentRow);
+    if (currentRow !== undefined) setKeptRow(currentRow);
+  }
 
   const reveal = useEffectEvent((row: number, align: 'auto' | 'center') => virtualizer.scrollToIndex(row, { align }));
   const revealAttempt = useEffectEvent((row: number) => seq === null && reveal(row, 'center'));
@@ -90,23 +99,36 @@ export function StepList({
     if (!document.activeElement?.matches('input[type=search]')) link?.focus({ preventScroll: true });
   });
 
-  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
-    if (event.metaKey || event.ctrlKey || event.altKey) return;
-    const focusedSeq = Number((event.target as HTMLElement).dataset.seq);
-    const from = current ?? rows.find(({ step }) => step?.seq === focusedSeq)?.step;
-    const next = seqAfterKey(event.key, from, run.length - 1);
-    if (next === undefined) return;
-    event.preventDefault();
-    onSelect(rows.find(({ step }) => step?.lastSeq === next)?.step?.seq ?? next);
-  }
+  // While following, a focus that is in the list goes along with the newest step.
+  const newest = rows.find(({ index }) => index === run.rows - 1)?.step?.seq;
+  useEffect(() => {
+    const list = scroller.current;
+    if (following && list?.contains(document.activeElement))
+      list.querySelector<HTMLElement>(`[data-seq="${newest}"]`)?.focus({ preventScroll: true });
+  }, [following, newest]);
 
   const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
+  /** With no step to go on from, a key starts with one that is in view: the newest while following. */
+  function moveBy(key: string, focusedSeq?: number): boolean {
+    const inView = rows.flatMap(({ index, step }) => (step && index >= startIndex && index <= endIndex ? step : []));
+    const from = current ?? inView.find((step) => step.seq === focusedSeq);
+    const first = following ? run.length - 1 : (UP.includes(key) ? inView.at(-1) : inView[0])?.seq;
+    const next = seqAfterKey(key, from, run.length - 1) ?? ([...UP, ...DOWN].includes(key) ? first : undefined);
+    if (next !== undefined) onSelect(rows.find(({ step }) => step?.lastSeq === next)?.step?.seq ?? next);
+    return next !== undefined;
+  }
+  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+    if (event.metaKey || event.ctrlKey || event.altKey) return;
+    if (moveBy(event.key, Number((event.target as HTMLElement).dataset.seq))) event.preventDefault();
+  }
   // From anywhere on the page. Within the list, `onKeyDown` hears them first.
-  const move = (key: string): void =>
-    onSelect(
-      seqAfterKey(key, current, run.length - 1) ?? rows.find(({ index }) => index === startIndex)?.step?.seq ?? 0,
-    );
-  useHotkeys({ j: () => move('j'), k: () => move('k') });
+  useHotkeys({ j: () => moveBy('j'), k: () => moveBy('k') });
+
+  function showEnd(): void {
+    virtualizer.scrollToIndex(run.rows - 1);
+    // The button is about to go.
+    scroller.current?.focus({ preventScroll: true });
+  }
   const styles = axisStyles(
     rows.flatMap(({ index, step }) =>
       step && index >= startIndex - OVERSCAN && index <= endIndex + OVERSCAN ? step : [],
@@ -119,12 +141,14 @@ export function StepList({
       <section
         ref={scroller}
         aria-label="Steps"
+        tabIndex={-1}
         onKeyDown={onKeyDown}
         onScroll={following ? onScroll : undefined}
-        className="-mb-px min-h-0 overflow-y-auto [overflow-anchor:none] "
+        className="-mb-px min-h-0 overflow-y-auto -outline-offset-2 [--heading:2.75rem] [overflow-anchor:none] sm:[--heading:2.25rem]"
+        style={opening?.scroller}
       >
         <ColumnHeadings />
-        <ol className="relative" style={{ height: virtualizer.getTotalSize() }}>
+        <ol className="relative" style={opening?.list ?? { height: virtualizer.getTotalSize() }}>
           {rows.map(({ index, top, step }) => (
             <li
               key={index}
@@ -132,7 +156,11 @@ export function StepList({
               data-index={index}
               aria-posinset={index + 1}
               aria-setsize={run.rows}
-              className={classes('absolute inset-x-0', index === scrubbedRow && 'z-1 shadow-[0_2px_var(--color-info)]')}
+              onFocus={() => setKeptRow(index)}
+              className={classes(
+                !opening && 'absolute inset-x-0',
+                index === scrubbedRow && 'z-1 shadow-[0_2px_var(--color-info)]',
+              )}
               style={{ top, ...(step && styles.get(step.seq)) }}
             >
               {step ? (
@@ -153,12 +181,8 @@ export function StepList({
           ))}
         </ol>
       </section>
-      {below > 0 && (
-        <Button
-          size="sm"
-          className="absolute bottom-3 left-1/2 -translate-x-1/2 shadow-md"
-          onClick={() => virtualizer.scrollToIndex(run.rows - 1)}
-        >
+      {below > 0 && !following && (
+        <Button size="sm" className="absolute bottom-3 left-1/2 -translate-x-1/2 shadow-md" onClick={showEnd}>
           <ArrowDown />
           {countOf(below, 'later step')}
         </Button>

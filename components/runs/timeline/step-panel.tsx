@@ -89,6 +89,12 @@ export function StepPanel({ run, detail }: { run: RunDetail; detail: StepDetail 
       <Corrections notes={detail.corrections} />
       <StepNotes step={step} run={run} actor={detail.actor} />
       {isWrite(step) && <WriteLink step={step} run={run} />}
+      {step.lane && (
+        <ButtonLink href={paths.run(step.lane.id)} size="sm" className="self-start">
+          Open this branch
+          <ArrowRight />
+        </ButtonLink>
+      )}
       {step.outcome === 'failed' && (
         <Notice tone="danger" title={step.call ? 'The call failed' : 'It failed'}>
           <LongText text={detail.failure ?? ''} />

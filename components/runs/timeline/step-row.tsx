@@ -16,7 +16,7 @@ const CELL = {
   seq: 'w-9 shrink-0 text-right @max-md:w-auto @max-md:min-w-4',
   effect: 'w-17 shrink-0 @max-5xl:hidden',
   axis: 'ml-3 w-28 shrink-0 @max-2xl:hidden @6xl:w-56',
-  marker: 'w-19 shrink-0 @max-md:w-auto',
+  marker: 'w-25 shrink-0 @max-md:w-auto',
   tokens: 'w-12 shrink-0 text-right @max-xl:hidden',
   duration: 'w-13 shrink-0 text-right @max-md:hidden',
   time: 'w-15 shrink-0 text-right @max-3xl:hidden',
@@ -128,7 +128,7 @@ export const StepRow = memo(function StepRow({
         </span>
         <span className="flex min-w-0 flex-1 items-center gap-x-2 @max-md:flex-col @max-md:items-start">
           <span className="max-w-full truncate text-muted">
-            <StepTitle step={step} muted={outside || BOOKKEEPING.test(step.kind)} />
+            <StepTitle step={step} muted={outside || (BOOKKEEPING.test(step.kind) && step.outcome !== 'failed')} />
             <span className="ml-2 @max-md:hidden">
               {step.excerpt ? <FoundText excerpt={step.excerpt} /> : <VisibleText text={step.text} />}
             </span>
@@ -137,18 +137,18 @@ export const StepRow = memo(function StepRow({
             <StepFlags step={step} run={run} />
           </span>
         </span>
-        <span className={classes(CELL.effect, FIGURE)}>{step.call && kindOf(step).label}</span>
+        <span className={classes(CELL.effect, FIGURE)}>{step.lane ? 'Branch' : step.call && kindOf(step).label}</span>
         <span className={classes(CELL.marker, 'flex flex-col items-start')}>
-          {marker && <Marker marker={marker} />}
+          <Marker marker={marker} replays={step.replays} />
         </span>
         <span className={classes(CELL.tokens, cost)}>{tokenCount > 0 && formatCount(tokenCount)}</span>
         <span className={classes(CELL.axis, 'h-full border-x border-dashed pr-1')}>
           <span
             className={classes(
               'relative top-4.5 left-(--bar-start) block h-2 w-(--bar-length) min-w-1 rounded-xs',
-              step.outcome === 'failed'
+              step.outcome === 'failed' || step.lane?.status === 'failed'
                 ? 'bg-danger'
-                : isWrite(step)
+                : isWrite(step) || step.lane?.writes
                   ? 'bg-ink'
                   : step.call === 'model'
                     ? 'bg-line-strong'

@@ -1,7 +1,7 @@
 /** Finding in a run, and moving through it. The server does the looking, so steps that are not loaded count too. */
 import { useMutation } from '@tanstack/react-query';
 import { ArrowDownToLine, CircleX, PenLine } from 'lucide-react';
-import { type ReactNode, useRef } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { Button } from '@/components/ui/button';
 import { Picker } from '@/components/ui/picker';
 import { SearchBox } from '@/components/ui/search-box';
@@ -9,6 +9,7 @@ import { runPaths } from '@/lib/api/addresses';
 import type { StepFilter } from '@/lib/api/runs/paging';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import { get } from '@/lib/client/request';
+import { useApi } from '@/lib/client/use-api';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 
 const FILTERS: Record<StepFilter, string> = {
@@ -19,6 +20,9 @@ const FILTERS: Record<StepFilter, string> = {
   branches: 'New paths',
   people: 'By a person',
 };
+
+/** The three buttons share one line of a phone. */
+const TIGHT = 'max-sm:px-2!';
 
 export interface Finding {
   q: string | null;
@@ -37,6 +41,9 @@ interface StepToolsProps extends Finding {
 
 export function StepTools({ run, q, only, seq, following, onFind, onSelect, onFollow }: StepToolsProps): ReactNode {
   const box = useRef<HTMLInputElement>(null);
+  const stretches = useApi(runPaths.outline(run.id)).data?.stretches ?? [];
+  // No button comes or goes with new events, which would move the list or drop the focus.
+  const [wasOpen] = useState(run.state !== 'closed');
   const jump = useMutation({
     /** Past the last one it starts again. */
     async mutationFn([kind, backwards]: [StepFilter, boolean?]) {
@@ -74,26 +81,36 @@ export function StepTools({ run, q, only, seq, following, onFind, onSelect, onFo
         options={Object.entries(FILTERS)}
         onPick={(kind) => onFind({ only: kind })}
       />
-      {run.failures > (run.inBranches?.failures ?? 0) && (
-        <Button size="sm" variant="ghost" aria-keyshortcuts="f" onClick={() => jump.mutate(['failures'])}>
-          <CircleX />
-          Next failure
-        </Button>
-      )}
-      {run.writes > (run.inBranches?.writes ?? 0) && (
-        <Button size="sm" variant="ghost" aria-keyshortcuts="w" onClick={() => jump.mutate(['writes'])}>
-          <PenLine />
-          Next write
-        </Button>
-      )}
-      {run.state !== 'closed' && (
+      <Button
+        size="sm"
+        variant="ghost"
+        className={TIGHT}
+        aria-keyshortcuts="f"
+        disabled={!stretches.some(({ failures }) => failures > 0)}
+        onClick={() => jump.mutate(['failures'])}
+      >
+        <CircleX />
+        Next failure
+      </Button>
+      <Button
+        size="sm"
+        variant="ghost"
+        className={TIGHT}
+        aria-keyshortcuts="w"
+        disabled={run.writes + run.copies === 0}
+        onClick={() => jump.mutate(['writes'])}
+      >
+        <PenLine />
+        Next write
+      </Button>
+      {wasOpen && (
         <Button
           size="sm"
           variant="ghost"
           aria-keyshortcuts="l"
           aria-pressed={following}
           title="Keep the newest step in view, until you scroll back or choose a step"
-          className="aria-pressed:bg-info-soft aria-pressed:text-info"
+          className={`${TIGHT} aria-pressed:bg-info-soft aria-pressed:text-info`}
           onClick={() => onFollow(!following)}
         >
           <ArrowDownToLine />

@@ -136,6 +136,8 @@ export const standing = z.object({
   masked: z.boolean(),
   revealedUntil: z.number().optional(),
   kin: z.array(kin),
+  /** How many runs were forked from it. `kin` has only the first few. */
+  forks: z.number(),
 });
 export type Standing = z.infer<typeof standing>;
 

@@ -24,6 +24,8 @@ export const pathItem = pathWords.extend({
   start: z.number(),
   /** The recorded step that it declined. */
   at: z.number(),
+  /** The start of the path that it asks again or differs from, when that is not the first. */
+  of: z.number().optional(),
   turn: z.number(),
   attempt: z.number().optional(),
   startedAt: z.number(),
@@ -36,6 +38,8 @@ export const pathList = z.object({
   more: z.boolean(),
   /** A graph's origin or first fork, to compare when nothing is chosen. */
   kin: kin.optional(),
+  /** Its origin, and then its first 50 forks. */
+  relatives: z.array(kin),
 });
 export type PathList = z.infer<typeof pathList>;
 
@@ -44,9 +48,14 @@ const side = z.object({
   title: z.string(),
   question: z.string().optional(),
   steps: z.number(),
-  /** The first few of its writes, copies included, and how many there are. */
+  /** How many of its steps were copies. */
+  copiedSteps: z.number(),
+  /** The first few of its writes and of its branches that wrote, then copies, and how many more such steps there are. */
   writes: z.array(step),
+  unlisted: z.number(),
+  /** The writes that it and its branches started, and those that were copied instead. */
   writeCount: z.number(),
+  copyCount: z.number(),
 });
 export type PathSide = z.infer<typeof side>;
 
@@ -60,9 +69,11 @@ export const pathComparison = z.object({
   shared: z.object({ count: z.number(), last: z.array(step) }),
   left: side,
   right: side,
-  /** A page of the aligned steps. The first that is not the same is the first difference. */
+  /** A page of the aligned steps. */
   pairs: z.array(pair),
   pairCount: z.number(),
+  /** How many pairs are the same before any differs, on whichever page. Looking stops after a few thousand. */
+  alike: z.object({ count: z.number(), thenDiffers: z.boolean() }),
 });
 export type PathComparison = z.infer<typeof pathComparison>;
 

@@ -9,6 +9,8 @@ export const graphReport = summary.extend({ ranking: z.array(graphRow), steps: z
 
 export const graphNode = graphStep.extend({
   ...scores,
+  /** Of a call: its words on the timeline. */
+  title: z.string().optional(),
   /** To the selected step, along any path. */
   standing: z.enum(['selected', 'source', 'dependant']).optional(),
 });
@@ -23,6 +25,14 @@ export const graphView = summary.extend({
   focus: number.optional(),
   /** How many steps it rests on, and rest on it, in the whole graph. */
   selected: z.object({ idx: number, sources: number, dependants: number }).optional(),
+  /** Its own edges, drawn or not, with the steps at their other ends. `omitted` counts those past 100 on each side. */
+  direct: z
+    .object({
+      edges: layers.edges,
+      nodes: z.array(graphNode),
+      omitted: z.object({ sources: number, dependants: number }),
+    })
+    .optional(),
 });
 export type GraphView = z.infer<typeof graphView>;
 

@@ -11,7 +11,7 @@ import { runStats } from './run-stats';
 import * as runs from './runs';
 import * as timeline from './timeline';
 
-const graphQuery = z.object({ seq: wholeNumber.optional(), run: runId.optional() });
+const graphQuery = z.object({ seq: wholeNumber.optional(), near: wholeNumber.optional(), run: runId.optional() });
 
 export const LIVE = {
   'GET /api/live': read('Hear when a run changes', 'text/event-stream', runs.liveQuery),

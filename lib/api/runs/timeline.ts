@@ -4,7 +4,7 @@ import { note } from '@/lib/api/cases/case-answers';
 import { payloadSchema } from '@/lib/api/payload';
 import { wholeNumber } from '@/lib/api/vocabulary';
 import { STEP_OUTCOMES } from '@/lib/domain/runs/step-outcome';
-import { excerpt } from './runs';
+import { excerpt, runItem } from './runs';
 
 export const windowQuery = z.object({ from: wholeNumber.default(0), attempt: wholeNumber.optional() });
 export const attemptsQuery = z.object({ from: wholeNumber.default(1) });
@@ -16,11 +16,18 @@ export const marker = z.object({
   attempt: z.number(),
   /** A call that the attempt found open is `live` if it then completed it, and `picked_up` if not. */
   how: z.enum(['replayed', 'live', 'copied', 'picked_up']),
+  /** It came after the attempt left the recorded path, as every later turn of a conversation does. */
   forked: z.boolean(),
+  /** It is forked, and the same request had taken a different path before. */
+  diverged: z.boolean().optional(),
   /** Worked out from an imported log. Its `attempt` is 0. */
   inferred: z.boolean().optional(),
 });
 export type StepMarker = z.infer<typeof marker>;
+
+/** What a branch has done, with the branches under it. `inherited` is set in a fork, for a branch that its origin ran. */
+const lane = runItem.extend({ writes: z.number(), inherited: z.boolean() });
+export type Lane = z.infer<typeof lane>;
 
 export const step = z.object({
   row: z.number(),
@@ -56,6 +63,10 @@ export const step = z.object({
   heading: pathWords.extend({ branch: z.boolean(), question: z.string().optional() }).optional(),
   /** For the chosen attempt, or with none chosen, for the one that recorded it. */
   marker: marker.optional(),
+  /** With no attempt chosen: how many attempts were given it from the log, and the latest of them. */
+  replays: z.object({ count: z.number(), last: z.number() }).optional(),
+  /** On the start of a branch. */
+  lane: lane.optional(),
   /** On a step that was found by its text. */
   excerpt: excerpt.optional(),
 });
@@ -95,6 +106,11 @@ export const attemptItem = z.object({
   pickedUp: z.number().optional(),
   /** Steps that it recorded. */
   fresh: z.number(),
+  /** How many of those were copies, and how many ran after it had diverged. The rest are live. */
+  copied: z.number(),
+  forked: z.number(),
+  /** The path that it began. */
+  path: pathWords.optional(),
   /** The row of its first step that was not a replay. */
   freshRow: z.number().optional(),
   forkedAt: z.number().optional(),

@@ -1,7 +1,7 @@
 /** Places steps in layers from top to bottom, each below whatever it rests on or ran after. */
 import { Graph, layout } from '@dagrejs/dagre';
 
-export const NODE = { width: 216, height: 52 };
+export const NODE = { width: 264, height: 52 };
 
 interface Point {
   x: number;

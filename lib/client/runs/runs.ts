@@ -35,6 +35,8 @@ export function useRunStats(filter: FilterText, zone: string, listedAt: number):
   });
 }
 
+const hasOpenLane = ({ lane }: Step): boolean => lane !== undefined && lane.state !== 'closed';
+
 /**
  * A final window is `static`, which exempts it from live refreshes. While another attempt's markers load, the same
  * rows stay on screen without any.
@@ -44,20 +46,23 @@ export function useWindows(id: string, indexes: number[], attempt: number | null
   function unmarked(index: number): StepWindow | undefined {
     const cached = queryClient.getQueriesData<Partial<StepWindow>>({ queryKey: keyOf(runPaths.steps(id)) });
     const steps = cached.findLast(([, window]) => window?.steps?.[0]?.row === index * WINDOW_ROWS)?.[1]?.steps;
-    return steps && { steps: steps.map((step) => ({ ...step, marker: undefined })), final: false };
+    return steps && { steps: steps.map((step) => ({ ...step, marker: undefined, replays: undefined })), final: false };
   }
   return useQueries({
     queries: indexes.map((index) => ({
       ...apiQuery(runPaths.window(id, index, attempt)),
       placeholderData: () => unmarked(index),
       ...BRIEFLY,
+      refetchInterval: ({ state }: { state: { data?: StepWindow } }) =>
+        !!state.data?.steps.some(hasOpenLane) && BRANCH_POLL_MS,
       staleTime: ({ state }: { state: { data?: StepWindow } }) => (state.data?.final ? ('static' as const) : 1000),
     })),
   });
 }
 
-/** An open call may yet complete, and a write may yet be corrected. */
-const isFinal = ({ outcome, call }: Step): boolean => outcome !== 'open' && !(call && changesThings(call));
+/** An open call may yet complete, a branch may go on, and a write may yet be corrected. */
+const isFinal = ({ outcome, call, kind }: Step): boolean =>
+  outcome !== 'open' && kind !== 'MapIterationStarted' && !(call && changesThings(call));
 
 /** While another step loads, the last one stays, marked as a placeholder. */
 export function useStep(id: string, seq: number | null): UseQueryResult<StepDetail> {

@@ -3,6 +3,7 @@
  * It is built from the events' notes alone, so it is the same after a restart.
  */
 import type { EventNote } from '@/lib/domain/log/event-note';
+import { Retrace } from './retrace';
 
 export interface Call extends EventNote {
   seq: number;
@@ -45,6 +46,7 @@ export class CallIndex {
   readonly all: Call[] = [];
   /** The closed writes and idempotent calls that are not copies, oldest first. */
   readonly writes: Call[] = [];
+  readonly retrace = new Retrace();
   private readonly bySeq = new Map<number, Call>();
   private readonly writeDigests = new Set<string>();
   private readonly turns = new Map<number, Turn>();
@@ -60,6 +62,7 @@ export class CallIndex {
       const call: Call = { ...note, seq, call: note.call, digest: note.digest };
       this.all.push(call);
       this.bySeq.set(seq, call);
+      this.retrace.add(call);
     }
     const call = this.at(note.closes);
     if (!call) return;

@@ -156,7 +156,7 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (isFailure(note)) next.failures++;
   if (note.outcome === 'answer') next.lastAnswer = note.closes;
   if (note.path) {
-    next.laterPaths++;
+    if (note.path.within === undefined) next.laterPaths++;
     next.firstPathEnd ??= seq;
     if (describePath(note.path).diverged) next.divergences++;
   }

@@ -148,7 +148,7 @@ export const EVENT_KINDS: EventKinds = {
     status: 'failed',
     inStory: true,
     fields: { error: DATA },
-    words: ({ error }) => ({ title: 'Run failed', facts: [error] }),
+    words: ({ error }) => ({ title: 'Run failed', facts: [error], failed: true }),
   },
   RunAbandoned: {
     status: 'abandoned',
@@ -194,7 +194,7 @@ export const EVENT_KINDS: EventKinds = {
   MapIterationStarted: {
     ...iteration((nth) => `Item ${nth}`),
     fields: { node: DATA, index: NAME, child_run: NAME },
-    noted: ({ index }) => ({ title: `Branch ${index + 1} started` }),
+    noted: ({ index, child_run }) => ({ title: `Branch ${index + 1} started`, child: child_run }),
   },
   MapIterationJoined: {
     ...iteration((nth) => `Item ${nth} done`),

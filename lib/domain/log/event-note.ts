@@ -78,6 +78,10 @@ export interface PathStart {
   kind: PathKind;
   /** The conversation's turn that it belongs to. The first path is turn 1. */
   turn: number;
+  /** The start of the path that it asks again or differs from, when that is not the first. */
+  of?: number;
+  /** A retried turn diverged here, and this is where the retry began. It names that path anew, and starts no other. */
+  within?: number;
   /** It was worked out from an imported log, and not seen happening. */
   inferred?: true;
 }

@@ -12,8 +12,10 @@ export interface Wording {
   question?: string;
   /** It opens a workflow's phase or a loop's pass. */
   group?: true;
-  /** A pass or a branch ended with an error. */
+  /** A pass, a branch or a run ended with an error. */
   failed?: true;
+  /** It starts this run, as one of its branches. */
+  child?: string;
 }
 
 /** The last messages that the person sent in a row, in a recorded prompt. */

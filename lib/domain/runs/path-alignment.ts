@@ -11,10 +11,14 @@ export interface NotedEvent {
   row: number;
   kind: string;
   note: EventNote;
+  /** On the start and the end of a fan-out's branch: which one. */
+  index?: number;
 }
 
 export interface PathStep extends NotedEvent {
   outcome?: Outcome;
+  /** Its completion's note. */
+  ended?: EventNote;
 }
 
 /** One step for each row, from a stretch of the log in order. */
@@ -22,10 +26,35 @@ export function pathSteps(events: readonly NotedEvent[]): PathStep[] {
   const steps: PathStep[] = [];
   for (const event of events) {
     const last = steps.at(-1);
-    if (last?.row === event.row) last.outcome = event.note.outcome;
+    if (last?.row === event.row) Object.assign(last, { outcome: event.note.outcome, ended: event.note });
     else steps.push({ ...event });
   }
   return steps;
+}
+
+/**
+ * Branches start and end in whatever order they happen to, which is no difference between two runs. This puts each one's
+ * end after its start, by number. Of a branch that a fork started again, only that start is kept.
+ */
+export function inBranchOrder(steps: readonly PathStep[]): PathStep[] {
+  const stretches: Map<number, PathStep>[] = [];
+  for (const [at, step] of steps.entries()) {
+    if (step.index === undefined || steps[at - 1]?.index === undefined) stretches.push(new Map());
+    stretches.at(-1)?.set(2 * (step.index ?? 0) + Number(step.kind === 'MapIterationJoined'), step);
+  }
+  return stretches.flatMap((stretch) => [...stretch].sort(([a], [b]) => a - b).map(([, step]) => step));
+}
+
+/**
+ * The steps that a fork inherited through `seq`, and the others. A branch that had not ended by then is among the
+ * others, because each run does its work apart. `steps` are in branch order.
+ */
+export function splitAt(steps: readonly PathStep[], seq: number): [shared: PathStep[], own: PathStep[]] {
+  const isShared = (step: PathStep, at: number): boolean => {
+    const end = step.kind === 'MapIterationStarted' ? steps[at + 1] : step;
+    return end !== undefined && end.index === step.index && end.seq <= seq;
+  };
+  return [steps.filter(isShared), steps.filter((step, at) => !isShared(step, at))];
 }
 
 interface Keyed {
@@ -40,7 +69,7 @@ function keyed(steps: readonly PathStep[]): Keyed[] {
   return steps.map((step, at) => {
     const role =
       step.note.call === 'model' ? `model ${step.outcome === 'answer' ? 'answer' : tool(steps[at + 1])}` : tool(step);
-    return { step, role, request: step.note.digest ?? step.kind };
+    return { step, role, request: step.note.digest ?? `${step.kind} ${step.index}` };
   });
 }
 

@@ -68,11 +68,23 @@ export function stepWords(
   return { title: result?.title ?? first.title ?? '', text: clip(facts.join(' · '), LINE) };
 }
 
+/** What no two runs share, however alike: ids that they made up, readings of the clock or the dice, and who called. */
+const INCIDENTAL = new Set(['child_run', 'wake_at', 'now', 'caller', 'elapsed_ms', 'span']);
+
+const essential = (members: Iterable<[string, unknown]>): Map<string, unknown> =>
+  new Map([...members].filter(([key, value]) => value !== undefined && !INCIDENTAL.has(key)));
+
+function eventSubstance({ kind, payload: { drydock, ...payload } }: RunEvent): Json {
+  const noted = essential(drydock?.type === 'object' ? drydock.members : []);
+  const fields = essential(kind === 'RandomObserved' ? [] : Object.entries(payload));
+  return toJson({ kind, ...Object.fromEntries(fields), drydock: noted.size > 0 ? noted : undefined });
+}
+
 /** What an event says, without the positions, keys and message ids that differ between any two calls. */
 export function substanceOf(event: RunEvent): Json {
   if (event.kind === 'ModelCallRequested') return toJson({ request_hash: event.payload.request_hash });
   if (event.kind === 'ToolCallRequested') return toJson({ tool: event.payload.tool, input: event.payload.input });
-  if (!isCompletion(event)) return toJson({ kind: event.kind, ...event.payload });
+  if (!isCompletion(event)) return eventSubstance(event);
   if (event.kind === 'ToolCallCompleted') return event.payload.output;
   const { content, toolCalls } = readReply(event.payload.response);
   if (content === undefined) return event.payload.response;

@@ -3,6 +3,7 @@ import type { SearchParams } from 'nuqs/server';
 import { prefetch, prefetchSubject } from '@/app/prefetch';
 import { auditPaths, runPaths } from '@/lib/api/addresses';
 import type { RunDetail } from '@/lib/api/runs/runs';
+import { isOpenWorkflow } from '@/lib/client/runs/open-workflow';
 
 export interface RunPageProps {
   params: Promise<{ id: string }>;
@@ -12,6 +13,7 @@ export interface RunPageProps {
 export async function prefetchRun({ params }: RunPageProps): Promise<{ id: string; run: RunDetail | undefined }> {
   const id = encodeURIComponent((await params).id.toLowerCase());
   const [run] = await Promise.all([prefetchSubject(runPaths.run(id)), prefetch(auditPaths.standing(id))]);
+  if (run && isOpenWorkflow(run)) await prefetch(runPaths.pending(id));
   return { id, run };
 }
 

@@ -1,7 +1,7 @@
 /** What is known about how far the store, or one run, can be trusted. */
 import { eq } from 'drizzle-orm';
 import type { Integrity, Standing, Verification } from '@/lib/api/audit/audit-answers';
-import { kinOf } from '@/lib/server/features/runs/kin';
+import { forkCount, kinOf } from '@/lib/server/features/runs/kin';
 import { latestAction } from '@/lib/server/ledger/actions/read-actions';
 import { actions, brokenRuns } from '@/lib/server/ledger/actions/tables';
 import { listCheckpoints, readFacts } from '@/lib/server/ledger/integrity/checkpoint-files';
@@ -35,6 +35,7 @@ export async function readStanding(reader: Reader, id: string): Promise<Standing
   return {
     broken,
     kin: await kinOf(reader, run),
+    forks: await forkCount(reader, run),
     importedAt,
     erasedAt,
     masked,

@@ -70,7 +70,10 @@ export function planCall(
   const seq = run.length;
   const isThread = run.record.summary.thread === true;
   const attempt = arriveAt(before, seq, isThread);
-  const path = attempt.fork?.start === seq ? namePath(attempt.fork.at, request, calls.all) : undefined;
+  const path =
+    attempt.fork?.start === seq
+      ? namePath(attempt.fork.at, request, calls)
+      : calls.retrace.partingAt(request, attempt.cursor?.turn);
   const note = { attempt: attempt.number, ...request, prompt: request.prompt?.whole, path };
   if (!isThread) return { attempt, calls, note };
 

@@ -125,7 +125,8 @@ export class Rebuild {
     if (this.calls.all.length === 0) return false;
     if (call !== 'model') return this.expected.tools === 0;
     const asksAnew = prompt !== undefined && (!prompt.history || prompt.history.askedAgain);
-    return !this.expected.model || this.expected.tools > 0 || this.asked.has(digest) || asksAnew;
+    const repeats = this.asked.has(digest) && !this.calls.retrace.expects({ digest });
+    return !this.expected.model || this.expected.tools > 0 || repeats || asksAnew;
   }
 
   /** Only a recorded prompt can show that a path left the first one later than at its first step. */
@@ -159,10 +160,10 @@ export class Rebuild {
     if (!this.summary.thread) return note;
 
     if (this.startsPath(request)) {
-      note.path = { ...namePath(this.partingPoint(request), request, this.calls.all), inferred: true };
+      note.path = { ...namePath(this.partingPoint(request), request, this.calls), inferred: true };
       const parent = this.calls.at(note.path.at - 2);
       this.cursor = parent && cursorAfter(undefined, parent, false);
-    }
+    } else note.path = this.calls.retrace.partingAt(request, this.cursor?.turn);
     ({ cursor: this.cursor, turns: this.turns } = joinTurn(this.thread(now), this.cursor, request));
     if (tool) this.expected = { tools: Math.max(0, this.expected.tools - 1), model: true };
     else this.asked.add(request.digest);

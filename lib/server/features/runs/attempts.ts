@@ -2,9 +2,11 @@
 import { ATTEMPTS_PER_PAGE } from '@/lib/api/runs/paging';
 import type { AttemptItem, AttemptPage } from '@/lib/api/runs/timeline';
 import type { Attempt } from '@/lib/domain/driving/attempts';
+import { describePath } from '@/lib/domain/driving/paths';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
+import { runMarks } from './marks';
 import { rowsOf } from './steps';
 
 /** Those of these attempts that the run has had, in order and by number. */
@@ -33,12 +35,26 @@ const firstFresh = ({ pickedUp, from }: Attempt): number => pickedUp ?? from;
 
 export async function attemptPage(reader: Reader, id: string, from: number): Promise<AttemptPage> {
   const run = await existingRun(reader, id);
-  const numbers = Array.from({ length: ATTEMPTS_PER_PAGE }, (_, at) => from + at);
-  const attempts = [...(await readAttempts(reader, run, numbers)).values()];
+  const numbers = Array.from({ length: ATTEMPTS_PER_PAGE + 1 }, (_, at) => from + at);
+  // With the one after the page, whose start is where the last of them ends.
+  const read = await readAttempts(reader, run, numbers);
+  const attempts = [...read.values()].filter(({ number }) => number < from + ATTEMPTS_PER_PAGE);
+  const { laterPaths, copies: copiedWrites } = run.record.summary;
+  const { paths = [], copies = [] } = laterPaths + copiedWrites > 0 ? await runMarks(reader, run) : {};
+  const endOf = ({ number }: Attempt): number => read.get(number + 1)?.from ?? Number.POSITIVE_INFINITY;
+  const startOf = (attempt: Attempt): (typeof paths)[number] | undefined =>
+    paths.findLast(({ seq }) => seq >= attempt.from && seq < endOf(attempt));
+  const copiesIn = (first: number, before: number): number =>
+    copies.filter((seq) => seq >= first && seq < before).length;
   const rows = await rowsOf(
     reader,
     id,
-    attempts.flatMap((attempt) => [firstFresh(attempt), ...attempt.replayed.flat()]),
+    attempts.flatMap((attempt) => [
+      firstFresh(attempt),
+      attempt.from,
+      startOf(attempt)?.seq ?? 0,
+      ...attempt.replayed.flat(),
+    ]),
   );
   const rowOf = (seq: number): number => rows.get(seq) ?? 0;
 
@@ -49,13 +65,23 @@ export async function attemptPage(reader: Reader, id: string, from: number): Pro
       0,
     );
     const others = Math.max(0, attempt.steps - replayed);
+    const fresh = attempt.pickedUp === undefined ? others : Math.max(0, others - 1);
+    const start = startOf(attempt);
+    const path = start && describePath(start.path);
+    const forked =
+      start && path?.diverged
+        ? fresh - (rowOf(start.seq) - rowOf(attempt.from)) - copiesIn(start.seq, endOf(attempt))
+        : 0;
     return {
       number: attempt.number,
       by: attempt.by,
       openedAt: attempt.openedAt,
       replayed,
       pickedUp: attempt.pickedUp,
-      fresh: attempt.pickedUp === undefined ? others : Math.max(0, others - 1),
+      fresh,
+      copied: copiesIn(attempt.from, endOf(attempt)),
+      forked: Math.max(0, forked),
+      path,
       freshRow: others > 0 ? rows.get(firstFresh(attempt)) : undefined,
       forkedAt: attempt.fork?.at,
       irregular: attempt.irregular === true,

@@ -41,6 +41,23 @@ function addUp(groups: readonly Siblings[]): CountsUnder {
   return under;
 }
 
+/** What each of a run's own branches has done, with those under it, by id. It is empty if none has anything to count. */
+export async function countsByBranch(database: Database, run: RunRow): Promise<CountsUnder> {
+  const under = await branchCounts(database, [run]);
+  const all = under.get(run.id);
+  if (!all || COUNTS.every((count) => all[count] === 0)) return new Map();
+  const rows = await database.query<[string, number, number, number]>(
+    `select id, ${COUNTS} from ${familyRows('$1::uuid')} as run where parent_id = $2 and project = $3`,
+    [run.head?.parent?.root ?? run.id, run.id, run.project],
+  );
+  const counted = rows.map(([id, ...own]): [string, CallCounts] => {
+    const sum = { writes: 0, copies: 0, failures: 0, ...under.get(id) };
+    for (const [at, count] of COUNTS.entries()) sum[count] += own[at] ?? 0;
+    return [id, sum];
+  });
+  return new Map(counted);
+}
+
 export async function branchCounts(database: Database, runs: readonly RunRow[]): Promise<CountsUnder> {
   const roots = new Set(runs.map(({ id, head }) => head?.parent?.root ?? id));
   const families = new Map([...roots].map((root) => [root, closedFamilies(database).get(root)]));

@@ -1,29 +1,26 @@
-/** A run's later paths, and any two side by side. Only the steps on the page have their payloads read. */
-import type { PathComparison, PathItem, PathList, PathSide, StepPair } from '@/lib/api/runs/comparisons';
-import { PAIRS_PER_PAGE } from '@/lib/api/runs/paging';
-import { changesThings } from '@/lib/domain/driving/calls';
-import { CAUSES } from '@/lib/domain/driving/causes';
+/** A run's later paths, and the steps that two paths share before they are set side by side. */
+import type { PathComparison, PathItem, PathList } from '@/lib/api/runs/comparisons';
 import { describePath } from '@/lib/domain/driving/paths';
-import { causeOf } from '@/lib/domain/driving/run-state';
 import type { PathStart } from '@/lib/domain/log/event-note';
-import { alignPaths, type PathStep } from '@/lib/domain/runs/path-alignment';
-import { placeKey } from '@/lib/server/ledger/place';
+import { type PathStep, splitAt } from '@/lib/domain/runs/path-alignment';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
-import { kinOf } from './kin';
-import { namedPath, type Path, partingPoint, pathFrom, pathStarts } from './paths';
-import { type ReadStep, readRows, readStepsAt } from './steps';
+import { kinOf, sharedThrough } from './kin';
+import { runMarks } from './marks';
+import { namedPath, type Path, partingAt } from './paths';
+import { sideBySide, stepsAt } from './side-by-side';
+import { type ReadStep, readRows } from './steps';
 
 const PATHS_PER_PAGE = 50;
-const WRITES_LISTED = 5;
+const FORKS_LISTED = 50;
 const SHARED_LISTED = 10;
 
-function pathItem({ first: { seq, note, brief } }: ReadStep): PathItem {
-  const path = note.path as PathStart;
-  const { at, turn } = path;
+function pathItem({ first: { seq, note, brief } }: ReadStep, path = note.path as PathStart): PathItem {
+  const { at, of, turn } = path;
   return {
     ...describePath(path),
     start: seq,
     at,
+    of,
     turn,
     attempt: note.attempt,
     startedAt: brief.at,
@@ -31,76 +28,18 @@ function pathItem({ first: { seq, note, brief } }: ReadStep): PathItem {
   };
 }
 
-async function stepsAt(reader: Reader, runId: string, seqs: readonly number[]): Promise<ReadStep[]> {
-  return [
-    ...(
-      await readStepsAt(
-        reader,
-        seqs.map((seq) => ({ runId, seq })),
-      )
-    ).values(),
-  ];
-}
-
 export async function listPaths(reader: Reader, runId: string, after: number): Promise<PathList> {
   const run = await existingRun(reader, runId);
-  const starts = await pathStarts(reader, run, after, PATHS_PER_PAGE + 1);
-  const steps = await stepsAt(reader, runId, starts.slice(0, PATHS_PER_PAGE));
-  return { branches: steps.map(pathItem), more: starts.length > PATHS_PER_PAGE, kin: (await kinOf(reader, run))[0] };
-}
-
-function toPair(left: ReadStep | undefined, right: ReadStep | undefined): StepPair {
-  const substance = ({ first, result }: ReadStep): string => `${first.brief.substance} ${result?.brief.substance}`;
-  return { left: left?.step, right: right?.step, same: !!left && !!right && substance(left) === substance(right) };
-}
-
-/** A side, and how to look up its steps on this page. */
-async function readSide(
-  reader: Reader,
-  { run, title, steps }: Path,
-  onPage: (PathStep | undefined)[],
-): Promise<[PathSide, (step?: PathStep) => ReadStep | undefined]> {
-  const writes = steps.filter(({ note }) => note.call && changesThings(note.call));
-  const listed = writes.slice(0, WRITES_LISTED);
-  const read = await readStepsAt(
-    reader,
-    [steps[0], ...listed, ...onPage].flatMap((step) => (step ? { runId: run.id, seq: step.seq } : [])),
-  );
-  const find = (step?: PathStep): ReadStep | undefined => step && read.get(placeKey({ runId: run.id, seq: step.seq }));
-  const side = {
-    run: { id: run.id, state: CAUSES[causeOf(run.record, Date.now())].state },
-    title,
-    question: find(steps[0])?.first.brief.question,
-    steps: steps.length,
-    writes: listed.flatMap((step) => find(step)?.step ?? []),
-    writeCount: writes.length,
-  };
-  return [side, find];
-}
-
-async function sideBySide(
-  reader: Reader,
-  one: Path,
-  other: Path,
-  from: number,
-): Promise<Omit<PathComparison, 'shared'>> {
-  const aligned = alignPaths(one.steps, other.steps);
-  const page = aligned.slice(from, from + PAIRS_PER_PAGE);
-  const [left, readLeft] = await readSide(
-    reader,
-    one,
-    page.map((pair) => pair.left),
-  );
-  const [right, readRight] = await readSide(
-    reader,
-    other,
-    page.map((pair) => pair.right),
-  );
+  const paths = run.record.summary.laterPaths > 0 ? (await runMarks(reader, run)).paths : [];
+  // A retry that diverged is listed once, by its divergence.
+  const starts = paths.filter(({ seq }, at) => seq > after && paths[at + 1]?.path.within !== seq);
+  const steps = await stepsAt(reader, run, starts.slice(0, PATHS_PER_PAGE));
+  const relatives = await kinOf(reader, run, FORKS_LISTED);
   return {
-    left,
-    right,
-    pairs: page.map((pair) => toPair(readLeft(pair.left), readRight(pair.right))),
-    pairCount: aligned.length,
+    branches: steps.map((step) => pathItem(step)),
+    more: starts.length > PATHS_PER_PAGE,
+    kin: relatives[0],
+    relatives,
   };
 }
 
@@ -108,19 +47,38 @@ async function sideBySide(
 export async function compareWithRecorded(
   reader: Reader,
   runId: string,
-  start: number,
+  seq: number,
   from: number,
 ): Promise<PathComparison> {
   const run = await existingRun(reader, runId);
-  const right = await pathFrom(reader, run, start);
-  const left = await pathFrom(reader, run, partingPoint(right, start));
-  const row = left.steps[0]?.row ?? 1;
-  const shared = await readRows(reader, run, Math.max(1, row - SHARED_LISTED), row);
+  const {
+    start,
+    path,
+    recorded,
+    later,
+    sharedRows: [first, before],
+  } = await partingAt(reader, run, seq);
+  const shared = await readRows(reader, run, Math.max(first, before - SHARED_LISTED), before);
   return {
-    branch: (await stepsAt(reader, runId, [start])).map(pathItem)[0],
-    shared: { count: row - 1, last: shared.map(({ step }) => step) },
-    ...(await sideBySide(reader, left, right, from)),
+    branch: (await stepsAt(reader, run, [{ seq: start }])).map((step) => pathItem(step, path))[0],
+    shared: { count: before - first, last: shared.map(({ step }) => step) },
+    ...(await sideBySide(reader, recorded, later, from)),
   };
+}
+
+/** Two paths of one run share the very same steps. Two runs share what one inherited from the other, or both from a third. */
+async function splitShared(
+  reader: Reader,
+  left: Path,
+  right: Path,
+): Promise<[shared: PathStep[], left: PathStep[], right: PathStep[]]> {
+  if (left.run.id !== right.run.id) {
+    const through = await sharedThrough(reader, left.run, right.run);
+    return [...splitAt(left.steps, through), splitAt(right.steps, through)[1]];
+  }
+  const parted = left.steps.findIndex(({ seq }, at) => seq !== right.steps[at]?.seq);
+  const count = parted < 0 ? left.steps.length : parted;
+  return [left.steps.slice(0, count), left.steps.slice(count), right.steps.slice(count)];
 }
 
 export async function comparePaths(
@@ -130,12 +88,10 @@ export async function comparePaths(
 ): Promise<PathComparison> {
   const run = await existingRun(reader, runId);
   const [left, right] = [await namedPath(reader, run, names.left), await namedPath(reader, run, names.right)];
-  const parted = left.steps.findIndex(({ seq }, at) => left.run.id !== right.run.id || seq !== right.steps[at]?.seq);
-  const count = parted < 0 ? left.steps.length : parted;
-  const last = left.steps.slice(Math.max(0, count - SHARED_LISTED), count).map(({ seq }) => seq);
-  const rest = (path: Path): Path => ({ ...path, steps: path.steps.slice(count) });
+  const [shared, lefts, rights] = await splitShared(reader, left, right);
+  const last = await stepsAt(reader, left.run, shared.slice(-SHARED_LISTED));
   return {
-    shared: { count, last: (await stepsAt(reader, left.run.id, last)).map(({ step }) => step) },
-    ...(await sideBySide(reader, rest(left), rest(right), names.from)),
+    shared: { count: shared.length, last: last.map(({ step }) => step) },
+    ...(await sideBySide(reader, { ...left, steps: lefts }, { ...right, steps: rights }, names.from)),
   };
 }

@@ -13,18 +13,19 @@ import {
   type SearchQuery,
   textsOf,
 } from '@/lib/domain/search/search-text';
+import type { RunRow } from '@/lib/server/ledger/run-row';
 import { batchesOf } from '@/lib/server/visibility/event-briefs';
 import { existingRun, lengthOf, type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
-import { readStepsAt } from './steps';
+import { branchWrites } from './lanes';
+import { runMarks } from './marks';
+import { EVENTS_PER_READ, readStepsAt } from './steps';
 import { markedSteps } from './timeline';
 
-/** Of one read of notes. Appends get their turn between reads. */
-export const EVENTS_PER_READ = 4000;
 /** Of one read of payloads, and of all the reads of one request. */
 const TEXT_EVENTS = { read: 128, request: 4096 };
 
 /** Each kind of step, as a condition on `events`. */
-export const IS_STEP_OF: Record<StepFilter, string> = {
+const IS_STEP_OF: Record<StepFilter, string> = {
   writes: `call in ('write', 'idempotent')`,
   failures: 'failed',
   reads: `call = 'read'`,
@@ -51,14 +52,22 @@ async function likelyRanges({ database }: Reader, id: string, length: number, { 
   );
 }
 
-async function stepsOfKind(
-  { database }: Reader,
-  id: string,
-  [first, last]: Ranges[number],
-  only: StepFilter | undefined,
-): Promise<number[]> {
-  const text = `select ${STEP} from events where ${IN_RANGE} and ${only ? IS_STEP_OF[only] : 'true'} order by seq`;
-  return (await database.query<[number]>(text, [id, first, last])).flat();
+/** Gives the steps of one kind that have an event in a range. */
+type StepsIn = (range: Ranges[number]) => Promise<number[]>;
+
+/** No column shows a workflow's failed ending, or that a branch went on to write. */
+async function unflaggedSteps(reader: Reader, run: RunRow, only: StepFilter | undefined): Promise<number[]> {
+  if (only === 'failures') return (await runMarks(reader, run)).failures;
+  return only === 'writes' ? [...(await branchWrites(reader, run)).keys()] : [];
+}
+
+async function stepsOfKind(reader: Reader, run: RunRow, only: StepFilter | undefined): Promise<StepsIn> {
+  const text = `select ${STEP} from events where ${IN_RANGE} and ${only ? IS_STEP_OF[only] : 'true'}`;
+  const unflagged = await unflaggedSteps(reader, run, only);
+  return async ([first, last]) => {
+    const flagged = (await reader.database.query<[number]>(text, [run.id, first, last])).flat();
+    return [...flagged, ...unflagged.filter((seq) => seq >= first && seq <= last)].sort((a, b) => a - b);
+  };
 }
 
 async function stepsWithText(
@@ -66,9 +75,9 @@ async function stepsWithText(
   runId: string,
   [first, last]: Ranges[number],
   query: SearchQuery,
-  only: StepFilter | undefined,
+  only: StepsIn | undefined,
 ): Promise<[number, Excerpt | undefined][]> {
-  const ofKind = only && new Set(await stepsOfKind(reader, runId, [first - 1, last + 1], only));
+  const ofKind = only && new Set(await only([first - 1, last + 1]));
   const rows = await reader.database.query<[number, number, number]>(
     `select seq, ${STEP}, octet_length(envelope) from events where ${IN_RANGE} order by seq`,
     [runId, first, last],
@@ -112,12 +121,13 @@ export async function findSteps(
     query ? TEXT_EVENTS.read : EVENTS_PER_READ,
   );
 
+  const stepsIn = await stepsOfKind(reader, run, only);
   const found = new Map<number, Excerpt | undefined>();
   let next: number | undefined;
   for (const [nth, slice] of (backwards ? ahead.toReversed() : ahead).entries()) {
     const hits = query
-      ? await stepsWithText(reader, id, slice, query, only)
-      : (await stepsOfKind(reader, id, slice, only)).map((seq) => [seq, undefined] as const);
+      ? await stepsWithText(reader, id, slice, query, only && stepsIn)
+      : (await stepsIn(slice)).map((seq) => [seq, undefined] as const);
     for (const [seq, excerpt] of backwards ? hits.toReversed() : hits) {
       if (seq > after && seq < (before ?? length) && !found.has(seq)) found.set(seq, excerpt);
     }

@@ -9,14 +9,17 @@ import { inputIn, outputIn, valueAt } from '@/lib/domain/runs/graph/step-values'
 import { WriteSources } from '@/lib/domain/runs/graph/write-sources';
 import { type Json, member } from '@/lib/json/value';
 import type { Place } from '@/lib/server/ledger/place';
+import { placeKey } from '@/lib/server/ledger/place';
 import { projectOfRun } from '@/lib/server/ledger/projects';
 import { type Reader, showPayload } from '@/lib/server/visibility/payloads';
 import { existingRun, shownEvent, shownEvents } from '@/lib/server/visibility/shown-events';
 import { readGraph, runReport } from './read-graph';
+import { readStepsAt } from './steps';
 
 const DRAWN_WHOLE = 40;
 const NEIGHBOURHOOD = 20;
 const RANKED = 12;
+const EDGES_LISTED = 100;
 
 /** The step that an event belongs to. A copy belongs to its original. */
 async function stepAt(
@@ -38,12 +41,28 @@ async function stepAt(
   return earlier < seq ? stepAt(reader, steps, run, earlier) : undefined;
 }
 
-export async function graphView(reader: Reader, id: string, at: { seq?: number; run?: string }): Promise<GraphView> {
+/** Gives each call the words that the timeline has for it. */
+async function addTitles(reader: Reader, nodes: readonly GraphNode[]): Promise<void> {
+  const placeOf = ({ run, seq }: GraphNode): Place => ({ runId: run, seq });
+  const read = await readStepsAt(reader, nodes.map(placeOf));
+  for (const node of nodes) {
+    const step = read.get(placeKey(placeOf(node)))?.step;
+    if (step?.call) node.title = step.title;
+  }
+}
+
+/** `seq` selects a step. `near` only keeps the drawing around one. */
+export async function graphView(
+  reader: Reader,
+  id: string,
+  at: { seq?: number; near?: number; run?: string },
+): Promise<GraphView> {
   const report = await runReport(reader, id);
   const { steps, edges, handoffs, ranking, ...summary } = report;
   const chosen = at.seq === undefined ? undefined : await stepAt(reader, steps, at.run ?? id, at.seq);
   const pending = steps.findLast(({ role, status }) => role === 'write' && status === 'pending');
-  const focus = (chosen ?? pending ?? summary.keystone ?? steps[0])?.idx;
+  const near = at.near === undefined ? undefined : await stepAt(reader, steps, at.run ?? id, at.near);
+  const focus = (chosen ?? near ?? pending ?? summary.keystone ?? steps[0])?.idx;
   const drawn = neighbourhoodOf(summary.n, edges, focus ?? 0, summary.n <= DRAWN_WHOLE ? DRAWN_WHOLE : NEIGHBOURHOOD);
   const relatives = chosen && relativesOf(edges, chosen.idx);
   const standingOf = (idx: number): GraphNode['standing'] =>
@@ -60,7 +79,13 @@ export async function graphView(reader: Reader, id: string, at: { seq?: number; 
     reach,
     standing: standingOf(idx),
   });
-  return {
+  const [into, outOf] = [
+    edges.filter(({ consumer }) => consumer === chosen?.idx),
+    edges.filter(({ source }) => source === chosen?.idx),
+  ];
+  const direct = [...into.slice(0, EDGES_LISTED), ...outOf.slice(0, EDGES_LISTED)];
+  const linked = new Set(direct.flatMap(({ consumer, source }) => [consumer, source]));
+  const view: GraphView = {
     ...summary,
     nodes: ranking
       .filter(({ idx }) => drawn.has(idx))
@@ -72,7 +97,17 @@ export async function graphView(reader: Reader, id: string, at: { seq?: number; 
     focus,
     selected: chosen &&
       relatives && { idx: chosen.idx, sources: relatives.sources.size, dependants: relatives.dependants.size },
+    direct: chosen && {
+      edges: direct,
+      nodes: ranking.filter(({ idx }) => linked.has(idx) && !drawn.has(idx)).map(nodeOf),
+      omitted: {
+        sources: Math.max(0, into.length - EDGES_LISTED),
+        dependants: Math.max(0, outOf.length - EDGES_LISTED),
+      },
+    },
   };
+  await addTitles(reader, [...view.nodes, ...view.ranking, ...(view.direct?.nodes ?? [])]);
+  return view;
 }
 
 export async function edgeValues(reader: Reader, id: string, consumer: number, source: number): Promise<EdgeValues> {

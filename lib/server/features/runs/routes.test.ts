@@ -103,7 +103,10 @@ describe.each(FEATURE_ENGINES)('on %s', (engine) => {
       [0, 50, 100, 150].map((from) => read(stepWindow, `/${run.id}/steps?from=${from}`)),
     );
     expect(windows.flatMap(({ steps }) => steps.map(({ row, seq }) => [row, seq]))).toEqual([...starts.entries()]);
-    expect(windows.map(({ final }) => final)).toEqual([true, true, false, false]);
+    await run.forkAfter('fetch', '{"n":1}');
+    const isFinal = async (query) => (await read(stepWindow, `/${run.id}/steps?${query}`)).final;
+    const queries = ['from=50&attempt=1', 'from=100&attempt=1', 'from=50&attempt=2', 'from=50'];
+    expect(await Promise.all(queries.map(isFinal))).toEqual([true, false, false, false]);
     expect((await read(stepDetail, `/${run.id}/steps/${starts[100] + 1}`)).step).toMatchObject({
       row: 100,
       seq: starts[100],

@@ -21,6 +21,7 @@ import {
   type ShownEvent,
   shownEvents,
 } from '@/lib/server/visibility/shown-events';
+import { withLanes } from './lanes';
 import { type ReadStep, readRows, rowsOf } from './steps';
 
 /** The keys of an event's payload that hold what its author sent, and their labels. */
@@ -86,7 +87,8 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
   const prompt = fieldOf(intent, 'request_body');
   const result = done && isCompletion(done) ? resultOf(done) : undefined;
   const noted = fieldOf(intent, 'drydock');
-  const failure = result ? failureOf(result) : stringOf(member(noted, 'error', 'message'));
+  const error = asked.kind === 'RunFailed' ? asked.payload.error : stringOf(member(noted, 'error', 'message'));
+  const failure = result ? failureOf(result) : error;
   const withheld = itemsOf(member(noted, 'withheld')).map(plainText).join(', ');
   const passages = {
     [SCRIPT]: stringOf(member(noted, 'source')),
@@ -95,8 +97,9 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     'Last asked': asked.kind === 'ModelCallRequested' && askedIn(asked.payload),
     [step.outcome === 'answer' ? 'Answer' : 'Reply']: step.call === 'model' && result && replyProse(result),
   };
+  const [withLane] = await withLanes(reader, await existingRun(reader, runId), [{ step, first, result: undefined }]);
   return {
-    step,
+    step: withLane?.step ?? step,
     failure: failure && clip(failure, LONGEST_PASSAGE),
     passages: Object.entries(passages).flatMap(([label, text]) =>
       text ? { label, text: clip(text, LONGEST_PASSAGE), code: label === SCRIPT || undefined } : [],

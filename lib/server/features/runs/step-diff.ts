@@ -5,11 +5,15 @@ import { substanceOf } from '@/lib/domain/runs/step-words';
 import { clip } from '@/lib/json/clip';
 import { diffJson } from '@/lib/json/diff';
 import { excerpts } from '@/lib/json/excerpt';
+import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { diffWords } from '@/lib/json/word-diff';
 import type { Place } from '@/lib/server/ledger/place';
 import type { Reader, ShownEvent } from '@/lib/server/visibility/shown-events';
+import { existingRun } from '@/lib/server/visibility/shown-events';
+import { laneSubstance, withLanes } from './lanes';
 import { stepInFull } from './step-detail';
+import type { ReadStep } from './steps';
 
 const MOST_CHANGES = 30;
 const LONGEST_VALUE = 2000;
@@ -39,11 +43,18 @@ function askedParts(left: RunEvent, right: RunEvent): StepDiff {
   return { parts: [], promptMissing: before ? 'right' : after ? 'left' : 'both' };
 }
 
+async function branchOf(reader: Reader, read: ReadStep): Promise<Json> {
+  const [withLane] = await withLanes(reader, await existingRun(reader, read.first.runId), [read]);
+  return toJson(laneSubstance(withLane?.step.lane) ?? {});
+}
+
 export async function stepDiff(reader: Reader, one: Place, other: Place): Promise<StepDiff> {
   const left = await stepInFull(reader, one);
   const right = await stepInFull(reader, other);
   const diff = askedParts(left.intent.envelope.event, right.intent.envelope.event);
   if (left.completion || right.completion)
     diff.parts.push(part('The result', substance(left.completion), substance(right.completion)));
+  if (left.first.brief.child && right.first.brief.child)
+    diff.parts.push(part('What the branch did', await branchOf(reader, left), await branchOf(reader, right)));
   return diff;
 }

@@ -10,6 +10,9 @@ import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Brief, type StoredEvent, withBriefs } from '@/lib/server/visibility/event-briefs';
 import { lengthOf, type Reader } from '@/lib/server/visibility/shown-events';
 
+/** Of one read of notes. Appends get their turn between reads. */
+export const EVENTS_PER_READ = 4000;
+
 type Briefed = StoredEvent & { brief: Brief; corrected: boolean };
 
 export interface ReadStep {

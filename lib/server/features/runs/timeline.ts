@@ -8,6 +8,9 @@ import { Refusal } from '@/lib/domain/refusal';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
 import { readAttempts } from './attempts';
+import { withLanes } from './lanes';
+import { divergenceTest } from './marks';
+import { replaysOf } from './replays';
 import { type ReadStep, readRows } from './steps';
 
 function markerFor({ first, result }: ReadStep, attempt: Attempt | undefined): StepMarker | undefined {
@@ -24,11 +27,15 @@ function inferredMarker({ record }: RunRow, { seq, call, attempt, copyOf }: Step
   return { attempt: 0, how: copied ? 'copied' : 'live', forked: !copied && isOnLaterPath(record, seq), inferred: true };
 }
 
+function withDivergence(marker: StepMarker | undefined, diverged: boolean): StepMarker | undefined {
+  return marker?.forked && diverged ? { ...marker, diverged } : marker;
+}
+
 function firstTurnHeading({ first }: ReadStep): Step['heading'] {
   return { title: 'Turn 1', explanation: '', diverged: false, branch: false, question: first.brief.question };
 }
 
-/** With no attempt chosen, each step has the marker that it was first recorded with. */
+/** With no attempt chosen, each step has the marker that it was first recorded with, and its replays since. */
 export async function markedSteps(
   reader: Reader,
   run: RunRow,
@@ -42,13 +49,18 @@ export async function markedSteps(
   );
   if (chosen !== undefined && !attempts.has(chosen))
     throw new Refusal('not_found', `This run has no attempt ${chosen}.`);
-  return read.map((item) => ({
+  const hasDiverged = await divergenceTest(reader, run);
+  const replays = chosen === undefined ? await replaysOf(reader, run) : undefined;
+  return (await withLanes(reader, run, read)).map((item) => ({
     ...item.step,
     heading:
       item.step.heading ?? (run.record.summary.thread && item.step.row === 1 ? firstTurnHeading(item) : undefined),
-    marker:
+    marker: withDivergence(
       markerFor(item, attempts.get(chosen ?? item.step.attempt ?? 0)) ??
-      (chosen === undefined ? inferredMarker(run, item.step) : undefined),
+        (chosen === undefined ? inferredMarker(run, item.step) : undefined),
+      hasDiverged(item.step.seq),
+    ),
+    replays: replays?.(item.step.seq),
   }));
 }
 
@@ -61,7 +73,10 @@ export async function stepWindow(
   const run = await existingRun(reader, id);
   const { summary, attempt: latest } = run.record;
   const steps = await markedSteps(reader, run, await readRows(reader, run, from, from + WINDOW_ROWS), chosen);
-  return { steps, final: from + WINDOW_ROWS < summary.rows && chosen !== (latest?.number ?? 0) };
+  // Any later attempt may replay a step, and a branch goes on after the step that starts it.
+  const settled =
+    chosen !== undefined && chosen !== latest?.number && !steps.some(({ kind }) => kind === 'MapIterationStarted');
+  return { steps, final: settled && from + WINDOW_ROWS < summary.rows };
 }
 
 /** A window of steps against a page of attempts. */
@@ -71,11 +86,12 @@ export async function attemptGrid(reader: Reader, id: string, from: number, firs
   const attempts = [...(await readAttempts(reader, run, numbers)).values()];
   // The head, in row 0, is no step of any attempt.
   const read = await readRows(reader, run, from + 1, from + 1 + WINDOW_ROWS);
+  const hasDiverged = await divergenceTest(reader, run);
   return {
     attempts: attempts.map(({ number }) => number),
     rows: read.map((item) => ({
       step: item.step,
-      markers: attempts.map((attempt) => markerFor(item, attempt) ?? null),
+      markers: attempts.map((attempt) => withDivergence(markerFor(item, attempt), hasDiverged(item.step.seq)) ?? null),
     })),
   };
 }
