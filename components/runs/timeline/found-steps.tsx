@@ -40,7 +40,7 @@ export function FoundSteps({ run, q, only, attempt, seq, onSelect }: FoundStepsP
               <Loading label="the matching steps" />
             ) : steps.length === 0 ? (
               <Empty icon={SearchX} title={pages.length > 1 ? 'No more steps match' : 'No step matches'}>
-                {q && 'Finding matches whole words and numbers.'}
+                {q && 'Finding matches words and ids by their start.'}
               </Empty>
             ) : (
               <section aria-label="Matching steps" className="min-h-0 overflow-y-auto">
