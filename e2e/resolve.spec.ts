@@ -31,7 +31,7 @@ test('a refusal sits beside its field, and a double tap records once', async ({ 
   await press(page, 'Edit as JSON');
   await page.getByLabel('Result, as JSON').fill(JSON.stringify({ ...paid(run.input), cents: 24000 }));
   await press(page, 'Review');
-  await expect(page.getByLabel('Result, as JSON')).toHaveAccessibleDescription(/cents must equal/);
+  await expect(page.getByLabel('Result, as JSON')).toHaveAccessibleDescription(/cents” must equal/);
   await press(page, 'Use the form');
   await review(page);
   await expect(page.getByRole('region', { name: 'Review' })).toContainText(
@@ -59,6 +59,7 @@ test('a long number keeps its digits in the review, the store, the viewer and th
   await page.goto(`/runs/${run.id}/resolve/3`);
   await page.getByLabel('It went through').check();
   const output = '{"id":9007199254740993,"note":"a\\u0000b"}';
+  await press(page, 'Edit as JSON');
   await page.getByLabel('Result, as JSON').fill(output);
   await page.getByLabel('Where did you look?').fill('The ledger');
   await press(page, 'Review');

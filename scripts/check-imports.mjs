@@ -36,7 +36,7 @@ const MAY_READ_PAYLOADS = {
   'erasure/': 'it rewrites them, and finds a person in them for an admin',
   'cases/decide-hold.ts': 'it copies a result into the log',
   'cases/fork-run.ts': 'it copies a log',
-  'cases/case-view.ts': 'it checks an answer against the stored intent, and masks each field that it shows',
+  'cases/case-events.ts': 'an answer is checked against the stored intent, and a case masks each field that it shows',
   'search/indexer.ts': 'it masks them before it indexes them',
   'audit/verify-store.ts': 'it hashes them',
   'audit/export-bundle.ts': 'it ships the hashed bytes, masked unless a reveal is on record',

@@ -125,15 +125,17 @@ export async function park(server: TestServer, input = { order: 'ORD-4400', cent
   return Object.assign(run, { input });
 }
 
-/** Reads and acts on a case as the console does. */
+/** Reads and acts on a case as the console does. An action is made from a fresh view, or `from` an earlier one. */
 export function caseOf(server: TestServer, id: string, seq: number, as = {}) {
   const path = `/api/runs/${id}/cases/${seq}`;
   const view = async () => (await server.request('GET', path, as)).json;
-  const act = async (verb, body = {}) =>
-    server.request('POST', `${path}/${verb}`, {
+  const act = async (verb, body = {}, from = undefined) => {
+    const { headHash: expectedHead, seen } = from ?? (await view());
+    return server.request('POST', `${path}/${verb}`, {
       ...as,
-      body: { requestId: randomUUID(), expectedHead: (await view()).headHash, evidence: 'the bank', ...body },
+      body: { requestId: randomUUID(), expectedHead, seen, evidence: 'the bank', ...body },
     });
+  };
   return { view, act, confirm: (output, more = {}) => act('resolve', { output: JSON.stringify(output), ...more }) };
 }
 

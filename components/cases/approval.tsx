@@ -1,40 +1,47 @@
 /** A resolution that waits for a second person. Approving records these bytes and no others. */
 import { type ReactNode, useState } from 'react';
-import { ActionError } from '@/components/forms/action-error';
+import { ActionStatus } from '@/components/forms/action-status';
 import { TakeOver } from '@/components/forms/take-over';
 import { PayloadView } from '@/components/payload/payload-view';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Fact, Facts } from '@/components/ui/facts';
-import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
 import { Written } from '@/components/ui/written';
 import type { CaseView, Proposal } from '@/lib/api/cases/case-answers';
 import { useMe } from '@/lib/client/access/me';
 import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
+import { ClaimWarning } from './claim-warning';
 import { ReasonDialog } from './reason-dialog';
 import { ProviderIdWarning } from './related-writes';
+import { Unread, useSight } from './sight';
 import { Statement } from './statement';
 
-export function Approval({ view, proposal, acts }: { view: CaseView; proposal: Proposal; acts: boolean }): ReactNode {
+interface ApprovalProps {
+  view: CaseView;
+  proposal: Proposal;
+  acts: boolean;
+  onApproved: () => void;
+}
+
+export function Approval({ view, proposal, acts, onApproved }: ApprovalProps): ReactNode {
   const mine = useMe().person === proposal.by.person;
   const [requestId] = useState(newRequestId);
-  // The page is live, so a request could be swapped just before a tap. The approver must first see that it was.
-  const [seenId, setSeenId] = useState(proposal.id);
+  const { seen, unread } = useSight();
   const [takeOver, setTakeOver] = useState(false);
-  const approve = useCaseAction(view, 'approve');
+  const approve = useCaseAction(view, 'approve', onApproved);
   const { id: proposalId, verdict, output, evidence } = proposal;
-  const changed = !mine && seenId !== proposalId;
 
   return (
     <section aria-label="Approval" className="card flex flex-col gap-4 p-4">
       <div>
         <h2 className="caption mb-1">
-          {mine ? 'Waiting for a second person. You asked' : `${proposal.by.name} asked`}{' '}
-          <RelativeTime at={proposal.at} /> to record
+          {view.open ? mine && 'Waiting for a second person. ' : 'Never approved. '}
+          {mine ? 'You' : proposal.by.name} asked <RelativeTime at={proposal.at} /> to record
         </h2>
         <Statement summary={view.summary} verdict={verdict} />
       </div>
+      <ClaimWarning view={view} verdict={verdict} />
       <ProviderIdWarning writes={view.sameProviderId} />
       {(verdict === 'went_through' || verdict === 'by_hand') && (
         <PayloadView label="Exact output" payload={output} asText />
@@ -46,19 +53,9 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
           </Fact>
         </Facts>
       )}
-      {changed && (
-        <Notice
-          tone="accent"
-          title="The request has just changed"
-          action={
-            <Button size="sm" onClick={() => setSeenId(proposalId)}>
-              I have read it again
-            </Button>
-          }
-        />
-      )}
+      {acts && <Unread />}
       {acts && view.driverAlive && verdict !== 'send' && <TakeOver checked={takeOver} onChange={setTakeOver} />}
-      <ActionError error={approve.error} />
+      <ActionStatus of={approve} />
       {acts && (
         <Actions>
           <ReasonDialog
@@ -67,14 +64,14 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
             title={mine ? 'Withdraw' : 'Reject'}
             label="Why?"
             submit={mine ? 'Withdraw request' : 'Reject request'}
-            body={(reason) => ({ proposalId, reason })}
+            body={(reason) => ({ proposalId, seen, reason })}
           />
           {!mine && (
             <Button
               variant="accent"
-              disabled={changed}
+              disabled={unread.length > 0}
               busy={approve.isPending}
-              onClick={() => approve.mutate({ proposalId, requestId, takeOver })}
+              onClick={() => approve.mutate({ proposalId, seen, requestId, takeOver })}
             >
               Approve and record
             </Button>
@@ -86,7 +83,7 @@ export function Approval({ view, proposal, acts }: { view: CaseView; proposal: P
               title="Go ahead alone"
               label="Why can nobody approve it?"
               submit="Record without approval"
-              body={(overrideReason, requestId) => ({ requestId, proposalId, takeOver, overrideReason })}
+              body={(overrideReason, requestId) => ({ requestId, proposalId, seen, takeOver, overrideReason })}
             >
               <p className="text-muted">
                 This records it now, and cannot be undone. It is flagged for someone else to review.

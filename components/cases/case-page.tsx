@@ -1,7 +1,7 @@
 'use client';
 /** One position of a run for the person who must decide about it: the form while it is open, and then its receipt. */
 
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { LongText } from '@/components/payload/long-text';
 import { VisibleText } from '@/components/payload/visible-text';
@@ -9,6 +9,7 @@ import { AbandonButton } from '@/components/runs/actions/abandon';
 import { Corrections } from '@/components/runs/corrections';
 import { PendingBranches } from '@/components/runs/pending-branches';
 import { StandingNotices } from '@/components/runs/standing-notices';
+import { classes } from '@/components/ui/classes';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
@@ -21,6 +22,7 @@ import { useApi } from '@/lib/client/use-api';
 import { useDraft } from '@/lib/client/use-draft';
 import { useLive } from '@/lib/client/use-live';
 import { Approval } from './approval';
+import { Abandoned, isUnsent, Overtaken } from './case-notices';
 import { DecisionForm } from './decision-form';
 import { Evidence } from './evidence';
 import type { FormDraft } from './form-draft';
@@ -30,6 +32,7 @@ import { Notes } from './notes';
 import { Receipt } from './receipt';
 import { RelatedWrites } from './related-writes';
 import { Reviews } from './reviews';
+import { SightOf } from './sight';
 import { Situation } from './situation';
 
 function Standing({ view }: { view: CaseView }): ReactNode {
@@ -55,13 +58,9 @@ function Case({ view }: { view: CaseView }): ReactNode {
   const acts = useMay('resolve');
   const [draft, setDraft] = useDraft<FormDraft>(`draft:${me.person}:${view.runId}:${view.seq}`);
   const { hold } = view;
-  const unsent = hold?.waiting || hold?.released || view.write?.outcome === 'refused';
-  const decided = view.receipt ? view.receipt.decision : hold?.release;
-  const drafted = draft.finding
-    ? view.receipt
-    : draft.holdVerdict && (view.receipt || (hold?.release && draft.holdVerdict !== 'refuse'));
+  const unsent = isUnsent(view);
+  const [wasOpen] = useState(view.open);
   const isLong = view.question !== undefined && (view.question.length > 120 || view.question.includes('\n'));
-  const overtaken = drafted && decided?.by.person !== me.person;
 
   return (
     <>
@@ -76,23 +75,9 @@ function Case({ view }: { view: CaseView }): ReactNode {
         <div className="flex min-w-0 flex-col gap-4">
           <StandingNotices id={view.runId} brief />
           <Corrections notes={view.notes} />
-          {overtaken && (
-            <Notice tone="accent" title="This was settled while you were working on it">
-              Your draft was not recorded.
-            </Notice>
-          )}
-          {view.abandoned && (
-            <Notice
-              title={
-                !view.write
-                  ? 'The run has ended'
-                  : unsent
-                    ? 'Abandoned before this write was sent'
-                    : 'Abandoned, with this write’s outcome unknown'
-              }
-            >
-              Nothing more can be recorded in its log.
-            </Notice>
+          <Abandoned view={view} />
+          {view.kind === 'step' && view.description && (
+            <RelatedWrites title="This event is the result of" writes={[view.description]} />
           )}
           {isLong && (
             <section aria-label="Question" dir="auto" className="card p-4 whitespace-pre-wrap wrap-anywhere">
@@ -103,13 +88,23 @@ function Case({ view }: { view: CaseView }): ReactNode {
           <Reviews view={view} acts={acts} />
           {hold && <HeldWrite view={view} hold={hold} />}
           <RelatedWrites
-            title={`Other writes with the same ${view.write?.subject}`}
+            title={`Other writes with the same ${view.write?.subject ?? 'subject'}`}
             writes={view.sameSubject.filter(
               ({ runId, seq }) => runId !== hold?.resembles?.runId || seq !== hold.resembles.seq,
             )}
           />
-          {view.receipt && <Receipt view={view} receipt={view.receipt} />}
-          {view.proposal && <Approval view={view} proposal={view.proposal} acts={acts} />}
+          <Overtaken view={view} draft={draft} />
+          {view.receipt && (
+            <Receipt view={view} receipt={view.receipt} isNews={wasOpen && Object.keys(draft).length === 0} />
+          )}
+          {view.proposal && (
+            <Approval
+              view={view}
+              proposal={view.proposal}
+              acts={acts && view.open}
+              onApproved={() => setDraft(undefined)}
+            />
+          )}
           {view.open &&
             !view.proposal &&
             acts &&
@@ -124,14 +119,17 @@ function Case({ view }: { view: CaseView }): ReactNode {
         <aside className="flex min-w-0 flex-col gap-6">
           <Evidence view={view} />
           <Notes view={view} acts={acts} />
-          {view.open && acts && (
-            <div className="flex items-center justify-between gap-4 border-t pt-4">
-              <p className="text-sm text-muted">If the run should not go on at all:</p>
+          {acts && (
+            <div className={classes('flex items-center justify-between gap-4', view.open && 'border-t pt-4')}>
+              {view.open && <p className="text-sm text-muted">If the run should not go on at all:</p>}
               <AbandonButton
                 id={view.runId}
+                name={view.runName}
+                offered={view.open}
                 headHash={view.headHash}
+                waitsAt={view.seq}
                 driverAlive={view.driverAlive}
-                openWrite={view.write && !unsent ? view.summary : undefined}
+                openWrite={view.write && view.open && !unsent ? view.summary : undefined}
               />
             </div>
           )}
@@ -148,7 +146,11 @@ export function CasePage({ id, seq }: { id: string; seq: number }): ReactNode {
   return (
     <Page>
       <Loaded query={query} label="this step">
-        {(view) => <Case view={view} />}
+        {(view) => (
+          <SightOf key={`${id}/${seq}`} view={view}>
+            <Case view={view} />
+          </SightOf>
+        )}
       </Loaded>
     </Page>
   );

@@ -1,6 +1,6 @@
 /** The last look before a permanent action: one sentence, and the exact value beneath it. */
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { ActionError } from '@/components/forms/action-error';
+import { ActionStatus } from '@/components/forms/action-status';
 import { TakeOver } from '@/components/forms/take-over';
 import { PayloadView } from '@/components/payload/payload-view';
 import { Button } from '@/components/ui/button';
@@ -12,7 +12,9 @@ import type { CaseView, CheckResult } from '@/lib/api/cases/case-answers';
 import { type ActionBody, useCaseAction } from '@/lib/client/cases/cases';
 import { needsSecondPerson, type Verdict } from '@/lib/domain/cases/casework';
 import { type HoldVerdict, isHoldVerdict } from '@/lib/domain/writes/hold';
+import { ClaimWarning } from './claim-warning';
 import { ProviderIdWarning } from './related-writes';
+import { Unread, useSight } from './sight';
 import { Statement } from './statement';
 
 export interface Decision extends CheckResult {
@@ -48,7 +50,8 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
   const [takeOver, setTakeOver] = useState(false);
   // A request for approval keeps the draft, so that it can be withdrawn and edited.
   const send = useCaseAction(view, answers ? 'answer' : 'resolve', approval ? undefined : onRecorded);
-  const shared = { expectedHead, requestId, evidence };
+  const { seen, unread } = useSight();
+  const shared = { expectedHead, seen, requestId, evidence };
   const body = answers
     ? ({ ...shared, input: value ?? '' } satisfies ActionBody<'answer'>)
     : ({ ...shared, verdict, output: value, resembles, takeOver } satisfies ActionBody<'resolve'>);
@@ -69,6 +72,7 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
           Nobody knows whether the earlier write went through. Check with the provider before you confirm.
         </Notice>
       )}
+      <ClaimWarning view={view} verdict={verdict} />
       <ProviderIdWarning writes={decision.sameProviderId} />
       {value !== undefined && (
         <PayloadView label={answers ? 'Exact answer' : 'Exact output'} payload={{ text: value }} asText />
@@ -93,10 +97,11 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
             ? HOLD_SEQUELS[verdict]
             : 'This cannot be undone. The agent will take it as what happened.'}
       </p>
-      <ActionError error={send.error} />
+      <Unread />
+      <ActionStatus of={send} />
       <Actions>
         <Button onClick={onBack}>Back</Button>
-        <Button variant="accent" busy={send.isPending} onClick={() => send.mutate(body)}>
+        <Button variant="accent" disabled={unread.length > 0} busy={send.isPending} onClick={() => send.mutate(body)}>
           {approval ? 'Ask for approval' : 'Confirm'}
         </Button>
       </Actions>

@@ -3,6 +3,7 @@ import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
+import { WriteNotes } from '@/components/runs/write-line';
 import { Badge } from '@/components/ui/badge';
 import { classes } from '@/components/ui/classes';
 import { Link } from '@/components/ui/link';
@@ -53,6 +54,7 @@ function Comparison({ view, earlier }: { view: CaseView; earlier: Resembled }): 
               <p className="mt-1 text-muted">
                 {earlier.runName}, <RelativeTime at={earlier.at} />
               </p>
+              <WriteNotes write={earlier} />
             </th>
           </tr>
         </thead>

@@ -1,7 +1,9 @@
 import { UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ProjectTag } from '@/components/access/projects';
+import { ActionStatus } from '@/components/forms/action-status';
 import { VisibleText } from '@/components/payload/visible-text';
+import { WriteMarks, WriteNotes } from '@/components/runs/write-line';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
@@ -13,6 +15,7 @@ import { useCaseAction } from '@/lib/client/cases/cases';
 import { may } from '@/lib/domain/access/roles';
 import { REVIEW_WORDS, type ReviewKind } from '@/lib/domain/cases/casework';
 import { CAUSES, type InboxGroup } from '@/lib/domain/driving/causes';
+import type { Standing } from '@/lib/domain/runs/write-standing';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 
 const FLAGS: Record<ReviewKind, string> = {
@@ -24,6 +27,9 @@ const FLAGS: Record<ReviewKind, string> = {
   override: 'Override',
   outcome_unknown: 'Outcome unknown',
 };
+
+/** An item's group and its reason already say these. */
+const SAID_BY_GROUP: Standing[] = ['unconfirmed', 'held'];
 
 function reasonOf(group: InboxGroup, { cause, holdReason, proposedBy, reviews: [review] }: InboxItem): string {
   if (proposedBy && group === 'approval') return `${proposedBy.name} asks for a second person.`;
@@ -45,17 +51,27 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
           >
             <VisibleText text={item.summary} />
           </Link>
+          {item.write && !SAID_BY_GROUP.includes(item.write.standing) && (
+            <span className="text-sm text-muted">
+              <WriteMarks write={item.write} />
+            </span>
+          )}
           {item.reviews.map((kind) => (
             <Badge key={kind} tone="accent">
               {FLAGS[kind]}
             </Badge>
           ))}
-          {item.corrected && <Badge>Corrected</Badge>}
+          {item.corrected && !item.write && <Badge>Corrected</Badge>}
           <ProjectTag of={item.project} />
         </div>
         <p className="text-sm text-muted wrap-anywhere sm:truncate">
           <VisibleText text={item.runName} /> · {reasonOf(group, item)}
         </p>
+        {item.write && (
+          <div className="text-sm text-muted [&_a]:relative">
+            <WriteNotes write={item.write} />
+          </div>
+        )}
       </div>
       <div className="row-start-2 flex gap-3 text-sm tabular-nums sm:contents">
         <span className="font-medium max-sm:empty:hidden sm:text-right">{item.money}</span>
@@ -84,11 +100,9 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
           )
         )}
       </div>
-      {claim.error && (
-        <p role="alert" className="col-span-full text-sm text-danger">
-          {claim.error.message}
-        </p>
-      )}
+      <div className="col-span-full mt-2 empty:hidden">
+        <ActionStatus of={claim} />
+      </div>
     </li>
   );
 }

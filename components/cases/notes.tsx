@@ -2,18 +2,9 @@ import type { ReactNode } from 'react';
 import { RelativeTime } from '@/components/ui/time';
 import { Written } from '@/components/ui/written';
 import type { CaseView } from '@/lib/api/cases/case-answers';
-import type { NoteKind } from '@/lib/domain/cases/casework';
+import { NOTE_WORDS } from '@/lib/domain/cases/casework';
 import { ReasonDialog } from './reason-dialog';
 import { Section } from './section';
-
-const DID: Record<NoteKind, string> = {
-  note: 'noted',
-  something_else: 'found that something else happened',
-  cannot_tell: 'could not tell',
-  correction: 'corrected the record',
-  rejection: 'turned down the request',
-  reviewed: 'reviewed it',
-};
 
 export function Notes({ view, acts }: { view: CaseView; acts: boolean }): ReactNode {
   const notes = view.notes.filter(({ kind }) => kind !== 'correction');
@@ -23,7 +14,7 @@ export function Notes({ view, acts }: { view: CaseView; acts: boolean }): ReactN
       {notes.map(({ id, by, at, kind, text }) => (
         <div key={id} className="border-l-2 pl-3 text-sm">
           <p className="text-muted wrap-anywhere">
-            {by.name} {DID[kind]}, <RelativeTime at={at} />
+            {by.name} {NOTE_WORDS[kind]}, <RelativeTime at={at} />
           </p>
           <Written>{text}</Written>
         </div>
@@ -36,6 +27,7 @@ export function Notes({ view, acts }: { view: CaseView; acts: boolean }): ReactN
             title="Add a note"
             label="Note"
             submit="Save note"
+            unbound
             body={(text, requestId) => ({ requestId, text })}
           />
           {view.receipt && (
@@ -45,7 +37,7 @@ export function Notes({ view, acts }: { view: CaseView; acts: boolean }): ReactN
               title="Add a correction"
               label="What really happened?"
               submit="Save correction"
-              body={(text, requestId) => ({ requestId, kind: 'correction' as const, text })}
+              body={(text, requestId, seen) => ({ requestId, seen, kind: 'correction' as const, text })}
             >
               <p className="text-muted">
                 It is shown wherever this step is. The log is not changed, so the agent still acts on what was recorded.

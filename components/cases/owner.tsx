@@ -1,6 +1,6 @@
 import { UserRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { ActionError } from '@/components/forms/action-error';
+import { ActionStatus } from '@/components/forms/action-status';
 import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { Choice } from '@/components/ui/field';
@@ -14,6 +14,8 @@ import { useApi } from '@/lib/client/use-api';
 function HandOver({ view, onDone }: { view: CaseView; onDone: () => void }): ReactNode {
   const operators = useApi(at(api.operators, {}, { project: view.project }));
   const [to, setTo] = useState<string | null>(null);
+  // As it was when the dialog opened, so that what a colleague has taken since is not handed on.
+  const [from] = useState(view.owner?.id ?? null);
   const assign = useCaseAction(view, 'owner', onDone);
   const choice = (id: string | null, label: string): ReactNode => (
     <Choice key={id} type="radio" name="owner" label={label} checked={to === id} onChange={() => setTo(id)} />
@@ -28,13 +30,9 @@ function HandOver({ view, onDone }: { view: CaseView; onDone: () => void }): Rea
           </div>
         )}
       </Loaded>
-      <ActionError error={assign.error} />
+      <ActionStatus of={assign} />
       <Actions>
-        <Button
-          variant="primary"
-          busy={assign.isPending}
-          onClick={() => assign.mutate({ from: view.owner?.id ?? null, to })}
-        >
+        <Button variant="primary" busy={assign.isPending} onClick={() => assign.mutate({ from, to })}>
           Hand over
         </Button>
       </Actions>
@@ -67,7 +65,7 @@ export function Owner({ view, acts }: { view: CaseView; acts: boolean }): ReactN
           </Button>
         )}
       </div>
-      <ActionError error={claim.error} />
+      <ActionStatus of={claim} />
       <Dialog open={handingOver} onClose={() => setHandingOver(false)} title="Hand over to">
         <HandOver view={view} onDone={() => setHandingOver(false)} />
       </Dialog>

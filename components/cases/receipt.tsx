@@ -3,13 +3,16 @@ import { CircleCheck, Clock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LongText } from '@/components/payload/long-text';
 import { PayloadView } from '@/components/payload/payload-view';
+import { WriteLinks } from '@/components/runs/write-line';
 import { ButtonLink } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Fact, Facts } from '@/components/ui/facts';
+import { InView } from '@/components/ui/in-view';
 import { Notice } from '@/components/ui/notice';
 import { ExactTime } from '@/components/ui/time';
 import { Written } from '@/components/ui/written';
-import type { CaseView, Receipt as ReceiptView, Signature } from '@/lib/api/cases/case-answers';
+import type { CaseView, Receipt as ReceiptView } from '@/lib/api/cases/case-answers';
+import type { Signature } from '@/lib/api/cases/signatures';
 import { paths } from '@/lib/api/paths';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { ProviderIdWarning } from './related-writes';
@@ -45,21 +48,33 @@ function titleOf(
   return [failed ? 'Recorded as failed' : 'The agent recorded this itself', 'There is nothing to resolve.'];
 }
 
-export function Receipt({ view, receipt }: { view: CaseView; receipt: ReceiptView }): ReactNode {
+/** With `isNews`, it has taken the place of the form, and is scrolled to. */
+export function Receipt({
+  view,
+  receipt,
+  isNews,
+}: {
+  view: CaseView;
+  receipt: ReceiptView;
+  isNews: boolean;
+}): ReactNode {
   const { decision } = receipt;
   const [title, more] = titleOf(view, receipt);
   const waiting = receipt.byPerson && receipt.sequel === 'waiting';
   return (
     <section aria-label="Receipt" className="card flex flex-col gap-4 p-4">
-      <div role="status">
-        <Notice
-          tone={!receipt.byPerson ? 'neutral' : waiting ? 'info' : 'good'}
-          icon={waiting ? Clock : CircleCheck}
-          title={title}
-        >
-          {more}
-        </Notice>
-      </div>
+      <InView when={isNews}>
+        <div role="status">
+          <Notice
+            tone={!receipt.byPerson ? 'neutral' : waiting ? 'info' : 'good'}
+            icon={waiting ? Clock : CircleCheck}
+            title={title}
+          >
+            {more}
+            {view.description && <WriteLinks write={view.description} />}
+          </Notice>
+        </div>
+      </InView>
       {decision && <Statement summary={view.summary} verdict={decision.verdict} />}
       <ProviderIdWarning writes={view.sameProviderId} />
       <Facts>

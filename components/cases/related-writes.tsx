@@ -1,22 +1,16 @@
 import type { ReactNode } from 'react';
-import { VisibleText } from '@/components/payload/visible-text';
-import { Link } from '@/components/ui/link';
+import { WriteInFull } from '@/components/runs/write-line';
 import { Notice } from '@/components/ui/notice';
-import { RelativeTime } from '@/components/ui/time';
-import type { RelatedWrite } from '@/lib/api/cases/case-answers';
-import { paths } from '@/lib/api/paths';
+import type { WriteDescription } from '@/lib/api/cases/write-description';
 
-export function RelatedWrites({ title, writes }: { title: string; writes: RelatedWrite[] }): ReactNode {
+export function RelatedWrites({ title, writes }: { title: string; writes: WriteDescription[] }): ReactNode {
   if (writes.length === 0) return null;
   return (
     <Notice tone="accent" title={title}>
       <ul>
-        {writes.map(({ runId, runName, seq, summary, at }) => (
-          <li key={`${runId}/${seq}`} className="mt-1">
-            <Link href={paths.resolve(runId, seq)} className="link">
-              <VisibleText text={summary} />
-            </Link>{' '}
-            on {runName}, <RelativeTime at={at} />
+        {writes.map((write) => (
+          <li key={`${write.runId}/${write.seq}`} className="mt-1">
+            <WriteInFull write={write} />
           </li>
         ))}
       </ul>
@@ -24,6 +18,6 @@ export function RelatedWrites({ title, writes }: { title: string; writes: Relate
   );
 }
 
-export function ProviderIdWarning({ writes }: { writes: RelatedWrite[] }): ReactNode {
+export function ProviderIdWarning({ writes }: { writes: WriteDescription[] }): ReactNode {
   return <RelatedWrites title="The provider’s id is already on another write" writes={writes} />;
 }

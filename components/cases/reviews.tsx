@@ -19,7 +19,7 @@ export function Reviews({ view, acts }: { view: CaseView; acts: boolean }): Reac
       title="Mark as reviewed"
       label="What did you find?"
       submit="Remove from the inbox"
-      body={(text, requestId) => ({ requestId, text, seenAt })}
+      body={(text, requestId, seen) => ({ requestId, seen, text, seenAt })}
     />
   );
   return (

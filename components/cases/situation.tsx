@@ -1,6 +1,7 @@
 /** The first screen of a case: why the run stopped, whether anything is running it, who has it, and where to check. */
 import { CirclePause, ExternalLink, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { WriteLinks } from '@/components/runs/write-line';
 import { buttonClasses } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
 import { Notice } from '@/components/ui/notice';
@@ -33,7 +34,7 @@ function ProviderCheck({ write }: { write: WriteFacts }): ReactNode {
 }
 
 export function Situation({ view, acts }: { view: CaseView; acts: boolean }): ReactNode {
-  const stopped = view.kind === 'step' && CAUSES[view.cause].state === 'stalled';
+  const stopped = view.stalled;
   if (!view.open && !stopped && view.reviews.length === 0) return null;
   const running = view.cause === 'driven';
   const { waiting, released } = view.hold ?? {};
@@ -51,6 +52,11 @@ export function Situation({ view, acts }: { view: CaseView; acts: boolean }): Re
               {running ? 'The agent is alive, and will record the result itself if it can.' : why}
             </span>
           </p>
+        )}
+        {view.open && view.description?.retryOf !== undefined && (
+          <div className="px-3.5 py-2.5 text-sm">
+            <WriteLinks write={view.description} />
+          </div>
         )}
         <Owner view={view} acts={acts} />
       </div>

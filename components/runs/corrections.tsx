@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Notice } from '@/components/ui/notice';
 import { RelativeTime } from '@/components/ui/time';
 import { Written } from '@/components/ui/written';
-import type { Note } from '@/lib/api/cases/case-answers';
+import type { Note } from '@/lib/api/cases/signatures';
 
 export function Corrections({ notes }: { notes: Note[] }): ReactNode {
   return notes

@@ -30,14 +30,23 @@ import { isStuck, StateBadge } from './state-badge';
 function RunActions({ run }: { run: RunDetail }): ReactNode {
   const mayFinish = useMay('finish');
   const mayResolve = useMay('resolve');
-  const { id, state, status, headline, headHash } = run;
-  if (state === 'closed') return null;
+  const { id, name, state, status, headline, headHash, waitsAt } = run;
   const openWrite = headline?.outcome === 'open' && headline.changesThings ? headline.text : undefined;
   return (
     <>
-      {mayFinish && !run.program && status === 'running' && state !== 'in_flight' && <FinishButton id={id} />}
+      {mayFinish && !run.program && (
+        <FinishButton id={id} name={name} offered={status === 'running' && state !== 'in_flight'} />
+      )}
       {mayResolve && (
-        <AbandonButton id={id} headHash={headHash} driverAlive={state === 'in_flight'} openWrite={openWrite} />
+        <AbandonButton
+          id={id}
+          name={name}
+          offered={state !== 'closed'}
+          headHash={headHash}
+          waitsAt={waitsAt}
+          driverAlive={state === 'in_flight'}
+          openWrite={openWrite}
+        />
       )}
     </>
   );

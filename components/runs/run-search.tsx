@@ -21,14 +21,12 @@ interface RunSearchProps {
 function RunChoice({ run }: { run: RunItem }): ReactNode {
   return (
     <>
-      <span className="min-w-0 flex-1 *:block *:truncate">
-        <span>
-          <span className="mr-2 font-medium">
-            <VisibleText text={run.name} />
-          </span>
-          <Headline run={run} />
+      <span className="min-w-0 flex-1">
+        <span className="block truncate font-medium">
+          <VisibleText text={run.name} />
         </span>
-        <span className="text-muted">
+        <Headline run={run} clipped />
+        <span className="block truncate text-muted">
           {run.found ? <FoundText {...run.found} /> : <VisibleText text={run.lastWords ?? ''} />}
         </span>
       </span>

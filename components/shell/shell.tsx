@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from '@/components/ui/link';
 import { paths } from '@/lib/api/paths';
+import { ActionBar } from './action-bar';
 import { DisplayMenu } from './display-menu';
 import { Logo } from './logo';
 import { Nav } from './nav';
@@ -36,6 +37,7 @@ export function Shell({ userName, account, children }: ShellProps): ReactNode {
         </div>
       </header>
       <main id="main">{children}</main>
+      <ActionBar />
     </>
   );
 }

@@ -120,6 +120,7 @@ readCommand('resolve <id>', 'record how a run’s open call ended, or decide abo
   .option('--refuse', 'a held write must not be made: the agent is told so, with your --evidence')
   .option('--evidence <text>', 'where you looked, or why')
   .option('--seq <seq>', 'refuse unless the open call is at this position')
+  .option('--seen <code>', 'go ahead despite what a refusal told you, with the code that it gave')
   .option('--override-reason <text>', 'why no second person can approve')
   .option(...TAKE_OVER)
   .action(async (id, flags) => (await import('./settle')).resolve(id, flags));

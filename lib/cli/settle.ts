@@ -23,6 +23,7 @@ interface ResolveFlags extends Flags, Partial<Record<keyof typeof VERDICT_FLAGS,
   evidence?: string;
   overrideReason?: string;
   seq?: string;
+  seen?: string;
 }
 
 async function readRun(remote: Remote, given: string): Promise<RunDetail> {
@@ -61,7 +62,7 @@ function sequelFor({ name, program, inside }: RunDetail): string {
 }
 
 export async function resolve(given: string, flags: ResolveFlags): Promise<void> {
-  const { evidence, overrideReason, takeOver } = flags;
+  const { evidence, overrideReason, takeOver, seen } = flags;
   const verdict = verdictOf(flags);
   if (flags.seq !== undefined && !/^\d{1,9}$/.test(flags.seq))
     throw new Mistyped('--seq must be a position in the log');
@@ -77,6 +78,7 @@ export async function resolve(given: string, flags: ResolveFlags): Promise<void>
 
   const { summary, receipt, hold } = await post(remote, casePaths.act(run.id, seq, 'resolve'), {
     expectedHead: run.headHash,
+    seen,
     requestId: randomUUID(),
     verdict,
     output,

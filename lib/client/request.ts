@@ -38,13 +38,21 @@ export async function errorOf(response: Response): Promise<ApiError> {
     : new ApiError('unreachable', `Drydock did not answer (HTTP ${response.status}).`);
 }
 
+/** For a request that is safe to send again. Giving up frees its button. */
+export const ACTION_TIMEOUT_MS = 30_000;
+
 /** It checks no types. Use `get` or `post` wherever the route is known. */
-export async function request<Answer>(verb: string, path: string, body?: unknown): Promise<Answer> {
+export async function request<Answer>(
+  verb: string,
+  path: string,
+  body?: unknown,
+  timeoutMs = verb === 'GET' ? READ_TIMEOUT_MS : undefined,
+): Promise<Answer> {
   try {
     if (verb !== 'GET' && !navigator.onLine) throw new ApiError('offline', 'Not sent: you are offline.');
     const content =
       body === undefined ? {} : { headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-    const limit = verb === 'GET' ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
+    const limit = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
     const response = await fetch(withBase(path), { method: verb, signal: limit, ...content });
     if (!response.ok) throw await errorOf(response);
     return (response.status === 204 ? undefined : await response.json()) as Answer;

@@ -60,8 +60,16 @@ export function startOperators(url: string, people, provider, witness) {
       ...found,
       requestId,
       expectedHead: view.headHash,
+      seen: view.seen,
       evidence: 'the provider',
     });
+    // A colleague's request that says something else has to be turned down before this one can be made.
+    if (!after && view.proposal)
+      await ask(person, `${path}/reject`, {
+        proposalId: view.proposal.id,
+        seen: view.seen,
+        reason: 'I found otherwise',
+      });
     const sent = found.verdict === 'send';
     const { by, approver } = (sent ? after?.hold?.release : after?.receipt?.decision) ?? {};
     if ((approver ?? by)?.person === person.id) witness.resolves.push({ run: runId, seq, requestId, sent });

@@ -125,6 +125,18 @@ describe.each(ENGINES)('the zoo on %s', (engine) => {
     );
   });
 
+  test('a write is described alike on its timeline and its case', async () => {
+    for (const { id } of Object.values(zoo)) {
+      for (const { seq, call, title, write, by, copyRun } of (await get(server, `/api/runs/${id}/steps`)).steps) {
+        // The fork's replaced result is a person's word, and no write.
+        if (by === 'operator' && copyRun && !write) continue;
+        if (call !== 'write' && call !== 'idempotent') continue;
+        expect(write).toMatchObject({ runId: id, seq, summary: title });
+        expect((await get(server, `/api/runs/${id}/cases/${seq}`)).description).toEqual(write);
+      }
+    }
+  });
+
   test('the zoo has the copies, corrections, turns and outcomes that it is meant to have', async () => {
     const steps = Object.values(
       await ofEach(async ({ id }) => (await get(server, `/api/runs/${id}/steps`)).steps),

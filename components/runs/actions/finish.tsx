@@ -8,7 +8,7 @@ import { casePaths } from '@/lib/api/addresses';
 import { useApi } from '@/lib/client/use-api';
 import { ClosingForm } from './closing-form';
 
-function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
+function Preview({ id, name, onClose }: { id: string; name: string; onClose: () => void }): ReactNode {
   const path = casePaths.finish(id);
   // Outside the live keys and never refreshed: what is confirmed must be what was read.
   const query = useApi(path, { queryKey: ['finish', id], gcTime: 0, staleTime: 'static' });
@@ -27,6 +27,7 @@ function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNod
           <ClosingForm
             path={path}
             expectedHead={headHash}
+            words={{ about: name, done: () => 'You closed the thread.' }}
             submit={unfinished ? 'Finish anyway' : 'Finish thread'}
             onClose={onClose}
           />
@@ -36,15 +37,18 @@ function Preview({ id, onClose }: { id: string; onClose: () => void }): ReactNod
   );
 }
 
-export function FinishButton({ id }: { id: string }): ReactNode {
+/** Unless it is `offered` there is no button, but a dialog that is open stays, so that it never seems to have worked. */
+export function FinishButton({ id, name, offered }: { id: string; name: string; offered: boolean }): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <Button size="sm" onClick={() => setOpen(true)}>
-        Finish
-      </Button>
+      {offered && (
+        <Button size="sm" onClick={() => setOpen(true)}>
+          Finish
+        </Button>
+      )}
       <Dialog open={open} onClose={() => setOpen(false)} title="Finish this thread?">
-        <Preview id={id} onClose={() => setOpen(false)} />
+        <Preview id={id} name={name} onClose={() => setOpen(false)} />
       </Dialog>
     </>
   );

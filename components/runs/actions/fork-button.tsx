@@ -1,9 +1,8 @@
-/** Forks a workflow or a loop from a step. Each write that would run again has to be ticked. */
-import { useMutation } from '@tanstack/react-query';
 import { GitFork } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { ActionError } from '@/components/forms/action-error';
+import { ActionStatus } from '@/components/forms/action-status';
 import { VisibleText } from '@/components/payload/visible-text';
+import { WriteLine } from '@/components/runs/write-line';
 import { Button } from '@/components/ui/button';
 import { Actions, Dialog } from '@/components/ui/dialog';
 import { Choice, TextArea, TextField } from '@/components/ui/field';
@@ -13,6 +12,7 @@ import type { ForkPreview } from '@/lib/api/cases/run-forks';
 import { paths } from '@/lib/api/paths';
 import { newRequestId } from '@/lib/client/cases/cases';
 import { post } from '@/lib/client/request';
+import { useAction } from '@/lib/client/use-action';
 import { useApi } from '@/lib/client/use-api';
 import { useNavigate } from '@/lib/client/use-navigate';
 
@@ -31,17 +31,20 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
   const [acknowledged, setAcknowledged] = useState<string[]>([]);
   const [abandon, setAbandon] = useState(false);
   const writes = preview.writes.filter(({ replaceable }) => !(replacing && replaceable));
-  const { mutate, error, isPending, isSuccess } = useMutation({
-    mutationFn: () =>
-      post(casePaths.act(id, seq, 'fork'), {
-        requestId,
-        acknowledged,
-        abandon,
-        result: replacing ? result : undefined,
-        reason: reason.trim() || undefined,
-      }),
-    onSuccess: ({ run }) => navigate(paths.forks(run, { left: id, right: run })),
-  });
+  const fork = useAction<{ run: string }>(
+    { about: `Fork from step ${seq}`, done: () => 'The new run is made.' },
+    {
+      mutationFn: () =>
+        post(casePaths.act(id, seq, 'fork'), {
+          requestId,
+          acknowledged,
+          abandon,
+          result: replacing ? result : undefined,
+          reason: reason.trim() || undefined,
+        }),
+      onSuccess: ({ run }) => navigate(paths.forks(run, { left: id, right: run })),
+    },
+  );
   return (
     <>
       <p>
@@ -76,7 +79,7 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
             <Choice
               key={write.id}
               type="checkbox"
-              label={<VisibleText text={write.summary} />}
+              label={write.description ? <WriteLine write={write.description} /> : <VisibleText text={write.summary} />}
               hint={write.runId === id ? `Step ${write.seq}` : `Step ${write.seq} of branch ${write.runId.slice(0, 8)}`}
               checked={acknowledged.includes(write.id)}
               onChange={({ target }) =>
@@ -99,13 +102,13 @@ function ForkForm({ id, seq, onClose, preview }: ForkProps & { preview: ForkPrev
         />
       )}
       <TextField label="Reason (optional)" value={reason} onChange={({ target }) => setReason(target.value)} />
-      <ActionError error={error} />
+      <ActionStatus of={fork} />
       <Actions onCancel={onClose}>
         <Button
           variant="primary"
           disabled={preview.originOpen !== abandon || writes.some((write) => !acknowledged.includes(write.id))}
-          busy={isPending || isSuccess}
-          onClick={() => mutate()}
+          busy={fork.isPending || fork.isSuccess}
+          onClick={() => fork.mutate()}
         >
           Fork
         </Button>

@@ -6,6 +6,7 @@ import type { ReactNode } from 'react';
 import { RunFrame } from '@/components/runs/run-frame';
 import { StepIcon, StepTitle } from '@/components/runs/step-summary';
 import { Marker, MarkerLegend } from '@/components/runs/timeline/marker';
+import { isRemarkable, WriteMarks } from '@/components/runs/write-line';
 import { Link } from '@/components/ui/link';
 import { Pager } from '@/components/ui/pager';
 import { Empty, Loaded } from '@/components/ui/states';
@@ -49,14 +50,21 @@ function Grid({ id, grid: { attempts, rows } }: { id: string; grid: AttemptGrid 
               <th scope="row" className={`font-normal ${PINNED}`}>
                 <Link
                   href={paths.run(id, { seq: step.seq })}
-                  className="flex h-11 items-center gap-2.5 -outline-offset-2 sm:h-9"
+                  className="flex min-h-11 items-center gap-2.5 -outline-offset-2 sm:min-h-9"
                 >
                   <span className="text-right sm:min-w-5 text-xs text-muted tabular-nums">{step.seq}</span>
                   <span className="max-sm:hidden">
                     <StepIcon step={step} />
                   </span>
-                  <span className="line-clamp-2 wrap-anywhere max-sm:text-xs sm:line-clamp-1">
-                    <StepTitle step={step} />
+                  <span className="min-w-0">
+                    <span className="line-clamp-2 wrap-anywhere max-sm:text-xs sm:line-clamp-1">
+                      <StepTitle step={step} />
+                    </span>
+                    {step.write && isRemarkable(step.write) && (
+                      <span className="block text-xs text-muted">
+                        <WriteMarks write={step.write} />
+                      </span>
+                    )}
                   </span>
                 </Link>
               </th>

@@ -1,6 +1,7 @@
 /** Both layers on one drawing. Steps are buttons over an SVG, so they take focus and scroll like anything else. */
 import { type ReactNode, useMemo } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
+import { isRemarkable, WriteMarks } from '@/components/runs/write-line';
 import { classes } from '@/components/ui/classes';
 import type { GraphNode, GraphView } from '@/lib/api/runs/graph-answers';
 import { layOut, NODE } from '@/lib/client/runs/graph-layout';
@@ -35,6 +36,8 @@ export function LineSample({ grade }: { grade?: Grade }): ReactNode {
 function StepFace({ node, keystone }: { node: GraphNode; keystone: boolean }): ReactNode {
   const { icon: Icon } = ROLE_LOOKS[node.role];
   const standing = node.standing && STANDING_WORDS[node.standing];
+  // What became of a write needs the whole line.
+  const remarkable = node.write && isRemarkable(node.write);
   return (
     <>
       <span className="flex w-full items-center gap-1.5 text-sm">
@@ -46,10 +49,17 @@ function StepFace({ node, keystone }: { node: GraphNode; keystone: boolean }): R
       </span>
       <span className="flex w-full gap-1.5 text-xs whitespace-nowrap text-muted">
         <span className="flex-1 truncate">{placeOf(node)}</span>
-        {node.status === 'error' && <span className="font-medium text-danger">Failed</span>}
-        {node.status === 'pending' && <span className="font-medium text-accent">Pending</span>}
-        {keystone && <span className="font-medium text-ink">Keystone</span>}
-        {standing && <span className={node.standing === 'source' ? 'text-info' : 'text-fork'}>{standing}</span>}
+        {node.write && remarkable && (
+          <span className="max-w-full shrink-0 truncate font-medium">
+            <WriteMarks write={node.write} />
+          </span>
+        )}
+        {!node.write && node.status === 'error' && <span className="font-medium text-danger">Failed</span>}
+        {!node.write && node.status === 'pending' && <span className="font-medium text-accent">Pending</span>}
+        {keystone && !remarkable && <span className="font-medium text-ink">Keystone</span>}
+        {standing && !remarkable && (
+          <span className={node.standing === 'source' ? 'text-info' : 'text-fork'}>{standing}</span>
+        )}
       </span>
     </>
   );

@@ -4,6 +4,7 @@ import { ArrowLeft, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
+import { WriteInFull } from '@/components/runs/write-line';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Loaded } from '@/components/ui/states';
@@ -92,10 +93,15 @@ function StepDetail({ view, step, onSelect }: SelectionProps): ReactNode {
     <>
       <p className="text-muted">
         {ROLE_LOOKS[step.role].label}
-        {step.error && `, failed (${step.error.type})`}
-        {step.status === 'pending' && ', with no result yet'} ·{' '}
+        {!step.write && step.error && `, failed (${step.error.type})`}
+        {!step.write && step.status === 'pending' && ', with no result yet'} ·{' '}
         <TimelineLink node={step}>Open in the timeline</TimelineLink>
       </p>
+      {step.write && (
+        <div>
+          <WriteInFull write={step.write} />
+        </div>
+      )}
       {sides.map(({ title, side, own, other }) => (
         <div key={title}>
           <h3 className="caption">

@@ -17,7 +17,7 @@ export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'ac
   );
   return (
     <>
-      {step.copyOf !== undefined && (
+      {step.copyOf !== undefined && step.by !== 'operator' && (
         <Notice icon={Copy} title="Copied, not run again">
           The agent was given the result of {linkTo(step.copyOf, step.copyRun)}.
         </Notice>
@@ -31,6 +31,11 @@ export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'ac
       {step.retryOf !== undefined && (
         <Notice icon={RotateCw} title="Tried again">
           It uses the key of {linkTo(step.retryOf)}, so that the provider can tell it is the same write.
+        </Notice>
+      )}
+      {step.write?.retriedAt !== undefined && (
+        <Notice icon={RotateCw} title="A later try stands for it">
+          It was made again at {linkTo(step.write.retriedAt)}, under the same key.
         </Notice>
       )}
       {step.by === 'operator' && (

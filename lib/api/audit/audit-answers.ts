@@ -1,6 +1,6 @@
 /** What the audit screens and commands are told. Times are Unix milliseconds. */
 import { z } from 'zod';
-import { signature } from '@/lib/api/cases/case-answers';
+import { signature } from '@/lib/api/cases/signatures';
 import { kin } from '@/lib/api/runs/comparisons';
 import { keysOf, verdict } from '@/lib/api/vocabulary';
 import { EXCEPTION_WORDS } from './audit';

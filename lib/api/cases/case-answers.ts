@@ -1,14 +1,14 @@
 /** What a person is shown of a case, and of the inbox. */
 import { z } from 'zod';
 import { payloadSchema } from '@/lib/api/payload';
-import { cause, holdReason, noteKind, reportKind, reviewKind, role, verdict, writeOutcome } from '@/lib/api/vocabulary';
+import { cause, holdReason, reportKind, reviewKind, verdict, writeOutcome } from '@/lib/api/vocabulary';
+import { CIRCUMSTANCE_KINDS } from '@/lib/domain/cases/circumstances';
 import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
+import { note, signature } from './signatures';
+import { writeDescription } from './write-description';
 
 export const person = z.object({ id: z.string(), name: z.string() });
 export type Person = z.infer<typeof person>;
-
-export const signature = z.object({ person: z.string(), name: z.string(), role });
-export type Signature = z.infer<typeof signature>;
 
 /** What a form is generated from. */
 export const formSpec = z.object({
@@ -84,18 +84,23 @@ export const proposal = z.object({
 });
 export type Proposal = z.infer<typeof proposal>;
 
-export const note = z.object({ id: z.string(), at: z.number(), kind: noteKind, text: z.string(), by: signature });
-export type Note = z.infer<typeof note>;
-
-/** Another write, in any run. */
-export const relatedWrite = z.object({
-  runId: z.string(),
-  runName: z.string(),
-  seq: z.number(),
+/** How a person ended the run. An imported log may not say who. */
+export const ending = z.object({
+  how: z.enum(['abandoned', 'finished']),
   at: z.number(),
-  summary: z.string(),
+  by: z.string().optional(),
+  reason: z.string().optional(),
 });
-export type RelatedWrite = z.infer<typeof relatedWrite>;
+export type Ending = z.infer<typeof ending>;
+
+/** One thing that bears on a decision, in a sentence. */
+export const circumstance = z.object({
+  id: z.string(),
+  kind: z.enum(CIRCUMSTANCE_KINDS),
+  text: z.string(),
+  /** The person whose doing it is. */
+  by: z.string().optional(),
+});
 
 /** A write that was held before it was sent. */
 export const holdFacts = z.object({
@@ -106,7 +111,7 @@ export const holdFacts = z.object({
   released: z.boolean(),
   /** That person's decision. */
   release: decision.optional(),
-  resembles: relatedWrite
+  resembles: writeDescription
     .extend({
       outcome: writeOutcome,
       /** The two inputs, field by field. Those that identify a write come first, and then those that differ. */
@@ -145,11 +150,17 @@ export const caseView = z.object({
   /** Whether a person can still append to it. */
   open: z.boolean(),
   abandoned: z.boolean(),
+  ending: ending.optional(),
+  /** The run has got no further than this, and its agent has not come back. */
+  stalled: z.boolean(),
   cause,
   driverAlive: z.boolean(),
   form: formSpec.optional(),
   write: writeFacts.optional(),
+  /** Of its write, or of the write that its event completes. */
+  description: writeDescription.optional(),
   hold: holdFacts.optional(),
+  /** It is still shown once the run is abandoned, although it can then no longer be approved. */
   proposal: proposal.optional(),
   receipt: receipt.optional(),
   /** Unverified. */
@@ -162,16 +173,19 @@ export const caseView = z.object({
       error: z.string().optional(),
     }),
   ),
-  sameSubject: z.array(relatedWrite),
-  sameProviderId: z.array(relatedWrite),
+  sameSubject: z.array(writeDescription),
+  sameProviderId: z.array(writeDescription),
   notes: z.array(note),
   owner: person.optional(),
   reviews: z.array(z.object({ kind: reviewKind, at: z.number() })),
+  circumstances: z.array(circumstance),
+  /** Names all of `circumstances`. Send it with a decision, which is then refused if there is a new one. */
+  seen: z.string(),
 });
 export type CaseView = z.infer<typeof caseView>;
 
 /** What a person should know before confirming an output that has passed its checks. */
-export const checkResult = z.object({ sameProviderId: z.array(relatedWrite) });
+export const checkResult = z.object({ sameProviderId: z.array(writeDescription) });
 export type CheckResult = z.infer<typeof checkResult>;
 
 export const finishPreview = z.object({ headHash: z.string(), output: payloadSchema, unfinished: z.boolean() });
@@ -191,6 +205,7 @@ export const inboxItem = z.object({
   proposedBy: signature.optional(),
   reviews: z.array(reviewKind),
   corrected: z.boolean(),
+  write: writeDescription.optional(),
 });
 export type InboxItem = z.infer<typeof inboxItem>;
 

@@ -8,6 +8,8 @@ import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
 
 /** The hash of the log's last event when the person looked. If the run has moved since, nothing is recorded. */
 const expectedHead = z.string('is required');
+/** The case's `seen` when the person looked. If something that bears on it is new since, nothing is recorded. */
+const seen = z.string().optional();
 /** Sending the same id again gives the same receipt. */
 const requestId = z.uuid('must be a UUID');
 const takeOver = z.boolean().default(false);
@@ -18,6 +20,7 @@ export const checkBody = z.object({ output: jsonText });
 
 export const resolveBody = z.object({
   expectedHead,
+  seen,
   requestId,
   verdict: z.enum(['went_through', 'by_hand', 'did_not_happen', 'try_again', ...HOLD_VERDICTS]).default('went_through'),
   /** For a held write: the write that the sender saw it resemble, as `RUN/SEQ`. If there is now a later one, nothing is recorded. */
@@ -30,24 +33,32 @@ export const resolveBody = z.object({
 
 export const approveBody = z.object({
   proposalId: z.uuid(),
+  seen,
   requestId,
   takeOver,
   overrideReason: writtenText.optional(),
 });
-export const rejectBody = z.object({ proposalId: z.uuid(), reason: writtenText });
-export const answerBody = z.object({ expectedHead, requestId, input: jsonText, evidence: writtenText.optional() });
-export const noteBody = z.object({ requestId, kind: z.enum(NOTE_KINDS).default('note'), text: writtenText });
+export const rejectBody = z.object({ proposalId: z.uuid(), seen, reason: writtenText });
+export const answerBody = z.object({
+  expectedHead,
+  seen,
+  requestId,
+  input: jsonText,
+  evidence: writtenText.optional(),
+});
+export const noteBody = z.object({ requestId, seen, kind: z.enum(NOTE_KINDS).default('note'), text: writtenText });
 
 /** `from` is who the sender believes has it, so that two people cannot both think that they took it. */
 export const ownerBody = z.object({ from: z.string().nullable(), to: z.string().nullable() });
 export const reviewedBody = z.object({
   requestId,
+  seen,
   text: writtenText,
   /** The newest review that the sender saw. */ seenAt: z.number(),
 });
 
 export const finishBody = z.object({ expectedHead, output: jsonText.optional(), reason: writtenText.optional() });
-export const abandonBody = z.object({ expectedHead, reason: writtenText.optional(), takeOver });
+export const abandonBody = z.object({ expectedHead, seen, reason: writtenText.optional(), takeOver });
 
 export type ResolveBody = z.output<typeof resolveBody>;
 export type ApproveBody = z.output<typeof approveBody>;

@@ -1,6 +1,7 @@
 /** Forking a workflow or a loop from a step, into a new run. */
 import { z } from 'zod';
 import { writtenText } from '@/lib/api/vocabulary';
+import { writeDescription } from './write-description';
 
 export const forkBody = z.object({
   /** The id of the new run. Sending the same one again makes no second fork. */
@@ -23,6 +24,7 @@ export const repeatedWrite = z.object({
   summary: z.string(),
   /** It is the step itself, so it does not run again if its result is replaced. */
   replaceable: z.boolean(),
+  description: writeDescription.optional(),
 });
 export type RepeatedWrite = z.infer<typeof repeatedWrite>;
 

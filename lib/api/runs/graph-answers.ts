@@ -1,5 +1,6 @@
 /** The decision graph on its way to a person. */
 import { z } from 'zod';
+import { writeDescription } from '@/lib/api/cases/write-description';
 import { payloadSchema } from '@/lib/api/payload';
 import { evidence, graphRow, graphStep, layers, scores, summary, writeInput } from '@/lib/domain/runs/graph/shapes';
 
@@ -13,6 +14,7 @@ export const graphNode = graphStep.extend({
   title: z.string().optional(),
   /** To the selected step, along any path. */
   standing: z.enum(['selected', 'source', 'dependant']).optional(),
+  write: writeDescription.optional(),
 });
 export type GraphNode = z.infer<typeof graphNode>;
 

@@ -1,5 +1,6 @@
 /** The run list and a run's header. Times are Unix milliseconds. */
 import { z } from 'zod';
+import { writeDescription } from '@/lib/api/cases/write-description';
 import { cause, projectName, status, timeZone } from '@/lib/api/vocabulary';
 import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { BUDGET_KINDS } from '@/lib/domain/log/budgets';
@@ -68,6 +69,7 @@ export const runItem = z.object({
       corrected: z.boolean().optional(),
       outcome: z.enum(['open', 'done', 'failed', 'held', 'unsent', 'unknown']),
       at: z.number(),
+      write: writeDescription.optional(),
     })
     .optional(),
   /** Its open call, or the event that suspended it. */
@@ -88,6 +90,8 @@ export const runItem = z.object({
   workflow: z.object({ id: z.string(), name: z.string() }).optional(),
   /** In a search: what matched, and in which event if not in its name or id. */
   found: z.object({ excerpt, seq: z.number().optional(), exact: z.boolean() }).optional(),
+  /** In a search: the write that matched, if that is not its headline. */
+  foundWrite: writeDescription.optional(),
 });
 export type RunItem = z.infer<typeof runItem>;
 

@@ -1,6 +1,7 @@
 /** A run's timeline. A step is one row: an intent with its completion, or any other event. It is named by its first `seq`. */
 import { z } from 'zod';
-import { note } from '@/lib/api/cases/case-answers';
+import { note } from '@/lib/api/cases/signatures';
+import { writeDescription } from '@/lib/api/cases/write-description';
 import { payloadSchema } from '@/lib/api/payload';
 import { wholeNumber } from '@/lib/api/vocabulary';
 import { STEP_OUTCOMES } from '@/lib/domain/runs/step-outcome';
@@ -57,6 +58,7 @@ export const step = z.object({
   /** A person has since said that what is recorded is wrong. */
   corrected: z.boolean().optional(),
   retryOf: z.number().optional(),
+  write: writeDescription.optional(),
   /** The attempt that recorded it. */
   attempt: z.number().optional(),
   /** On the first step of a turn or a path. `question` needs a recorded prompt. */

@@ -50,6 +50,16 @@ export type ReportKind = (typeof REPORT_KINDS)[number];
 export const NOTE_KINDS = ['note', 'something_else', 'cannot_tell', 'correction'] as const;
 export type NoteKind = (typeof NOTE_KINDS)[number] | 'rejection' | 'reviewed';
 
+/** What follows the name of a note's author. */
+export const NOTE_WORDS: Record<NoteKind, string> = {
+  note: 'noted',
+  something_else: 'found that something else happened',
+  cannot_tell: 'could not tell',
+  correction: 'corrected the record',
+  rejection: 'turned down the request',
+  reviewed: 'reviewed it',
+};
+
 export const REVIEW_WORDS = {
   disagreement: 'The agent later reported a different result',
   escalated: 'An operator escalated it',

@@ -77,6 +77,8 @@ export interface Sending {
   attempt?: number;
   /** An earlier try under this key may have happened, so a "no" to this one does not show that nothing did. */
   resent?: true;
+  /** How often it has had another go-ahead at its own position, which leaves no event. */
+  resends?: number;
 }
 
 export interface RunRecord {

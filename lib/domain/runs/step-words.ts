@@ -13,6 +13,8 @@ import { type Json, member, plainText } from '@/lib/json/value';
 export interface EventWords extends Omit<Wording, 'value'> {
   /** Short facts, such as `status: paid`. */
   facts: string[];
+  /** What a tool call has at stake, as people read it. */
+  money?: string;
 }
 
 const LINE = 160;
@@ -53,6 +55,7 @@ export function eventWords(event: RunEvent, table: ConsoleTable | undefined): Ev
   return {
     ...marks,
     title: call ? call.summary : title && short(title),
+    money: call ? call.money?.text : undefined,
     facts: [...facts.flatMap(fact), ...(value ? factsOf(value) : [])],
     question: fact(question)[0],
   };

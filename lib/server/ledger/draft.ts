@@ -18,10 +18,22 @@ import type { RunRow } from './run-row';
 import type { Change, NewEvent, SecretRow } from './statement';
 import type { WriteChange } from './writes';
 
+/** Who did it, as it was then. A note is named by its id, so that its words are masked, or gone, when they are read. */
+export interface Said {
+  by: string;
+  note?: string;
+  /** Of a hand-over. Absent if it goes to whoever is next on call. */
+  to?: string;
+  /** Of a rejection. */
+  requestedBy?: string;
+  withdrawn?: boolean;
+}
+
 /** Something a person did that others may need to hear of. `seq` is the event that it is about. */
 export interface Announcement {
-  kind: 'approval_needed' | 'resolved' | 'abandoned' | 'escalated';
+  kind: 'approval_needed' | 'resolved' | 'abandoned' | 'escalated' | 'rejected' | 'handed_over';
   seq: number;
+  said?: Said;
 }
 
 export class Draft {

@@ -28,11 +28,12 @@ const webhook: Format = ({ kind, at, data }, secret, id) => {
 const escapeSlack = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-const slack: Format = ({ title, detail, link }) => {
+const slack: Format = ({ title, detail, note, link }) => {
   const plain = (text: string): object => ({ type: 'plain_text', text: escapeSlack(clip(text, 500)), emoji: false });
   const blocks = [
     { type: 'section', text: plain(title) },
     { type: 'context', elements: [plain(detail)] },
+    ...(note ? [{ type: 'section', text: plain(note) }] : []),
     { type: 'section', text: { type: 'mrkdwn', text: `<${link}|Open in Drydock>`, verbatim: true } },
   ];
   return [{ body: JSON.stringify({ text: escapeSlack(title), mrkdwn: false, unfurl_links: false, blocks }) }];

@@ -1,15 +1,17 @@
 /** What an alert says, whatever its format. It reads payloads as an auditor does, so masked fields stay masked. */
 
 import { ALERT_WORDS, type AlertKind } from '@/lib/api/alerts/alerts';
+import type { CaseView, Decision } from '@/lib/api/cases/case-answers';
 import { paths } from '@/lib/api/paths';
 import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
-import { VERDICT_WORDS } from '@/lib/domain/cases/casework';
+import { NOTE_WORDS, VERDICT_WORDS } from '@/lib/domain/cases/casework';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { isHead } from '@/lib/domain/log/events';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { member, stringOf } from '@/lib/json/value';
 import { caseView } from '@/lib/server/features/cases/case-view';
+import type { Said } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { shownEvent } from '@/lib/server/visibility/shown-events';
 import type { deliveries } from './tables';
@@ -20,6 +22,8 @@ export interface Message {
   /** "$2,400.00 refund for ORD-4400, unconfirmed for 6 min". */
   title: string;
   detail: string;
+  /** What the person who caused it wrote. */
+  note?: string;
   link: string;
   /** Equal for every alert about one case. */
   incident: string;
@@ -28,6 +32,52 @@ export interface Message {
 }
 
 const READER: Actor = { kind: 'token', id: 'alerts', name: 'Alerts', role: 'auditor', person: 'alerts' };
+
+/** What a person did, for an alert that one caused. */
+interface Deed {
+  by: string;
+  sentence: string;
+  /** In place of the words for the alert's kind. */
+  standing?: string;
+  note?: string;
+}
+
+/** An alert that 0.1.0 queued has nothing in `said`, and is worded from the case. */
+function deedOf(kind: AlertKind, said: Partial<Said>, view: CaseView, outcome: Decision | undefined): Deed | undefined {
+  if (outcome)
+    return {
+      by: outcome.by.name,
+      sentence: `Recorded by ${outcome.by.name}.`,
+      standing: VERDICT_WORDS[outcome.verdict],
+    };
+  const note = view.notes.find(({ id }) => id === said.note);
+  const ender = kind === 'abandoned' ? view.ending?.by : undefined;
+  const by = said.by ?? (kind === 'approval_needed' ? view.proposal?.by.name : ender);
+  if (by === undefined) return undefined;
+  switch (kind) {
+    case 'approval_needed':
+      return { by, sentence: `Proposed by ${by}.` };
+    case 'abandoned':
+      return { by, sentence: `Abandoned by ${by}.`, note: view.ending?.reason };
+    case 'handed_over':
+      return {
+        by,
+        sentence: `Handed over by ${by}.`,
+        standing: `handed over to ${said.to ?? 'whoever is next on call'}`,
+      };
+    case 'rejected':
+      return said.withdrawn
+        ? {
+            by,
+            sentence: `${by} withdrew their request for approval.`,
+            standing: 'request withdrawn',
+            note: note?.text,
+          }
+        : { by, sentence: `${by} rejected the request of ${said.requestedBy}.`, note: note?.text };
+    default:
+      return { by, sentence: `${by} ${NOTE_WORDS[note?.kind ?? 'note']}.`, note: note?.text };
+  }
+}
 
 export async function messageOf(
   services: Kernel,
@@ -52,17 +102,15 @@ export async function messageOf(
   const decision = view.receipt?.decision ?? view.hold?.release;
   const minutes = Math.floor((at - view.since) / 60_000);
   const waiting = `${view.hold?.waiting ? 'held before sending' : view.kind === 'write' ? 'unconfirmed' : 'waiting'}${minutes > 0 ? ` for ${minutes} min` : ''}`;
-  const standing = kind === 'parked' || kind === 'overdue' ? waiting : ALERT_WORDS[kind].toLowerCase();
+  const said: Partial<Said> = data ? JSON.parse(data) : {};
   const outcome = kind === 'resolved' ? decision : undefined;
-  const title = `${view.summary}, ${outcome ? VERDICT_WORDS[outcome.verdict] : standing}`;
-  const proposer = kind === 'approval_needed' ? view.proposal?.by : undefined;
-  const why = outcome
-    ? `Recorded by ${outcome.by.name}.`
-    : proposer
-      ? `Proposed by ${proposer.name}.`
-      : view.hold?.waiting
-        ? HOLD_WORDS[view.hold.reason]
-        : view.open && !view.driverAlive && CAUSES[view.cause].words;
+  const deed = deedOf(kind, said, view, outcome);
+  const standing = kind === 'parked' || kind === 'overdue' ? waiting : ALERT_WORDS[kind].toLowerCase();
+  const title = `${view.summary}, ${deed?.standing ?? standing}`;
+  const stuck = view.hold?.waiting
+    ? HOLD_WORDS[view.hold.reason]
+    : view.open && !view.driverAlive && CAUSES[view.cause].words;
+  const why = deed?.sentence ?? stuck;
   const project = view.project === DEFAULT_PROJECT ? undefined : view.project;
   const link = origin + paths.resolve(runId, seq);
   return {
@@ -70,6 +118,7 @@ export async function messageOf(
     at,
     title,
     detail: `${view.runName}${project ? ` in ${project}` : ''}${why ? `: ${why}` : ''}`,
+    note: deed?.note,
     link,
     incident: `drydock/${runId}/${seq}`,
     data: {
@@ -80,7 +129,11 @@ export async function messageOf(
       tool: view.write?.tool,
       summary: view.summary,
       verdict: outcome?.verdict,
-      by: (outcome?.by ?? proposer)?.name,
+      by: deed?.by,
+      note: deed?.note,
+      to: kind === 'handed_over' ? (said.to ?? null) : undefined,
+      requested_by: said.requestedBy,
+      withdrawn: said.withdrawn,
       url: link,
     },
   };

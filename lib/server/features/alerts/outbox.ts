@@ -3,7 +3,6 @@
  * A run's record remembers the case that it has paged about: a lease that comes and goes pages nobody again.
  */
 import { type SQL, sql } from 'drizzle-orm';
-import type { AlertKind } from '@/lib/api/alerts/alerts';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import type { Draft } from '@/lib/server/ledger/draft';
@@ -22,8 +21,8 @@ export function enqueue(db: Db | Transaction, alert: Alert, to: SQL = sql`true`)
     from endpoints where (projects is null or ${project}::text = any (projects)) and (${to}) for key share`);
 }
 
-function queue(run: Draft, kind: AlertKind, seq: number, to?: SQL, at = run.now): void {
-  run.also((tx) => enqueue(tx, { kind, at, runId: run.id, seq, project: run.project }, to));
+function queue(run: Draft, alert: Pick<Alert, 'kind' | 'seq' | 'data'> & { at?: number }, to?: SQL): void {
+  run.also((tx) => enqueue(tx, { at: run.now, ...alert, runId: run.id, project: run.project }, to));
 }
 
 const toldOf = (run: Draft, seq: number): SQL =>
@@ -31,14 +30,14 @@ const toldOf = (run: Draft, seq: number): SQL =>
 
 function openCase(run: Draft, overdueMs: number): void {
   run.update({ paged: run.fold.statusSeq });
-  queue(run, 'overdue', run.fold.statusSeq, undefined, run.now + overdueMs);
+  queue(run, { kind: 'overdue', seq: run.fold.statusSeq, at: run.now + overdueMs });
 }
 
 function closeCase(run: Draft, seq: number): void {
   run.update({ paged: undefined, pagedQuietly: undefined });
   run.also((tx) => tx.execute(sql`delete from deliveries where run_id = ${run.id} and kind = 'overdue' and tries = 0`));
   if (run.announcements.some(({ kind }) => kind === 'resolved')) return;
-  queue(run, run.fold.status === 'abandoned' ? 'abandoned' : 'continued', seq, toldOf(run, seq));
+  queue(run, { kind: run.fold.status === 'abandoned' ? 'abandoned' : 'continued', seq }, toldOf(run, seq));
 }
 
 /** A `beforeCommit` observer. For a commit that concerns nobody it reads a few fields, and adds nothing. */
@@ -54,7 +53,7 @@ export function queueAlerts(run: Draft, overdueMs: number): void {
   const state = CAUSES[run.cause].state;
   const stopped = state === 'parked' || state === 'blocked';
   if (stopped && (run.record.paged === undefined || run.record.pagedQuietly)) {
-    queue(run, 'parked', statusSeq);
+    queue(run, { kind: 'parked', seq: statusSeq });
     run.update({ pagedQuietly: undefined });
   }
   if (run.record.paged === undefined && (stopped || (state === 'stalled' && open && changesThings(open.call)))) {
@@ -63,11 +62,14 @@ export function queueAlerts(run: Draft, overdueMs: number): void {
     run.update({ pagedQuietly: !stopped || undefined });
   }
 
-  for (const { kind, seq } of run.announcements) {
+  for (const { kind, seq, said } of run.announcements) {
     if (kind === 'abandoned') continue;
     const isOpen = open?.seq === seq && status !== 'abandoned';
-    if (isOpen && run.record.paged === undefined) openCase(run, overdueMs);
+    // A hand-over is added to an incident that is open, and wakes nobody by itself.
+    const onlyJoins = kind === 'handed_over';
+    if (isOpen && !onlyJoins && run.record.paged === undefined) openCase(run, overdueMs);
     // Nothing would ever close an incident about a case that is already settled.
-    queue(run, kind, seq, kind === 'resolved' || run.record.paged === seq ? undefined : sql`format <> 'pagerduty'`);
+    const pages = kind === 'resolved' || (run.record.paged === seq && !(onlyJoins && run.record.pagedQuietly));
+    queue(run, { kind, seq, data: said && JSON.stringify(said) }, pages ? undefined : sql`format <> 'pagerduty'`);
   }
 }

@@ -28,7 +28,7 @@ export const deliveries = pgTable(
     kind: text('kind').$type<AlertKind>().notNull(),
     runId: uuid('run_id'),
     seq: integer('seq'),
-    /** A checkpoint's signed statement, as JSON. */
+    /** As JSON: a checkpoint's signed statement, or the `Said` of what a person did. */
     data: text('data'),
     /** When it happened. An overdue alert is written ahead of time, and withdrawn if the case closes first. */
     at: doublePrecision('at').notNull(),

@@ -17,7 +17,7 @@ import { exactUnits, formatUnits } from '@/lib/domain/tools/money';
 import { clip } from '@/lib/json/clip';
 import { sha256 } from '@/lib/json/hash';
 import { stringOf } from '@/lib/json/value';
-import { signatureOf } from '@/lib/server/features/cases/case-view';
+import { signatureOf } from '@/lib/server/features/cases/signatures';
 import { namesOf } from '@/lib/server/features/search/run-page';
 import {
   actionPages,

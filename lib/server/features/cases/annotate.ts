@@ -12,10 +12,11 @@ import { reviews } from '@/lib/server/features/driving/tables';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { isAt, type Place } from '@/lib/server/ledger/place';
+import { isAt, type Place, placeKey } from '@/lib/server/ledger/place';
 import { readWrite } from '@/lib/server/ledger/writes';
 import type { CaseCommand } from './decision';
 import { receiptsAt, requireRun } from './decision';
+import { requireSeen } from './require-seen';
 import { notes, owners } from './tables';
 
 function annotate({ ledger }: Kernel, { runId, seq }: Place, command: (run: Draft) => Promise<void>): Promise<void> {
@@ -37,21 +38,34 @@ function writeNote(run: Draft, actor: Actor, place: Place, note: { id: string; k
   });
 }
 
-async function noteExists({ database }: Kernel, id: string): Promise<boolean> {
-  return (await database.db.$count(notes, eq(notes.id, id))) > 0;
+/** Whether this very note is saved. Other words under its id are refused, since answering as for a repeat would lose them. */
+async function noteExists(
+  { database }: Kernel,
+  place: Place,
+  note: { id: string; kind: NoteKind; text: string },
+): Promise<boolean> {
+  const [saved] = await database.db.select().from(notes).where(eq(notes.id, note.id));
+  if (!saved) return false;
+  if (placeKey(saved) === placeKey(place) && saved.kind === note.kind && saved.text === note.text) return true;
+  throw new Refusal(
+    'stale',
+    'Another note is already saved under this request id, so this one was not. Send it with a new id.',
+  );
 }
 
 /** "Something else happened" and "I cannot tell" are notes too: they append nothing, and escalate. An escalated write is not sent again. */
-export const addNote: CaseCommand<NoteBody> = (services, actor, place, { requestId: id, kind, text }) => {
+export const addNote: CaseCommand<NoteBody> = (services, actor, place, { requestId: id, seen, kind, text }) => {
   return annotate(services, place, async (run) => {
-    if (await noteExists(services, id)) return;
+    if (await noteExists(services, place, { id, kind, text })) return;
+    // A plain note decides nothing, so it is saved whatever has happened.
+    if (kind !== 'note') await requireSeen(services, run, { actor, seq: place.seq, seen });
     if (kind === 'correction' && run.fold.open?.seq === place.seq && run.length === place.seq + 1) {
       throw new Refusal('wrong_state', 'Nothing is recorded for this call yet, so there is nothing to correct.');
     }
     const write = await readWrite(services.database, place);
     if (kind === 'something_else' || kind === 'cannot_tell') {
       run.also((tx) => raiseReview(tx, place, 'escalated', run.now));
-      run.announce({ kind: 'escalated', seq: place.seq });
+      run.announce({ kind: 'escalated', seq: place.seq, said: { by: actor.name, note: id } });
       const isOpen = run.fold.open?.seq === place.seq;
       if (write && isOpen) run.update({ openPolicy: run.record.openPolicy ?? 'escalated' });
       if (write?.outcome === 'unknown' || write?.outcome === 'declined') run.saveWrite({ ...place, disputed: true });
@@ -68,13 +82,15 @@ export const setOwner: CaseCommand<OwnerBody> = (services, actor, place, { from,
     const [current] = await db.select().from(owners).where(isAt(owners, place));
     if ((current?.personId ?? null) === to) return;
     if ((current?.personId ?? null) !== from) {
-      throw new Refusal('stale', current ? `${current.name} has just taken this.` : 'Its owner has just let it go.');
+      throw new Refusal('stale', `${current?.name ?? 'Nobody'} has this now, so nothing was changed.`);
     }
     const me: Person = { id: actor.person, name: actor.name };
     const next =
       to === null ? undefined : [me, ...(await listOperators(db, [run.project]))].find(({ id }) => id === to);
     if (to !== null && !next)
       throw new Refusal('bad_request', 'It can only be handed to an operator or an admin who sees its project.');
+    if (to !== actor.person)
+      run.announce({ kind: 'handed_over', seq: place.seq, said: { by: actor.name, to: next?.name } });
     run.also(async (tx) => {
       await tx.delete(owners).where(isAt(owners, place));
       if (next) await tx.insert(owners).values({ ...place, at: run.now, personId: next.id, name: next.name });
@@ -91,9 +107,12 @@ export const setOwner: CaseCommand<OwnerBody> = (services, actor, place, { from,
 export const markReviewed: CaseCommand<ReviewedBody> = (services, actor, place, body) => {
   const seen: SQL | undefined = and(isAt(reviews, place), isNull(reviews.closedAt), lte(reviews.at, body.seenAt));
   return annotate(services, place, async (run) => {
-    if (await noteExists(services, body.requestId)) return;
+    const note = { id: body.requestId, kind: 'reviewed', text: body.text } as const;
+    if (await noteExists(services, place, note)) return;
+    await requireSeen(services, run, { actor, seq: place.seq, seen: body.seen });
     const open = await services.database.db.select({ kind: reviews.kind }).from(reviews).where(seen);
-    if (open.length === 0) throw new Refusal('stale', 'Someone has already reviewed this.');
+    if (open.length === 0)
+      throw new Refusal('stale', 'The review that you saw is no longer open, so nothing was recorded. Look again.');
     if (open.some(({ kind }) => kind === 'override')) {
       const receipts = await receiptsAt(services.database, place);
       if (receipts.some((receipt) => receipt.overrideReason !== null && receipt.actor.person === actor.person))
@@ -102,6 +121,6 @@ export const markReviewed: CaseCommand<ReviewedBody> = (services, actor, place, 
     // Nobody watches for the write any more, so the permission to send it ends here.
     if (open.some(({ kind }) => kind === 'not_sent_yet')) run.saveWrite({ ...place, outcome: 'superseded' });
     run.also((tx) => tx.update(reviews).set({ closedAt: run.now }).where(seen));
-    writeNote(run, actor, place, { id: body.requestId, kind: 'reviewed', text: body.text });
+    writeNote(run, actor, place, note);
   });
 };

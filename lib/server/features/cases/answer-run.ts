@@ -7,7 +7,8 @@ import type { Json } from '@/lib/json/value';
 import { requireIntact } from '@/lib/server/ledger/integrity/intact';
 import { readValue } from '@/lib/server/platform/http/body';
 import type { CaseCommand } from './decision';
-import { alreadyDecided, leaveReceipt, requireHead, routeOf } from './decision';
+import { alreadyDecided, leaveReceipt, routeOf } from './decision';
+import { requireSeen } from './require-seen';
 
 /** The schema comes from an agent, which could have sent anything. */
 function checkerFor(wait: Wait): SchemaCheck {
@@ -31,7 +32,7 @@ export const answerRun: CaseCommand<AnswerBody> = (services, actor, { runId, seq
   const input = readValue('input', body.input);
   return services.ledger.transact(runId, async (run) => {
     if (await alreadyDecided(services, run, seq, requestId)) return;
-    requireHead(run, body.expectedHead);
+    await requireSeen(services, run, { actor, seq, expectedHead: body.expectedHead, seen: body.seen });
     const wait = run.fold.statusSeq === seq ? (await run.event(seq))?.envelope.event : undefined;
     if (wait?.kind !== 'Suspended' && wait?.kind !== 'BudgetExceeded') {
       throw new Refusal('stale', `The run is not waiting at step ${seq}, so nothing was recorded.`);

@@ -1,10 +1,8 @@
 /** A person says that a held write is the same as an earlier one, that it is a new one to send, or that it must not be made. */
 import { isUnsent } from '@/lib/domain/driving/run-state';
-import type { Hold } from '@/lib/domain/log/event-note';
 import { type Completion, failureOutput, resultOf } from '@/lib/domain/log/events';
 import { Refusal } from '@/lib/domain/refusal';
 import type { HoldVerdict } from '@/lib/domain/writes/hold';
-import { mayHaveHappened } from '@/lib/domain/writes/ruling';
 import type { Write } from '@/lib/domain/writes/write';
 import { toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
@@ -14,31 +12,11 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { placeKey, type Recorded } from '@/lib/server/ledger/place';
 import { readResult } from '@/lib/server/ledger/read-log';
-import { nextPlace, readWrite, writesLike } from '@/lib/server/ledger/writes';
+import { nextPlace, readWrite } from '@/lib/server/ledger/writes';
 import type { Database } from '@/lib/server/platform/db/database';
 import { passApproval, type Statement } from './approval';
+import { lookalikesOf } from './lookalikes';
 import { appendDecision, recordDecision } from './resolve';
-
-interface Lookalikes {
-  /** The write to set beside the held one. */
-  resembled: Write | undefined;
-  /** Every write of its identity, itself included. */
-  rows: Write[];
-}
-
-/** A write that was made or let through while this one waited matters more than the one that it was first held for. */
-export async function lookalikesOf(database: Database, write: Write, { like }: Hold): Promise<Lookalikes> {
-  const rows = await writesLike(database, { ...write, nth: 0 });
-  const later = rows.filter(
-    (row) =>
-      row.identity === write.identity &&
-      Math.max(row.at, row.releasedAt ?? 0) >= write.at &&
-      placeKey(row) !== placeKey(write) &&
-      mayHaveHappened(row),
-  );
-  const [latest] = later.sort((a, b) => b.at - a.at);
-  return { rows, resembled: (write.outcome === 'held' && latest) || (like && (await readWrite(database, like))) };
-}
 
 /** A proposal about a held write keeps, in place of an output, the write that its maker saw beside it. */
 export const resembledIn = (proposed: Json): string | undefined => stringOf(member(proposed, 'resembles'));

@@ -1,4 +1,4 @@
-/** What every decision by a person shares: it is bound to what they saw, and leaves a receipt and an audit row. */
+/** What every decision by a person shares: it is made once, and leaves a receipt and an audit row. */
 import type { Actor } from '@/lib/domain/access/roles';
 import type { Route } from '@/lib/domain/cases/casework';
 import { saidAt } from '@/lib/domain/cases/statements';
@@ -10,6 +10,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place } from '@/lib/server/ledger/place';
 import type { Database } from '@/lib/server/platform/db/database';
+import { decisionWords } from './circumstances';
 import { resolutions } from './tables';
 
 /** What a person does about one position of a run. */
@@ -22,13 +23,6 @@ export function routeOf(actor: Actor): Route {
 
 export function requireRun(run: Draft): void {
   if (run.length === 0) throw new Refusal('unknown_run', `There is no run ${run.id}.`);
-}
-
-export function requireHead(run: Draft, expectedHead: string): void {
-  requireRun(run);
-  if (run.headHash !== expectedHead) {
-    throw new Refusal('stale', 'The run has changed since you looked at it, so nothing was recorded. Look again.');
-  }
 }
 
 /** Refuses while a driver is alive, unless told to take over. Says whether this is a takeover. */
@@ -57,7 +51,8 @@ export async function alreadyDecided(
   if (receipts.some((receipt) => receipt.requestId === requestId)) return true;
   const settled = receipts.find(({ verdict }) => verdict !== 'send');
   if (!settled) return false;
-  throw new Refusal('stale', `${settled.actor.name} has already settled this, so nothing more was recorded.`);
+  const words = decisionWords({ by: settled.actor, approver: settled.approver ?? undefined, verdict: settled.verdict });
+  throw new Refusal('stale', `${words} Yours was not recorded.`);
 }
 
 export type Receipt = Omit<typeof resolutions.$inferInsert, 'runId' | 'at'>;

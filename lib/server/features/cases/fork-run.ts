@@ -12,12 +12,16 @@ import { runId as runIdSchema } from '@/lib/domain/log/event-schema';
 import { isCompletion, isIntent, NO_USAGE, type RunEvent } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
+import { substanceOf } from '@/lib/domain/runs/step-words';
 import { writeInLog } from '@/lib/domain/writes/from-log';
 import { type Kinship, kinshipOf, type Write } from '@/lib/domain/writes/write';
+import { sameJson } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
+import { member } from '@/lib/json/value';
 import { outcomeOf } from '@/lib/server/features/driving/call-result';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { type Place, placeKey, type Recorded } from '@/lib/server/ledger/place';
 import { logPages, toRecorded } from '@/lib/server/ledger/read-log';
@@ -25,12 +29,14 @@ import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
 import { readWrite, storeWrites } from '@/lib/server/ledger/writes';
 import { readValue } from '@/lib/server/platform/http/body';
 import { caseWords } from '@/lib/server/visibility/case-words';
-import { maskFor } from '@/lib/server/visibility/payloads';
+import { maskFor, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { closeAbandonedBranches } from './abandon-branches';
 import { writeIn } from './approval';
 import { abandon } from './close-run';
-import { requireHead, routeOf } from './decision';
+import { routeOf } from './decision';
+import { describeWrites } from './describe-writes';
+import { requireSeen } from './require-seen';
 import { checkOutput } from './resolve';
 
 /** Of a run and its branches together, since a fork is held in memory and written in one commit. */
@@ -116,6 +122,7 @@ async function plan(services: Kernel, actor: Actor, { runId, seq }: Place): Prom
   const [all, after] = [await family.writes(log, seq), await new Family(services, origin.project).writes(log, seq + 1)];
   const placeOf = ({ envelope }: Recorded): Place => ({ runId: envelope.run_id, seq: envelope.seq });
   const later = new Set(after.map((write) => placeKey(placeOf(write))));
+  const described = await describeWrites(readerOf(services, actor), all.map(placeOf));
   const writes = all.map(async (write): Promise<RepeatedWrite> => {
     const id = placeKey(placeOf(write));
     return {
@@ -124,6 +131,7 @@ async function plan(services: Kernel, actor: Actor, { runId, seq }: Place): Prom
       summary: (await caseWords(services.tools, await maskFor({ ...services, actor }, write.envelope.run_id), write))
         .summary,
       replaceable: !later.has(id),
+      description: described.get(id),
     };
   });
   const toolOf = new Map(all.map((write) => [placeKey(placeOf(write)), writeIn(write)?.tool ?? '']));
@@ -200,13 +208,30 @@ async function abandonOrigin(
   { id, headHash, record }: RunRow,
   fork: string,
 ): Promise<void> {
-  await services.ledger.transact(id, (run) => {
-    requireHead(run, headHash);
+  await services.ledger.transact(id, async (run) => {
+    await requireSeen(services, run, { actor, expectedHead: headHash });
     if (run.record.attempt?.number !== record.attempt?.number)
       throw new Refusal('stale', 'An agent has just continued the run, so nothing was forked. Look again.');
     return abandon(run, { actor, route: routeOf(actor), reason: `It was forked, and goes on as run ${fork}.` }, false);
   });
   await closeAbandonedBranches(services);
+}
+
+/** A request that was edited after its answer was lost must not be told that the earlier fork is its own. */
+async function requireSameFork(fork: Draft, seq: number, replaced: RunEvent | undefined): Promise<void> {
+  const eventAt = async (at: number): Promise<RunEvent | undefined> => (await fork.event(at))?.envelope.event;
+  const head = await eventAt(0);
+  const wasReplaced =
+    head?.kind === 'RunStarted' && member(head.payload.drydock, 'forked_from', 'replaced') !== undefined;
+  const given = replaced && (await eventAt(isCompletion(replaced) ? seq + 1 : seq));
+  const sameResult = replaced
+    ? wasReplaced && given && sameJson(substanceOf(given), substanceOf(replaced))
+    : !wasReplaced;
+  if (fork.head?.forkedFrom?.throughSeq !== seq - 1 || !sameResult)
+    throw new Refusal(
+      'run_exists',
+      `An earlier request already made fork ${fork.id}, from another step or with another result. No second one was made.`,
+    );
 }
 
 export async function forkRun(services: Kernel, actor: Actor, place: Place, body: ForkBody): Promise<string> {
@@ -250,18 +275,21 @@ export async function forkRun(services: Kernel, actor: Actor, place: Place, body
     repeats: writes.map((write) => write.id),
     repeated_tools: [...new Set(writes.map((write) => toolOf.get(write.id)))],
   };
-  await services.ledger.transact(id, (run) => {
-    if (run.head?.forkedFrom?.run === place.runId && run.project === project) return;
+  await services.ledger.transact(id, async (run) => {
+    if (run.head?.forkedFrom?.run === place.runId && run.project === project)
+      return requireSameFork(run, place.seq, result && events.at(-1)?.[0]);
     if (run.before.version > 0) throw new Refusal('run_exists', `Run ${id} exists already.`);
     run.project = project;
     for (const [at, [event, note]] of events.entries()) {
-      const by = at === events.length - 1 ? 'operator' : undefined;
+      const by = result && at === events.length - 1 ? 'operator' : undefined;
       if (event.kind !== 'RunStarted') run.append(event, { ...note, by });
       else {
         const drydock = withExtra(event.payload.drydock, { forked_from });
         run.append({ ...event, payload: { ...event.payload, caller: actor.name, drydock } }, { by, ref: place.runId });
       }
     }
+    // A person has just acted on it, although the inherited events are not their word.
+    run.update({ summary: { ...run.record.summary, byPerson: run.length - 1 } });
     const detail = {
       route: routeOf(actor),
       reason,

@@ -2,18 +2,17 @@
 import type { HoldFacts } from '@/lib/api/cases/case-answers';
 import type { Hold } from '@/lib/domain/log/event-note';
 import { humanize } from '@/lib/domain/text';
-import { callWords } from '@/lib/domain/tools/call-words';
 import { denominationOf, moneyOf } from '@/lib/domain/tools/money';
 import { identityFields } from '@/lib/domain/writes/identity';
 import type { Write } from '@/lib/domain/writes/write';
 import { sameValue } from '@/lib/json/canonical';
 import { clip } from '@/lib/json/clip';
 import { type Json, member, plainText } from '@/lib/json/value';
-import { namesOf } from '@/lib/server/features/search/run-page';
 import type { Tool } from '@/lib/server/ledger/tools/tool';
 import { showPayload } from '@/lib/server/visibility/payloads';
 import { type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
-import { lookalikesOf } from './decide-hold';
+import { describeWrite } from './describe-writes';
+import { lookalikesOf } from './lookalikes';
 
 type Resembled = NonNullable<HoldFacts['resembles']>;
 
@@ -44,26 +43,23 @@ function compareFields(held: Json, other: Json, tool: Tool | undefined): Resembl
 }
 
 async function describeResembled(reader: Reader, held: Write, write: Write): Promise<Resembled | undefined> {
-  const { runId, seq, at, outcome } = write;
+  const { runId, seq, outcome } = write;
+  const description = await describeWrite(reader, write);
   const shown = await shownEvents(reader, [held, write, { runId, seq: seq + 1 }]);
   const [asked, intent, closing] = shown.map(({ envelope }) => envelope.event);
-  if (asked?.kind !== 'ToolCallRequested' || intent?.kind !== 'ToolCallRequested') return undefined;
+  if (!description || asked?.kind !== 'ToolCallRequested' || intent?.kind !== 'ToolCallRequested') return undefined;
   const { tool, input } = intent.payload;
   const declared = await reader.tools.ofIntent(tool, { toolVersion: write.toolVersion }, input);
   const erased = member(shown[1]?.json, 'erased') !== undefined;
   const output =
     outcome === 'done' && !erased && closing?.kind === 'ToolCallCompleted' ? closing.payload.output : undefined;
   return {
-    runId,
-    runName: (await namesOf(reader, [runId])).get(runId) ?? runId,
-    seq,
-    at,
+    ...description,
     outcome,
-    summary: callWords(tool, input, declared?.console).summary,
     erased,
     fields: erased ? [] : compareFields(asked.payload.input, input, declared),
     output: output && showPayload(output, { runId, seq: seq + 1, field: 'output' }),
-    corrected: write.correction !== undefined,
+    corrected: description.correction !== undefined,
   };
 }
 

@@ -6,10 +6,12 @@ import type { Actor } from '@/lib/domain/access/roles';
 import type { ReviewKind } from '@/lib/domain/cases/casework';
 import { type Cause, type CauseRule, causesWhere, INBOX_GROUPS, type InboxGroup } from '@/lib/domain/driving/causes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { placeKey } from '@/lib/server/ledger/place';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { activitySlot } from '@/lib/server/ledger/run-row';
 import { type CaseLine, caseLines } from '@/lib/server/visibility/case-words';
-import { signatureOf } from './case-view';
+import { describeWrites } from './describe-writes';
+import { signatureOf } from './signatures';
 
 export const INBOX_PAGE = 20;
 /** A run that a person has just unparked is left alone this long, for its application to invoke it again. */
@@ -20,8 +22,9 @@ const LARGEST_EVENT = 256_000;
 /** The causes that fit, as a list in SQL. */
 const listOf = (fits: (rule: CauseRule) => unknown): string => `'${causesWhere(fits).join("', '")}'`;
 
-/** The position that a stopped run is about: its open call or wait, or else its last event. */
-const CASE_SEQ = `case when cause in (${listOf((rule) => rule.atLastEvent)}) then length - 1
+/** The position that a stopped run is about: its open call or wait, or else the write that it has just made, or its last event. */
+const CASE_SEQ = `case when cause in (${listOf((rule) => rule.atLastEvent)}) 
+  then coalesce((select seq from writes where run_id = runs.id and seq = length - 2), length - 1)
   else (record::json -> 'summary' -> 'fold' ->> 'statusSeq')::int end`;
 
 const stopped = (group: InboxGroup): string => `
@@ -84,10 +87,12 @@ export async function readInbox(
 
   const places = rows.map(([, runId, seq]) => ({ runId, seq }));
   const lines = await caseLines({ database, tools, actor }, places, LARGEST_EVENT);
+  const writes = await describeWrites({ database, tools, actor }, places, LARGEST_EVENT);
 
   function toItem(row: Row, at: number): InboxItem {
     const [, runId, seq, since, cause, ownerId, ownerName, proposer, reviews, corrected, project] = row;
     const { runName, summary, money, event } = lines[at] as CaseLine;
+    const write = writes.get(placeKey({ runId, seq }));
     return {
       runId,
       runName,
@@ -101,7 +106,8 @@ export async function readInbox(
       owner: ownerId === null ? undefined : { id: ownerId, name: ownerName },
       proposedBy: proposer === null ? undefined : signatureOf(JSON.parse(proposer)),
       reviews,
-      corrected,
+      corrected: corrected || write?.correction !== undefined,
+      write,
     };
   }
 

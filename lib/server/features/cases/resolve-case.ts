@@ -1,7 +1,10 @@
-/** Resolving from the console or the command line: bound to one intent, one head and one request id. */
+/** Resolving from the console or the command line: bound to one intent, one request id and all that its maker saw. */
+
+import { and, eq } from 'drizzle-orm';
 import type { ApproveBody, RejectBody, ResolveBody } from '@/lib/api/cases/case-requests';
 import { DID_NOT_HAPPEN, TRY_AGAIN } from '@/lib/domain/cases/casework';
 import { saidAt } from '@/lib/domain/cases/statements';
+import { isTerminal } from '@/lib/domain/log/fold';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
 import { parseJson } from '@/lib/json/parse';
@@ -9,13 +12,15 @@ import type { Json } from '@/lib/json/value';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import type { Place, Recorded } from '@/lib/server/ledger/place';
+import type { Recorded } from '@/lib/server/ledger/place';
+import { isAt } from '@/lib/server/ledger/place';
 import { readValue } from '@/lib/server/platform/http/body';
 import { isPending } from './approval';
 import { decideHold, resembledIn } from './decide-hold';
 import type { CaseCommand } from './decision';
-import { alreadyDecided, requireHead, requireRun, routeOf } from './decision';
-import { checkOutput, openCall, settle, unmasked } from './resolve';
+import { alreadyDecided, requireRun, routeOf } from './decision';
+import { requireSeen, type Sight } from './require-seen';
+import { checkOutput, openCall, settle, unmasked, verdictOn } from './resolve';
 import { notes, proposals } from './tables';
 
 const FAILURES: Partial<Record<ResolveBody['verdict'], Json>> = {
@@ -37,22 +42,35 @@ export const resolveCase: CaseCommand<ResolveBody> = (services, actor, { runId, 
   if (route === 'console' && !evidence)
     throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
   const said = { actor, route, evidence, requestId, overrideReason };
+  const outputFor = (given: ResolveBody['verdict']): Json => FAILURES[given] ?? readValue('output', body.output);
+  // An output that is a failure says that the write did not happen, whatever it is sent as.
+  const meant = isHoldVerdict(verdict) ? verdict : verdictOn(outputFor(verdict), verdict === 'by_hand');
   return services.ledger.transact(runId, async (run) => {
     if (await alreadyDecided(services, run, seq, requestId)) return;
+    await requireSeen(services, run, { actor, seq, verdict: meant, expectedHead: body.expectedHead, seen: body.seen });
     const intent = await openAt(run, seq);
-    requireHead(run, body.expectedHead);
     if (isHoldVerdict(verdict))
       return decideHold(services, run, intent, { ...said, verdict, resembles: body.resembles });
-    const output = await unmasked(services, intent, FAILURES[verdict] ?? readValue('output', body.output));
+    const output = await unmasked(services, intent, outputFor(verdict));
     await checkOutput(services, intent, output);
     await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
   });
 };
 
-async function pendingProposal({ database }: Kernel, place: Place, id: string): Promise<typeof proposals.$inferSelect> {
-  const [pending] = await database.db.select().from(proposals).where(isPending(place));
-  if (pending?.id !== id)
-    throw new Refusal('stale', 'That request was changed or withdrawn, so nothing was recorded. Look again.');
+/** The request that the sender names, if it still waits and they have seen all that bears on it. */
+async function pendingProposal(
+  services: Kernel,
+  run: Draft,
+  sight: Sight & { seq: number },
+  id: string,
+): Promise<typeof proposals.$inferSelect> {
+  await requireSeen(services, run, sight);
+  const [pending] = await services.database.db
+    .select()
+    .from(proposals)
+    .where(isPending({ runId: run.id, seq: sight.seq }));
+  if (pending?.id !== id || isTerminal(run.fold.status))
+    throw new Refusal('stale', 'That request no longer waits for approval, so nothing was recorded. Look again.');
   return pending;
 }
 
@@ -61,12 +79,14 @@ export const approve: CaseCommand<ApproveBody> = (
   services,
   actor,
   place,
-  { proposalId, requestId, takeOver, overrideReason },
+  { proposalId, seen, requestId, takeOver, overrideReason },
 ) => {
   return services.ledger.transact(place.runId, async (run) => {
     if (await alreadyDecided(services, run, place.seq, requestId)) return;
+    const pending = await pendingProposal(services, run, { actor, seq: place.seq, seen }, proposalId);
+    if (seen === undefined)
+      await requireSeen(services, run, { actor, seq: place.seq, verdict: pending.verdict, mayApprove: true });
     const intent = await openAt(run, place.seq);
-    const pending = await pendingProposal(services, place, proposalId);
     if (pending.actor.person === actor.person && !overrideReason) {
       throw new Refusal('forbidden', 'You cannot approve your own request.');
     }
@@ -80,9 +100,20 @@ export const approve: CaseCommand<ApproveBody> = (
 };
 
 /** Also how a proposer withdraws. */
-export const reject: CaseCommand<RejectBody> = (services, actor, place, { proposalId, reason }) => {
+export const reject: CaseCommand<RejectBody> = (services, actor, place, { proposalId, seen, reason }) => {
   return services.ledger.transact(place.runId, async (run) => {
-    const pending = await pendingProposal(services, place, proposalId);
+    const [earlier] = await services.database.db
+      .select()
+      .from(notes)
+      .where(and(eq(notes.id, proposalId), isAt(notes, place)));
+    if (earlier?.actor.person === actor.person && earlier.text === reason) return;
+    const pending = await pendingProposal(services, run, { actor, seq: place.seq, seen }, proposalId);
+    const said = { by: actor.name, note: proposalId, requestedBy: pending.actor.name };
+    run.announce({
+      kind: 'rejected',
+      seq: place.seq,
+      said: { ...said, withdrawn: pending.actor.person === actor.person },
+    });
     run.also(async (tx) => {
       await tx.update(proposals).set({ status: 'rejected' }).where(isPending(place));
       await tx.insert(notes).values({ id: proposalId, ...place, at: run.now, kind: 'rejection', text: reason, actor });

@@ -22,6 +22,7 @@ import { mismatches, refOf } from '@/lib/server/ledger/tools/tool';
 import type { Statement } from './approval';
 import { type Decision, passApproval, writeIn } from './approval';
 import { leaveReceipt, takesOver } from './decision';
+import { requireSeen } from './require-seen';
 
 export interface Settlement extends Omit<Statement, 'verdict'> {
   /** The write had not gone through, and the operator made it by hand. */
@@ -73,6 +74,12 @@ export async function checkOutput(
   if (problems.length > 0) throw badRequest(`The output cannot be the result of ${name}`, problems);
 }
 
+/** What recording this output says of its call. */
+export function verdictOn(output: Json, byHand = false): Verdict {
+  if (failureOf(output) === undefined) return byHand ? 'by_hand' : 'went_through';
+  return output.text === TRY_AGAIN.text ? 'try_again' : 'did_not_happen';
+}
+
 /** Closes the open call `intent`, whose output has passed `checkOutput`, or leaves it for a second person. */
 export async function settle(
   services: Kernel,
@@ -92,12 +99,11 @@ export async function settle(
     throw leaseHeld(run, 'It may be making this call, so nobody can yet say that it did not happen.');
   }
   const tookOver = !request.keepLease && takesOver(run, request.takeOver);
-  const again = output.text === TRY_AGAIN.text;
+  const verdict = verdictOn(output, request.byHand);
+  const again = verdict === 'try_again';
   if (again && !intent.note.sdk) {
     throw new Refusal('wrong_state', 'Only an agent on Drydock’s SDK can be told to try once more.');
   }
-  const succeeded: Verdict = request.byHand ? 'by_hand' : 'went_through';
-  const verdict = again ? 'try_again' : failed ? 'did_not_happen' : succeeded;
 
   const decision = await passApproval(services, run, intent, { ...request, verdict });
   if (!decision) return 'proposed';
@@ -161,6 +167,7 @@ export async function resolveOpenWrite(services: Kernel, run: Draft, request: Se
   if (!intent || run.fold.status !== 'needs_reconciliation') {
     throw new Refusal('wrong_state', `Run ${run.id} is ${run.fold.status}, and has no open write to resolve.`);
   }
+  await requireSeen(services, run, { actor: request.actor, route: request.route, verdict: verdictOn(request.output) });
   if ((await settle(services, run, intent, request)) === 'proposed') {
     const message =
       'This write needs a second person. Your output is saved: another operator can approve it in the console, or send exactly the same.';

@@ -129,7 +129,7 @@ describe.each(ENGINES)('cases on %s', (engine) => {
     const [one, two] = [await server.createUser('operator', 'One'), await server.createUser('operator', 'Two')];
     const [first, second] = [one, two].map((user) => caseOf(server, run.id, 3, user));
     await first.act('owner', { from: null, to: one.id });
-    expect((await second.act('owner', { from: null, to: two.id })).json.error.message).toMatch('One has just taken');
+    expect((await second.act('owner', { from: null, to: two.id })).json.error.message).toMatch('One has this now');
     const note = { kind: 'cannot_tell', text: 'a,"b"\n=1+1 退款', requestId: randomUUID() };
     await first.act('notes', note);
     await first.act('notes', note);

@@ -14,12 +14,15 @@ import { maskFor, readerOf, showPayload } from '@/lib/server/visibility/payloads
 import { closeAbandonedBranches } from './abandon-branches';
 import { addNote, markReviewed, setOwner } from './annotate';
 import { answerRun, checkAnswer } from './answer-run';
-import { caseEvent, caseView, sameProviderId } from './case-view';
+import { caseEvent } from './case-events';
+import { caseView } from './case-view';
 import { abandon, finalOutput, finish, requireFinishable } from './close-run';
 import type { CaseCommand } from './decision';
-import { requireHead, routeOf } from './decision';
+import { routeOf } from './decision';
 import { forkRun, previewFork } from './fork-run';
 import { INBOX_PAGE, readInbox } from './inbox';
+import { sameProviderId } from './related-writes';
+import { requireSeen } from './require-seen';
 import { checkOutput, unmasked } from './resolve';
 import { approve, reject, resolveCase } from './resolve-case';
 
@@ -43,7 +46,7 @@ export function caseRoutes(services: Kernel): App {
       const { event } = subject.envelope;
       if (event.kind === 'Suspended' || event.kind === 'BudgetExceeded') checkAnswer(event, value);
       else await checkOutput(services, subject, await unmasked(services, subject, value));
-      return { sameProviderId: await sameProviderId(services, actor, subject, value) };
+      return { sameProviderId: await sameProviderId(readerOf(services, actor), subject, value) };
     },
     'POST /api/runs/:id/cases/:seq/resolve': action(resolveCase),
     'POST /api/runs/:id/cases/:seq/approve': action(approve),
@@ -68,14 +71,14 @@ export function caseRoutes(services: Kernel): App {
     'POST /api/runs/:id/finish'({ actor, id, body: { expectedHead, output, reason } }) {
       const value = output === undefined ? undefined : readValue('output', output);
       return ledger.transact(id, async (run) => {
-        requireHead(run, expectedHead);
+        await requireSeen(services, run, { actor, expectedHead });
         await finish(run, { actor, route: routeOf(actor), reason }, value);
         return { seq: run.length - 1 };
       });
     },
-    async 'POST /api/runs/:id/abandon'({ actor, id, body: { expectedHead, reason, takeOver } }) {
+    async 'POST /api/runs/:id/abandon'({ actor, id, body: { expectedHead, seen, reason, takeOver } }) {
       const seq = await ledger.transact(id, async (run) => {
-        requireHead(run, expectedHead);
+        await requireSeen(services, run, { actor, expectedHead, seen });
         await abandon(run, { actor, route: routeOf(actor), reason }, takeOver);
         return run.length - 1;
       });

@@ -95,7 +95,9 @@ export async function pickUpOpenCall(services: Kernel, run: Draft, attempt: Atte
   // A stock client declines by itself to make an untrusted call again.
   if (openPolicy === 'untrusted' && !lease?.sdk) return;
   if (openPolicy) throw needsPerson(run, envelope, unheard ? 'asked' : undefined);
-  if (isWrite) run.update({ sending: { ...(run.record.sending ?? sending), attempt: attempt.number, resent: true } });
+  if (!isWrite) return;
+  const before = run.record.sending ?? sending;
+  run.update({ sending: { ...before, attempt: attempt.number, resent: true, resends: (before.resends ?? 0) + 1 } });
 }
 
 /**

@@ -41,13 +41,14 @@ async function stepAt(
   return earlier < seq ? stepAt(reader, steps, run, earlier) : undefined;
 }
 
-/** Gives each call the words that the timeline has for it. */
+/** Gives each call the words that the timeline has for it, and each write its description. */
 async function addTitles(reader: Reader, nodes: readonly GraphNode[]): Promise<void> {
   const placeOf = ({ run, seq }: GraphNode): Place => ({ runId: run, seq });
   const read = await readStepsAt(reader, nodes.map(placeOf));
   for (const node of nodes) {
     const step = read.get(placeKey(placeOf(node)))?.step;
     if (step?.call) node.title = step.title;
+    node.write = step?.write;
   }
 }
 

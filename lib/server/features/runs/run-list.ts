@@ -17,6 +17,7 @@ import { IS_ROOT } from '@/lib/server/ledger/tables';
 import { maskFor, masksFor } from '@/lib/server/visibility/payloads';
 import { existingRun, lengthOf, type Reader, shownLabels, shownName } from '@/lib/server/visibility/shown-events';
 import { branchCounts } from './branch-counts';
+import { foundWrites } from './found-writes';
 import { readStepsAt } from './steps';
 
 const RUNS_PER_PAGE = 50;
@@ -39,9 +40,17 @@ function tellingSteps({
   };
 }
 
-function headlineOf({ seq, title, call, outcome, at, corrected }: Step): RunItem['headline'] {
+function headlineOf({ seq, title, call, outcome, at, corrected, write }: Step): RunItem['headline'] {
   const ended = !outcome || outcome === 'ok' || outcome === 'answer' ? 'done' : outcome;
-  return { seq, text: title, changesThings: call !== undefined && changesThings(call), outcome: ended, at, corrected };
+  return {
+    seq,
+    text: title,
+    changesThings: call !== undefined && changesThings(call),
+    outcome: ended,
+    at,
+    corrected,
+    write,
+  };
 }
 
 function statusWords({ kind, title, text }: Step): string | undefined {
@@ -133,7 +142,13 @@ export async function listRuns(reader: Reader, filter: RunFilter & { cursor?: st
     found: found.get(item.id),
     workflow: workflows.get(item.id),
   }));
-  return { runs: items, nextCursor: nextCursor ?? undefined, counts, countLimit: COUNT_LIMIT };
+  const matched = await foundWrites(reader, filter.q, items);
+  return {
+    runs: items.map((item) => ({ ...item, foundWrite: matched.get(item.id) })),
+    nextCursor: nextCursor ?? undefined,
+    counts,
+    countLimit: COUNT_LIMIT,
+  };
 }
 
 export async function runDetail(reader: Reader, id: string): Promise<RunDetail> {

@@ -9,7 +9,8 @@ import { replyProse } from '@/lib/domain/log/model-reply';
 import { Refusal } from '@/lib/domain/refusal';
 import { clip } from '@/lib/json/clip';
 import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
-import { shownNote } from '@/lib/server/features/cases/case-view';
+import { withInheritedCorrection } from '@/lib/server/features/cases/describe-writes';
+import { shownNote } from '@/lib/server/features/cases/signatures';
 import { notes, resolutions } from '@/lib/server/features/cases/tables';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import { isAt, type Place } from '@/lib/server/ledger/place';
@@ -111,7 +112,7 @@ export async function stepDetail(reader: Reader, place: Place): Promise<StepDeta
     ...(asked.kind === 'ModelCallRequested' && { requestHash: asked.payload.request_hash }),
     promptMissing: step.call === 'model' && !prompt,
     actor: step.by === 'operator' ? await actorOf(reader, first) : undefined,
-    corrections: await correctionsOf(reader, first),
+    corrections: withInheritedCorrection(await correctionsOf(reader, first), step.write),
     payloads: events.flatMap((event) =>
       Object.entries(labelsFor(event)).flatMap(([field, label]) => {
         const value = fieldOf(event, field);

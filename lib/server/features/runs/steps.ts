@@ -1,10 +1,13 @@
 /** Steps by position. Every read is a probe or a short range of the primary key, so a log's length does not matter. */
 import type { Step } from '@/lib/api/runs/timeline';
+import { changesThings } from '@/lib/domain/driving/calls';
 import { describePath } from '@/lib/domain/driving/paths';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { stepOutcome } from '@/lib/domain/runs/step-outcome';
 import { stepWords } from '@/lib/domain/runs/step-words';
 import type { WriteOutcome } from '@/lib/domain/writes/outcome';
+import { describeWrites } from '@/lib/server/features/cases/describe-writes';
+import { readRuns } from '@/lib/server/features/search/run-page';
 import { type Place, placeKey } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { type Brief, type StoredEvent, withBriefs } from '@/lib/server/visibility/event-briefs';
@@ -93,6 +96,28 @@ function toStep(first: Briefed, last: Briefed, write: WriteOutcome | null | unde
   return { step, first, result };
 }
 
+async function addDescriptions(reader: Reader, steps: readonly ReadStep[]): Promise<void> {
+  const writes = steps.filter(({ step }) => step.call && changesThings(step.call));
+  const described = await describeWrites(
+    reader,
+    writes.map(({ first }) => first),
+  );
+  for (const { step, first } of writes) {
+    step.write = described.get(placeKey(first));
+    if (step.write?.correction) step.corrected = true;
+  }
+}
+
+/** A fork that 0.1.0 made marks its last inherited event as a person's, although they only chose where to fork. */
+async function unmarkInherited({ database }: Reader, steps: readonly ReadStep[]): Promise<void> {
+  const marked = steps.filter(({ step }) => step.by === 'operator');
+  if (marked.length === 0) return;
+  const runs = await readRuns(database, [...new Set(marked.map(({ first }) => first.runId))]);
+  const inheritedThrough = new Map(runs.map(({ id, head }) => [id, head?.forkedFrom?.throughSeq]));
+  for (const { step, first } of marked)
+    if (step.lastSeq <= (inheritedThrough.get(first.runId) ?? -1)) step.by = undefined;
+}
+
 /** In the order of the spans, which must not overlap. */
 export async function readSpans(reader: Reader, spans: readonly Span[]): Promise<ReadStep[]> {
   const rows = await reader.database.query<
@@ -129,7 +154,9 @@ export async function readSpans(reader: Reader, spans: readonly Span[]): Promise
     ends.set(key, [ends.get(key)?.[0] ?? event, event]);
   }
   const writes = new Map(rows.map((row) => [placeKey({ runId: row[0], seq: row[1] }), row[8]]));
-  return [...ends.values()].map(([first, last]) => toStep(first, last, writes.get(placeKey(first))));
+  const steps = [...ends.values()].map(([first, last]) => toStep(first, last, writes.get(placeKey(first))));
+  await Promise.all([addDescriptions(reader, steps), unmarkInherited(reader, steps)]);
+  return steps;
 }
 
 /** The steps that start at these places, by `placeKey`. */

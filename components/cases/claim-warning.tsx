@@ -1,0 +1,22 @@
+import type { ReactNode } from 'react';
+import { VisibleText } from '@/components/payload/visible-text';
+import { Notice } from '@/components/ui/notice';
+import type { CaseView } from '@/lib/api/cases/case-answers';
+import type { Verdict } from '@/lib/domain/cases/casework';
+import { deniesWrite } from '@/lib/domain/cases/circumstances';
+import { clip } from '@/lib/json/clip';
+
+/** For a finding that the write did not happen, although its agent reported a result. */
+export function ClaimWarning({ view, verdict }: { view: CaseView; verdict: Verdict }): ReactNode {
+  const claim = view.reports.findLast(({ error }) => error === undefined);
+  if (!claim || !deniesWrite(verdict)) return null;
+  return (
+    <Notice tone="accent" title="The agent reported that it went through">
+      <p className="my-1 font-mono text-xs">
+        <VisibleText text={clip(claim.output.text, 300)} />
+      </p>
+      If the agent is right, making it again does it twice. Look for this result at{' '}
+      {view.write?.provider ?? 'the provider'} first.
+    </Notice>
+  );
+}
