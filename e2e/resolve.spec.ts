@@ -32,6 +32,7 @@ test('a refusal sits beside its field, and a double tap records once', async ({ 
   await page.getByLabel('Result, as JSON').fill(JSON.stringify({ ...paid(run.input), cents: 24000 }));
   await press(page, 'Review');
   await expect(page.getByLabel('Result, as JSON')).toHaveAccessibleDescription(/cents” must equal/);
+  await page.getByLabel('Result, as JSON').fill(JSON.stringify(paid(run.input)));
   await press(page, 'Use the form');
   await review(page);
   await expect(page.getByRole('region', { name: 'Review' })).toContainText(

@@ -50,7 +50,7 @@ test('the page of older runs has an address', async ({ server, signIn }) => {
 test('a bad filter and a lost server are errors, never an empty list', async ({ server, signIn }) => {
   const page = await signIn('operator');
   await page.goto('/runs?state=stuck');
-  await expect(page.getByRole('main').getByRole('alert')).toContainText('state must be one of');
+  await expect(page.getByRole('main').getByRole('alert')).toContainText('“state” must be one of');
   await page.getByRole('button', { name: 'All', exact: true }).click();
   await expect(page.getByText('No runs yet')).toBeVisible();
 

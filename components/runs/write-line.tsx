@@ -18,9 +18,10 @@ const LONGEST_CORRECTION = 300;
 export const isRemarkable = ({ standing, copyOf, correction }: WriteDescription): boolean =>
   standing !== 'done' || copyOf !== undefined || correction !== undefined;
 
-/** What became of it, in a few words: "failed, tried again · Corrected". */
-export function WriteMarks({ write, aged }: WriteProps & { aged?: boolean }): ReactNode {
+/** What became of it, in a few words: "failed, tried again · Corrected". With `terse`, only the one that matters most. */
+export function WriteMarks({ write, aged, terse }: WriteProps & { aged?: boolean; terse?: boolean }): ReactNode {
   const { standing, copyOf, retriedAt, correction, at } = write;
+  if (terse && correction) return <span className="text-accent">Corrected</span>;
   return (
     <>
       <span className={standing === 'failed' || standing === 'unknown' ? 'text-danger' : undefined}>
@@ -38,7 +39,7 @@ export function WriteMarks({ write, aged }: WriteProps & { aged?: boolean }): Re
           <Age at={at} />
         </>
       )}
-      {retriedAt !== undefined && ', tried again'}
+      {!terse && retriedAt !== undefined && ', tried again'}
       {correction && <span className="text-accent"> · Corrected</span>}
     </>
   );

@@ -36,8 +36,6 @@ export function LineSample({ grade }: { grade?: Grade }): ReactNode {
 function StepFace({ node, keystone }: { node: GraphNode; keystone: boolean }): ReactNode {
   const { icon: Icon } = ROLE_LOOKS[node.role];
   const standing = node.standing && STANDING_WORDS[node.standing];
-  // What became of a write needs the whole line.
-  const remarkable = node.write && isRemarkable(node.write);
   return (
     <>
       <span className="flex w-full items-center gap-1.5 text-sm">
@@ -49,17 +47,15 @@ function StepFace({ node, keystone }: { node: GraphNode; keystone: boolean }): R
       </span>
       <span className="flex w-full gap-1.5 text-xs whitespace-nowrap text-muted">
         <span className="flex-1 truncate">{placeOf(node)}</span>
-        {node.write && remarkable && (
-          <span className="max-w-full shrink-0 truncate font-medium">
-            <WriteMarks write={node.write} />
+        {node.write && isRemarkable(node.write) && (
+          <span className="truncate font-medium">
+            <WriteMarks write={node.write} terse />
           </span>
         )}
         {!node.write && node.status === 'error' && <span className="font-medium text-danger">Failed</span>}
         {!node.write && node.status === 'pending' && <span className="font-medium text-accent">Pending</span>}
-        {keystone && !remarkable && <span className="font-medium text-ink">Keystone</span>}
-        {standing && !remarkable && (
-          <span className={node.standing === 'source' ? 'text-info' : 'text-fork'}>{standing}</span>
-        )}
+        {keystone && <span className="font-medium text-ink">Keystone</span>}
+        {standing && <span className={node.standing === 'source' ? 'text-info' : 'text-fork'}>{standing}</span>}
       </span>
     </>
   );
