@@ -34,6 +34,7 @@ const PAYLOAD_COLUMN =
 const MAY_READ_PAYLOADS = {
   'driving/': 'an agent replays what it recorded',
   'erasure/': 'it rewrites them, and finds a person in them for an admin',
+  'providers/': 'it looks a write up by its true input, and shows an answer only through a mask',
   'cases/decide-hold.ts': 'it copies a result into the log',
   'cases/fork-run.ts': 'it copies a log',
   'cases/case-events.ts': 'an answer is checked against the stored intent, and a case masks each field that it shows',

@@ -14,6 +14,7 @@ const ROUTE_WORDS: Record<string, string> = {
   console: 'The console',
   command_line: 'The command line',
   v1: 'The /v1 protocol',
+  lookup: 'The provider’s record, with no person',
   import: 'Another server, then imported',
 };
 

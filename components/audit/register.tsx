@@ -72,7 +72,10 @@ export function Register(): ReactNode {
           >
             <section aria-label="Population" className="card flex flex-col gap-3 p-4">
               <div className="flex flex-wrap items-start gap-x-10 gap-y-3">
-                <Figure value={formatCount(count)} label={`${count === 1 ? 'write' : 'writes'} settled by hand`} />
+                <Figure
+                  value={formatCount(count)}
+                  label={`${count === 1 ? 'write' : 'writes'} settled by a person or a lookup`}
+                />
                 {totals.map((total) => (
                   <Figure
                     key={total.currency}

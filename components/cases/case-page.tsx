@@ -5,6 +5,7 @@ import { type ReactNode, useState } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { LongText } from '@/components/payload/long-text';
 import { VisibleText } from '@/components/payload/visible-text';
+import { ProviderAnswer } from '@/components/providers/provider-answer';
 import { AbandonButton } from '@/components/runs/actions/abandon';
 import { Corrections } from '@/components/runs/corrections';
 import { PendingBranches } from '@/components/runs/pending-branches';
@@ -34,6 +35,8 @@ import { RelatedWrites } from './related-writes';
 import { Reviews } from './reviews';
 import { SightOf } from './sight';
 import { Situation } from './situation';
+
+const LOOKUP_POLL_MS = 1000;
 
 function Standing({ view }: { view: CaseView }): ReactNode {
   if (!view.open) {
@@ -85,6 +88,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
             </section>
           )}
           <Situation view={view} acts={acts} />
+          {view.lookup && <ProviderAnswer view={view} lookup={view.lookup} acts={acts} />}
           <Reviews view={view} acts={acts} />
           {hold && <HeldWrite view={view} hold={hold} />}
           <RelatedWrites
@@ -141,7 +145,10 @@ function Case({ view }: { view: CaseView }): ReactNode {
 
 export function CasePage({ id, seq }: { id: string; seq: number }): ReactNode {
   const path = casePaths.view(id, seq);
-  const query = useApi(path);
+  // A provider's answer is no commit, so the live feed does not tell of it.
+  const query = useApi(path, {
+    refetchInterval: ({ state }) => state.data?.lookup?.nextAt !== undefined && LOOKUP_POLL_MS,
+  });
   useLive(path, id);
   return (
     <Page>

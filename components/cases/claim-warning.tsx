@@ -6,10 +6,19 @@ import type { Verdict } from '@/lib/domain/cases/casework';
 import { deniesWrite } from '@/lib/domain/cases/circumstances';
 import { clip } from '@/lib/json/clip';
 
-/** For a finding that the write did not happen, although its agent reported a result. */
+/** For a finding that the write did not happen, although its agent reported a result or its provider has a record. */
 export function ClaimWarning({ view, verdict }: { view: CaseView; verdict: Verdict }): ReactNode {
   const claim = view.reports.findLast(({ error }) => error === undefined);
-  if (!claim || !deniesWrite(verdict)) return null;
+  if (!deniesWrite(verdict)) return null;
+  const { answer, records } = view.lookup ?? {};
+  if (records && answer?.finding !== 'not_found') {
+    return (
+      <Notice tone="accent" title="The provider has a record of it">
+        If that record is this write’s, making it again does it twice.
+      </Notice>
+    );
+  }
+  if (!claim) return null;
   return (
     <Notice tone="accent" title="The agent reported that it went through">
       <p className="my-1 font-mono text-xs">

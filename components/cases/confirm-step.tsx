@@ -22,6 +22,8 @@ export interface Decision extends CheckResult {
   /** JSON text. */
   value?: string;
   evidence?: string;
+  /** The provider's answer that it rests on. If that found the write, `value` is its output as this person may read it. */
+  answer?: string;
   /** For a held write, the one that it was shown beside. */
   resembles?: string;
   expectedHead: string;
@@ -43,7 +45,8 @@ interface ConfirmStepProps {
 }
 
 export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepProps): ReactNode {
-  const { verdict, value, evidence, resembles, expectedHead, requestId } = decision;
+  const { verdict, value, evidence, answer, resembles, expectedHead, requestId } = decision;
+  const output = answer && verdict === 'went_through' ? undefined : value;
   const answers = verdict === 'answered' || verdict === 'extended';
   const held = isHoldVerdict(verdict);
   const approval = needsSecondPerson(verdict) ? view.write?.approval : undefined;
@@ -54,7 +57,7 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
   const shared = { expectedHead, seen, requestId, evidence };
   const body = answers
     ? ({ ...shared, input: value ?? '' } satisfies ActionBody<'answer'>)
-    : ({ ...shared, verdict, output: value, resembles, takeOver } satisfies ActionBody<'resolve'>);
+    : ({ ...shared, verdict, output, answer, resembles, takeOver } satisfies ActionBody<'resolve'>);
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current?.focus(), []);
   const contested = view.driverAlive && !answers && !held;
@@ -77,10 +80,10 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
       {value !== undefined && (
         <PayloadView label={answers ? 'Exact answer' : 'Exact output'} payload={{ text: value }} asText />
       )}
-      {evidence && (
+      {(evidence || answer) && (
         <Facts>
           <Fact label={view.write && !held ? 'Looked at' : 'Why'}>
-            <Written>{evidence}</Written>
+            <Written>{evidence ?? 'The provider’s answer, above.'}</Written>
           </Fact>
         </Facts>
       )}

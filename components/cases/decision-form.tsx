@@ -60,18 +60,32 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
     if (Object.keys(errors).length > 0) form.current?.querySelector<HTMLElement>('[aria-invalid]')?.focus();
   }, [errors]);
 
-  const verdict = verdictOf(view, draft.finding);
+  const { answer, output } = view.lookup ?? {};
+  const isAbsent = answer?.finding === 'not_found';
+  const finding = draft.finding ?? (isAbsent ? 'did_not' : undefined);
+  const verdict = verdictOf(view, finding);
   const takesValue = verdict !== undefined && verdict !== 'did_not_happen' && verdict !== 'try_again';
   const isCall = view.kind === 'write' || view.kind === 'call';
   const evidence = draft.evidence?.trim() || undefined;
+  // The provider's "no record" is evidence enough for saying so.
+  const restsOn = isAbsent && verdict !== 'went_through' ? answer.id : undefined;
 
   function review(chosen: Verdict): void {
     const built = asJson ? { text: draft.json ?? '', errors: {} } : buildValue(fields, draft.typed ?? {});
-    const found = { ...(takesValue && built.errors), ...(isCall && !evidence && { evidence: 'This is required.' }) };
+    const found = {
+      ...(takesValue && built.errors),
+      ...(isCall && !evidence && !restsOn && { evidence: 'This is required.' }),
+    };
     setErrors(found);
     check.reset();
     if (Object.keys(found).length > 0) return;
-    const bound = { verdict: chosen, evidence, expectedHead: view.headHash, requestId: newRequestId() };
+    const bound = {
+      verdict: chosen,
+      evidence,
+      answer: restsOn,
+      expectedHead: view.headHash,
+      requestId: newRequestId(),
+    };
     if (takesValue)
       check.mutate(built.text, { onSuccess: (result) => setDecision({ ...bound, ...result, value: built.text }) });
     else setDecision({ ...bound, sameProviderId: [] });
@@ -89,8 +103,29 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
   // A disabled form cannot take input that hydration would then wipe.
   return (
     <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-4">
+      {answer?.finding === 'found' && output && !draft.finding && (
+        <>
+          <Button
+            variant="primary"
+            className="sm:self-start"
+            onClick={() =>
+              setDecision({
+                verdict: 'went_through',
+                value: output.text,
+                answer: answer.id,
+                expectedHead: view.headHash,
+                requestId: newRequestId(),
+                sameProviderId: [],
+              })
+            }
+          >
+            Review: it went through
+          </Button>
+          <p className="border-t pt-4 text-sm text-muted">Or, if the provider’s record is not the whole story:</p>
+        </>
+      )}
       {view.write ? (
-        <Findings write={view.write} finding={draft.finding} onChange={(finding) => onDraft({ finding })} />
+        <Findings write={view.write} finding={finding} onChange={(finding) => onDraft({ finding })} />
       ) : (
         <h2 className="font-semibold">
           {view.kind === 'call' ? 'Close this call' : view.kind === 'budget' ? 'Extend the budget' : 'Your answer'}
@@ -109,7 +144,15 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
         <Form ref={form} noValidate className="flex flex-col gap-4" onSend={() => review(verdict)}>
           {takesValue && <ValueFields fields={fields} draft={draft} errors={errors} onDraft={onDraft} />}
           <TextArea
-            label={view.write ? 'Where did you look?' : isCall ? 'Why?' : 'Why? (optional)'}
+            label={
+              restsOn
+                ? 'Where else did you look? (optional)'
+                : view.write
+                  ? 'Where did you look?'
+                  : isCall
+                    ? 'Why?'
+                    : 'Why? (optional)'
+            }
             hint={view.write && 'For the audit trail: the dashboard, ticket or person.'}
             rows={2}
             error={errors.evidence}

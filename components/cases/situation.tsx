@@ -40,6 +40,7 @@ export function Situation({ view, acts }: { view: CaseView; acts: boolean }): Re
   const { waiting, released } = view.hold ?? {};
   const title = running ? 'Still running.' : waiting || released ? 'It has not been sent.' : 'Nothing is running it.';
   const why = view.hold?.waiting ? HOLD_WORDS[view.hold.reason] : CAUSES[view.cause].words;
+  const isAnswered = ['found', 'not_found'].includes(view.lookup?.answer?.finding ?? '');
   const Icon = running ? LoaderCircle : CirclePause;
   return (
     <>
@@ -60,7 +61,9 @@ export function Situation({ view, acts }: { view: CaseView; acts: boolean }): Re
         )}
         <Owner view={view} acts={acts} />
       </div>
-      {view.open && view.write?.outcome === 'unknown' && !running && <ProviderCheck write={view.write} />}
+      {view.open && view.write?.outcome === 'unknown' && !running && !isAnswered && (
+        <ProviderCheck write={view.write} />
+      )}
     </>
   );
 }

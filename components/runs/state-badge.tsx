@@ -34,7 +34,7 @@ export const STATE_LOOKS: Record<RunState, Look> = {
   },
   in_flight: { label: 'In flight', icon: CircleDot, tone: 'info', meaning: 'An agent is running it now' },
   waiting: { label: 'Waiting', icon: Hourglass, tone: 'neutral', meaning: 'Waiting for a timer or a signal' },
-  idle: { label: 'Idle', icon: MessageCircle, tone: 'neutral', meaning: 'Answered, and open for more turns' },
+  idle: { label: 'Idle', icon: MessageCircle, tone: 'neutral', meaning: 'Not running, and open for more turns' },
   closed: { label: 'Closed', icon: Check, tone: 'neutral', meaning: 'Takes no more turns' },
 };
 

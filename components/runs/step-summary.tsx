@@ -17,6 +17,7 @@ import {
   PenLine,
   Play,
   Repeat2,
+  SearchCheck,
   SkipForward,
   Sparkle,
   Split,
@@ -137,6 +138,7 @@ export function StepFlags({ step, run }: StepProps): ReactNode {
         </Badge>
       )}
       {step.by === 'operator' && <Badge icon={UserCheck}>By a person</Badge>}
+      {step.by === 'provider' && <Badge icon={SearchCheck}>Found at the provider</Badge>}
       {step.corrected && (
         <Badge tone="accent" icon={PencilLine}>
           Corrected

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { useHydrated } from '@/components/forms/api-form';
 import { Rows, Section } from '@/components/forms/settings-section';
 import { PayloadView } from '@/components/payload/payload-view';
+import { TestLookup } from '@/components/providers/test-lookup';
 import { Badge } from '@/components/ui/badge';
 import { classes } from '@/components/ui/classes';
 import { Fact, Facts } from '@/components/ui/facts';
@@ -11,6 +12,7 @@ import { Notice } from '@/components/ui/notice';
 import { Empty, Loaded } from '@/components/ui/states';
 import { api, at } from '@/lib/api/client';
 import type { ToolView } from '@/lib/api/tools/tools';
+import { useMay } from '@/lib/client/access/me';
 import { countOf } from '@/lib/client/format';
 import { useApi } from '@/lib/client/use-api';
 import { humanize } from '@/lib/domain/text';
@@ -66,7 +68,7 @@ function NamesNeverHeld({ tools }: { tools: ToolView[] }): ReactNode {
 
 function ToolRow({ tool }: { tool: ToolView }): ReactNode {
   const [open, setOpen] = useState(false);
-  const hydrated = useHydrated();
+  const [hydrated, acts] = [useHydrated(), useMay('resolve')];
   const { name, effect, idempotency_key: key, require_equal: equal, mask, version, source } = tool;
   return (
     <li>
@@ -97,10 +99,17 @@ function ToolRow({ tool }: { tool: ToolView }): ReactNode {
                 {mask.map(({ name, held }) => (held ? name : `${name} (never seen)`)).join(', ')}
               </Fact>
             )}
+            {tool.lookup && (
+              <Fact label="Lookup">
+                {tool.lookup.url ? <code>{tool.lookup.url}</code> : 'The tool’s own function'}.{' '}
+                {tool.lookup.settle === 'found' ? 'What it finds settles itself.' : 'A person confirms what it finds.'}
+              </Fact>
+            )}
             <Fact label="Version">
               <code>{version}</code>
             </Fact>
           </Facts>
+          {tool.lookup?.url && acts && <TestLookup tool={name} />}
           <PayloadView label="Declaration" payload={{ text: source }} />
         </div>
       )}

@@ -6,6 +6,7 @@ import { BATCHES } from '@/lib/api/batches/routes';
 import { CASES } from '@/lib/api/cases/routes';
 import { PROTOCOL } from '@/lib/api/driving/routes';
 import { ERASURE } from '@/lib/api/erasure/routes';
+import { PROVIDERS } from '@/lib/api/providers/routes';
 import { RETENTION } from '@/lib/api/retention/routes';
 import { LIVE, RUNS } from '@/lib/api/runs/routes';
 import { TOOLS } from '@/lib/api/tools/routes';
@@ -14,7 +15,7 @@ import { DOCUMENT, PROBES, RUN_IDS } from './server-routes';
 export const BY_TAG = {
   Agents: PROTOCOL,
   Runs: { ...RUNS, ...LIVE, ...RUN_IDS },
-  Cases: { ...CASES, ...BATCHES, ...TOOLS },
+  Cases: { ...CASES, ...BATCHES, ...TOOLS, ...PROVIDERS },
   Audit: { ...AUDIT, ...EXPORTS, ...ERASURE, ...RETENTION },
   Access: { ...SESSIONS, ...SINGLE_SIGN_ON, ...ACCESS },
   Server: { ...ALERTS, ...IMPORT, ...BACKUP, ...DOCUMENT, ...PROBES },

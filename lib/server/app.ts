@@ -19,6 +19,7 @@ import { erasureRoutes } from '@/lib/server/features/erasure/routes';
 import { importRoutes } from '@/lib/server/features/import/routes';
 import { metricsRoutes } from '@/lib/server/features/metrics/routes';
 import { operatorRoutes } from '@/lib/server/features/protocol/routes';
+import { providerRoutes } from '@/lib/server/features/providers/routes';
 import { retentionRoutes } from '@/lib/server/features/retention/routes';
 import { liveRoutes } from '@/lib/server/features/runs/live-routes';
 import { runRoutes } from '@/lib/server/features/runs/routes';
@@ -75,6 +76,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/', liveRoutes(services));
   app.route('/', smallRoutes(services));
   app.route('/', toolRoutes(services));
+  app.route('/', providerRoutes(services));
   app.route('/', caseRoutes(services));
   app.route('/api', sdkRoutes(services));
   app.route('/', alertRoutes(services));

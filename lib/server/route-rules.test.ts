@@ -39,7 +39,7 @@ const RULES = Object.entries({
     POST /v1/client-runs
     POST /v1/client-runs/:id/{events,heartbeat,release,model-step,tool-step}
     POST /v1/client-runs/:id/client-{model-intent,model-completion,tool-intent,tool-completion}
-    POST /api/{due-runs,runs/:id/lease,runs/:id/replayed,runs/:id/release}`,
+    POST /api/{due-runs,due-lookups,runs/:id/lookups/:seq,runs/:id/lease,runs/:id/replayed,runs/:id/release}`,
   'support operator admin': `
     {GET,POST} /api/runs/:id/finish
     POST /api/batches{,/:id/confirm,/:id/retry}`,
@@ -48,7 +48,7 @@ const RULES = Object.entries({
     POST /v1/runs/:id/{resolve,abandon,resume,fork}
     GET /api/{operators,runs/:id/cases/:seq/fork}
     POST /api/runs/:id/cases/:seq/{check,resolve,approve,reject,answer,notes,owner,reviewed,fork}
-    POST /api/{pause,unpause}
+    POST /api/{pause,unpause,test-lookup,runs/:id/cases/:seq/ask}
     POST /api/runs/:id/{abandon,reveal}`,
   'auditor operator admin': `
     GET /api/audit/{register,actions,integrity,public-key.pem,register.csv,actions.csv,bundle}

@@ -9,9 +9,11 @@ import { startAlerts } from '@/lib/server/features/alerts/sender';
 import { scheduleCheckpoints } from '@/lib/server/features/audit/checkpoints';
 import { keepOlderAmounts } from '@/lib/server/features/audit/freeze';
 import { BATCH_INTERVAL_MS, workOnBatches } from '@/lib/server/features/batches/finish-batch';
+import { settleFoundWrites } from '@/lib/server/features/cases/settle-found';
 import { keepWakeup } from '@/lib/server/features/driving/due-runs';
 import { sweepLeases } from '@/lib/server/features/driving/lease';
 import { wipeAfterErasures } from '@/lib/server/features/erasure/wipe-after-erasure';
+import { startLookups } from '@/lib/server/features/providers/lookup-job';
 import { scheduleRetention } from '@/lib/server/features/retention/apply-retention';
 import { forgetAllRuns } from '@/lib/server/features/search/index-store';
 import { createIndexer, INDEX_INTERVAL_MS } from '@/lib/server/features/search/indexer';
@@ -82,6 +84,8 @@ export async function openServices(config: Config): Promise<Services> {
   await startMasking(services, forgetAllRuns);
   if (database.engine === 'postgres') await followDeclarations(services);
   startAlerts(services);
+  startLookups(services);
+  jobs.every('settle found writes', 250, () => settleFoundWrites(services));
   const applyDeclarations = async (): Promise<void> => {
     await fillWrites(services);
     await reviewStalledWrites(services);

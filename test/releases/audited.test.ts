@@ -1,13 +1,13 @@
 /** What 0.1.0 froze, signed and backed up for an auditor. `populations.json` has the figures that it showed on freezing. */
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { verifyBundle } from '@/lib/server/features/audit/verify-bundle';
 import { withStore } from '@/test/inspect-store';
 import { verification } from '@/test/lived-in-store';
-import { PAYMENT_TOOLS } from '@/test/payments';
+import { drive, PAYMENT_TOOLS } from '@/test/payments';
 import { runCli, startServer } from '@/test/server';
-import { createStore } from '@/test/store';
+import { createStore, scratchDir } from '@/test/store';
 
 const fileOf = (name) => join(import.meta.dirname, '0.1.0', name);
 
@@ -42,6 +42,15 @@ test('its populations keep their figures, its statements verify, and its session
     amountsErased: 1,
   });
   expect(await verification(server)).toMatchObject({ verdict: 'intact', erased: 2, statements: 8 });
+
+  // A filter that 0.1.0 logged is part of its entry, and is masked all the same.
+  await server.restart({ tools: { 'pay.toml': `${tools['pay.toml']}mask = ["reveal"]` } });
+  const letter = await drive(server);
+  await letter.begin('pay_large', { order: 'A', amount: 1, reveal: 'reveal=true' });
+  const bundle = join(scratchDir(), 'bundle');
+  writeFileSync(bundle, (await server.request('GET', '/api/audit/bundle')).text);
+  expect(readFileSync(bundle, 'utf8')).not.toContain('reveal=true');
+  expect(await verifyBundle(bundle, {})).toMatchObject({ verdict: 'intact' });
 
   const kept = `select token from sessions union all select hash from links where kind = 'setup' and expires_at = 1799004680190
     union all select value from secrets where value like 'HU-x%'`;

@@ -38,6 +38,11 @@ export function StepNotes({ step, run, actor }: StepProps & Pick<StepDetail, 'ac
           It was made again at {linkTo(step.write.retriedAt)}, under the same key.
         </Notice>
       )}
+      {step.by === 'provider' && (
+        <Notice title="Settled by the provider’s lookup">
+          This result is the provider’s own record. The agent never reported one, and no person confirmed it.
+        </Notice>
+      )}
       {step.by === 'operator' && (
         <Notice
           icon={UserCheck}

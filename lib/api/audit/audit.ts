@@ -5,6 +5,7 @@ export const EXCEPTION_WORDS = {
   outcome_unknown: 'Outcome unknown',
   corrected: 'Corrected',
   no_actor: 'No named actor',
+  by_provider: 'Settled by the provider',
 } as const;
 export type Exception = keyof typeof EXCEPTION_WORDS;
 

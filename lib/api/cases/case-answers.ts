@@ -1,6 +1,7 @@
 /** What a person is shown of a case, and of the inbox. */
 import { z } from 'zod';
 import { payloadSchema } from '@/lib/api/payload';
+import { lookupView } from '@/lib/api/providers/providers';
 import { cause, holdReason, reportKind, reviewKind, verdict, writeOutcome } from '@/lib/api/vocabulary';
 import { CIRCUMSTANCE_KINDS } from '@/lib/domain/cases/circumstances';
 import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
@@ -144,6 +145,8 @@ export const caseView = z.object({
   /** `write` covers idempotent calls, and `call` model calls and reads. `step` is any other event. */
   kind: z.enum(['write', 'call', 'suspension', 'budget', 'step']),
   summary: z.string(),
+  /** What the provider has said of a write whose outcome is, or was, unknown. */
+  lookup: lookupView.optional(),
   /** All of a suspension's question, which `summary` may cut. */
   question: z.string().optional(),
   since: z.number(),

@@ -25,6 +25,8 @@ export const resolveBody = z.object({
   verdict: z.enum(['went_through', 'by_hand', 'did_not_happen', 'try_again', ...HOLD_VERDICTS]).default('went_through'),
   /** For a held write: the write that the sender saw it resemble, as `RUN/SEQ`. If there is now a later one, nothing is recorded. */
   resembles: z.string().optional(),
+  /** The id of the provider's answer that this rests on. It is the evidence, and if the write was found, gives the output. */
+  answer: z.uuid().optional(),
   output: jsonText.optional(),
   evidence: writtenText.optional(),
   takeOver,

@@ -49,7 +49,7 @@ export const step = z.object({
   durationMs: z.number().optional(),
   tokens: z.object({ input: z.number(), output: z.number() }).optional(),
   /** Who wrote its last event, if no agent did. */
-  by: z.enum(['operator', 'server']).optional(),
+  by: z.enum(['operator', 'server', 'provider']).optional(),
   copyOf: z.number().optional(),
   /** The run that `copyOf` is in, when that is another. */
   copyRun: z.string().optional(),

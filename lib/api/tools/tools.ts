@@ -17,6 +17,8 @@ export const toolView = z.object({
   repeat_window_days: z.number(),
   /** Each masked name or path, and whether any payload has ever held it. */
   mask: z.array(z.object({ name: z.string(), held: z.boolean() })),
+  /** How the provider is asked about a write whose outcome is unknown. With no `url`, a worker does it. */
+  lookup: z.object({ url: z.string().optional(), settle: z.enum(['ask', 'found']) }).optional(),
   version: z.string(),
   /** The whole declaration as JSON text. */
   source: z.string(),

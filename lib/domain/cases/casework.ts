@@ -37,8 +37,8 @@ export const TRY_AGAIN: Json = failureOutput(
   'An operator confirmed that this call did not happen, and let the agent try once more.',
 );
 
-/** How the decision reached the server. With `family`, it followed from a decision about a run above this one, and with `retention` from a policy. */
-export type Route = 'console' | 'command_line' | 'v1' | 'family' | 'retention';
+/** How the decision reached the server. With `family`, it followed from a decision about a run above this one, with `retention` from a policy, and with `lookup` from the provider's record. */
+export type Route = 'console' | 'command_line' | 'v1' | 'family' | 'retention' | 'lookup';
 
 /**
  * A result `claimed` for a write that only a person may close, `refused` as invalid, or sent `late`, once it was closed.

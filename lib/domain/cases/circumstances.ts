@@ -2,7 +2,7 @@
 import type { Verdict } from './casework';
 
 /**
- * A `request` waits for approval. A `claim` is the agent's word that the write went through. A `correction` is of the
+ * A `request` waits for approval. A `claim` is the agent's or the provider's word that the write went through. A `correction` is of the
  * write that a held one resembles.
  */
 export const CIRCUMSTANCE_KINDS = ['request', 'claim', 'correction', 'other'] as const;

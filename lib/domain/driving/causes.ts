@@ -85,7 +85,7 @@ const RULES = {
   released: { ...STALLED, awaitsInvoke: true, words: 'A person has let it be sent. The next invoke sends it.' },
   sleep_or_signal: { state: 'waiting', words: 'The run is waiting for a timer or a signal.' },
   branches: { state: 'waiting', words: 'The run is waiting for its branches.' },
-  at_rest: { state: 'idle', words: 'Nothing is running, and nothing is owed.' },
+  at_rest: { state: 'idle', words: 'Nothing is running it, and no call is open.' },
 } satisfies Record<string, CauseRule>;
 
 export type Cause = keyof typeof RULES;

@@ -9,6 +9,8 @@ export interface EventNote {
   attempt?: number;
   /** Who wrote it, when no attempt did. */
   by?: 'operator' | 'server';
+  /** Beside `by: 'operator'`: an operator's declaration let the provider's record settle it, and no person did. */
+  byProvider?: true;
   /** Its content is gone, so its envelope no longer matches its hash. */
   erased?: true;
 

@@ -51,11 +51,21 @@ export function callWords(tool: string, input: Json, table: ConsoleTable | undef
   };
 }
 
-/** The link to the provider's record. Besides input fields, a template may use `{idempotency_key}`. */
-export function providerLink(table: ConsoleTable | undefined, input: Json, key: string | null): string | undefined {
-  return table?.link?.replace(PLACEHOLDER, (_, field) => {
+/** Besides input fields, a template may use `{idempotency_key}`. `write` is given an empty text for what is missing. */
+export function fillTemplate(
+  template: string,
+  input: Json,
+  key: string | null,
+  write: (text: string, field: string) => string,
+): string {
+  return template.replace(PLACEHOLDER, (_, field) => {
     const value = fieldOf(input, field);
-    const text = value ? plainText(value) : field === 'idempotency_key' && key;
-    return encodeURIComponent((text || '').toWellFormed());
+    const own = field === 'idempotency_key' ? (key ?? '') : '';
+    return write(value && value.type !== 'null' ? plainText(value) : own, field);
   });
+}
+
+/** The link to the provider's record. */
+export function providerLink(table: ConsoleTable | undefined, input: Json, key: string | null): string | undefined {
+  return table?.link && fillTemplate(table.link, input, key, (text) => encodeURIComponent(text.toWellFormed()));
 }

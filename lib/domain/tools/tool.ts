@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { effect } from '@/lib/domain/log/event-schema';
 import { anyJson } from '@/lib/json/typed';
 import { isJson, itemsOf, type Json, member, stringOf } from '@/lib/json/value';
+import { lookupTable } from './lookup';
 
 const name = z.string().min(1, 'must not be empty');
 const names = z.array(name).default([]);
@@ -22,10 +23,13 @@ const money = z
       .optional(),
     currency_field: name.optional(),
     /** How many of a minor amount's digits are decimals, where the provider departs from ISO 4217: for all currencies, or by code. */
-    exponent: z
-      .union(
-        [decimals, z.record(z.string().regex(/^[A-Z]{3}$/), decimals)],
-        'must be a number such as 2, or a table such as { ISK = 2 }',
+    exponent: anyJson
+      .transform(({ text }): unknown => JSON.parse(text))
+      .pipe(
+        z.union(
+          [decimals, z.record(z.string().regex(/^[A-Z]{3}$/), decimals)],
+          'must be a number such as 2, or a table such as { ISK = 2 }',
+        ),
       )
       .optional(),
     /** In the fields' own unit. A larger write is held until a person lets it be sent. */
@@ -84,6 +88,7 @@ export const toolDeclaration = z
     /** Set by the server on a declaration that the SDK sent with a call. */
     from_agent: z.boolean().default(false),
     console: consoleTable.optional(),
+    lookup: lookupTable.optional(),
   })
   .superRefine((tool, context) => {
     const flag = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });

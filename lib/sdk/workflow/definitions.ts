@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { Effect, Usage } from '@/lib/domain/log/events';
 import type { CurrentCall } from '@/lib/sdk/calls';
 import type { Channel } from './channel';
+import type { Lookup } from './lookups';
 
 export interface ToolDefinition<Input extends z.ZodType = z.ZodType, Output = unknown> {
   name: string;
@@ -18,6 +19,8 @@ export interface ToolDefinition<Input extends z.ZodType = z.ZodType, Output = un
   /** Also makes the form that an operator resolves it with. */
   output?: z.ZodType<Output>;
   run(input: z.output<Input>, call: CurrentCall): Output | Promise<Output>;
+  /** Asks the provider what became of a write whose outcome is unknown. A worker runs it. */
+  lookup?(...asked: Parameters<Lookup<z.input<Input>>>): ReturnType<Lookup<never, NoInfer<Output>>>;
 }
 
 export interface LlmOptions {

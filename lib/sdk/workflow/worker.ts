@@ -3,12 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { DueRun } from '@/lib/api/driving/sdk';
 import { drydockError, messageOf } from '@/lib/sdk/errors';
 import { type App, SCRIPT } from './app';
+import { type Lookup, workOnLookups } from './lookups';
 
 export interface WorkerOptions {
   /** Agent files, whose runs are resumed. */
   agentFiles?: readonly string[];
   /** By a LangChain agent's name, how to invoke one of its threads again: with `null` on a checkpointer, or the same messages. */
   agents?: Record<string, (thread: string) => Promise<unknown>>;
+  /** By a tool's name, how to ask its provider about a write. A tool of the app may have its own `lookup` instead. */
+  lookups?: Record<string, Lookup>;
   /** Runs at a time: 16 by default. */
   concurrency?: number;
   /** By default, a line on standard error. The run is tried again after a pause. */
@@ -95,7 +98,11 @@ export async function startWorker(app: App, options: WorkerOptions = {}): Promis
     }
   }
 
-  const working = work();
+  const own = Array.from(app.registry.tools.values()).flatMap(({ name, lookup }) =>
+    lookup ? [[name, lookup] as const] : [],
+  );
+  const lookups = new Map([...own, ...Object.entries(options.lookups ?? {})]);
+  const working = Promise.all([work(), workOnLookups(app.registry.client, lookups, signal, onError)]);
   return {
     async stop() {
       stopping.abort();

@@ -137,7 +137,13 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     // biome-ignore format: one row of `runs`
     tables[0].push([id, version, CAUSES[cause].state, cause, fold.nextSeq, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null, head && JSON.stringify(run.head?.name), writes, copies, failures, run.project]);
     for (const { seq, row, kind, note, hash, envelope } of events) {
-      const foundBy = [note.call ?? null, note.closes ?? null, note.by ?? null, isFailure(note), !!note.path];
+      const foundBy = [
+        note.call ?? null,
+        note.closes ?? null,
+        note.byProvider ? 'provider' : (note.by ?? null),
+        isFailure(note),
+        !!note.path,
+      ];
       tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope, ...foundBy]);
     }
     if (retired) tables[2].push([id, retired.number, JSON.stringify(retired)]);

@@ -6,10 +6,12 @@ import { describe, expect, test, vi } from 'vitest';
 import { PERMISSIONS, ROUTES } from '@/lib/server/routes.fixture';
 import { LIVED_IN, liveIn, SOON } from '@/test/lived-in-store';
 import { caseOf, drive, paid, park } from '@/test/payments';
+import { startProvider } from '@/test/provider';
 import { PASSWORD, runCli, sessionOf } from '@/test/server';
 import { useServer } from '@/test/use-server';
 import { openApiDocument } from './document';
 
+const provider = await startProvider();
 const document = JSON.parse(openApiDocument('/'));
 const operations = Object.entries(document.paths).flatMap(([template, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({
@@ -72,7 +74,9 @@ async function faultsOf(operation, url: URL, init, response: Response) {
 }
 
 describe('a running server', () => {
-  const server = useServer('embedded', LIVED_IN);
+  const server = useServer('embedded', {
+    tools: { ...LIVED_IN.tools, 'pay.toml': LIVED_IN.tools['pay.toml'] + provider.lookup() },
+  });
 
   test('serves the document that the command prints', async () => {
     const { json } = await server.request('GET', '/api/openapi.json');
@@ -150,6 +154,11 @@ describe('a running server', () => {
     });
     await post(`/api/runs/${runs.fork}/replayed`, { before: 1 }, { headers: { 'x-drive-token': token } });
     await post(`/api/runs/${runs.fork}/release`, { answered: false }, { headers: { 'x-drive-token': token } });
+    const asked = await park(server, undefined, 'pay_cash');
+    const [{ run: due, seq, round }] = await post('/api/due-lookups', { tools: ['pay_cash'] });
+    await post(`/api/runs/${due}/lookups/${seq}`, { round, tookMs: 1, pending: true });
+    await caseOf(server, asked.id, 3).act('ask');
+    await post('/api/test-lookup', { tool: 'pay' });
     await post('/api/due-runs', { programs: ['workflow:payroll'] });
   }
 

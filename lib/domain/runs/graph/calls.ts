@@ -75,7 +75,7 @@ export class Calls {
 
     step.endSeq = seq;
     step.status = failed ? 'error' : 'ok';
-    if (note.by === 'operator' || member(payload, 'settled_by')) step.byOperator = true;
+    if (!note.byProvider && (note.by === 'operator' || member(payload, 'settled_by'))) step.byOperator = true;
     if (failed)
       step.error = { type: stringOf(member(output, '__salvor_error', 'kind')) ?? 'handler', digest: hashJson(output) };
     else

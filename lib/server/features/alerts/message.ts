@@ -110,7 +110,7 @@ export async function messageOf(
   const stuck = view.hold?.waiting
     ? HOLD_WORDS[view.hold.reason]
     : view.open && !view.driverAlive && CAUSES[view.cause].words;
-  const why = deed?.sentence ?? stuck;
+  const why = deed?.sentence ?? (stuck && [stuck, view.lookup?.answer?.why].filter(Boolean).join(' '));
   const project = view.project === DEFAULT_PROJECT ? undefined : view.project;
   const link = origin + paths.resolve(runId, seq);
   return {

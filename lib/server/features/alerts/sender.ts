@@ -8,7 +8,7 @@ import { clip } from '@/lib/json/clip';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { FORMATS, type Post } from './formats';
 import { messageOf } from './message';
-import { queueAlerts } from './outbox';
+import { endLookupGrace, queueAlerts } from './outbox';
 import { deliveries, endpoints } from './tables';
 
 export type Endpoint = typeof endpoints.$inferSelect;
@@ -111,8 +111,9 @@ async function drain(services: Kernel, endpointId: string): Promise<void> {
 
 export function startAlerts(services: Kernel): void {
   const { config, database, jobs, ledger } = services;
-  ledger.beforeCommit((run) => queueAlerts(run, config.overdueMs));
+  ledger.beforeCommit((run) => queueAlerts(run, config.overdueMs, services.tools));
   jobs.every('send alerts', 200, async () => {
+    if (services.tools.list().some(({ lookup }) => lookup?.settle === 'found')) await endLookupGrace(database);
     for (const [id] of await database.query<[string]>(DUE_ENDPOINTS, [Date.now()])) {
       jobs.start(`send alerts to ${id}`, () => drain(services, id));
     }

@@ -7,7 +7,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import { NO_MASK } from '@/lib/domain/visibility/masking';
 import { sha256 } from '@/lib/json/hash';
 import { actionPages, actionsSeen, readEntry } from '@/lib/server/ledger/actions/read-actions';
-import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
+import { actionHash, CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import {
   type ActionLine,
   BUNDLE_FORMAT,
@@ -33,11 +33,22 @@ export interface BundleScope {
   filter: object;
 }
 
-function vouchForAction(sign: (text: string) => string, stored: ActionLine, shown: string | undefined): ActionLine {
-  if (shown === stored.words) return stored;
-  const masked: ActionLine = { ...stored, words: shown, masked: true };
-  const sound = sha256(stored.words ?? '') === readEntry({ entry: stored.entry, words: null })?.words_sha256;
-  return sound ? { ...masked, signature: sign(SIGNED_TEXT.action(masked)) } : masked;
+/** 0.1.0 kept a batch's reason, an export's filter and an erasure's reason in the entry itself. */
+const WRITTEN_IN_ENTRY = /(?<="(?:reason|filter|why)":)"(?:[^"\\]|\\.)*"/g;
+
+function maskAction(
+  sign: (text: string) => string,
+  previous: string,
+  stored: ActionLine,
+  mask: (text: string) => string,
+): ActionLine {
+  const { entry, words } = stored;
+  const shown = { entry: entry.replace(WRITTEN_IN_ENTRY, (text) => mask(text)), words: words && mask(words) };
+  if (shown.entry === entry && shown.words === words) return stored;
+  const masked: ActionLine = { ...stored, ...shown, masked: true };
+  const hasItsWords = words === undefined || sha256(words) === readEntry({ entry, words: null })?.words_sha256;
+  const sound = hasItsWords && actionHash(previous, entry) === stored.hash;
+  return sound ? { ...masked, signature: sign(SIGNED_TEXT.action(previous, masked)) } : masked;
 }
 
 async function* bundleLines(
@@ -74,11 +85,13 @@ async function* bundleLines(
     const maskLoose = reveal ? String : await looseTextMask(reader);
     yield rows.map((row) => {
       const { hash, entry, words, runId } = row;
-      const shown = words && (runId ? maskOf(runId).text(words) : maskLoose(words));
-      return vouchForAction(
+      const previous = before.get(row) as string;
+      const mask = runId && words ? (text: string) => maskOf(runId).text(text) : maskLoose;
+      return maskAction(
         sign,
-        { type: 'action', previous: limited && before.get(row), hash, entry, words: words ?? undefined },
-        shown ?? undefined,
+        previous,
+        { type: 'action', previous: limited && previous, hash, entry, words: words ?? undefined },
+        mask,
       );
     });
   }

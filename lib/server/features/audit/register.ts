@@ -78,7 +78,12 @@ function settledBy({ action, actor, at, run_id: runId, seq: place, detail }: Ent
       ? undefined
       : { name: detail.caller }
     : signatureOf(detail.proposed_by ?? actor);
-  const flags = { override: detail.overridden, outcome_unknown: outcome === 'abandoned', no_actor: !by };
+  const flags = {
+    override: detail.overridden,
+    outcome_unknown: outcome === 'abandoned',
+    no_actor: !by,
+    by_provider: detail.route === 'lookup',
+  };
   return {
     runId,
     seq,
@@ -234,7 +239,13 @@ export async function selectItems(
   const items = await withAmounts(reader, settled, frozen?.amounts);
 
   const sums = new Map<string, { count: number; units: bigint }>();
-  const exceptions: Record<Exception, number> = { override: 0, outcome_unknown: 0, corrected: 0, no_actor: 0 };
+  const exceptions: Record<Exception, number> = {
+    override: 0,
+    outcome_unknown: 0,
+    corrected: 0,
+    no_actor: 0,
+    by_provider: 0,
+  };
   let amountsErased = 0;
   for (const { money, amountErased, outcome, exceptions: flags } of items) {
     for (const flag of flags) exceptions[flag]++;

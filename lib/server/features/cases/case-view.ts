@@ -12,6 +12,7 @@ import { clip } from '@/lib/json/clip';
 import { parseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
 import { reports, reviews } from '@/lib/server/features/driving/tables';
+import { lookupView } from '@/lib/server/features/providers/lookup-view';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
@@ -137,6 +138,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
         ? { ...writeFacts(mask, run, call, subject, keyedAt, table, approval), outcome: row?.outcome }
         : undefined,
     description,
+    lookup: row && (await lookupView(reader, place, row.tool, row.outcome === 'unknown')),
     hold: hold &&
       row && {
         ...(await holdFacts(reader, row, hold)),

@@ -69,6 +69,12 @@ function* ofAgent({ reports, open, write }: Shown, resends: number): Generator<C
     yield one(['sent', resends], `The agent has sent the write${resends > 0 ? ' again' : ''}.`);
 }
 
+/** Silence from the provider changes nothing. A record of any kind but a failed one speaks against "it did not happen". */
+function* ofProvider({ lookup: { answer, records } = {}, open }: Shown): Generator<Circumstance> {
+  if (!open || !answer || (!records && answer.finding !== 'not_found')) return;
+  yield one(['provider', answer.id], answer.why, { kind: answer.finding === 'not_found' ? 'other' : 'claim' });
+}
+
 function* ofPeople({ proposal, notes, hold, receipt, ending }: Shown): Generator<Circumstance> {
   for (const { id, by, kind, text } of notes)
     yield one(['note', id], `${by.name} ${NOTE_WORDS[kind]}: ${quoted(text)}`, { by: by.person });
@@ -86,5 +92,5 @@ function* ofPeople({ proposal, notes, hold, receipt, ending }: Shown): Generator
 
 /** `resends` is how often the agent has been told to send the open write again. */
 export function circumstancesOf(view: Shown, resends: number): Circumstance[] {
-  return [...ofPeople(view), ...ofAgent(view, resends), ...ofOtherWrites(view)];
+  return [...ofPeople(view), ...ofAgent(view, resends), ...ofProvider(view), ...ofOtherWrites(view)];
 }

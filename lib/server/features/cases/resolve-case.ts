@@ -21,6 +21,7 @@ import type { CaseCommand } from './decision';
 import { alreadyDecided, requireRun, routeOf } from './decision';
 import { requireSeen, type Sight } from './require-seen';
 import { checkOutput, openCall, settle, unmasked, verdictOn } from './resolve';
+import { evidenceOf, foundOutput, standingAnswer } from './settle-found';
 import { notes, proposals } from './tables';
 
 const FAILURES: Partial<Record<ResolveBody['verdict'], Json>> = {
@@ -37,21 +38,26 @@ async function openAt(run: Draft, seq: number): Promise<Recorded> {
 }
 
 export const resolveCase: CaseCommand<ResolveBody> = (services, actor, { runId, seq }, body) => {
-  const { verdict, evidence, requestId, takeOver, overrideReason } = body;
+  const { verdict, requestId, takeOver, overrideReason } = body;
   const route = routeOf(actor);
-  if (route === 'console' && !evidence)
+  if (route === 'console' && !body.evidence && !body.answer)
     throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
-  const said = { actor, route, evidence, requestId, overrideReason };
+  const takesRecord = verdict === 'went_through' && body.answer !== undefined && body.output === undefined;
   const outputFor = (given: ResolveBody['verdict']): Json => FAILURES[given] ?? readValue('output', body.output);
   // An output that is a failure says that the write did not happen, whatever it is sent as.
-  const meant = isHoldVerdict(verdict) ? verdict : verdictOn(outputFor(verdict), verdict === 'by_hand');
+  const meant = isHoldVerdict(verdict) || takesRecord ? verdict : verdictOn(outputFor(verdict), verdict === 'by_hand');
   return services.ledger.transact(runId, async (run) => {
     if (await alreadyDecided(services, run, seq, requestId)) return;
+    const answer = body.answer === undefined ? undefined : await standingAnswer(services, { runId, seq }, body.answer);
+    const said = { actor, route, evidence: body.evidence ?? (answer && evidenceOf(answer)), requestId, overrideReason };
     await requireSeen(services, run, { actor, seq, verdict: meant, expectedHead: body.expectedHead, seen: body.seen });
     const intent = await openAt(run, seq);
     if (isHoldVerdict(verdict))
       return decideHold(services, run, intent, { ...said, verdict, resembles: body.resembles });
-    const output = await unmasked(services, intent, outputFor(verdict));
+    const output =
+      answer && takesRecord
+        ? await foundOutput(services, answer)
+        : await unmasked(services, intent, outputFor(verdict));
     await checkOutput(services, intent, output);
     await settle(services, run, intent, { ...said, output, byHand: verdict === 'by_hand', takeOver });
   });

@@ -124,7 +124,7 @@ export async function settle(
 /** Closes the open call with a result that is a person's word. */
 export function appendDecision(
   run: Draft,
-  { actor }: Decision,
+  { actor, route }: Decision,
   result: Json,
   note: EventNote,
   extra: ResultExtra,
@@ -133,7 +133,7 @@ export function appendDecision(
   appendResult(
     run,
     result,
-    { ...note, by: 'operator' },
+    { ...note, by: 'operator', byProvider: route === 'lookup' || undefined },
     { ...extra, settled_by: 'operator', settled_caller: actor.name },
   );
   if (open && run.record.summary.thread) run.update({ turns: markResolved(run.record.turns, open, run.now) });

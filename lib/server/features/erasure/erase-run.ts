@@ -9,6 +9,7 @@ import { ERASED, erasedEnvelope } from '@/lib/domain/log/event-content';
 import { parseJson } from '@/lib/json/parse';
 import { notes, proposals, resolutions } from '@/lib/server/features/cases/tables';
 import { reports } from '@/lib/server/features/driving/tables';
+import { lookups, providerAnswers } from '@/lib/server/features/providers/tables';
 import { forgetRun } from '@/lib/server/features/search/index-store';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { actions } from '@/lib/server/ledger/actions/tables';
@@ -41,7 +42,8 @@ async function eraseRows(tx: Transaction, runId: string, remains: readonly Remai
   await tx.update(notes).set({ text: ERASED }).where(eq(notes.runId, runId));
   // A write's identity is a digest, and stays with its amount, so that the same payment is still not made twice.
   await tx.update(writes).set({ key: null, subject: null, providerId: null }).where(eq(writes.runId, runId));
-  for (const table of [reports, proposals, runSecrets]) await tx.delete(table).where(eq(table.runId, runId));
+  for (const table of [reports, proposals, runSecrets, lookups, providerAnswers])
+    await tx.delete(table).where(eq(table.runId, runId));
 }
 
 /** The run must be closed, and so can no longer change, and intact. To erase it again removes what was written since. */

@@ -42,7 +42,8 @@ async function* textsOfRuns(database: Database, report: Report): AsyncGenerator<
     const own = rows.filter((row) => !readEntry<{ batch?: string }>(row)?.detail.batch);
     yield own.map(({ runId, words }) => [runId as string, words as string]);
   }
-  yield await database.query('select run_id, output from proposals union all select run_id, output from reports');
+  yield await database.query(`select run_id, output from proposals union all select run_id, output from reports
+    union all select run_id, concat(why, records) from provider_answers`);
 }
 
 /** The match, and what is written against it. */

@@ -38,13 +38,19 @@ const IS_STEP_OF: Record<StepFilter, string> = {
 const STEP = 'coalesce(closes, seq)';
 const IN_RANGE = `run_id = $1 and seq between $2 and $3 and kind <> 'RunRedriven'`;
 
-async function likelyRanges({ database }: Reader, id: string, length: number, { codes }: SearchQuery): Promise<Ranges> {
+async function likelyRanges(
+  { database }: Reader,
+  id: string,
+  length: number,
+  { codes, startCodes }: SearchQuery,
+): Promise<Ranges> {
   if (codes.length === 0) return [];
   // Read first: the index can only have grown by the time its chunks are.
   const [[indexed] = [0]] = await database.query<[number]>('select length from search_runs where run_id = $1', [id]);
   const chunks = await database.query<[number, number]>(
-    'select first_seq, last_seq from (select * from search_chunks where run_id = $1 offset 0) as own where terms @> $2::int[]',
-    [id, codes],
+    `select first_seq, last_seq from (select * from search_chunks where run_id = $1 offset 0) as own
+     where terms @> $2::int[] or terms @> $3::int[]`,
+    [id, codes, startCodes.length > 0 ? startCodes : codes],
   );
   return [...chunks, [indexed, length] as const].reduce<Ranges>(
     (ranges, [first, last]) => addRange(ranges, first, last),

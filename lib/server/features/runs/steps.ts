@@ -83,7 +83,7 @@ function toStep(first: Briefed, last: Briefed, write: WriteOutcome | null | unde
     outcome: call ? stepOutcome(result?.note, write ?? undefined) : brief.failed && 'failed',
     durationMs: timed ? Math.max(0, result.brief.at - brief.at) : undefined,
     tokens: usage && { input: usage.input_tokens, output: usage.output_tokens },
-    by: last.note.by,
+    by: last.note.byProvider ? 'provider' : last.note.by,
     copyOf,
     copyRun: note.copyRun,
     repeats,

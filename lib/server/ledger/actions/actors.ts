@@ -16,6 +16,15 @@ export const ADMIN_TOKEN_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'environment', n
 /** Whatever follows from the provider's groups. */
 export const SSO_ACTOR: Actor = { ...MACHINE_ACTOR, id: 'sso', name: 'Single sign-on' };
 
+/** Settles a write by the provider's own record of it. */
+export const LOOKUP_ACTOR: Actor = {
+  kind: 'token',
+  id: 'lookup',
+  name: 'The provider’s lookup',
+  role: 'operator',
+  person: 'lookup',
+};
+
 export function userActor(user: { id: string; name: string; role: UserRole; projects?: string[] | null }): Actor {
   const { id, name, role, projects } = user;
   return { kind: 'user', id, name, role, person: id, projects: projects ?? undefined };

@@ -52,7 +52,8 @@ export const SIGNED_TEXT = {
     signedText('run', id, length, head, erased ? 'erased' : 'whole'),
   event: (runId: string, previous: string, { seq, hash, envelope }: EventLine): string =>
     signedText('event', runId, seq, previous, hash, sha256(envelope)),
-  action: ({ hash, words = '' }: Omit<ActionLine, 'type'>): string => signedText('action', hash, sha256(words)),
+  action: (previous: string, { hash, entry, words = '' }: Omit<ActionLine, 'type'>): string =>
+    signedText('action', previous, hash, sha256(entry), sha256(words)),
 };
 
 export interface ManifestFacts {

@@ -76,7 +76,9 @@ export class Verifier {
     const counted = ++this.tally.actions;
     const action = this.hasEveryAction ? counted : (read?.position ?? counted);
     if (!this.hasEveryAction) this.actionHead = line.previous ?? this.actionHead;
-    const linked = actionHash(this.actionHead, entry) === hash && read?.position === action;
+    const previous = this.actionHead;
+    // The signature of a masked line covers its place in the chain.
+    const linked = ((masked && this.isSigned) || actionHash(previous, entry) === hash) && read?.position === action;
     const pin = this.cursors.find(
       ({ checkpoint: { facts } }) => facts.actions.length === action && facts.actions.head !== hash,
     );
@@ -100,7 +102,7 @@ export class Verifier {
     if (!linked) problem = 'it was changed, or the action before it was removed';
     else if (words !== undefined && !masked && sha256(words) !== read.words_sha256)
       problem = 'its written text was changed';
-    else if (masked && !this.vouches(SIGNED_TEXT.action(line), line.signature))
+    else if (masked && !this.vouches(SIGNED_TEXT.action(previous, line), line.signature))
       problem = unvouched('its masked text', line.signature);
     else if (pin)
       problem = `the action log was rewritten, here or earlier, since the checkpoint of ${pin.checkpoint.facts.signed_at}`;

@@ -43,16 +43,20 @@ function* fieldMistakes(tool: Tool): Generator<FieldProblem> {
   const inputLacksPath = (path: string): boolean =>
     inputLacks(path) && standing('input_schema', path.split('.')) === 'lacking';
   const bothLack = (field: string): boolean => inputLacks(field) && standing('output_schema', [field]) !== 'named';
-  const linked = templateFields(link).filter((field) => field !== 'idempotency_key');
+  const asksBy = (template?: string): string[] =>
+    templateFields(template).filter((field) => field !== 'idempotency_key');
 
   const uses: [key: string, fields: (string | undefined)[], where: string, lacks: (field: string) => boolean][] = [
     ['identity', tool.identity, 'input_schema', inputLacksPath],
     ['console.summary', templateFields(summary), 'input_schema', inputLacksPath],
-    ['console.link', linked, 'input_schema', inputLacksPath],
+    ['console.link', asksBy(link), 'input_schema', inputLacksPath],
     ['console.subject', [subject], 'input_schema', inputLacks],
     ['console.provider_id', [provider_id], 'output_schema', lacksField('output_schema')],
     ['console.money.fields', money?.fields ?? [], 'input_schema or output_schema', bothLack],
     ['console.money.currency_field', [money?.currency_field], 'input_schema', inputLacks],
+    ['lookup.url', asksBy(tool.lookup?.url), 'input_schema', inputLacksPath],
+    ['lookup.where', Object.values(tool.lookup?.where ?? {}).flatMap(asksBy), 'input_schema', inputLacksPath],
+    ['lookup.output', Object.keys(tool.lookup?.output ?? {}), 'output_schema', lacksField('output_schema')],
     // A masked name may belong to any tool, so no schema can rule it out.
     ['console.mask', tool.console?.mask ?? [], 'any schema', () => false],
   ];
@@ -104,6 +108,32 @@ function* valueMistakes({ name, console: table }: Tool, written: Json): Generato
   }
 }
 
+/** A lookup that could take any record for a write's own would say that money moved when it did not. */
+function* lookupMistakes(
+  { lookup, effect, console: table, require_equal }: Tool,
+  written: Json,
+): Generator<FieldProblem> {
+  if (!lookup) return;
+  if (effect !== 'write') yield { path: '$.lookup', message: `does nothing where effect is "${effect}"` };
+  const fields = [lookup.url, ...Object.values(lookup.where)].flatMap(templateFields);
+  if (!lookup.url) {
+    for (const key of ['headers', 'records', 'where', 'more', 'output', 'done_when', 'failed_when', 'absent_on_404'])
+      if (member(written, 'lookup', key)) yield { path: `$.lookup.${key}`, message: 'does nothing without url' };
+    return;
+  }
+  if (fields.length === 0)
+    yield { path: '$.lookup.url', message: 'needs {idempotency_key} or an input field, here or in where' };
+  if (lookup.url.includes('${'))
+    yield { path: '$.lookup.url', message: 'cannot use the environment. Put a secret in headers' };
+  if (lookup.settle === 'found' && !fields.includes('idempotency_key') && !table?.provider_id)
+    yield {
+      path: '$.lookup.settle',
+      message: 'needs the lookup to go by {idempotency_key}, or console.provider_id to be set',
+    };
+  for (const field of require_equal.filter((name) => lookup.output && !(name in lookup.output)))
+    yield { path: '$.lookup.output', message: `lacks ${quoted(field)}, which require_equal names` };
+}
+
 export function mistakesIn(tool: Tool): FieldProblem[] {
   const written = parseJson(tool.source);
   return [
@@ -111,5 +141,6 @@ export function mistakesIn(tool: Tool): FieldProblem[] {
     ...schemaMistakes(tool),
     ...fieldMistakes(tool),
     ...effectMistakes(tool, written),
+    ...lookupMistakes(tool, written),
   ];
 }
