@@ -72,6 +72,8 @@ const { audit } = api;
 export const auditPaths = {
   register: (filter?: Filter) => at(audit.register, {}, filter),
   registerCsv: (filter?: Filter) => at(audit['register.csv'], {}, filter),
+  writes: (filter?: Filter) => at(audit.writes, {}, filter),
+  writesCsv: (filter?: Filter) => at(audit['writes.csv'], {}, filter),
   actions: (filter?: Filter) => at(audit.actions, {}, filter),
   actionsCsv: (filter?: Filter) => at(audit['actions.csv'], {}, filter),
   integrity: () => at(audit.integrity),
@@ -89,6 +91,18 @@ export const auditPaths = {
   erasePerson: () => at(api.person.erase),
   backup: () => at(api.backup),
   import: (sizes: Filter) => at(api.import, {}, sizes),
+};
+
+const statement = api.statements[':id'];
+
+export const statementPaths = {
+  load: (choices: Filter) => at(api.statements, {}, choices),
+  list: (filter?: Filter) => at(api.statements, {}, filter),
+  one: (id: string) => at(statement, { id }),
+  exceptions: (id: string, filter?: Filter) => at(statement.exceptions, { id }, filter),
+  csv: (id: string) => at(statement['results.csv'], { id }),
+  explain: (id: string) => at(statement.explain, { id }),
+  open: (project?: Optional<string>) => at(api['statement-exceptions'], {}, { project }),
 };
 
 export const toolPaths = {

@@ -18,6 +18,8 @@ export const paths = {
   batch: (id: string): string => `/runs/batches/${id}`,
   resolve: (id: string, seq: number): string => `/runs/${id}/resolve/${seq}`,
   audit: (tab?: 'register' | 'actions' | 'integrity'): string => withQuery('/audit', { tab }),
+  reconcile: (filter?: { tool?: string }): string => withQuery('/reconcile', filter),
+  statement: (id: string, filter?: { result?: string }): string => withQuery(`/reconcile/${id}`, filter),
   settings: (tab?: 'people' | 'tokens' | 'tools' | 'alerts' | 'data' | 'account'): string =>
     withQuery('/settings', { tab }),
   join: (secret: string): string => `/join/${secret}`,

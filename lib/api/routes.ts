@@ -9,6 +9,7 @@ import { ERASURE } from '@/lib/api/erasure/routes';
 import { PROVIDERS } from '@/lib/api/providers/routes';
 import { RETENTION } from '@/lib/api/retention/routes';
 import { LIVE, RUNS } from '@/lib/api/runs/routes';
+import { STATEMENTS } from '@/lib/api/statements/routes';
 import { TOOLS } from '@/lib/api/tools/routes';
 import { DOCUMENT, PROBES, RUN_IDS } from './server-routes';
 
@@ -16,7 +17,7 @@ export const BY_TAG = {
   Agents: PROTOCOL,
   Runs: { ...RUNS, ...LIVE, ...RUN_IDS },
   Cases: { ...CASES, ...BATCHES, ...TOOLS, ...PROVIDERS },
-  Audit: { ...AUDIT, ...EXPORTS, ...ERASURE, ...RETENTION },
+  Audit: { ...AUDIT, ...EXPORTS, ...ERASURE, ...RETENTION, ...STATEMENTS },
   Access: { ...SESSIONS, ...SINGLE_SIGN_ON, ...ACCESS },
   Server: { ...ALERTS, ...IMPORT, ...BACKUP, ...DOCUMENT, ...PROBES },
 };

@@ -56,3 +56,5 @@ export const projectLimit = z
 
 const isZone = (name: string): unknown => unlessThrown(() => new Intl.DateTimeFormat('en', { timeZone: name }));
 export const timeZone = z.string().refine(isZone, 'must be an IANA time zone').default('UTC');
+
+export const day = z.iso.date('must be a date such as 2027-01-31').regex(/^(19|2)/, 'must be a year from 1900 to 2999');

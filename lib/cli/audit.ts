@@ -68,7 +68,7 @@ export async function checkpoint(): Promise<void> {
 }
 
 interface ExportFlags {
-  format: 'bundle' | 'register' | 'actions' | 'history' | 'report' | 'public-key';
+  format: 'bundle' | 'register' | 'writes' | 'actions' | 'history' | 'report' | 'public-key';
   out?: string;
   run?: string;
   reveal?: boolean;
@@ -81,6 +81,7 @@ function exportPath({ format, out, reveal, run, ...days }: ExportFlags): string 
   const revealed = { reveal: reveal ? 'true' : undefined };
   if (format === 'public-key') return auditPaths.publicKey();
   if (format === 'register') return auditPaths.registerCsv(days);
+  if (format === 'writes') return auditPaths.writesCsv(days);
   if (format === 'actions') return auditPaths.actionsCsv({ ...days, q: run });
   if (format === 'bundle')
     return auditPaths.bundle({ ...days, ...revealed, run, scope: days.from || days.to ? 'register' : undefined });
@@ -90,6 +91,7 @@ function exportPath({ format, out, reveal, run, ...days }: ExportFlags): string 
 
 export async function exportFile(flags: ExportFlags): Promise<void> {
   if (flags.format === 'register' && flags.run) throw new Mistyped('--run does not filter the register');
+  if (flags.format === 'writes' && flags.run) throw new Mistyped('--run does not filter the writes');
   const remote = remoteFromEnvironment();
   const run = flags.run && (await findRunId(remote, flags.run));
   const body = await send(remote, exportPath({ ...flags, run }));

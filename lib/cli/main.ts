@@ -137,12 +137,29 @@ readCommand('import <file>', 'add the runs of a Salvor store, a history, JSON Li
   .option('--project <name>', 'the project of the new runs (default: the token’s own, or default)')
   .option('--anchor <file>', 'also check them against this Salvor anchor')
   .action(async (file, flags) => (await import('./import')).importFile(file, flags));
+readCommand('reconcile <file>', 'compare a provider’s statement, in CSV or XLSX, with a tool’s writes')
+  .requiredOption('--tool <name>', 'the tool whose payments it lists')
+  .option('--from <date>', 'the period’s first day (default: that of the first payment)')
+  .option('--to <date>', 'the period’s last day (default: that of the last payment)')
+  .option('--zone <zone>', 'the time zone of those days, and of times that name none (default: UTC)')
+  .option(
+    '--map <field=column>',
+    'the column of id, amount, currency, time, reference or kind; may be repeated',
+    collect,
+  )
+  .option('--kind <value>', 'compare only the rows with this in their kind column (default: a known report’s refunds)')
+  .option('--decimal <mark>', 'point or comma, if the amounts do not show which')
+  .option('--dates <order>', 'dmy or mdy, if the dates do not show which')
+  .option('--payments <sign>', 'positive, negative or both, if the amounts have both signs')
+  .option('--sheet <name>', 'the sheet to read, if several hold payments')
+  .option('--project <name>', 'compare only this project’s writes')
+  .action(async (file, flags) => (await import('./reconcile')).reconcile(file, flags));
 program
   .command('export')
   .description('write a bundle or another file for an auditor')
   .addOption(
     new Option('--format <format>')
-      .choices(['bundle', 'register', 'actions', 'history', 'report', 'public-key'])
+      .choices(['bundle', 'register', 'writes', 'actions', 'history', 'report', 'public-key'])
       .default('bundle'),
   )
   .option('--out <file>', 'where to write it (default: standard output)')

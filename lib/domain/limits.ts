@@ -28,6 +28,17 @@ export const LIMITS = {
   lineBytes: 40 * 1024 * 1024,
   /** A run takes four values. */
   anchor: { bytes: 32 * 1024 * 1024, values: 1_000_000 },
+  /** A provider's statement. `sheetTextBytes` is a workbook's table of texts, which is held in memory. */
+  statement: {
+    bytes: 1024 * 1024 * 1024,
+    rows: 5_000_000,
+    rowBytes: 256 * 1024,
+    idLength: 1200,
+    titleRows: 50,
+    sheetTextBytes: 128 * 1024 * 1024,
+    exceptions: 100_000,
+    atOnce: 2,
+  },
   eventsPerBatch: 1024,
   labels: 16,
   labelKeyBytes: 64,

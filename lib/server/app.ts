@@ -23,6 +23,7 @@ import { providerRoutes } from '@/lib/server/features/providers/routes';
 import { retentionRoutes } from '@/lib/server/features/retention/routes';
 import { liveRoutes } from '@/lib/server/features/runs/live-routes';
 import { runRoutes } from '@/lib/server/features/runs/routes';
+import { statementRoutes } from '@/lib/server/features/statements/routes';
 import { toolRoutes } from '@/lib/server/features/tools/routes';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { whileDraining } from '@/lib/server/platform/http/large-body';
@@ -84,6 +85,7 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/', erasureRoutes(services));
   app.route('/', retentionRoutes(services));
   app.route('/', exportRoutes(services));
+  app.route('/', statementRoutes(services));
   app.route('/', importRoutes(services));
   app.route('/', backupRoutes(services));
 

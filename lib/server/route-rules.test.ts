@@ -26,6 +26,7 @@ const RULES = Object.entries({
     GET /v1/runs/:id{,/replay,/events,/forks}
     GET /api/{run-id,openapi.json}`,
   [PEOPLE]: `
+    GET /api/statement-exceptions
     GET /{inbox,tools,tools/:name,audit,settings,runs,runs/batches,runs/batches/:id}
     GET /runs/:id{,/attempts,/forks,/graph,/story,/resolve/:seq}
     GET /api/{me,me/account,projects,live,tools,write-tools,write-tool,inbox,runs,run-stats,batches,batches/:id,batches/:id/runs}
@@ -49,8 +50,11 @@ const RULES = Object.entries({
     GET /api/{operators,runs/:id/cases/:seq/fork}
     POST /api/runs/:id/cases/:seq/{check,resolve,approve,reject,answer,notes,owner,reviewed,fork}
     POST /api/{pause,unpause,test-lookup,runs/:id/cases/:seq/ask}
+    POST /api/statements{,/:id/explain}
     POST /api/runs/:id/{abandon,reveal}`,
   'auditor operator admin': `
+    GET /api/statements{,/:id,/:id/exceptions,/:id/results.csv}
+    GET /api/audit/{writes,writes.csv}
     GET /api/audit/{register,actions,integrity,public-key.pem,register.csv,actions.csv,bundle}
     POST /api/audit/{populations,verify,checkpoints}
     GET /api/runs/:id/{history.json,report}`,

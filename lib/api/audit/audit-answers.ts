@@ -1,8 +1,9 @@
 /** What the audit screens and commands are told. Times are Unix milliseconds. */
 import { z } from 'zod';
 import { signature } from '@/lib/api/cases/signatures';
+import { writeDescription } from '@/lib/api/cases/write-description';
 import { kin } from '@/lib/api/runs/comparisons';
-import { keysOf, verdict } from '@/lib/api/vocabulary';
+import { keysOf, verdict, writeOutcome } from '@/lib/api/vocabulary';
 import { EXCEPTION_WORDS } from './audit';
 
 /** A write that a person settled, or left unsettled by abandoning its run. */
@@ -156,3 +157,23 @@ export const importReport = z.object({
   failed: z.array(finding),
 });
 export type ImportReport = z.infer<typeof importReport>;
+
+const listedWrite = z.object({
+  runId: z.string(),
+  seq: z.int(),
+  /** When it was made or, if it was held, let through. */
+  sentAt: z.number(),
+  project: z.string(),
+  tool: z.string(),
+  outcome: writeOutcome,
+  /** In major units, as exact decimal text. */
+  amount: z.string().optional(),
+  currency: z.string().optional(),
+  providerId: z.string().optional(),
+  key: z.string().optional(),
+  description: writeDescription.optional(),
+});
+export type ListedWrite = z.infer<typeof listedWrite>;
+
+export const writeList = z.object({ writes: z.array(listedWrite), next: z.string().optional() });
+export type WriteList = z.infer<typeof writeList>;

@@ -1,11 +1,10 @@
 /** What the audit screens and commands send. */
 
 import { z } from 'zod';
-import { projectName, timeZone, wholeNumber, writtenText } from '@/lib/api/vocabulary';
+import { day, projectName, timeZone, wholeNumber, writtenText } from '@/lib/api/vocabulary';
 import { runId } from '@/lib/domain/log/event-schema';
 import { EXCEPTION_WORDS, type Exception } from './audit';
 
-const day = z.iso.date('must be a date such as 2027-01-31').regex(/^(19|2)/, 'must be a year from 1900 to 2999');
 const days = {
   from: day.optional(),
   to: day.optional(),
@@ -40,6 +39,24 @@ export const actionsQuery = z.object({
   q: z.string().trim().max(200).optional(),
   before: wholeNumber.optional(),
 });
+
+export const writesQuery = z.object({
+  ...days,
+  tool: z
+    .string()
+    .max(1200)
+    .regex(/^[^\0]*$/, 'holds a character that no name can')
+    .optional(),
+  /** An earlier answer's `next`. */
+  before: z
+    .string()
+    .regex(
+      /^\d{1,15}(\.\d{1,9})?_[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}_\d{1,9}$/,
+      'must be the `next` of an earlier page',
+    )
+    .optional(),
+});
+export type WritesQuery = z.output<typeof writesQuery>;
 
 export const reasonBody = z.object({ reason: writtenText });
 

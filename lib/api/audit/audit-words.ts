@@ -110,6 +110,8 @@ const ACTION_WORDS: Record<string, string> = {
   'tools.change': 'Changed the tool declarations',
   'masking.change': 'Changed the masked fields',
   'retention.change': 'Changed a retention policy',
+  'statement.reconcile': 'Reconciled a statement',
+  'statement.explain': 'Explained a statement’s exception',
   'import.start': 'Began an import',
   'import.end': 'Ended an import',
   'store.backup': 'Began a backup',

@@ -6,6 +6,7 @@ import * as asks from './audit-requests';
 
 export const EXPORTS = {
   'GET /api/audit/register.csv': auditor('Export the register', { query: asks.registerQuery, answer: 'text/csv' }),
+  'GET /api/audit/writes.csv': auditor('Export every write', { query: asks.writesQuery, answer: 'text/csv' }),
   'GET /api/audit/actions.csv': auditor('Export the action log', { query: asks.actionsQuery, answer: 'text/csv' }),
   'GET /api/audit/public-key.pem': auditor('Download the public key', { answer: 'application/x-pem-file' }),
   'GET /api/audit/bundle': auditor('Export a signed bundle', {
@@ -29,6 +30,7 @@ export const AUDIT = {
     ...CREATED,
     answer: says.population.pick({ id: true }),
   }),
+  'GET /api/audit/writes': auditor('List every write', { query: asks.writesQuery, answer: says.writeList }),
   'GET /api/audit/actions': auditor('Search the action log', { query: asks.actionsQuery, answer: says.actionList }),
   'GET /api/audit/integrity': verifier('Read the last verification and the checkpoints', { answer: says.integrity }),
   'POST /api/audit/verify': verifier('Verify the store', { result: says.verification }),

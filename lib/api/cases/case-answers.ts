@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { payloadSchema } from '@/lib/api/payload';
 import { lookupView } from '@/lib/api/providers/providers';
+import { statementRow } from '@/lib/api/statements/statements';
 import { cause, holdReason, reportKind, reviewKind, verdict, writeOutcome } from '@/lib/api/vocabulary';
 import { CIRCUMSTANCE_KINDS } from '@/lib/domain/cases/circumstances';
 import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
@@ -181,6 +182,8 @@ export const caseView = z.object({
   notes: z.array(note),
   owner: person.optional(),
   reviews: z.array(z.object({ kind: reviewKind, at: z.number() })),
+  /** What providers’ statements say about this write, unless they simply agree. */
+  statementRows: z.array(statementRow),
   circumstances: z.array(circumstance),
   /** Names all of `circumstances`. Send it with a decision, which is then refused if there is a new one. */
   seen: z.string(),

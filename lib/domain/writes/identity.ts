@@ -8,6 +8,7 @@ import type { ToolDeclaration } from '@/lib/domain/tools/tool';
 import { valueForm } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import { exactValue } from '@/lib/json/number';
+import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
 
 export type IdentityRules = Pick<
@@ -45,6 +46,9 @@ function idForm(value: Json | undefined): string | null {
   const text = value.value.trim();
   return /^[1-9]\d*$/.test(text) ? exactValue(text) : JSON.stringify(text);
 }
+
+/** The `subject` of a write whose subject field holds this text. */
+export const subjectNamed = (text: string): string => digestOf(idForm(toJson(text)));
 
 function amountForm(value: Json | undefined): string | null {
   const amount = amountText(value);

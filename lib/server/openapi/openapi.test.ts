@@ -191,6 +191,12 @@ describe('a running server', () => {
     await post(`/api/import?file=${history.length}`, history);
     await post(`/v1/runs/${copy}/resume`);
     for (const verb of ['pause', 'unpause']) await post(`/api/${verb}`, { tool: 'pay' });
+    const rows = 'id,amount,currency,time\nre_1,0.01,USD,2020-01-01\nre_other,5.00,USD,2020-01-01';
+    await post('/api/statements?tool=pay', rows);
+    const statement = `/api/statements/${(await get('/api/statements')).statements[0].id}`;
+    await get('/api/statement-exceptions');
+    await post(`${statement}/explain`, { result: 'unknown_to_drydock', text: 'Made by hand' });
+    for (const part of ['', '/exceptions', '/results.csv']) await get(statement + part);
     await post('/api/person/find', { identifiers: ['ORD-'] });
     await post('/api/person/erase', { identifiers: ['nobody'], runs: [], reason: 'Asked' });
     await post('/api/erasure', { before: Date.now(), reason: 'Old' });

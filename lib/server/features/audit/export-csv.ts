@@ -1,30 +1,8 @@
-/**
- * CSV for a spreadsheet: UTF-8 with its mark, text quoted and never able to run as a formula, and amounts as numbers.
- * Each row names the period, so the file has one header and a row that is copied out still says what it belongs to.
- */
-import { stringify } from 'csv-stringify/sync';
-import type { ActionView, Period, Population, RegisterItem } from '@/lib/api/audit/audit-answers';
+/** The audit page's CSV files. Each row names the period, so a row that is copied out still says what it belongs to. */
+
+import type { ActionView, ListedWrite, Period, Population, RegisterItem } from '@/lib/api/audit/audit-answers';
 import { dateIn } from '@/lib/domain/audit/period';
-import { plainAmount } from '@/lib/domain/tools/money';
-
-/** An amount is kept as its digits, and so never passes through a float. */
-type Cell = string | number | { amount: string } | undefined;
-type Columns<Item> = Record<string, (item: Item) => Cell>;
-
-const cast = {
-  object: ({ amount }: Record<string, unknown>) => ({ value: plainAmount(amount as string), escape_formulas: false }),
-};
-
-async function* csv<Item>(columns: Columns<Item>, pages: AsyncIterable<Item[]>): AsyncGenerator<string> {
-  const options = { escape_formulas: true, quoted_string: true, record_delimiter: 'windows', cast } as const;
-  yield stringify([Object.keys(columns)], { ...options, bom: true });
-  for await (const items of pages) {
-    yield stringify(
-      items.map((item) => Object.values(columns).map((cell) => cell(item))),
-      options,
-    );
-  }
-}
+import { type Columns, csv } from '@/lib/server/platform/http/csv';
 
 const time = ({ at }: { at: number }): string => new Date(at).toISOString();
 
@@ -49,6 +27,23 @@ const REGISTER: Columns<RegisterItem> = {
   picked: (item) => item.picked,
   input: (item) => item.input,
   output: (item) => item.output,
+};
+
+const WRITES: Columns<ListedWrite> = {
+  sent_at: ({ sentAt }) => time({ at: sentAt }),
+  project: (write) => write.project,
+  run_id: (write) => write.runId,
+  run: (write) => write.description?.runName,
+  seq: (write) => write.seq,
+  tool: (write) => write.tool,
+  summary: (write) => write.description?.summary,
+  amount: ({ amount }) => (amount === undefined ? undefined : { amount }),
+  currency: (write) => write.currency,
+  outcome: (write) => write.outcome,
+  provider_id: (write) => write.providerId,
+  key: (write) => write.key,
+  settled_by: (write) => write.description?.settledBy,
+  correction: (write) => write.description?.correction?.text,
 };
 
 const ACTIONS: Columns<ActionView> = {
@@ -90,3 +85,6 @@ export function registerCsv(
 
 export const actionsCsv = (pages: AsyncIterable<ActionView[]>, period: Period): AsyncGenerator<string> =>
   csv({ ...ACTIONS, ...periodColumns(period) }, pages);
+
+export const writesCsv = (pages: AsyncIterable<ListedWrite[]>, period: Period): AsyncGenerator<string> =>
+  csv({ ...WRITES, ...periodColumns(period) }, pages);

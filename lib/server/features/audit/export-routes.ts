@@ -11,6 +11,7 @@ import { publicKeyPem } from '@/lib/server/ledger/integrity/signing';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { everyRun } from '@/lib/server/ledger/projects';
 import { refuseCrossSite } from '@/lib/server/platform/http/allow';
+import { attachment } from '@/lib/server/platform/http/csv';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { watchOpenAnswers } from '@/lib/server/platform/http/revocation';
 import { type App, serve } from '@/lib/server/platform/http/serve';
@@ -18,16 +19,11 @@ import { streamed } from '@/lib/server/platform/http/wire';
 import { holdsSecrets, maskFor, type Reader, readerOf, revealsOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { matchingActions } from './action-log';
+import { everyWrite } from './every-write';
 import { exportBundle } from './export-bundle';
-import { actionsCsv, csvName, registerCsv } from './export-csv';
+import { actionsCsv, csvName, registerCsv, writesCsv } from './export-csv';
 import { historyJson, runReport } from './export-run';
 import { described, periodOf, selectItems } from './register';
-
-const attachment = (type: string, name: string): Record<string, string> => ({
-  'content-type': `${type}; charset=utf-8`,
-  'content-disposition': `attachment; filename="${name}"`,
-  'cache-control': 'no-store',
-});
 
 interface Exported {
   runId?: string;
@@ -78,6 +74,14 @@ export function exportRoutes(services: Kernel): App {
       await record(c, 'register', { holds: selection.map(({ runId }) => runId) });
       const lines = registerCsv(described(reader(actor), selection), { period, population, seed: query.seed });
       return streamed(lines, attachment('text/csv', csvName('register', period)));
+    },
+    async 'GET /api/audit/writes.csv'({ c, actor, query }) {
+      const period = periodOf(query);
+      await record(c, 'writes');
+      return streamed(
+        writesCsv(everyWrite(reader(actor), query), period),
+        attachment('text/csv', csvName('writes', period)),
+      );
     },
     async 'GET /api/audit/actions.csv'({ c, actor, query }) {
       // Refused now, and not once the answer has begun.

@@ -8,6 +8,7 @@ import { type Reader, readerOf } from '@/lib/server/visibility/payloads';
 import { existingRun } from '@/lib/server/visibility/shown-events';
 import { listActions } from './action-log';
 import { signCheckpoint, viewOfCheckpoint } from './checkpoints';
+import { listWrites } from './every-write';
 import { freezePopulation } from './freeze';
 import { readRegister } from './register';
 import { readIntegrity, readStanding } from './standing';
@@ -19,6 +20,7 @@ export function auditRoutes(services: Kernel): App {
   return serve(AUDIT, {
     'GET /api/audit/register': ({ actor, query }) => readRegister(reader(actor), query),
     'POST /api/audit/populations': ({ actor, body }) => freezePopulation(services, actor, body),
+    'GET /api/audit/writes': ({ actor, query }) => listWrites(reader(actor), query),
     'GET /api/audit/actions': ({ actor, query }) => listActions(reader(actor), query),
     'GET /api/audit/integrity': () => readIntegrity(services),
     'POST /api/audit/verify':

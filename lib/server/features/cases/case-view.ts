@@ -13,6 +13,7 @@ import { parseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
 import { reports, reviews } from '@/lib/server/features/driving/tables';
 import { lookupView } from '@/lib/server/features/providers/lookup-view';
+import { statementRowsAbout } from '@/lib/server/features/statements/exception-views';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
@@ -169,6 +170,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     ),
     owner: owner && { id: owner.personId, name: owner.name },
     reviews: raised,
+    statementRows: row ? await statementRowsAbout(reader, place) : [],
   };
   const circumstances = circumstancesOf(view, run.record.sending?.resends ?? 0);
   return { ...view, circumstances, seen: seenOf(circumstances) };

@@ -1,6 +1,7 @@
 /** What bears on a decision about a case, each in a sentence. They are made from its view, and so hold nothing that is masked. */
 import type { CaseView, Decision, Ending, Proposal } from '@/lib/api/cases/case-answers';
 import type { WriteDescription } from '@/lib/api/cases/write-description';
+import { statementRowWords } from '@/lib/api/statements/statement-words';
 import { NOTE_WORDS, VERDICT_WORDS } from '@/lib/domain/cases/casework';
 import type { Circumstance } from '@/lib/domain/cases/circumstances';
 import { STANDING_WORDS } from '@/lib/domain/runs/write-standing';
@@ -75,6 +76,13 @@ function* ofProvider({ lookup: { answer, records } = {}, open }: Shown): Generat
   yield one(['provider', answer.id], answer.why, { kind: answer.finding === 'not_found' ? 'other' : 'claim' });
 }
 
+function* ofStatements({ statementRows, open }: Shown): Generator<Circumstance> {
+  for (const row of open ? statementRows : [])
+    yield one(['statement', row.finding], statementRowWords(row), {
+      kind: row.payment && !row.suggestion ? 'claim' : 'other',
+    });
+}
+
 function* ofPeople({ proposal, notes, hold, receipt, ending }: Shown): Generator<Circumstance> {
   for (const { id, by, kind, text } of notes)
     yield one(['note', id], `${by.name} ${NOTE_WORDS[kind]}: ${quoted(text)}`, { by: by.person });
@@ -92,5 +100,11 @@ function* ofPeople({ proposal, notes, hold, receipt, ending }: Shown): Generator
 
 /** `resends` is how often the agent has been told to send the open write again. */
 export function circumstancesOf(view: Shown, resends: number): Circumstance[] {
-  return [...ofPeople(view), ...ofAgent(view, resends), ...ofProvider(view), ...ofOtherWrites(view)];
+  return [
+    ...ofPeople(view),
+    ...ofAgent(view, resends),
+    ...ofProvider(view),
+    ...ofStatements(view),
+    ...ofOtherWrites(view),
+  ];
 }

@@ -11,6 +11,7 @@ import { notes, proposals, resolutions } from '@/lib/server/features/cases/table
 import { reports } from '@/lib/server/features/driving/tables';
 import { lookups, providerAnswers } from '@/lib/server/features/providers/tables';
 import { forgetRun } from '@/lib/server/features/search/index-store';
+import { eraseStatementRowsOf } from '@/lib/server/features/statements/erase-rows';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import { remainsOf } from '@/lib/server/ledger/integrity/verifier';
@@ -42,6 +43,7 @@ async function eraseRows(tx: Transaction, runId: string, remains: readonly Remai
   await tx.update(notes).set({ text: ERASED }).where(eq(notes.runId, runId));
   // A write's identity is a digest, and stays with its amount, so that the same payment is still not made twice.
   await tx.update(writes).set({ key: null, subject: null, providerId: null }).where(eq(writes.runId, runId));
+  await eraseStatementRowsOf(tx, runId);
   for (const table of [reports, proposals, runSecrets, lookups, providerAnswers])
     await tx.delete(table).where(eq(table.runId, runId));
 }

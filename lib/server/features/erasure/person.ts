@@ -15,6 +15,7 @@ import { findSpelled, spelled, unescaped } from '@/lib/domain/visibility/spellin
 import { finish } from '@/lib/server/features/cases/close-run';
 import { routeOf } from '@/lib/server/features/cases/decision';
 import { namesOf, readRuns } from '@/lib/server/features/search/run-page';
+import { eraseStatementRows, statementRowsNaming } from '@/lib/server/features/statements/erase-rows';
 import { actionPages, readEntry } from '@/lib/server/ledger/actions/read-actions';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { actions } from '@/lib/server/ledger/actions/tables';
@@ -105,7 +106,7 @@ export async function findPerson(
       takes: (await relativesOf(database, id)).filter((relative) => !matches.has(relative.id)).length,
     });
   }
-  return { runs, texts };
+  return { runs, texts: texts + (await statementRowsNaming(database, actor, wanted)).length };
 }
 
 /** A thread that is merely idle is finished first. Any other open run is left as it is, and reported. */
@@ -145,6 +146,8 @@ export async function erasePerson(
 
   const texts = await looseTextsNaming(database, actor, wanted);
   await eraseLooseTexts(database, actor, texts, why);
+  const rows = await statementRowsNaming(database, actor, wanted);
+  await eraseStatementRows(database, actor, rows, why);
   const result = await eraseEach(asked.runs, eraseOne, report);
-  return { ...result, texts: texts.filter(({ action }) => action !== 'person.find').length };
+  return { ...result, texts: texts.filter(({ action }) => action !== 'person.find').length + rows.length };
 }
