@@ -11,6 +11,7 @@ import { Corrections } from '@/components/runs/corrections';
 import { PendingBranches } from '@/components/runs/pending-branches';
 import { StandingNotices } from '@/components/runs/standing-notices';
 import { classes } from '@/components/ui/classes';
+import { Actions } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Loaded } from '@/components/ui/states';
@@ -29,6 +30,7 @@ import { Evidence } from './evidence';
 import type { FormDraft } from './form-draft';
 import { HeldWrite } from './held-write';
 import { HoldForm } from './hold-form';
+import { NextCase } from './next-case';
 import { Notes } from './notes';
 import { Receipt } from './receipt';
 import { RelatedWrites } from './related-writes';
@@ -117,6 +119,11 @@ function Case({ view }: { view: CaseView }): ReactNode {
             ) : (
               <DecisionForm view={view} draft={draft} onDraft={setDraft} />
             ))}
+          {view.open && acts && (view.proposal?.by.person === me.person || hold?.released) && (
+            <Actions>
+              <NextCase after={view} />
+            </Actions>
+          )}
           {view.open && !acts && <Notice>Only an operator or an admin can settle this.</Notice>}
           {view.root && <PendingBranches root={view.root} except={view.runId} />}
         </div>

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { ActionStatus } from '@/components/forms/action-status';
 import { VisibleText } from '@/components/payload/visible-text';
+import { FINDING_TONES } from '@/components/providers/provider-answer';
 import { WriteMarks, WriteNotes } from '@/components/runs/write-line';
 import { Badge } from '@/components/ui/badge';
 import { Button } from '@/components/ui/button';
@@ -15,6 +16,7 @@ import { useCaseAction } from '@/lib/client/cases/cases';
 import { may } from '@/lib/domain/access/roles';
 import { REVIEW_WORDS, type ReviewKind } from '@/lib/domain/cases/casework';
 import { CAUSES, type InboxGroup } from '@/lib/domain/driving/causes';
+import { FINDING_WORDS } from '@/lib/domain/providers/findings';
 import type { Standing } from '@/lib/domain/runs/write-standing';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 
@@ -31,8 +33,9 @@ const FLAGS: Record<ReviewKind, string> = {
 /** An item's group and its reason already say these. */
 const SAID_BY_GROUP: Standing[] = ['unconfirmed', 'held'];
 
-function reasonOf(group: InboxGroup, { cause, holdReason, proposedBy, reviews: [review] }: InboxItem): string {
+function reasonOf(group: InboxGroup, { cause, finding, holdReason, proposedBy, reviews: [review] }: InboxItem): string {
   if (proposedBy && group === 'approval') return `${proposedBy.name} asks for a second person.`;
+  if (finding === 'found' && group === 'parked') return 'The agent never learned that it went through.';
   if (holdReason && group === 'held') return HOLD_WORDS[holdReason];
   return review && group === 'review' ? `${REVIEW_WORDS[review]}.` : CAUSES[cause].words;
 }
@@ -61,6 +64,7 @@ export function InboxRow({ group, item }: { group: InboxGroup; item: InboxItem }
               {FLAGS[kind]}
             </Badge>
           ))}
+          {item.finding && <Badge tone={FINDING_TONES[item.finding]}>{FINDING_WORDS[item.finding]}</Badge>}
           {item.corrected && !item.write && <Badge>Corrected</Badge>}
           <ProjectTag of={item.project} />
         </div>

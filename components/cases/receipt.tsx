@@ -15,6 +15,7 @@ import type { CaseView, Receipt as ReceiptView } from '@/lib/api/cases/case-answ
 import type { Signature } from '@/lib/api/cases/signatures';
 import { paths } from '@/lib/api/paths';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
+import { NextCase } from './next-case';
 import { ProviderIdWarning } from './related-writes';
 import { Statement } from './statement';
 
@@ -109,9 +110,7 @@ export function Receipt({
       )}
       <Actions>
         <ButtonLink href={paths.run(view.runId, { seq: view.seq })}>Open the run</ButtonLink>
-        <ButtonLink href={paths.inbox()} variant="primary">
-          Back to the inbox
-        </ButtonLink>
+        <NextCase after={view} />
       </Actions>
     </section>
   );

@@ -120,7 +120,7 @@ function PauseSwitch({ tool: { name, pause }, held }: { tool: WriteTool; held: n
         <Notice
           tone="info"
           title={`${countOf(held, 'write is', 'writes are')} still held`}
-          action={<ButtonLink href={paths.inbox({ tool: name })}>Review and send</ButtonLink>}
+          action={<ButtonLink href={paths.review('paused', { tool: name })}>Review and send</ButtonLink>}
         >
           Nothing that was held is sent until a person says so.
         </Notice>

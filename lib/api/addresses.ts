@@ -1,7 +1,6 @@
 /** The `/api` addresses that more than one caller builds, so that a page's prefetch and its hook ask for the same. */
 import { ATTEMPTS_PER_PAGE, WINDOW_ROWS } from '@/lib/api/runs/paging';
 import type { FilterText } from '@/lib/api/runs/runs';
-import type { InboxGroup } from '@/lib/domain/driving/causes';
 import { type Address, api, at } from './client';
 
 type Optional<Value> = Value | null | undefined;
@@ -53,12 +52,13 @@ const oneCase = run.cases[':seq'];
 export type CaseVerb = Exclude<keyof typeof oneCase, `$${string}`>;
 
 export const casePaths = {
+  decisions: (filter?: Filter) => at(api.decisions, {}, filter),
   view: (id: string, seq: number) => at(oneCase, { id, seq }),
   act: <Verb extends CaseVerb>(id: string, seq: number, verb: Verb) =>
     at(oneCase[verb as CaseVerb], { id, seq }) as string as Address<(typeof oneCase)[Verb]>,
   finish: (id: string) => at(run.finish, { id }),
   abandon: (id: string) => at(run.abandon, { id }),
-  inbox: (query?: { group?: InboxGroup; limit?: number; project?: string }) => at(api.inbox, {}, query),
+  inbox: (query?: Filter) => at(api.inbox, {}, query),
 };
 
 export const batchPaths = {

@@ -1,10 +1,14 @@
 /** The one builder of page addresses. Alerts and tickets link to these, so they are part of the interface. */
 import type { SsoFailure } from '@/lib/api/access/access';
 import type { FilterText } from '@/lib/api/runs/runs';
+import type { BulkKind } from '@/lib/domain/cases/bulk';
 import { withQuery } from './base-path';
 
+export type InboxFilterText = Partial<Record<'project' | 'tool' | 'finding' | 'older', string | null>>;
+
 export const paths = {
-  inbox: (filter?: { tool?: string }): string => withQuery('/inbox', filter),
+  inbox: (filter?: InboxFilterText): string => withQuery('/inbox', filter),
+  review: (kind: BulkKind, filter?: InboxFilterText): string => withQuery('/inbox/review', { kind, ...filter }),
   tools: (): string => '/tools',
   tool: (name: string): string => `/tools/${encodeURIComponent(name)}`,
   runs: (filter?: FilterText): string => withQuery('/runs', filter),

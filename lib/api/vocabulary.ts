@@ -5,6 +5,7 @@ import { NOTE_KINDS, REPORT_KINDS, REVIEW_WORDS, VERDICTS } from '@/lib/domain/c
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { LIMITS } from '@/lib/domain/limits';
 import { STATUSES } from '@/lib/domain/log/event-kinds';
+import { lengthInMs } from '@/lib/domain/time-length';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 import { WRITE_OUTCOMES } from '@/lib/domain/writes/outcome';
@@ -58,3 +59,9 @@ const isZone = (name: string): unknown => unlessThrown(() => new Intl.DateTimeFo
 export const timeZone = z.string().refine(isZone, 'must be an IANA time zone').default('UTC');
 
 export const day = z.iso.date('must be a date such as 2027-01-31').regex(/^(19|2)/, 'must be a year from 1900 to 2999');
+
+/** In milliseconds, once read. */
+export const timeLength = z
+  .string()
+  .regex(/^\d{1,4}[smhd]$/, 'must be a length of time such as 30m, 6h or 14d')
+  .transform(lengthInMs);

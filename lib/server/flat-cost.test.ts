@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { listProjects } from '@/lib/server/features/access/projects';
 import { closeAbandonedBranches } from '@/lib/server/features/cases/abandon-branches';
-import { readInbox } from '@/lib/server/features/cases/inbox';
+import { INBOX_TALLIES, readInbox } from '@/lib/server/features/cases/inbox';
 import { parkExpiredWrites } from '@/lib/server/features/driving/open-write';
 import { readBacklog } from '@/lib/server/features/metrics/backlog';
 import { listRuns, runDetail } from '@/lib/server/features/runs/run-list';
@@ -16,6 +16,7 @@ import { ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const RUNS = 6000;
+const PARKED = RUNS / 2;
 
 /** The most rows that any one node of a plan looked at. */
 const rowsSeen = (node) =>
@@ -29,7 +30,9 @@ function explained(database) {
   const heavy = [];
   async function query(text, params) {
     const [[[{ Plan }]]] = await database.query(`explain (analyze, format json) ${text}`, params);
-    if (rowsSeen(Plan) > RUNS / 4) heavy.push(text);
+    // The inbox adds up every open case, and may read those and nothing else.
+    const most = text === INBOX_TALLIES ? PARKED + 10 : RUNS / 4;
+    if (rowsSeen(Plan) > most) heavy.push(text);
     return database.query(text, params);
   }
   return { database: { ...database, query }, heavy };
@@ -46,7 +49,7 @@ describe.each(ENGINES)('on %s', (engine) => {
 
     await withStore(server, async (database) => {
       await copyRun(database, idle.id, { last: RUNS, text: 'idle-1', at: 1e12, every: 1000 });
-      await copyRun(database, parked.id, { last: RUNS / 2, text: 'orders-4400', at: 1e12, every: 2000 });
+      await copyRun(database, parked.id, { last: PARKED, text: 'orders-4400', at: 1e12, every: 2000 });
       // A project whose few runs are older than all the others.
       await database.query(`update runs set project = 'small' where last_at < 1e12 + 20000`);
       const { database: watched, heavy } = explained(database);

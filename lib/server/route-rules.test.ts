@@ -27,7 +27,7 @@ const RULES = Object.entries({
     GET /api/{run-id,openapi.json}`,
   [PEOPLE]: `
     GET /api/statement-exceptions
-    GET /{inbox,tools,tools/:name,audit,settings,runs,runs/batches,runs/batches/:id}
+    GET /{inbox,inbox/review,tools,tools/:name,audit,settings,runs,runs/batches,runs/batches/:id}
     GET /runs/:id{,/attempts,/forks,/graph,/story,/resolve/:seq}
     GET /api/{me,me/account,projects,live,tools,write-tools,write-tool,inbox,runs,run-stats,batches,batches/:id,batches/:id/runs}
     GET /api/runs/:id{,/attempts,/steps,/branches,/compare,/diff,/pending-branches,/outline,/find,/story,/grid,/standing}
@@ -49,6 +49,7 @@ const RULES = Object.entries({
     POST /v1/runs/:id/{resolve,abandon,resume,fork}
     GET /api/{operators,runs/:id/cases/:seq/fork}
     POST /api/runs/:id/cases/:seq/{check,resolve,approve,reject,answer,notes,owner,reviewed,fork}
+    {GET,POST} /api/decisions
     POST /api/{pause,unpause,test-lookup,runs/:id/cases/:seq/ask}
     POST /api/statements{,/:id/explain}
     POST /api/runs/:id/{abandon,reveal}`,

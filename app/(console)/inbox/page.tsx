@@ -9,7 +9,6 @@ import { inboxParams } from '@/lib/client/runs/run-params';
 export const metadata: Metadata = { title: 'Inbox' };
 
 export default async function InboxPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
-  const { project } = await createLoader(inboxParams)(searchParams);
-  await prefetch(casePaths.inbox({ project: project ?? undefined }));
+  await prefetch(casePaths.inbox(await createLoader(inboxParams)(searchParams)));
   return withPrefetched(<Inbox />);
 }

@@ -4,8 +4,10 @@ import { payloadSchema } from '@/lib/api/payload';
 import { lookupView } from '@/lib/api/providers/providers';
 import { statementRow } from '@/lib/api/statements/statements';
 import { cause, holdReason, reportKind, reviewKind, verdict, writeOutcome } from '@/lib/api/vocabulary';
+import { BULK_KINDS } from '@/lib/domain/cases/bulk';
 import { CIRCUMSTANCE_KINDS } from '@/lib/domain/cases/circumstances';
 import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
+import { LOOKUP_FINDINGS } from '@/lib/domain/providers/findings';
 import { note, signature } from './signatures';
 import { writeDescription } from './write-description';
 
@@ -207,6 +209,7 @@ export const inboxItem = z.object({
   since: z.number(),
   cause,
   holdReason: holdReason.optional(),
+  finding: z.enum(LOOKUP_FINDINGS).optional(),
   owner: person.optional(),
   proposedBy: signature.optional(),
   reviews: z.array(reviewKind),
@@ -215,8 +218,17 @@ export const inboxItem = z.object({
 });
 export type InboxItem = z.infer<typeof inboxItem>;
 
+/** `money` has a total for each currency. */
+const tally = z.object({ count: z.int(), money: z.array(z.string()) });
+export type Tally = z.infer<typeof tally>;
+
 export const inbox = z.object({
   /** Oldest first within a group. */
-  groups: z.array(z.object({ group: z.enum(INBOX_GROUPS), items: z.array(inboxItem), more: z.boolean() })),
+  groups: z.array(tally.extend({ group: z.enum(INBOX_GROUPS), items: z.array(inboxItem), more: z.boolean() })),
+  /** What could be decided many at once. */
+  offers: z.array(tally.extend({ kind: z.enum(BULK_KINDS) })),
+  /** What there is to filter by. */
+  tools: z.array(z.string()),
+  findings: z.array(z.enum(LOOKUP_FINDINGS)),
 });
 export type Inbox = z.infer<typeof inbox>;

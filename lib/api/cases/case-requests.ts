@@ -1,9 +1,11 @@
 /** What a person sends about one position of a run. Who they are comes from their session or token, never from here. */
 
 import { z } from 'zod';
-import { projectName, writtenText } from '@/lib/api/vocabulary';
+import { toolName } from '@/lib/api/tools/tools';
+import { projectName, timeLength, writtenText } from '@/lib/api/vocabulary';
 import { NOTE_KINDS } from '@/lib/domain/cases/casework';
 import { INBOX_GROUPS } from '@/lib/domain/driving/causes';
+import { LOOKUP_FINDINGS } from '@/lib/domain/providers/findings';
 import { HOLD_VERDICTS } from '@/lib/domain/writes/hold';
 
 /** The hash of the log's last event when the person looked. If the run has moved since, nothing is recorded. */
@@ -70,8 +72,16 @@ export type OwnerBody = z.output<typeof ownerBody>;
 export type ReviewedBody = z.output<typeof reviewedBody>;
 export type NoteBody = z.output<typeof noteBody>;
 
-export const inboxQuery = z.object({
+export const inboxFilter = z.object({
   project: projectName.optional(),
+  tool: toolName.optional(),
+  finding: z.enum(LOOKUP_FINDINGS).optional(),
+  /** Only cases that have waited this long. */
+  older: timeLength.optional(),
+});
+export type InboxFilter = z.output<typeof inboxFilter>;
+
+export const inboxQuery = inboxFilter.extend({
   group: z.enum(INBOX_GROUPS).optional(),
   limit: z.coerce.number().int().min(1).max(1000).optional(),
 });

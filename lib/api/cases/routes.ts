@@ -1,6 +1,7 @@
 /** What people read and do about a run that needs them. */
 import { z } from 'zod';
 import { CREATED, finisher, operator, type Routes, read } from '@/lib/api/route';
+import { bulkBody, bulkPreview, bulkQuery, bulkReport } from './bulk';
 import * as cases from './case-answers';
 import * as asks from './case-requests';
 import { forkBody, forked, forkPreview } from './run-forks';
@@ -12,6 +13,11 @@ const closed = z.object({ seq: z.int() });
 
 export const CASES = {
   'GET /api/inbox': read('List what needs a person', cases.inbox, asks.inboxQuery),
+  'GET /api/decisions': operator('Preview one kind of decision about many writes', {
+    query: bulkQuery,
+    answer: bulkPreview,
+  }),
+  'POST /api/decisions': operator('Make the decisions that a preview gave', { body: bulkBody, result: bulkReport }),
   'GET /api/operators': operator('List who can own a case', {
     query: asks.inboxQuery.pick({ project: true }),
     answer: z.array(cases.person),

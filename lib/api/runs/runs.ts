@@ -1,12 +1,11 @@
 /** The run list and a run's header. Times are Unix milliseconds. */
 import { z } from 'zod';
 import { writeDescription } from '@/lib/api/cases/write-description';
-import { cause, projectName, status, timeZone } from '@/lib/api/vocabulary';
+import { cause, projectName, status, timeLength, timeZone } from '@/lib/api/vocabulary';
 import { RUN_STATES } from '@/lib/domain/driving/causes';
 import { BUDGET_KINDS } from '@/lib/domain/log/budgets';
 import { runId } from '@/lib/domain/log/event-schema';
 import { LONGEST_QUERY } from '@/lib/domain/search/search-text';
-import { lengthInMs } from '@/lib/domain/time-length';
 
 const state = z.enum(RUN_STATES, `must be one of ${RUN_STATES.join(', ')}`);
 
@@ -31,11 +30,7 @@ export const runFilter = z.object({
   /** Not included. */
   to: time.optional(),
   /** In milliseconds, once read. */
-  idle: z
-    .string()
-    .regex(/^\d{1,4}[smhd]$/, 'must be a length of time such as 30m, 6h or 14d')
-    .transform(lengthInMs)
-    .optional(),
+  idle: timeLength.optional(),
 });
 export type RunFilter = z.output<typeof runFilter>;
 /** A filter as an address holds it. */

@@ -43,6 +43,33 @@ test('has a replay, a next turn, a divergence, a crash, a copied write, a held o
   expect((await read(`/api/runs/${(await runs())['chipped-pour-over'].id}`)).attempts).toBe(2);
 });
 
+test('the statement has one exception of each of four kinds', async () => {
+  const command = /drydock (reconcile .*)/.exec(output)[1].split(' ');
+  const { code, stdout } = await runCli([...command, '--json'], {
+    DRYDOCK_URL: remote.url,
+    DRYDOCK_TOKEN: remote.token,
+  });
+  const results = JSON.parse(stdout).exceptions.map(({ result }) => result);
+  expect([code, ...results.sort()]).toEqual([
+    1,
+    'amount_differs',
+    'duplicate',
+    'missing_at_provider',
+    'unknown_to_drydock',
+  ]);
+});
+
+test('the outage is cleared after two reviews, and its workflow goes on', async () => {
+  const offers = async () => (await read('/api/inbox')).offers.map(({ kind, count }) => `${count} ${kind}`);
+  await expect.poll(offers, patiently).toEqual(['30 found', '30 not_found']);
+  for (const kind of ['found', 'not_found']) {
+    const { items } = await read(`/api/decisions?kind=${kind}`);
+    await ask(remote, '/api/decisions', JSON.stringify({ decisions: items.map(({ decision }) => decision) }));
+  }
+  const recalls = async () => (await read('/api/runs')).runs.filter(({ name }) => name === 'refund_recall');
+  await expect.poll(recalls, patiently).toMatchObject([{ status: 'completed' }, { status: 'completed' }]);
+});
+
 test('`list` shows its runs, by state', async () => {
   const list = (...args) => runCli(['list', ...args], { DRYDOCK_URL: remote.url, DRYDOCK_TOKEN: remote.token });
   const [, ...rows] = (await list('--state', 'parked')).stdout.trimEnd().split('\n');
@@ -53,7 +80,7 @@ test('`list` shows its runs, by state', async () => {
   expect(rows).toContainEqual(
     expect.stringMatching(/ parked .* kettle-by-chat +\$33\.00 refund for ORD-5150 \(held\)$/),
   );
-  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(16);
+  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(18);
   expect(await list('--state', 'waiting')).toEqual({ code: 0, stdout: '', stderr: 'No run is waiting.\n' });
   expect(await list('--state', 'lost')).toMatchObject({ code: 2, stderr: expect.stringContaining('parked') });
 });

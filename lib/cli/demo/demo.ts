@@ -1,9 +1,10 @@
 /** `serve` on a throwaway store and on loopback only, whatever the environment says. */
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { paths } from '@/lib/api/paths';
 import { reportLines, upload } from '@/lib/cli/import';
+import { uploadStatement } from '@/lib/cli/reconcile';
 import { NoServer } from '@/lib/cli/remote';
 import { runServer } from '@/lib/cli/serve';
 import type { Role } from '@/lib/domain/access/roles';
@@ -11,10 +12,19 @@ import { issueToken } from '@/lib/server/features/access/tokens';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { readConfig } from '@/lib/server/platform/config';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
+import { refundRecall } from './outage';
+import { type Provider, startProvider, statementOf } from './provider';
 import { carryOn, fill } from './stories';
 
 /** Short, so that a crashed agent's run is seen to stall. */
 const LEASE_TTL_SECONDS = '3';
+
+/** The folders of the desk's declarations and the provider's. */
+function declare(provider: Provider, folder: string): string[] {
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'refund_card.toml'), provider.declaration);
+  return [join(PACKAGE_ROOT, 'examples', 'desk', 'tools'), folder];
+}
 
 export async function demo({
   port,
@@ -27,11 +37,12 @@ export async function demo({
 }): Promise<void> {
   const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));
   process.on('exit', () => rmSync(data, { recursive: true, force: true }));
+  const provider = await startProvider();
   const config = readConfig(
     {
       port,
       data: join(data, 'store'),
-      tools: file ? tools : [join(PACKAGE_ROOT, 'examples', 'desk', 'tools')],
+      tools: file ? tools : declare(provider, join(data, 'tools')),
       leaseTtl: LEASE_TTL_SECONDS,
     },
     {},
@@ -46,6 +57,12 @@ export async function demo({
       (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
     const remote = { url, token: await issue('Refund desk', 'agent'), ledgers: data };
     const { run, seq } = await fill(remote);
+    const statement = join(data, 'card-statement.csv');
+    const operator = { url, token: await issue('Command line', 'operator') };
+    await refundRecall(remote, provider, () => {
+      writeFileSync(statement, statementOf(provider));
+      return uploadStatement(operator, statement, { tool: 'refund_card' });
+    });
     const report = (error: unknown): void => {
       // The server goes away under the agent when the demo stops.
       if (!(error instanceof NoServer)) log.error({ error }, 'the demo’s agent failed');
@@ -61,8 +78,14 @@ export async function demo({
       'Another refund was asked for by email and again by chat. The second is in the inbox, held before sending:',
       `  ${url}${paths.inbox()}`,
       '',
+      'An outage has left 60 card refunds unknown. The inbox shows which the provider has, and clears each half at once.',
+      '',
+      'The card processor’s statement from before the outage disagrees in four places:',
+      `  ${url}${paths.reconcile()}`,
+      '',
       'For the command line:',
-      `  export DRYDOCK_URL=${url} DRYDOCK_TOKEN=${await issue('Command line', 'operator')}`,
+      `  export DRYDOCK_URL=${url} DRYDOCK_TOKEN=${operator.token}`,
+      `  drydock reconcile ${statement} --tool refund_card`,
       '',
     ];
   });

@@ -17,7 +17,8 @@ export const filterParams = {
   to: text,
   idle: text,
 };
-export const inboxParams = { project: text };
+export const inboxParams = { project: text, tool: text, finding: text, older: text };
+export const reviewParams = { kind: text, project: text, tool: text, older: text };
 export const listParams = { ...filterParams, cursor: text };
 /** `at` is where the scrubber stands. */
 export const timelineParams = {

@@ -124,3 +124,10 @@ const ungrouped = new Intl.NumberFormat('en-US', { useGrouping: false, maximumFr
 export function plainAmount(amount: string): string {
   return ungrouped.format(amount as Intl.StringNumericLiteral);
 }
+
+/** The sum in each currency, as people read it. Amounts are in major units. */
+export function totalsOf(amounts: readonly Pick<Money, 'amount' | 'currency'>[]): string[] {
+  const totals = new Map<string, bigint>();
+  for (const { currency, amount } of amounts) totals.set(currency, (totals.get(currency) ?? 0n) + exactUnits(amount));
+  return Array.from(totals, ([currency, units]) => formatUnits(units, currency));
+}

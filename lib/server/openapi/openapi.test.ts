@@ -92,6 +92,7 @@ describe('a running server', () => {
       '/api/run-id': 'given=two-turns',
       '/api/runs': 'q=marmalade',
       '/api/erasure': 'days=0',
+      '/api/decisions': 'kind=approval',
       '/api/write-tool': 'name=pay',
       '/api/batches/:id/runs': 'outcome=ready',
       '/api/runs/:id/compare': 'left=attempt-1&right=attempt-2',
@@ -158,6 +159,9 @@ describe('a running server', () => {
     const [{ run: due, seq, round }] = await post('/api/due-lookups', { tools: ['pay_cash'] });
     await post(`/api/runs/${due}/lookups/${seq}`, { round, tookMs: 1, pending: true });
     await caseOf(server, asked.id, 3).act('ask');
+    await post('/api/decisions', {
+      decisions: [{ runId: asked.id, seq: 3, expectedHead: '', seen: '', requestId: randomUUID(), verdict: 'send' }],
+    });
     await post('/api/test-lookup', { tool: 'pay' });
     await post('/api/due-runs', { programs: ['workflow:payroll'] });
   }

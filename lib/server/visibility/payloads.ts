@@ -116,3 +116,7 @@ export function showPayload({ text }: Json, place?: PayloadPlace): Payload {
   const download = runPaths.download(place.runId, place.seq, place.field);
   return { text: headOf(text, PREVIEW), bytes, download };
 }
+
+/** Then not even a total of this tool's amounts is shown, since a total of one is the amount. */
+export const masksAmounts = (tools: Reader['tools'], tool: string | null): boolean =>
+  tools.named(tool ?? '')?.console?.money?.fields.some((field) => tools.masked.has(field)) === true;

@@ -14,6 +14,7 @@ import { maskFor, readerOf, showPayload } from '@/lib/server/visibility/payloads
 import { closeAbandonedBranches } from './abandon-branches';
 import { addNote, markReviewed, setOwner } from './annotate';
 import { answerRun, checkAnswer } from './answer-run';
+import { decideBulk, previewBulk } from './bulk';
 import { caseEvent } from './case-events';
 import { caseView } from './case-view';
 import { abandon, finalOutput, finish, requireFinishable } from './close-run';
@@ -38,6 +39,11 @@ export function caseRoutes(services: Kernel): App {
 
   return serve(CASES, {
     'GET /api/inbox': ({ actor, query }) => readInbox(services, actor, { limit: INBOX_PAGE, ...query }),
+    'GET /api/decisions': ({ actor, query }) => previewBulk(services, actor, query),
+    'POST /api/decisions':
+      ({ actor, body }) =>
+      (report) =>
+        decideBulk(services, actor, body, report),
     'GET /api/operators': ({ actor, query }) => listOperators(database.db, narrowed(actor, query.project)),
     'GET /api/runs/:id/cases/:seq': ({ actor, place }) => caseView(services, actor, place),
     async 'POST /api/runs/:id/cases/:seq/check'({ actor, place, body }) {

@@ -1,5 +1,6 @@
 /** With `settle = "found"`, a write that the provider has is settled by its record. Anything doubtful is left to a person. */
 import { and, eq } from 'drizzle-orm';
+import type { CaseView } from '@/lib/api/cases/case-answers';
 import { contradicts } from '@/lib/domain/cases/casework';
 import { isUnsent } from '@/lib/domain/driving/run-state';
 import { badRequest, isRefusal, Refusal } from '@/lib/domain/refusal';
@@ -12,7 +13,6 @@ import { LOOKUP_ACTOR } from '@/lib/server/ledger/actions/actors';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place } from '@/lib/server/ledger/place';
-import { maskFor } from '@/lib/server/visibility/payloads';
 import { writeIn } from './approval';
 import { caseView } from './case-view';
 import { checkOutput, openCall, settle } from './resolve';
@@ -45,6 +45,10 @@ export async function foundOutput({ database }: Kernel, answer: StoredAnswer & {
 export const evidenceOf = ({ why, at }: StoredAnswer): string =>
   `The provider’s lookup, at ${new Date(at).toISOString()}: ${why}`;
 
+/** Both are compared as their reader is shown them. */
+export const agentDisagrees = (reports: CaseView['reports'], found: string): boolean =>
+  reports.some(({ error, output }) => error === undefined && contradicts(parseJson(output.text), parseJson(found)));
+
 async function settleByRecord(services: Kernel, run: Draft, seq: number, answerId: string): Promise<void> {
   const intent = await openCall(run);
   const call = intent && writeIn(intent);
@@ -56,20 +60,11 @@ async function settleByRecord(services: Kernel, run: Draft, seq: number, answerI
   )
     return;
   const place = { runId: run.id, seq };
-  const { proposal, reviews, reports, write } = await caseView(services, LOOKUP_ACTOR, place);
+  const { proposal, reviews, reports, write, lookup } = await caseView(services, LOOKUP_ACTOR, place);
   if (proposal || write?.approval || reviews.some(({ kind }) => kind === 'escalated')) return;
   const answer = await standingAnswer(services, place, answerId);
   const output = await foundOutput(services, answer);
-  const [claimed] = reports.filter(({ error }) => error === undefined);
-  // A report is shown masked, so the record is compared as masked too.
-  if (
-    claimed &&
-    contradicts(
-      parseJson(claimed.output.text),
-      (await maskFor({ ...services, actor: LOOKUP_ACTOR }, run.id)).value(output),
-    )
-  )
-    return;
+  if (agentDisagrees(reports, lookup?.output?.text ?? 'null')) return;
   await checkOutput(services, intent, output);
   await settle(services, run, intent, {
     actor: LOOKUP_ACTOR,

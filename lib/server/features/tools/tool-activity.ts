@@ -1,11 +1,12 @@
 /** What a tool's writes have come to lately. The figures cover a bounded number of them, and say when that is not all. */
 import type { ToolActivity } from '@/lib/api/tools/tools';
 import type { Actor } from '@/lib/domain/access/roles';
-import { exactUnits, formatUnits } from '@/lib/domain/tools/money';
+import { totalsOf } from '@/lib/domain/tools/money';
 import type { WriteOutcome } from '@/lib/domain/writes/outcome';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { SENT_AT } from '@/lib/server/ledger/tables';
+import { masksAmounts } from '@/lib/server/visibility/payloads';
 
 const MOST_WRITES = 20_000;
 
@@ -35,19 +36,19 @@ const LATEST = `
   from latest group by 1, 2 order by 2`;
 
 export async function toolActivity(
-  { database }: Kernel,
+  { database, tools }: Kernel,
   { projects }: Actor,
   tool: string,
   since: number,
 ): Promise<ToolActivity> {
   type Row = [WriteOutcome, currency: string | null, count: number, amount: string | null, medianWait: number | null];
   const rows = await database.query<Row>(LATEST, [tool, since, projects ?? null]);
+  const hidesAmounts = masksAmounts(tools, tool);
   function tally(...outcomes: WriteOutcome[]): ToolActivity['done'] {
     const own = rows.filter(([outcome]) => outcomes.includes(outcome));
-    const totals = new Map<string, bigint>();
-    for (const [, currency, , amount] of own)
-      if (currency && amount) totals.set(currency, (totals.get(currency) ?? 0n) + exactUnits(amount));
-    const money = Array.from(totals, ([currency, units]) => formatUnits(units, currency));
+    const money = hidesAmounts
+      ? []
+      : totalsOf(own.flatMap(([, currency, , amount]) => (currency && amount ? { currency, amount } : [])));
     return { count: own.reduce((sum, [, , count]) => sum + count, 0), money };
   }
   return {
