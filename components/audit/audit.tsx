@@ -11,11 +11,13 @@ import { useMay } from '@/lib/client/access/me';
 import { auditTab } from '@/lib/client/audit/audit-params';
 import { useApi } from '@/lib/client/use-api';
 import { ActionLog } from './action-log';
+import { EveryWrite } from './every-write';
 import { Integrity } from './integrity';
 import { Register } from './register';
 
 const SECTIONS = [
   { tab: 'register', label: 'Register', Content: Register },
+  { tab: 'writes', label: 'All writes', Content: EveryWrite },
   { tab: 'actions', label: 'Actions', Content: ActionLog },
   { tab: 'integrity', label: 'Verification', Content: Integrity },
 ] as const;
@@ -49,10 +51,20 @@ function Sections(): ReactNode {
 }
 
 export function Audit(): ReactNode {
+  const reads = useMay('audit');
   return (
     <Page>
-      <PageHeader title="Audit" />
-      {useMay('audit') ? <Sections /> : <Notice>Only an auditor, an operator or an admin can read this.</Notice>}
+      <PageHeader
+        title="Audit"
+        actions={
+          reads && (
+            <ButtonLink size="sm" href={paths.reconcile()}>
+              Reconcile a statement
+            </ButtonLink>
+          )
+        }
+      />
+      {reads ? <Sections /> : <Notice>Only an auditor, an operator or an admin can read this.</Notice>}
     </Page>
   );
 }

@@ -5,6 +5,7 @@ import { Button } from '@/components/ui/button';
 import { useTimeZone } from '@/components/ui/display';
 import { Download } from '@/components/ui/download';
 import { CopyableFact, Facts } from '@/components/ui/facts';
+import { Findings } from '@/components/ui/findings';
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
@@ -17,7 +18,6 @@ import { countOf, formatExact } from '@/lib/client/format';
 import { post } from '@/lib/client/request';
 import { useApi } from '@/lib/client/use-api';
 import { useLongWork } from '@/lib/client/use-long-work';
-import { Findings } from './findings';
 
 function Verdict({ last }: Pick<IntegrityView, 'last'>): ReactNode {
   const zone = useTimeZone();

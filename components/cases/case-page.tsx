@@ -10,6 +10,7 @@ import { AbandonButton } from '@/components/runs/actions/abandon';
 import { Corrections } from '@/components/runs/corrections';
 import { PendingBranches } from '@/components/runs/pending-branches';
 import { StandingNotices } from '@/components/runs/standing-notices';
+import { StatementEvidence } from '@/components/statements/statement-evidence';
 import { classes } from '@/components/ui/classes';
 import { Actions } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
@@ -91,6 +92,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
           )}
           <Situation view={view} acts={acts} />
           {view.lookup && <ProviderAnswer view={view} lookup={view.lookup} acts={acts} />}
+          <StatementEvidence rows={view.statementRows} />
           <Reviews view={view} acts={acts} />
           {hold && <HeldWrite view={view} hold={hold} />}
           <RelatedWrites

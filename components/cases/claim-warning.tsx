@@ -11,7 +11,8 @@ export function ClaimWarning({ view, verdict }: { view: CaseView; verdict: Verdi
   const claim = view.reports.findLast(({ error }) => error === undefined);
   if (!deniesWrite(verdict)) return null;
   const { answer, records } = view.lookup ?? {};
-  if (records && answer?.finding !== 'not_found') {
+  const isOnStatement = view.statementRows.some(({ payment, suggestion }) => payment && !suggestion);
+  if (isOnStatement || (records && answer?.finding !== 'not_found')) {
     return (
       <Notice tone="accent" title="The provider has a record of it">
         If that record is this write’s, making it again does it twice.

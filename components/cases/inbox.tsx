@@ -5,6 +5,7 @@ import { CircleCheck, SearchX } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import { type ReactNode, useState } from 'react';
 import { ProjectFilter } from '@/components/access/projects';
+import { OpenExceptions } from '@/components/statements/open-exceptions';
 import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
 import { Page, PageHeader } from '@/components/ui/page';
@@ -51,14 +52,16 @@ export function Inbox(): ReactNode {
             )}
             <BulkOffers offers={offers} filter={filter} />
             {groups.length === 0 && isNarrowed && <Empty card icon={SearchX} title="Nothing in the inbox matches" />}
-            {groups.length === 0 && !isNarrowed && !query.error && !query.isPlaceholderData && (
-              <Empty card icon={CircleCheck} title={`Nothing needs a person${project ? ` in ${project}` : ''}`}>
-                Unconfirmed and held writes, stalled runs and approvals appear here as they happen.{' '}
-                <Link href={paths.runs()} className="link">
-                  See all runs
-                </Link>
-              </Empty>
-            )}
+            <OpenExceptions project={project}>
+              {groups.length === 0 && !isNarrowed && !query.error && !query.isPlaceholderData && (
+                <Empty card icon={CircleCheck} title={`Nothing needs a person${project ? ` in ${project}` : ''}`}>
+                  Unconfirmed and held writes, stalled runs and approvals appear here as they happen.{' '}
+                  <Link href={paths.runs()} className="link">
+                    See all runs
+                  </Link>
+                </Empty>
+              )}
+            </OpenExceptions>
             {groups.length > 1 && (
               <nav aria-label="Groups" className="flex flex-wrap gap-x-4 gap-y-1 text-sm">
                 {groups.map(({ group, count }) => (

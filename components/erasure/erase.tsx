@@ -1,10 +1,10 @@
 'use client';
 import type { ComponentProps, ReactNode } from 'react';
-import { Findings } from '@/components/audit/findings';
 import { FormDialog } from '@/components/forms/form-dialog';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Dialog } from '@/components/ui/dialog';
 import { TextField } from '@/components/ui/field';
+import { Findings } from '@/components/ui/findings';
 import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { Loaded } from '@/components/ui/states';
@@ -34,7 +34,9 @@ export function ErasureWarning(reason: Omit<ComponentProps<typeof TextField>, 'l
 }
 
 export const looseTextWords = (count: number): string =>
-  count === 1 ? '1 reason or filter' : `${count.toLocaleString('en-US')} reasons and filters`;
+  count === 1
+    ? '1 reason, filter or statement row'
+    : `${count.toLocaleString('en-US')} reasons, filters and statement rows`;
 
 export function ErasureResult({ report: { erased, texts, refused } }: { report: ErasureReport }): ReactNode {
   return (

@@ -1,8 +1,9 @@
 'use client';
 import { type ReactNode, useState } from 'react';
 import { ProjectField } from '@/components/access/projects';
-import { Findings } from '@/components/audit/findings';
 import { Button, ButtonLink } from '@/components/ui/button';
+import { FILE_PICKER } from '@/components/ui/field';
+import { Findings } from '@/components/ui/findings';
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
@@ -17,9 +18,6 @@ const PARTS = [
   { part: 'wal', label: 'Its -wal file', hint: 'If the store has one. The newest events may be only there.' },
   { part: 'anchor', label: 'Anchor', hint: 'Optional. Shows a run that was rewritten or removed.' },
 ] as const;
-
-const PICKER =
-  'w-full text-sm text-muted file:mr-3 file:h-11 file:rounded-md file:border file:border-line-strong file:bg-surface file:px-2.5 file:font-medium file:text-ink sm:file:h-7.5';
 
 export function ImportRuns(): ReactNode {
   const [{ file, wal, anchor }, setFiles] = useState<Partial<Record<(typeof PARTS)[number]['part'], File>>>({});
@@ -42,7 +40,7 @@ export function ImportRuns(): ReactNode {
             <span className="font-medium">{label}</span>
             <input
               type="file"
-              className={PICKER}
+              className={FILE_PICKER}
               onChange={({ target }) => setFiles((files) => ({ ...files, [part]: target.files?.[0] }))}
             />
             <span className="text-muted">{hint}</span>

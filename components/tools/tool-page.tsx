@@ -134,7 +134,17 @@ export function ToolPage({ name }: { name: string }): ReactNode {
   const query = useApi(toolPaths.one(name, period), { keepPrevious: true, refetchInterval: REFRESH_MS });
   return (
     <Page>
-      <PageHeader title={<VisibleText text={name} />} back={{ href: paths.tools(), label: 'Tools' }} />
+      <PageHeader
+        title={<VisibleText text={name} />}
+        back={{ href: paths.tools(), label: 'Tools' }}
+        actions={
+          useMay('audit') && (
+            <ButtonLink size="sm" href={paths.reconcile({ tool: name })}>
+              Reconcile
+            </ButtonLink>
+          )
+        }
+      />
       <Loaded query={query} label="this tool">
         {({ activity, waiting, ...tool }) => (
           <div className="flex flex-col gap-4">

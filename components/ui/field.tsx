@@ -14,6 +14,8 @@ interface Labelled {
 
 const CONTROL =
   'block w-full rounded-md border border-line-strong bg-surface px-3 text-lg placeholder:text-muted disabled:bg-sunken aria-invalid:border-danger sm:text-base [&[readonly]]:bg-sunken';
+export const FILE_PICKER =
+  'w-full text-sm text-muted file:mr-3 file:h-11 file:rounded-md file:border file:border-line-strong file:bg-surface file:px-2.5 file:font-medium file:text-ink sm:file:h-7.5';
 const ONE_LINE = 'h-11 sm:h-9';
 const VERBATIM = { autoCapitalize: 'off', autoComplete: 'off', autoCorrect: 'off', spellCheck: false };
 

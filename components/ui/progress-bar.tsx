@@ -1,10 +1,18 @@
 import type { ReactNode } from 'react';
 import { formatCount } from '@/lib/client/format';
 
-export function ProgressBar({ label, done = 0, total }: { label: string; done?: number; total?: number }): ReactNode {
+interface ProgressProps {
+  label: string;
+  done?: number;
+  total?: number;
+  /** `total` is 100, and counts nothing. */
+  percent?: boolean;
+}
+
+export function ProgressBar({ label, done = 0, total, percent }: ProgressProps): ReactNode {
   return (
     <div className="flex flex-col gap-1.5 text-sm text-muted tabular-nums">
-      {total ? `${label}: ${formatCount(done)} of ${formatCount(total)}` : 'Starting…'}
+      {total ? `${label}: ${percent ? `${done}%` : `${formatCount(done)} of ${formatCount(total)}`}` : 'Starting…'}
       <div
         role="progressbar"
         aria-label={label}

@@ -27,7 +27,10 @@ function confirmed({ yes, reason }: Flags, what: string): string {
 
 async function report(answer: Readable): Promise<void> {
   const { erased, texts, refused } = await withProgressLine<ErasureReport>('Erasing:', answer);
-  const lines = [`Runs erased: ${count(erased)}.`, ...(texts ? [`Reasons and filters erased: ${count(texts)}.`] : [])];
+  const lines = [
+    `Runs erased: ${count(erased)}.`,
+    ...(texts ? [`Reasons, filters and statement rows erased: ${count(texts)}.`] : []),
+  ];
   await write(asLines([...lines, ...refused.map((finding) => `Not erased: ${findingWords(finding)}`)]));
   if (refused.length > 0) process.exitCode = 1;
 }
@@ -59,7 +62,7 @@ async function erasePerson(remote: Remote, identifiers: string[], flags: Flags):
   await write(asLines(lines));
   const reason = confirmed(
     flags,
-    `${count(runs.length)} runs${texts > 0 ? ` and ${count(texts)} reasons or filters` : ''}`,
+    `${count(runs.length)} runs${texts > 0 ? ` and ${count(texts)} reasons, filters or statement rows` : ''}`,
   );
   const body = { identifiers, runs: runs.map(({ id }) => id), keep, reason };
   await report(await send(remote, auditPaths.erasePerson(), JSON.stringify(body)));

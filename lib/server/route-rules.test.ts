@@ -26,7 +26,7 @@ const RULES = Object.entries({
     GET /v1/runs/:id{,/replay,/events,/forks}
     GET /api/{run-id,openapi.json}`,
   [PEOPLE]: `
-    GET /api/statement-exceptions
+    GET /{reconcile,reconcile/:id,api/statement-exceptions}
     GET /{inbox,inbox/review,tools,tools/:name,audit,settings,runs,runs/batches,runs/batches/:id}
     GET /runs/:id{,/attempts,/forks,/graph,/story,/resolve/:seq}
     GET /api/{me,me/account,projects,live,tools,write-tools,write-tool,inbox,runs,run-stats,batches,batches/:id,batches/:id/runs}

@@ -3,12 +3,13 @@ import { createLoader, type SearchParams } from 'nuqs/server';
 import type { ReactNode } from 'react';
 import { prefetch, withPrefetched } from '@/app/prefetch';
 import { Inbox } from '@/components/cases/inbox';
-import { casePaths } from '@/lib/api/addresses';
+import { casePaths, statementPaths } from '@/lib/api/addresses';
 import { inboxParams } from '@/lib/client/runs/run-params';
 
 export const metadata: Metadata = { title: 'Inbox' };
 
 export default async function InboxPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
-  await prefetch(casePaths.inbox(await createLoader(inboxParams)(searchParams)));
+  const filter = await createLoader(inboxParams)(searchParams);
+  await Promise.all([prefetch(casePaths.inbox(filter)), prefetch(statementPaths.open(filter.project))]);
   return withPrefetched(<Inbox />);
 }

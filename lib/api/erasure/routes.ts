@@ -24,7 +24,7 @@ export type ErasurePlan = z.infer<typeof erasurePlan>;
 
 const erasureReport = z.object({
   erased: z.number(),
-  /** Reasons and searches that belong to no run. */
+  /** Reasons and searches that belong to no run, and rows of providers’ statements. */
   texts: z.number().optional(),
   /** Runs that are left as they are. */
   refused: z.array(finding),

@@ -36,7 +36,8 @@ export function footnotes({ period, passedOver, unlisted, currencies }: Statemen
   return [
     passedOver.reversals > 0 &&
       `Not compared, so check by hand: ${many(passedOver.reversals, 'row')} that took a refund back.`,
-    period.inferred && 'The period runs from the day of the first payment to that of the last, unless a day was given.',
+    period.inferred &&
+      'Where no day was given, the period starts with the first payment’s day and ends with the last’s.',
     outside > 0 &&
       `Recorded as done includes ${many(outside, 'write')} (${sums('outside')}) sent outside the period, which the statement lists.`,
     unlisted.unconfirmed > 0 &&

@@ -21,6 +21,8 @@ export const reconcileQuery = z.object({
   project: projectName.optional(),
   zone: timeZone.unwrap().optional(),
   sheet: name.optional(),
+  /** With no column given, it is refused with the columns to choose from, even if they are known. */
+  choose: z.stringbool().default(false),
   id_column: name.optional(),
   amount_column: name.optional(),
   currency_column: name.optional(),
@@ -147,7 +149,8 @@ export type OpenExceptions = z.infer<typeof openExceptions>;
 
 /** What a statement says about one write. A `suggestion` shares only its amount and time. */
 export const statementRow = z.object({
-  statement: z.string(),
+  /** Absent for a reader who does not see all of its projects. */
+  statement: z.string().optional(),
   /** The same for one finding, whichever statement made it. */
   finding: z.string(),
   result,

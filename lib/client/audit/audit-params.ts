@@ -15,4 +15,6 @@ export const registerParams = {
 
 export const actionParams = { ...periodParams, q: parseAsString, before: parseAsInteger };
 
-export const auditTab = parseAsStringLiteral(['register', 'actions', 'integrity']).withDefault('register');
+export const writeParams = { ...periodParams, tool: parseAsString, before: parseAsString };
+
+export const auditTab = parseAsStringLiteral(['register', 'writes', 'actions', 'integrity']).withDefault('register');

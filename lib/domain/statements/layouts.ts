@@ -43,7 +43,7 @@ const KNOWN: Record<Format, Known> = {
       amount: ['gross'],
       currency: ['currency'],
       time: ['created_utc', 'created'],
-      reference: ['refund_metadata[idempotency_key]', 'refund_metadata[key]', 'refund_metadata[reference]'],
+      reference: ['refund_metadata[drydock_key]', 'refund_metadata[idempotency_key]', 'refund_metadata[key]'],
       kind: ['reporting_category'],
       paidAmount: ['customer_facing_amount'],
       paidCurrency: ['customer_facing_currency'],

@@ -107,6 +107,7 @@ describe('rows', () => {
   test.each([
     [[['8.8153E+15', ...row.slice(1)]], 'a spreadsheet has turned into a number'],
     [[[{ number: '8815300000000010' }, ...row.slice(1)]], 'a spreadsheet has turned into a number'],
+    [[['8,815,300,000,000,010', ...row.slice(1)]], 'a spreadsheet has turned into a number'],
     [[row, [...row, '50']], 'Row 3, column 5: “50” is beyond'],
     [[['', '5.00', '', ''], row], 'Row 2, column “id”'],
     [[row, ['re_2']], 'Row 3, column “currency”'],
@@ -134,6 +135,7 @@ describe('rows', () => {
       );
     const rows = [
       ['8815000000000001', 'ORD-1', '2027-01-04 11:00:00', 'CET', 'Refunded', '8825000000000002', 'EUR', '75.50'],
+      ['Total', '', '', '', '', '8825000000000002', '', '75.50'],
       ['', '', '2027-01-04 12:00:00', 'CET', 'Fee', 'Transaction Fees', '', ''],
     ];
     expect(read(rows, { header })).toEqual([

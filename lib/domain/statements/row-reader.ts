@@ -25,6 +25,8 @@ export const textOf = (cell: Cell | undefined): string =>
 const unguarded = (text: string): string => (/^['=]/.test(text) ? text.replace(/^="(.*)"$|^'(.*)$/, '$1$2') : text);
 
 const TOTAL = /^(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totaal|totale)\b/i;
+/** `8.8153E+15`, `8815300000000010.00` or `8,815,300,000,000,010`. */
+const ID_AS_NUMBER = /^(?:\d(?:[.,]\d+)?E\+\d+|\d[.,]\d+E\d+|\d{8,}[.,]0+|\d{1,3}(?:[,.\s]\d{3}){4,}(?:[.,]0+)?)$/i;
 const CURRENCY_SIGNS: Record<string, string> = { '€': 'EUR', '£': 'GBP' };
 
 export class RowReader {
@@ -75,6 +77,9 @@ export class RowReader {
     const { at, header, kind, reversal } = this.layout;
     const text = (column: number | undefined): string => textOf(row.cells[column ?? -1]);
     const [id, time] = [text(at.id), text(at.time)];
+    // A spreadsheet's total may add up every column of numbers, ids and dates too. It has no currency, as every payment does.
+    const hasNoCurrency = text(at.currency) === '';
+    if (hasNoCurrency && TOTAL.test(row.cells.map(textOf).find(Boolean) ?? '')) return this.passOver('totals');
     if (id === '' || !/\d/.test(time) || TOTAL.test(id)) {
       const filled = row.cells.map(textOf).filter(Boolean);
       if (filled.length === 0 || (id === header[at.id ?? -1] && time === header[at.time ?? -1])) return false;
@@ -105,11 +110,11 @@ export class RowReader {
   private name(row: Row, at: number | undefined): string | undefined {
     const cell = row.cells[at ?? -1];
     const text = unguarded(textOf(cell));
-    if (/^\d(?:[.,]\d+)?E\+\d+$|^\d[.,]\d+E\d+$/i.test(text) || (typeof cell === 'object' && /\d{16}|e/i.test(text)))
+    if (ID_AS_NUMBER.test(text) || (typeof cell === 'object' && /\d{16}|e/i.test(text)))
       this.refuse(
         row,
         at,
-        'is an id that a spreadsheet has turned into a number, which loses its last digits. Use the provider’s own file, or import that column as text',
+        'is an id that a spreadsheet has turned into a number, which can lose its last digits. Use the provider’s own file, or import that column as text',
       );
     if (text.length > LIMITS.statement.idLength)
       this.refuse(row, at, `is over the limit of ${LIMITS.statement.idLength} characters`);

@@ -32,7 +32,11 @@ export class Comparison {
   private readonly byIdentity: Groups<Matched>;
   private readonly matches: Spool<Match>;
 
-  constructor(dir: string) {
+  /** Two writes of one identity that are `repeatWindowMs` apart, or more, are both meant. */
+  constructor(
+    dir: string,
+    private readonly repeatWindowMs = Number.POSITIVE_INFINITY,
+  ) {
     this.byId = new Groups(join(dir, 'id'), (side) => idOf(side) as string);
     this.byKey = new Groups(join(dir, 'key'), (side) => keyOf(side) as string);
     this.byIdentity = new Groups(join(dir, 'identity'), ({ write }) => write.identity as string);
@@ -101,8 +105,15 @@ export class Comparison {
     await pairAll(byId, tryKey, tryKey);
     await pairAll(byKey, (payment) => place({ result: 'unknown_to_drydock', payment }), leaveOver);
     await drain(byIdentity.pages(), (lines) => {
-      for (const [nth, line] of lines.sort((a, b) => a.write.at - b.write.at).entries())
-        place(nth === 0 ? line : { ...line, result: 'duplicate', remark: 'same_identity' });
+      let previous = Number.NEGATIVE_INFINITY;
+      for (const line of lines.sort((a, b) => a.write.at - b.write.at)) {
+        place(
+          line.write.at - previous < this.repeatWindowMs
+            ? { ...line, result: 'duplicate', remark: 'same_identity' }
+            : line,
+        );
+        previous = line.write.at;
+      }
     });
 
     if (exceptions.dependOnPairs) {

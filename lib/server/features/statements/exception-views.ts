@@ -99,17 +99,17 @@ export async function countOpenExceptions(reader: Reader, project?: string): Pro
 
 /** For whoever may see the write's run, whether or not they may open the statement. */
 export async function statementRowsAbout(reader: Reader, { runId, seq }: Place): Promise<StatementRow[]> {
-  const rows = await reader.database.query<[string, string, Result, string, Text, Text]>(
-    `select distinct on (finding) statement, finding, result, facts, payment_id, reference
+  const rows = await reader.database.query<[Text, string, Result, string, Text, Text]>(
+    `select distinct on (finding) case when ${seenBy('$3')} then statement end, finding, result, facts, payment_id, reference
      from statement_exceptions join statements on id = statement
      where run_id = $1 and seq = $2 and action is not null order by finding, action desc limit 10`,
-    [runId, seq],
+    [runId, seq, reader.actor.projects ?? null],
   );
   if (rows.length === 0) return [];
   const [mask, maskOf] = await Promise.all([looseTextMask(reader), masksFor(reader, [runId])]);
   return rows.map(([statement, finding, result, stored, id, reference]) => {
     const facts: Facts = JSON.parse(stored);
     const payment = paymentOf(facts, id, reference, (text) => mask(maskOf(runId).text(text)));
-    return { statement, finding, result, suggestion: !facts.write, payment };
+    return { statement: statement ?? undefined, finding, result, suggestion: !facts.write, payment };
   });
 }

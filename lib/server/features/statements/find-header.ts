@@ -64,7 +64,7 @@ export async function findHeader(
   database: Database,
   actor: Actor,
   tables: Table[],
-  { tool, sheet, reading: given }: { tool: string; sheet?: string; reading: Reading },
+  { tool, sheet, choose, reading: given }: { tool: string; sheet?: string; choose: boolean; reading: Reading },
 ): Promise<Header> {
   const refusals: Refusal[] = [];
   const rows: { table: Table; row: number; names: string[]; digest: string; below?: Row }[] = [];
@@ -98,7 +98,7 @@ export async function findHeader(
       'bad_request',
       `Several sheets hold payments: ${sheets.join(', ')}. Say which to read (--sheet).`,
     );
-  if (usable[0]) return usable[0];
+  if (usable[0] && (isMapped || !choose)) return usable[0];
 
   const worth = ({ layout, names }: (typeof headers)[number]): number =>
     1000 * Object.values(layout.at).length + names.filter((name) => /\p{L}/u.test(name)).length;
@@ -123,5 +123,9 @@ export async function findHeader(
     ),
   };
   const listed = clip(choice.columns.map(({ name }) => name).join(', '), 400);
-  throw new Refusal('bad_request', `${layout.problem} The header, in row ${row}, has: ${listed}.`, { ...choice });
+  throw new Refusal(
+    'bad_request',
+    `${layout.problem ?? 'These columns would be used.'} The header, in row ${row}, has: ${listed}.`,
+    { ...choice },
+  );
 }

@@ -9,6 +9,7 @@ import { dateIn, dayAfter, startOfDay } from '@/lib/domain/audit/period';
 import { Refusal } from '@/lib/domain/refusal';
 import { FIELDS } from '@/lib/domain/statements/layouts';
 import type { Booked } from '@/lib/domain/statements/results';
+import { DAY_MS } from '@/lib/domain/statements/times';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readerOf } from '@/lib/server/visibility/payloads';
 import { bookedWrites } from './booked-writes';
@@ -33,9 +34,14 @@ async function withTables<Result>({ path, size }: Upload, use: (tables: Table[])
 }
 
 function headerOf({ database }: Kernel, actor: Actor, tables: Table[], asked: ReconcileQuery): Promise<Header> {
-  const { tool, sheet, decimal, dates, payments, kind } = asked;
+  const { tool, sheet, choose, decimal, dates, payments, kind } = asked;
   const columns = Object.fromEntries(FIELDS.map((field) => [field, asked[`${field}_column`]]));
-  return findHeader(database, actor, tables, { tool, sheet, reading: { columns, decimal, dates, payments, kind } });
+  return findHeader(database, actor, tables, {
+    tool,
+    sheet,
+    choose,
+    reading: { columns, decimal, dates, payments, kind },
+  });
 }
 
 /** Refuses a file whose columns are not known, before the answer begins, so that the refusal can offer them. */
@@ -77,7 +83,8 @@ export async function reconcile(
     const [start, end] = STAGES[stage];
     onProgress({ done: Math.floor(start + (end - start) * share), total: 100 });
   }
-  const comparison = new Comparison(upload.dir);
+  const windowDays = kernel.tools.named(asked.tool)?.repeat_window_days;
+  const comparison = new Comparison(upload.dir, windowDays && windowDays * DAY_MS);
   const { header, read } = await withTables(upload, async (tables) => {
     const header = await headerOf(kernel, actor, tables, asked);
     const read = await readPayments(header, asked.zone, join(upload.dir, 'later'), {

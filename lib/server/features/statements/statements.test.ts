@@ -163,6 +163,7 @@ describe.each(FEATURE_ENGINES)('on %s', (engine) => {
       stdout: expect.stringContaining('All agrees'),
     });
     expect((await load(`Februar\n${table}`, 'tool=pay_cash')).result.counts.matched).toBe(1);
+    expect((await load(table, 'tool=pay_cash&choose=true')).error.details.found).toMatchObject({ amount: 'Betrag' });
   });
 
   test('a workbook’s table is found on its second sheet, and its numbers are read as they show', async () => {

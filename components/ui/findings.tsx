@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import { Link } from '@/components/ui/link';
 import type { Finding } from '@/lib/api/audit/audit-answers';
 import { findingWords } from '@/lib/api/audit/audit-words';
 import { paths } from '@/lib/api/paths';
 import { withPathWords } from '@/lib/json/path';
+import { Link } from './link';
 
 /** `linked`: the runs are in this store. */
 export function Findings({ findings, linked }: { findings: Finding[]; linked?: boolean }): ReactNode {
