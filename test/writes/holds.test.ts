@@ -165,8 +165,15 @@ describe.each(ENGINES)('holds on %s', (engine) => {
 
   test('abandoning a held write leaves nothing in doubt, and erasing a paid one does not let it be paid again', async () => {
     const { email, chat, text } = await askedTwice();
+    const read = async (part) => (await server.request('GET', `/api/runs/${chat.id}/${part}`)).json;
+    const marked = async () => [
+      (await read('steps')).steps.find(({ call }) => call === 'write').marker.how,
+      (await read('attempts')).attempts[0].unsent,
+    ];
+    expect(await marked()).toEqual(['unsent', 1]);
     await server.request('POST', `/v1/runs/${chat.id}/abandon`);
     expect([await chat.inbox(), (await chat.run()).headline.outcome]).toEqual([[], 'unsent']);
+    expect(await marked()).toEqual(['unsent', 1]);
     await server.request('POST', `/v1/runs/${email.id}/abandon`);
     const env = { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token };
     expect((await runCli(['erase', email.id, '--reason', 'asked', '--yes'], env)).code).toBe(0);

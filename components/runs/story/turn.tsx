@@ -12,6 +12,7 @@ import type { StoryEntry } from '@/lib/api/runs/inspect';
 import type { RunDetail } from '@/lib/api/runs/runs';
 import type { Step } from '@/lib/api/runs/timeline';
 import type { TurnEntries } from '@/lib/client/runs/story-turns';
+import { isUnsent } from '@/lib/domain/runs/step-outcome';
 
 interface LineProps {
   run: RunDetail;
@@ -55,7 +56,7 @@ function verbOf(step: Step): string {
   const { call, outcome, copyOf, seq } = step;
   if (!call) return seq === 0 ? 'Started' : 'Then';
   if (call === 'model') return outcome === 'answer' ? 'Answered' : outcome === 'ok' ? 'Said' : 'Model';
-  if (outcome === 'held' || outcome === 'unsent') return 'Asked for';
+  if (isUnsent(outcome)) return 'Asked for';
   if (outcome === 'open' || outcome === 'failed' || outcome === 'unknown') return 'Tried';
   if (isWrite(step)) return copyOf === undefined ? 'Changed' : 'Reused';
   return 'Looked up';

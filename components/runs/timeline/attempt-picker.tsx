@@ -7,7 +7,7 @@ import { RelativeTime } from '@/components/ui/time';
 import { ATTEMPTS_PER_PAGE } from '@/lib/api/runs/paging';
 import type { AttemptItem } from '@/lib/api/runs/timeline';
 import { countOf, formatCount } from '@/lib/client/format';
-import { MarkerWord } from './marker';
+import { MarkerWord, markerWord } from './marker';
 
 const ENDINGS: Record<AttemptItem['ending'], string> = {
   running: 'It is still running.',
@@ -39,18 +39,23 @@ export function AttemptStory({ attempt }: { attempt: AttemptItem }): ReactNode {
 }
 
 /** Its steps by their markers. */
-function Tally({ attempt: { replayed, pickedUp, fresh, copied, forked } }: { attempt: AttemptItem }): ReactNode {
+function Tally({
+  attempt: { replayed, pickedUp, fresh, copied, unsent, forked },
+}: {
+  attempt: AttemptItem;
+}): ReactNode {
   const counts = [
     ['replayed', replayed + copied],
     ['picked_up', pickedUp === undefined ? 0 : 1],
-    ['live', fresh - copied - forked],
+    ['live', fresh - copied - unsent - forked],
+    ['unsent', unsent],
     ['forked', forked],
   ] as const;
   return counts.map(
     ([name, count]) =>
       count > 0 && (
         <MarkerWord key={name} name={name}>
-          {formatCount(count)} {name.replace('_', ' ')}
+          {formatCount(count)} {markerWord(name).toLowerCase()}
         </MarkerWord>
       ),
   );

@@ -1,4 +1,4 @@
-import { CornerDownRight, GitFork, History, type LucideIcon, Zap } from 'lucide-react';
+import { CornerDownRight, GitFork, Hand, History, type LucideIcon, Zap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { TONE_TEXT, type Tone } from '@/components/ui/tone';
 import type { Step, StepMarker } from '@/lib/api/runs/timeline';
@@ -12,6 +12,7 @@ const LOOKS = {
     meaning: 'Answered from the log, at no cost.',
   },
   live: { word: 'Live', icon: Zap, tone: 'good', meaning: 'Really ran.' },
+  unsent: { word: 'Asked for', icon: Hand, tone: 'neutral', meaning: 'A write that is held, or was not sent.' },
   forked: {
     word: 'Forked',
     icon: GitFork,
@@ -33,6 +34,8 @@ function nameOf({ how, diverged }: StepMarker): Name {
   if (how === 'copied') return 'replayed';
   return how === 'live' && diverged ? 'forked' : how;
 }
+
+export const markerWord = (name: Name): string => LOOKS[name].word;
 
 export function MarkerWord({ name, title, children }: { name: Name; title?: string; children?: ReactNode }): ReactNode {
   const { word, icon: Icon, tone, meaning } = LOOKS[name];
@@ -68,7 +71,7 @@ export function Marker({ marker, replays }: Pick<Step, 'marker' | 'replays'>): R
 export function MarkerLegend(): ReactNode {
   return (
     <dl className="grid grid-cols-[auto_1fr] items-start gap-x-4 gap-y-1.5 text-sm">
-      {(['live', 'replayed', 'forked'] as const).map((name) => (
+      {(['live', 'replayed', 'forked', 'unsent'] as const).map((name) => (
         <div key={name} className="contents">
           <dt className="flex h-5">
             <MarkerWord name={name} />

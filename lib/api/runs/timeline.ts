@@ -15,8 +15,11 @@ export const pathWords = z.object({ title: z.string(), explanation: z.string(), 
 
 export const marker = z.object({
   attempt: z.number(),
-  /** A call that the attempt found open is `live` if it then completed it, and `picked_up` if not. */
-  how: z.enum(['replayed', 'live', 'copied', 'picked_up']),
+  /**
+   * A call that the attempt found open is `live` if it then completed it, and `picked_up` if not. A write that is held,
+   * or was closed without being sent, is `unsent`.
+   */
+  how: z.enum(['replayed', 'live', 'unsent', 'copied', 'picked_up']),
   /** It came after the attempt left the recorded path, as every later turn of a conversation does. */
   forked: z.boolean(),
   /** It is forked, and the same request had taken a different path before. */
@@ -108,8 +111,9 @@ export const attemptItem = z.object({
   pickedUp: z.number().optional(),
   /** Steps that it recorded. */
   fresh: z.number(),
-  /** How many of those were copies, and how many ran after it had diverged. The rest are live. */
+  /** How many of those were copies, were writes that were not sent, and ran after it had diverged. The rest are live. */
   copied: z.number(),
+  unsent: z.number(),
   forked: z.number(),
   /** The path that it began. */
   path: pathWords.optional(),

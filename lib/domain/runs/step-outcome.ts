@@ -13,5 +13,11 @@ export function stepOutcome(completion: EventNote | undefined, write: WriteOutco
   return completion?.outcome === 'failed' && inDoubt ? 'unknown' : (completion?.outcome ?? 'open');
 }
 
+/** The write has not reached its provider from this step. */
+export const isUnsent = (outcome: string | undefined): boolean => outcome === 'held' || outcome === 'unsent';
+
+/** The rows of the writes whose steps are so. */
+export const UNSENT_WRITES: readonly WriteOutcome[] = ['held', 'released', 'refused', 'same'];
+
 /** The run cannot pass the call as it stands. */
 export const isPending = (outcome: string | undefined): boolean => outcome === 'open' || outcome === 'held';

@@ -4,6 +4,7 @@ import type { AttemptItem, AttemptPage } from '@/lib/api/runs/timeline';
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { describePath } from '@/lib/domain/driving/paths';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
+import { UNSENT_WRITES } from '@/lib/domain/runs/step-outcome';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
 import { runMarks } from './marks';
@@ -33,6 +34,14 @@ function endingOf({ end }: Attempt, run: RunRow): AttemptItem['ending'] {
 
 const firstFresh = ({ pickedUp, from }: Attempt): number => pickedUp ?? from;
 
+async function unsentWrites({ database }: Reader, id: string): Promise<number[]> {
+  const rows = await database.query<[number]>(
+    'select seq from writes where run_id = $1 and outcome = any($2::text[])',
+    [id, UNSENT_WRITES],
+  );
+  return rows.flat();
+}
+
 export async function attemptPage(reader: Reader, id: string, from: number): Promise<AttemptPage> {
   const run = await existingRun(reader, id);
   const numbers = Array.from({ length: ATTEMPTS_PER_PAGE + 1 }, (_, at) => from + at);
@@ -44,8 +53,7 @@ export async function attemptPage(reader: Reader, id: string, from: number): Pro
   const endOf = ({ number }: Attempt): number => read.get(number + 1)?.from ?? Number.POSITIVE_INFINITY;
   const startOf = (attempt: Attempt): (typeof paths)[number] | undefined =>
     paths.findLast(({ seq }) => seq >= attempt.from && seq < endOf(attempt));
-  const copiesIn = (first: number, before: number): number =>
-    copies.filter((seq) => seq >= first && seq < before).length;
+  const unsent = await unsentWrites(reader, id);
   const rows = await rowsOf(
     reader,
     id,
@@ -66,11 +74,13 @@ export async function attemptPage(reader: Reader, id: string, from: number): Pro
     );
     const others = Math.max(0, attempt.steps - replayed);
     const fresh = attempt.pickedUp === undefined ? others : Math.max(0, others - 1);
+    const countFrom = (first: number, seqs: number[]): number =>
+      seqs.filter((seq) => seq >= first && seq < endOf(attempt)).length;
     const start = startOf(attempt);
     const path = start && describePath(start.path);
     const forked =
       start && path?.diverged
-        ? fresh - (rowOf(start.seq) - rowOf(attempt.from)) - copiesIn(start.seq, endOf(attempt))
+        ? fresh - (rowOf(start.seq) - rowOf(attempt.from)) - countFrom(start.seq, [...copies, ...unsent])
         : 0;
     return {
       number: attempt.number,
@@ -79,7 +89,8 @@ export async function attemptPage(reader: Reader, id: string, from: number): Pro
       replayed,
       pickedUp: attempt.pickedUp,
       fresh,
-      copied: copiesIn(attempt.from, endOf(attempt)),
+      copied: countFrom(attempt.from, copies),
+      unsent: countFrom(attempt.from, unsent),
       forked: Math.max(0, forked),
       path,
       freshRow: others > 0 ? rows.get(firstFresh(attempt)) : undefined,

@@ -5,6 +5,7 @@ import type { Step, StepMarker, StepWindow } from '@/lib/api/runs/timeline';
 import { type Attempt, markerOf } from '@/lib/domain/driving/attempts';
 import { isOnLaterPath } from '@/lib/domain/driving/run-state';
 import { Refusal } from '@/lib/domain/refusal';
+import { isUnsent } from '@/lib/domain/runs/step-outcome';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
 import { readAttempts } from './attempts';
@@ -13,18 +14,27 @@ import { divergenceTest } from './marks';
 import { replaysOf } from './replays';
 import { type ReadStep, readRows } from './steps';
 
-function markerFor({ first, result }: ReadStep, attempt: Attempt | undefined): StepMarker | undefined {
+const howMade = ({ outcome }: Step): StepMarker['how'] => (isUnsent(outcome) ? 'unsent' : 'live');
+
+function markerFor({ step, first, result }: ReadStep, attempt: Attempt | undefined): StepMarker | undefined {
   const marker = attempt && first.seq > 0 ? markerOf(attempt, first.seq, first.note) : undefined;
   if (!attempt || !marker) return undefined;
   const ranAgain = marker.how === 'picked_up' && result?.note.attempt === attempt.number;
-  return { attempt: attempt.number, how: ranAgain ? 'live' : marker.how, forked: marker.forked };
+  const how = ranAgain || marker.how === 'live' ? howMade(step) : marker.how;
+  return { attempt: attempt.number, how, forked: marker.forked };
 }
 
 /** An imported call was copied or really ran. Which invoke made it, and which replayed it, is not in the log. */
-function inferredMarker({ record }: RunRow, { seq, call, attempt, copyOf }: Step): StepMarker | undefined {
+function inferredMarker({ record }: RunRow, step: Step): StepMarker | undefined {
+  const { seq, call, attempt, copyOf } = step;
   if (!record.importedAt || !call || attempt !== undefined) return undefined;
   const copied = copyOf !== undefined;
-  return { attempt: 0, how: copied ? 'copied' : 'live', forked: !copied && isOnLaterPath(record, seq), inferred: true };
+  return {
+    attempt: 0,
+    how: copied ? 'copied' : howMade(step),
+    forked: !copied && isOnLaterPath(record, seq),
+    inferred: true,
+  };
 }
 
 function withDivergence(marker: StepMarker | undefined, diverged: boolean): StepMarker | undefined {
