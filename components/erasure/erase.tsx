@@ -9,6 +9,7 @@ import { Link } from '@/components/ui/link';
 import { Notice } from '@/components/ui/notice';
 import { Loaded } from '@/components/ui/states';
 import { auditPaths } from '@/lib/api/addresses';
+import { looseTextWords } from '@/lib/api/erasure/person-choice';
 import type { ErasurePlan, ErasureReport } from '@/lib/api/erasure/routes';
 import { paths } from '@/lib/api/paths';
 import { countOf } from '@/lib/client/format';
@@ -32,11 +33,6 @@ export function ErasureWarning(reason: Omit<ComponentProps<typeof TextField>, 'l
     </>
   );
 }
-
-export const looseTextWords = (count: number): string =>
-  count === 1
-    ? '1 reason, filter or statement row'
-    : `${count.toLocaleString('en-US')} reasons, filters and statement rows`;
 
 export function ErasureResult({ report: { erased, texts, refused } }: { report: ErasureReport }): ReactNode {
   return (

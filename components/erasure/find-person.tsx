@@ -1,5 +1,6 @@
 'use client';
 import { type ReactNode, useState } from 'react';
+import { ProjectTag } from '@/components/access/projects';
 import { Form } from '@/components/forms/form';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Button } from '@/components/ui/button';
@@ -10,16 +11,27 @@ import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { ProgressBar } from '@/components/ui/progress-bar';
 import { auditPaths } from '@/lib/api/addresses';
+import { looseTextWords, personChoice } from '@/lib/api/erasure/person-choice';
 import type { ErasureReport, PersonsData } from '@/lib/api/erasure/routes';
 import { paths } from '@/lib/api/paths';
-import { countOf } from '@/lib/client/format';
+import { countOf, formatCount } from '@/lib/client/format';
 import { useLongWork } from '@/lib/client/use-long-work';
-import { ErasureResult, ErasureWarning, looseTextWords } from './erase';
+import { ErasureResult, ErasureWarning } from './erase';
 
 type Found = PersonsData['runs'][number];
 
-function FoundRun({ run, chosen, toggle }: { run: Found; chosen: boolean; toggle(): void }): ReactNode {
-  const { id, name, state, foundAs, blocked, takes } = run;
+const NOTHING: PersonsData = { runs: [], groups: [], texts: 0 };
+
+interface FoundRunProps {
+  run: Found;
+  /** How many other runs are erased with it. */
+  others: number;
+  chosen: boolean;
+  toggle(): void;
+}
+
+function FoundRun({ run, others, chosen, toggle }: FoundRunProps): ReactNode {
+  const { id, name, project, state, foundAs, blocked, takes } = run;
   return (
     <li className="flex gap-3 px-3 py-2.5 [contain-intrinsic-size:auto_60px] [content-visibility:auto]">
       <input
@@ -31,14 +43,19 @@ function FoundRun({ run, chosen, toggle }: { run: Found; chosen: boolean; toggle
         onChange={toggle}
       />
       <div className="min-w-0 wrap-anywhere">
-        <Link href={paths.run(id)} target="_blank" className="link font-medium">
-          <VisibleText text={name} />
-        </Link>
+        <div className="flex flex-wrap items-center gap-x-2">
+          <Link href={paths.run(id)} target="_blank" className="link font-medium">
+            <VisibleText text={name} />
+          </Link>
+          <ProjectTag of={project} />
+        </div>
         <p className="text-sm text-muted">
           Holds <VisibleText text={foundAs} />.{' '}
-          {blocked && 'It is not done. Settle or abandon it, and then look again. '}
+          {blocked &&
+            `${others > 0 ? 'It or a related run' : 'It'} is not done. Settle or abandon that, and then look again. `}
           {!blocked && state !== 'closed' && 'It will be finished first. '}
-          {takes > 0 && `Erasing it also erases ${countOf(takes, 'related run')}.`}
+          {others > 0 &&
+            `It is erased only together with ${countOf(others, 'related run')}${takes > 0 ? ` (${formatCount(takes)} not listed)` : ''}.`}
         </p>
       </div>
     </li>
@@ -52,9 +69,14 @@ export function FindPerson(): ReactNode {
   const [reason, setReason] = useState<string>();
   const find = useLongWork<PersonsData>();
   const erase = useLongWork<ErasureReport>();
-  const { runs = [], texts = 0 } = find.data ?? {};
-  const chosen = runs.filter(({ id, blocked }) => !blocked && !kept.includes(id)).map(({ id }) => id);
-  const what = [chosen.length > 0 && countOf(chosen.length, 'run'), texts > 0 && looseTextWords(texts)].filter(Boolean);
+  const found = find.data ?? NOTHING;
+  const { runs, groups, texts } = found;
+  const { chosen, what } = personChoice(found, kept);
+  const groupOf = ({ group }: Found): string[] => groups[group] ?? [];
+
+  function toggle(run: Found): void {
+    setKept(chosen.has(run.id) ? [...kept, run.id] : kept.filter((id) => !groupOf(run).includes(id)));
+  }
 
   function search(): void {
     const lines = typed.split('\n').flatMap((line) => line.trim() || []);
@@ -65,7 +87,7 @@ export function FindPerson(): ReactNode {
   }
 
   function confirm(): void {
-    const body = JSON.stringify({ identifiers, runs: chosen, keep: kept, reason });
+    const body = JSON.stringify({ identifiers, runs: [...chosen], keep: kept, reason });
     erase.mutate({ path: auditPaths.erasePerson(), body }, { onSuccess: () => setReason(undefined) });
   }
 
@@ -89,31 +111,36 @@ export function FindPerson(): ReactNode {
       {find.isPending && <ProgressBar label="Events read" {...find.progress} />}
       {find.error && <Notice tone="danger">{find.error.message}</Notice>}
       {erase.data && <ErasureResult report={erase.data} />}
-      {erase.data && left > 0 && <Notice tone="accent">Still open, and so not erased: {countOf(left, 'run')}.</Notice>}
+      {erase.data && left > 0 && (
+        <Notice tone="accent">Not erased, since they or related runs are still open: {countOf(left, 'run')}.</Notice>
+      )}
       {find.data && !erase.data && (
         <>
-          <p role="status" className="font-medium">
-            {runs.length + texts === 0 ? 'Nothing holds that.' : `Found in ${countOf(runs.length, 'run')}`}
-            {texts > 0 && `, and in ${looseTextWords(texts)}`}
-          </p>
-          <ul className="card max-h-96 divide-y overflow-y-auto empty:hidden">
+          <div className="flex flex-wrap items-center justify-between gap-3">
+            <p role="status" className="font-medium">
+              {runs.length + texts === 0 ? 'Nothing holds that.' : `Found in ${countOf(runs.length, 'run')}`}
+              {texts > 0 && `, and in ${looseTextWords(texts)}`}
+            </p>
+            {runs.length + texts > 0 && (
+              <Button disabled={!what} onClick={() => setReason('')}>
+                Erase {what}
+              </Button>
+            )}
+          </div>
+          <ul className="card divide-y empty:hidden">
             {runs.map((run) => (
               <FoundRun
                 key={run.id}
                 run={run}
-                chosen={!run.blocked && !kept.includes(run.id)}
-                toggle={() => setKept(kept.includes(run.id) ? kept.filter((id) => id !== run.id) : [...kept, run.id])}
+                others={groupOf(run).length - 1}
+                chosen={chosen.has(run.id)}
+                toggle={() => toggle(run)}
               />
             ))}
           </ul>
-          {what.length > 0 && (
-            <Button className="self-start" onClick={() => setReason('')}>
-              Erase {what.join(' and ')}
-            </Button>
-          )}
         </>
       )}
-      <Dialog open={reason !== undefined} title={`Erase ${what.join(' and ')}?`} onClose={() => setReason(undefined)}>
+      <Dialog open={reason !== undefined} title={`Erase ${what}?`} onClose={() => setReason(undefined)}>
         <ErasureWarning value={reason ?? ''} onChange={({ target }) => setReason(target.value)} />
         {erase.isPending && <ProgressBar label="Erasing" {...erase.progress} />}
         {erase.error && <Notice tone="danger">{erase.error.message}</Notice>}

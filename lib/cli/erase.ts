@@ -3,7 +3,9 @@
 import type { Readable } from 'node:stream';
 import { auditPaths } from '@/lib/api/addresses';
 import { findingWords } from '@/lib/api/audit/audit-words';
+import { personChoice } from '@/lib/api/erasure/person-choice';
 import type { ErasureReport, PersonsData } from '@/lib/api/erasure/routes';
+import { countOf } from '@/lib/domain/counts';
 import type { Remote } from '@/lib/sdk/http';
 import { Mistyped } from './arguments';
 import { asLines, count, withProgressLine } from './progress';
@@ -52,25 +54,34 @@ async function eraseRun(remote: Remote, given: string, flags: Flags): Promise<vo
 
 async function erasePerson(remote: Remote, identifiers: string[], flags: Flags): Promise<void> {
   const keep = await Promise.all((flags.keep ?? []).map((given) => findRunId(remote, given)));
-  const found = await send(remote, auditPaths.findPerson(), JSON.stringify({ identifiers }));
-  const { runs: all, texts } = await withProgressLine<PersonsData>('Events read:', found);
-  const runs = all.filter(({ id }) => !keep.includes(id));
-  if (runs.length + texts === 0) return console.log('Nothing holds that.');
-  const lines = runs.map(({ id, name, state, foundAs, takes }) =>
-    [id, state, name, `holds ${foundAs}`, ...(takes > 0 ? [`with ${count(takes)} related`] : [])].join('  '),
+  const search = await send(remote, auditPaths.findPerson(), JSON.stringify({ identifiers }));
+  const found = await withProgressLine<PersonsData>('Events read:', search);
+  const runs = found.runs.filter(({ id }) => !keep.includes(id));
+  if (runs.length + found.texts === 0) return console.log('Nothing holds that.');
+  const { chosen, what } = personChoice(found, keep);
+  const lines = runs.map(({ id, project, name, state, foundAs, blocked, takes }) =>
+    [
+      id,
+      project,
+      state,
+      name,
+      !chosen.has(id) && `stays (${blocked ? 'it or a related run is not done' : 'a related run is kept'})`,
+      `holds ${foundAs}`,
+      chosen.has(id) && takes > 0 && `with ${count(takes)} related`,
+    ]
+      .filter(Boolean)
+      .join('  '),
   );
   await write(asLines(lines));
-  const reason = confirmed(
-    flags,
-    `${count(runs.length)} runs${texts > 0 ? ` and ${count(texts)} reasons, filters or statement rows` : ''}`,
-  );
+  const reason = confirmed(flags, what || countOf(0, 'run'));
+  // Those that stay are asked for too, so that the report says why each was left.
   const body = { identifiers, runs: runs.map(({ id }) => id), keep, reason };
   await report(await send(remote, auditPaths.erasePerson(), JSON.stringify(body)));
 }
 
 async function eraseOld(remote: Remote, flags: Flags): Promise<void> {
   const { before, count: due } = await get(remote, auditPaths.erasure({ days: flags.olderThan }));
-  const reason = confirmed(flags, `${count(due)} runs that closed before ${utcSeconds(before)}`);
+  const reason = confirmed(flags, `${countOf(due, 'run')} that closed before ${utcSeconds(before)}`);
   await report(await send(remote, auditPaths.erasure(), JSON.stringify({ before, reason })));
 }
 

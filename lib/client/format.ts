@@ -1,15 +1,9 @@
 /** Numbers and times as people read them. The locale is fixed, so the server and the browser print the same text. */
+import { countOf } from '@/lib/domain/counts';
+
+export { countOf, formatCount } from '@/lib/domain/counts';
+
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
-const grouped = new Intl.NumberFormat('en-US');
-
-export function formatCount(count: number): string {
-  return grouped.format(count);
-}
-
-/** "1 step", "2,400 steps". */
-export function countOf(count: number, one: string, many = `${one}s`): string {
-  return `${formatCount(count)} ${count === 1 ? one : many}`;
-}
 
 /** A rough length of time: "6 min". */
 export function formatAge(ms: number): string {

@@ -47,15 +47,20 @@ const personBody = z.object({
 const personsData = z.object({
   runs: z.array(
     namedRun.extend({
+      project: z.string(),
       state: z.enum(RUN_STATES),
       /** The match with whatever is written against it, which shows a longer address to be someone else's. */
       foundAs: z.string(),
-      /** It is open, and erasure cannot simply finish it. */
+      /** It, or a run that would go with it, is open, and erasure cannot simply finish that. */
       blocked: z.boolean(),
       /** How many runs that are not listed would be erased with it. */
       takes: z.int(),
+      /** Its place in `groups`. */
+      group: z.int(),
     }),
   ),
+  /** The ids of all that erasing a run takes: its family, and the runs that hold copies. One group may include another. */
+  groups: z.array(z.array(z.string())),
   texts: z.int(),
 });
 export type PersonsData = z.infer<typeof personsData>;

@@ -69,6 +69,11 @@ describe.each(FEATURE_ENGINES)('a family on %s', (engine) => {
   });
 
   test('erasing a branch erases the family, and says so first', async () => {
+    const preview = async (...flags) => (await drydock('erase', '--person', 'marmalade', ...flags)).stderr;
+    expect(await Promise.all([preview(), preview('--keep', middle)])).toEqual([
+      expect.stringContaining('erase 5 runs'),
+      expect.stringContaining('erase 0 runs'),
+    ]);
     expect((await drydock('erase', sibling, '--reason', 'Asked')).stderr).toContain('its workflow (5 runs)');
     expect((await drydock('erase', sibling, '--reason', 'Asked', '--yes')).code).toBe(0);
     expect(await erased(all)).toEqual(Array(5).fill(true));

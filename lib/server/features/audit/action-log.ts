@@ -20,6 +20,9 @@ function detailText(value: unknown): string {
     : JSON.stringify(value);
 }
 
+const saysSomething = (value: unknown): boolean =>
+  Array.isArray(value) ? value.length > 0 : value !== false && value !== null;
+
 const searched = ({ action, actor, runId, runName, detail }: ActionView): string =>
   [action, actionWords(action), actor.name, actor.role, runId, runName, ...detail.map(([, value]) => value)]
     .join('\n')
@@ -51,9 +54,7 @@ export async function* matchingActions(
       const { position, at, action, runId, seq } = row;
       const { actor = { name: 'Unreadable', role: '' }, detail = {} } = readEntry(row) ?? {};
       const mask = (text: string): string => (runId && row.words ? maskOf(runId).text(text) : maskLoose(text));
-      const given = Object.entries(detail).filter(
-        ([name, value]) => value !== false && value !== null && name !== 'said_at',
-      );
+      const given = Object.entries(detail).filter(([name, value]) => saysSomething(value) && name !== 'said_at');
       return {
         position,
         at,

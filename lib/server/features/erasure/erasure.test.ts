@@ -46,6 +46,7 @@ describe('erasure', () => {
   test('a batch’s reason and an export’s search go with the run that they are about, and the rest stay', async () => {
     const [hers, other] = [await thread('ticket-a', 'Hello, Oriel Vance.'), await thread('ticket-b', 'Hello.')];
     await expect.poll(async () => (await get('/api/runs?q=hello')).json.runs.length, SOON).toBe(2);
+    for (const filter of ['q=hello', 'state=idle']) await post(`/api/batches?${filter}`);
     const { id } = (await post('/api/batches?q=hello')).json;
     await post(`/api/batches/${id}/confirm`, { reason: 'Ms Vance rang', count: 2 });
     await expect.poll(async () => (await get(`/api/batches/${id}`)).json.status, SOON).toBe('done');
@@ -53,6 +54,9 @@ describe('erasure', () => {
     await erase(hers);
     expect(await tablesHolding(server, 'vance')).toEqual([]);
     expect([await tablesHolding(server, 'quarterly'), await isErased(other)]).toEqual([['actions'], false]);
+    await erase(other);
+    const logged = (await readActions(server)).filter(({ action }) => action === 'words.erase');
+    expect(logged.map(({ detail }) => detail.batches)).toEqual([2]);
     expect((await verification(server)).verdict).toBe('intact');
   });
 
@@ -75,6 +79,8 @@ describe('erasure', () => {
     const parked = await park(server, { order: 'ann%40example.com', cents: 1 });
     const listed = await drydock('erase', '--person', 'Ann@example.com');
     expect(listed.stdout.match(/\S+$/gm)).toEqual(['ann@example.com', 'jo.ann@example.com', 'ann@example.com']);
+    expect(listed.stdout).toMatch(new RegExp(`${parked.id}  default  parked.*stays`));
+    expect(listed.stderr).toContain('would erase 2 runs for good');
     expect((await readActions(server)).at(-1)).toMatchObject({
       action: 'person.find',
       detail: { text: 'Ann@example.com' },

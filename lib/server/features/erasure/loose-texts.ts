@@ -52,9 +52,11 @@ export async function readLooseTexts(database: Database, actor?: Actor): Promise
       .select()
       .from(batches)
       .where(actor && withinProjectsOf(actor, batches.projects))
-  ).flatMap(({ id, filter, reason }) =>
-    reason === ERASED ? [] : { batch: id, text: `${filter}\n${reason ?? ''}`, sought: soughtBy(filter) },
-  );
+  ).flatMap(({ id, filter, reason }) => {
+    const sought = soughtBy(filter);
+    const hasWords = sought.length > 0 || (reason && reason !== ERASED);
+    return hasWords ? { batch: id, text: `${filter}\n${reason ?? ''}`, sought } : [];
+  });
   return [...ofActions, ...ofBatches];
 }
 
@@ -118,8 +120,12 @@ export async function eraseLooseTexts(
     let positions = texts.flatMap(({ position }) => position ?? []);
     for (const { batch, sought } of texts)
       if (batch) positions = positions.concat(await eraseBatchTexts(tx, batch, sought.length > 0));
+    const ofBatches = texts.filter(({ batch }) => batch).length;
     // First, because the append-only trigger gives way only in the transaction that records an erasure.
-    await recordAction(tx, actor, { action: 'words.erase', detail: { why, positions } });
+    await recordAction(tx, actor, {
+      action: 'words.erase',
+      detail: { why, positions, ...(ofBatches > 0 && { batches: ofBatches }) },
+    });
     await tx
       .update(actions)
       .set({ words: null })

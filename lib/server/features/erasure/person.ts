@@ -29,6 +29,9 @@ import { relativesOf } from './relatives';
 
 type Report = (progress: Progress) => void;
 
+/** What is the same for every run of a family. */
+type Together = Pick<PersonsData['runs'][number], 'group' | 'blocked' | 'takes'>;
+
 /** Every stored text that belongs to a run. A note, a reason or a piece of evidence is in the action log too. */
 async function* textsOfRuns(database: Database, report: Report): AsyncGenerator<[runId: string, text: string][]> {
   const [[total] = [0]] = await database.query<[number]>('select coalesce(sum(length), 0)::float8 from runs');
@@ -95,18 +98,34 @@ export async function findPerson(
   }
 
   const names = await namesOf(readerOf(kernel, actor), [...matches.keys()]);
+  const listed = (await readRuns(database, [...names.keys()])).sort((a, b) => b.lastAt - a.lastAt);
+  const ready = new Set(listed.flatMap(({ id, record }) => (batchOutcome(record, Date.now()) === 'ready' ? id : [])));
+  const groups: PersonsData['groups'] = [];
+  const ofFamily = new Map<string, Together>();
+
+  async function together(runId: string): Promise<Together> {
+    const relatives = await relativesOf(database, runId);
+    const found = {
+      group: groups.push(relatives.map(({ id }) => id)) - 1,
+      blocked: relatives.some(({ id, state }) => state !== 'closed' && !ready.has(id)),
+      takes: relatives.filter(({ id }) => !matches.has(id)).length,
+    };
+    for (const { id, holdsCopy } of relatives) if (!holdsCopy) ofFamily.set(id, found);
+    return found;
+  }
+
   const runs: PersonsData['runs'] = [];
-  for (const { id, record } of (await readRuns(database, [...names.keys()])).sort((a, b) => b.lastAt - a.lastAt)) {
+  for (const { id, project, record } of listed) {
     runs.push({
       id,
       name: names.get(id) as string,
+      project,
       state: runState(record, Date.now()),
       foundAs: matches.get(id) as string,
-      blocked: !['ready', 'closed'].includes(batchOutcome(record, Date.now())),
-      takes: (await relativesOf(database, id)).filter((relative) => !matches.has(relative.id)).length,
+      ...(ofFamily.get(id) ?? (await together(id))),
     });
   }
-  return { runs, texts: texts + (await statementRowsNaming(database, actor, wanted)).length };
+  return { runs, groups, texts: texts + (await statementRowsNaming(database, actor, wanted)).length };
 }
 
 /** A thread that is merely idle is finished first. Any other open run is left as it is, and reported. */

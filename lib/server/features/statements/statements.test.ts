@@ -196,7 +196,11 @@ describe.each(FEATURE_ENGINES)('on %s', (engine) => {
 
   test('erasing a person or a run reaches the rows about them, and the store still verifies', async () => {
     const identifiers = ['tamarind@example.com'];
-    expect(lastLine(await post('/api/person/find', { identifiers })).result).toEqual({ runs: [], texts: 3 });
+    expect(lastLine(await post('/api/person/find', { identifiers })).result).toEqual({
+      runs: [],
+      groups: [],
+      texts: 3,
+    });
     await post('/api/person/erase', { identifiers, runs: [], reason: 'Asked' });
     await post(`/api/runs/${run.id}/abandon`, { expectedHead: (await get(`/api/runs/${run.id}`)).headHash });
     expect((await post(`/api/runs/${run.id}/erase`, { reason: 'Asked' })).status).toBe(204);
