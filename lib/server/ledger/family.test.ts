@@ -2,6 +2,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool, defineWorkflow } from '@/lib/sdk/workflow';
+import { caseOf } from '@/test/payments';
 import { runCli } from '@/test/server';
 import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
@@ -54,10 +55,17 @@ describe.each(FEATURE_ENGINES)('a family on %s', (engine) => {
     [root, sibling, middle] = all;
   });
 
-  test('a workflow’s counts include its branches at any depth', async () => {
+  test('a workflow’s counts and report include its branches at any depth', async () => {
     expect(await get(`/api/runs/${root}`)).toMatchObject({ writes: 3, failures: 1, inBranches: { writes: 2 } });
     expect(await get(`/api/runs/${middle}`)).toMatchObject({ writes: 1, failures: 1 });
     expect((await get('/api/runs')).runs).toMatchObject([{ id: root, failures: 1, copies: 0 }]);
+
+    const { steps } = await get(`/api/runs/${all[3]}/steps`);
+    const { seq } = steps.find(({ call }) => call === 'write');
+    await caseOf(server, all[3], seq).act('notes', { kind: 'correction', text: 'Never arrived' });
+    const report = async (id) => (await server.request('GET', `/api/runs/${id}/report`)).text;
+    expect(await report(root)).toMatch(new RegExp(`in branch ${all[3]}.*Never arrived.*did in this branch`, 's'));
+    expect(await report(sibling)).not.toContain('Never arrived');
   });
 
   test('a value that one branch masks is in no run’s log and no search, and a match leads to the workflow', async () => {

@@ -29,3 +29,19 @@ export async function familyMembers({ query }: Database, id: string): Promise<Fa
   );
   return rows.map(([id, state, erased]) => ({ id, state, erased }));
 }
+
+/** Every run under this one at any depth, each with the branch of this run that it is, or is under. */
+export async function runsUnder({ query }: Database, id: string): Promise<Map<string, string>> {
+  const rows = await query<[string, string]>(
+    `with recursive kin as (
+       select run.* from (select coalesce(root_id, id) as root, project from runs where id = $1) as family, lateral (
+         select id, parent_id from ${familyRows('root')} as run where project = family.project and id <> $1
+       ) as run
+     ), under as (
+       select id, id as branch from kin where parent_id = $1
+       union select kin.id, branch from kin join under on kin.parent_id = under.id
+     ) select id, branch from under`,
+    [id],
+  );
+  return new Map(rows);
+}

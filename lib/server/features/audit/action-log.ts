@@ -1,5 +1,5 @@
 /** The action log as people read it, newest first. A search goes by what its reader is shown, so it finds no masked value. */
-import { and, eq, gte, lt } from 'drizzle-orm';
+import { and, gte, lt, sql } from 'drizzle-orm';
 import type { ActionList, ActionView } from '@/lib/api/audit/audit-answers';
 import type { ActionsQuery } from '@/lib/api/audit/audit-requests';
 import { actionWords } from '@/lib/api/audit/audit-words';
@@ -31,11 +31,11 @@ const searched = ({ action, actor, runId, runName, detail }: ActionView): string
 export async function* matchingActions(
   reader: Reader,
   query: ActionsQuery,
-  ofRun?: string,
+  ofRuns?: readonly string[],
 ): AsyncGenerator<ActionView[]> {
   const { start, end } = periodOf(query);
   const where = and(
-    ofRun === undefined ? undefined : eq(actions.runId, ofRun),
+    ofRuns && sql`${actions.runId} = any(${`{${ofRuns}}`}::uuid[])`,
     start === undefined ? undefined : gte(actions.at, start),
     end === undefined ? undefined : lt(actions.at, end),
     query.before === undefined ? undefined : lt(actions.position, query.before),

@@ -8,6 +8,7 @@ import { eventWords } from '@/lib/domain/runs/step-words';
 import type { Mask } from '@/lib/domain/visibility/masking';
 import { clip } from '@/lib/json/clip';
 import { prettyItem } from '@/lib/json/pretty';
+import { runsUnder } from '@/lib/server/ledger/family';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { holdsSecrets, type Reader } from '@/lib/server/visibility/payloads';
 import { lengthOf, shownName } from '@/lib/server/visibility/shown-events';
@@ -67,9 +68,14 @@ export async function* runReport(
     <title>${name}: run report</title><style>${raw(STYLE)}</style><h1>${name}</h1>
     <dl>${Object.entries(facts).map(([label, value]) => (value ? html`<dt>${label}<dd>${value}` : ''))}</dl>
     <h2>What people did</h2><table><thead><tr><th>UTC<th>Action</thead>`);
-  for await (const views of matchingActions(reader, { zone: 'UTC' }, run.id)) {
-    for (const { at, action, actor, seq, detail } of views) {
-      yield String(html`<tr><td>${utc(at)}<td><b>${actionWords(action)} ${name}</b>, by ${actor.name} (${actor.role})${seq === undefined ? '' : `, at seq ${seq}`}
+  const branchOf = await runsUnder(reader.database, run.id);
+  const doneInBranch = new Map<string, Set<string>>();
+  for await (const views of matchingActions(reader, { zone: 'UTC' }, [run.id, ...branchOf.keys()])) {
+    for (const { at, action, actor, runId = run.id, runName = name, seq, detail } of views) {
+      const branch = branchOf.get(runId);
+      const done = `${actionWords(action)} ${runName}`;
+      if (branch) doneInBranch.set(branch, (doneInBranch.get(branch) ?? new Set<string>()).add(done));
+      yield String(html`<tr><td>${utc(at)}<td><b>${done}</b>, by ${actor.name} (${actor.role})${seq === undefined ? '' : `, at seq ${seq}`}${branch ? `, in branch ${runId}` : ''}
         ${detail.map(([label, value]) => html`<div><small>${label}:</small> ${value}</div>`)}`);
     }
   }
@@ -86,9 +92,11 @@ export async function* runReport(
         : undefined;
     const said = event.kind === 'ModelCallCompleted' ? replyProse(event.payload.response) : '';
     const title = event.kind === 'ModelCallCompleted' ? 'Model replied' : (eventWords(event, table).title ?? 'Result');
+    const done = event.kind === 'MapIterationStarted' ? doneInBranch.get(event.payload.child_run) : undefined;
     const content = contentOf(json).filter(([field]) => field !== 'request_body' && field !== 'response');
     yield String(html`<tr><td>${envelope.seq}<br><small>${utc(envelope.recorded_at)}</small>
         <td><b>${title}</b> <small>${event.kind}</small><div>${clip(said, LONGEST_PAYLOAD)}</div>
+        ${done && html`<div><b>What people did in this branch:</b> ${[...done].reverse().join('; ')}</div>`}
         ${content.map(([field, value]) => html`<div><small>${field}:</small> <code>${clip(value.text, LONGEST_PAYLOAD)}</code></div>`)}`);
   }
   yield '</table></html>';
