@@ -6,7 +6,7 @@ import { filterControl, Picker } from '@/components/ui/picker';
 import type { RunStats } from '@/lib/api/runs/run-stats';
 import type { FilterText } from '@/lib/api/runs/runs';
 import { formatCount } from '@/lib/client/format';
-import { dateIn, dayAfter, startOfDay } from '@/lib/domain/audit/period';
+import { dateIn, rangeEnd } from '@/lib/domain/audit/period';
 
 interface FiltersProps {
   filter: Required<FilterText>;
@@ -25,7 +25,7 @@ const IDLE = ['1h', '6h', '1d', '7d', '14d', '30d', '90d'].map((length) => {
   return [length, `Idle over ${count} ${length.endsWith('h') ? 'hour' : 'day'}${count === 1 ? '' : 's'}`] as const;
 });
 
-/** The address holds an instant, so a link means the same in every zone. `to` is the end of its day. */
+/** It puts an instant in the address, so a link means the same in every zone. `to` is the end of its day. */
 function DateField({
   name,
   value,
@@ -42,9 +42,7 @@ function DateField({
   function pick({ value: date, validity }: HTMLInputElement): void {
     // A year passes through 0002 and 0020 while it is typed.
     if (!validity.valid) return;
-    onChange({
-      [name]: date ? new Date(startOfDay(name === 'to' ? dayAfter(date) : date, timeZone)).toISOString() : null,
-    });
+    onChange({ [name]: rangeEnd(name, date || null, timeZone) });
   }
   return (
     <label

@@ -15,7 +15,7 @@ import { paths } from '@/lib/api/paths';
 import type { FilterText } from '@/lib/api/runs/runs';
 import { countOf } from '@/lib/client/format';
 import { useRememberList } from '@/lib/client/runs/last-list';
-import { listParams } from '@/lib/client/runs/run-params';
+import { filterIn, listParams } from '@/lib/client/runs/run-params';
 import { useRunList, useRunStats } from '@/lib/client/runs/runs';
 import { moveFocus, useHotkeys } from '@/lib/client/use-hotkeys';
 import { useLive } from '@/lib/client/use-live';
@@ -51,14 +51,14 @@ function NoRuns({ state, narrowed, paged }: { state: string | null; narrowed: bo
 export function RunList(): ReactNode {
   const [{ cursor, ...given }, setParams] = useQueryStates(listParams, { history: 'push' });
   useRememberList({ ...given, cursor });
-  const filter = { ...given, q: given.q?.trim() || null };
+  const zone = useTimeZone();
+  const filter = filterIn(given, zone);
   const { state, q, ...others } = filter;
   const [paused, setPaused] = useState(false);
   const [expanded, setExpanded] = useState(false);
   const query = useRunList(filter, cursor, !paused);
   const moreFilters = Object.values(others).filter((value) => value !== null).length;
   const narrowed = q !== null || moreFilters > 0;
-  const zone = useTimeZone();
   const statsQuery = useRunStats(filter, zone, query.dataUpdatedAt);
   // The counts beside the states must not depend on which one is chosen.
   const anyState = useRunStats(narrowed ? { ...filter, state: null } : filter, zone, query.dataUpdatedAt).data;

@@ -1,5 +1,7 @@
 /** What the run pages keep in their address. A value that cannot be read counts as absent. */
 import { createParser, parseAsBoolean, parseAsString } from 'nuqs/server';
+import type { FilterText } from '@/lib/api/runs/runs';
+import { rangeEnd } from '@/lib/domain/audit/period';
 
 const whole = createParser({ parse: (text) => (/^\d{1,9}$/.test(text) ? Number(text) : null), serialize: String });
 
@@ -17,6 +19,17 @@ export const filterParams = {
   to: text,
   idle: text,
 };
+
+/** The filter that an address means to a reader in this zone. A date there is read as if it were entered in its box. */
+export function filterIn(given: Required<FilterText>, timeZone: string): Required<FilterText> {
+  return {
+    ...given,
+    q: given.q?.trim() || null,
+    from: rangeEnd('from', given.from, timeZone),
+    to: rangeEnd('to', given.to, timeZone),
+  };
+}
+
 export const inboxParams = { project: text, tool: text, finding: text, older: text };
 export const reviewParams = { kind: text, project: text, tool: text, older: text };
 export const listParams = { ...filterParams, cursor: text };

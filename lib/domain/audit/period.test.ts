@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { quarterOf, startOfDay } from './period';
+import { dayAfter, quarterOf, rangeEnd, startOfDay } from './period';
 
 test.each([
   ['2026-10-01', 'Asia/Tokyo', '2026-09-30T15:00:00.000Z'],
@@ -9,6 +9,12 @@ test.each([
   ['2018-11-04', 'America/Sao_Paulo', '2018-11-04T03:00:00.000Z'],
 ])('%s starts in %s at %s', (date, zone, instant) => {
   expect(new Date(startOfDay(date, zone)).toISOString()).toBe(instant);
+  expect([date, instant, '2027-02-30'].map((text) => rangeEnd('from', text, zone))).toEqual([
+    instant,
+    instant,
+    '2027-02-30',
+  ]);
+  expect(rangeEnd('to', dayAfter(date, -1), zone)).toBe(instant);
 });
 
 test('the quarter before January is in the year before', () => {

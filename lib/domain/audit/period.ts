@@ -21,6 +21,15 @@ export function startOfDay(date: string, timeZone: string): number {
   return within;
 }
 
+const isDate = (text: string): boolean =>
+  /^(19|2\d)\d\d-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text)) && dayAfter(text, 0) === text;
+
+/** The instant that a date means as one end of a range, which includes both its days. Any other text is left as it is. */
+export function rangeEnd(end: 'from' | 'to', text: string | null, timeZone: string): string | null {
+  if (text === null || !isDate(text)) return text;
+  return new Date(startOfDay(end === 'to' ? dayAfter(text) : text, timeZone)).toISOString();
+}
+
 /** The first and last day of the quarter that is `back` before the one that holds `date`. */
 export function quarterOf(date: string, back = 0): { from: string; to: string } {
   const [year = 0, month = 1] = date.split('-').map(Number);
