@@ -14,6 +14,8 @@ export default defineConfig({
   use: {
     launchOptions: { executablePath: chromium, args: ['--disable-gpu', '--disable-quic'] },
     viewport: { width: 1440, height: 900 },
+    // Far from UTC, so that a time shown in the wrong zone fails a spec.
+    timezoneId: 'America/Los_Angeles',
     screenshot: 'only-on-failure',
   },
 });

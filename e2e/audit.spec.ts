@@ -46,7 +46,7 @@ test('an auditor samples a quarter, verifies it, and checks the export offline',
   const population = page.getByRole('region', { name: 'Population' });
   await press(page, 'Last quarter');
   await expect(population).toContainText(`From ${dayThen} 00:00:00 GMT+9`);
-  await expect(population).toContainText('1 write settled by hand$123.00 USD');
+  await expect(population).toContainText('1 write settled by a person or a lookup$123.00 USD');
   await expect(page.getByRole('button', { name: 'No named actor 1' })).toBeVisible();
 
   await page.getByLabel('Last day').fill(dayThen);
@@ -57,7 +57,7 @@ test('an auditor samples a quarter, verifies it, and checks the export offline',
 
   await press(page, 'This quarter');
   await expect(page.locator('input[type=date]')).toHaveCount(2);
-  await expect(population).toContainText('30 writes settled by hand$35,000.00 USD');
+  await expect(population).toContainText('30 writes settled by a person or a lookup$35,000.00 USD');
   await press(page, 'Freeze and sample');
   await page.getByLabel('Seed').fill('walnut');
   await page.getByLabel('Plus all above').fill('5000');

@@ -62,7 +62,12 @@ test('an installed package serves the console, and its SDK parks a refund and go
   const url = `http://127.0.0.1:${await freePort()}`;
   const token = 'a-token-for-the-packed-server';
   const env = { ...process.env, DATABASE_URL: '', DRYDOCK_URL: url, DRYDOCK_TOKEN: token, DRYDOCK_ADMIN_TOKEN: token };
-  const run = async (command, args, at = cwd) => (await promisify(execFile)(command, args, { cwd: at, env })).stdout;
+  const run = async (command, args, at = cwd) =>
+    (
+      await promisify(execFile)(command, args, { cwd: at, env }).catch((error) =>
+        Promise.reject(new Error(error.message + error.stdout)),
+      )
+    ).stdout;
 
   const pack = async () =>
     (await run('npm', ['pack', '--silent', '--pack-destination', cwd], '.')).trim().split('\n').at(-1);

@@ -91,6 +91,7 @@ export async function liveIn(server: TestServer) {
   const { run: fork } = await post(forkAt, { requestId: randomUUID(), result: '{"id":"p_given"}' });
   const { id: batch } = await post('/api/batches');
   await post('/api/statements?tool=pay_large', 'id,amount,currency,time\nre_1,1,USD,2020-01-01\nre_0,2,USD,2020-01-01');
+  await post('/api/pause', { tool: 'refund' });
   await post('/api/audit/populations', {});
   await post('/api/audit/checkpoints');
   await vi.waitFor(async () => expect(await search(server, 'marmalade')).toEqual([branched.id]), SOON);

@@ -2,7 +2,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ApiForm, enter, useHydrated } from '@/components/forms/api-form';
+import { ApiForm, enter } from '@/components/forms/api-form';
 import { Badge } from '@/components/ui/badge';
 import { TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
@@ -10,6 +10,7 @@ import { PageHeader } from '@/components/ui/page';
 import type { SignInOptions } from '@/lib/api/access/access';
 import { api, at } from '@/lib/api/client';
 import { post } from '@/lib/client/request';
+import { useHydrated } from '@/lib/client/use-hydrated';
 import type { UserRole } from '@/lib/domain/access/roles';
 import { PEOPLE_ROLES, ROLE_WORDS } from './roles';
 import { SingleSignOn } from './single-sign-on';

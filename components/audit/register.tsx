@@ -65,7 +65,7 @@ export function Register(): ReactNode {
       )}
       {freeze.error && <Notice tone="danger">{freeze.error.message}</Notice>}
       <Loaded query={query} label="the register">
-        {({ period, population, count, totals, amountsErased, exceptions, selected, items }) => (
+        {({ period, population, count, totals, amountsErased, amountsMasked, exceptions, selected, items }) => (
           <div
             aria-busy={query.isPlaceholderData}
             className="flex flex-col gap-4 peer-has-invalid:opacity-40 aria-busy:opacity-60"
@@ -94,6 +94,11 @@ export function Register(): ReactNode {
               {amountsErased > 0 && (
                 <p className="text-sm text-muted">
                   The totals leave out {countOf(amountsErased, 'confirmed write')} whose content was erased.
+                </p>
+              )}
+              {amountsMasked > 0 && (
+                <p className="text-sm text-muted">
+                  The totals leave out {countOf(amountsMasked, 'confirmed write')} whose amount is masked.
                 </p>
               )}
               {population && (

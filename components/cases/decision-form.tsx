@@ -3,7 +3,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
-import { useHydrated } from '@/components/forms/api-form';
 import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
@@ -15,6 +14,7 @@ import { newRequestId } from '@/lib/client/cases/cases';
 import { buildValue } from '@/lib/client/cases/form-value';
 import { type Field, fieldsOf } from '@/lib/client/cases/schema-form';
 import { post } from '@/lib/client/request';
+import { useHydrated } from '@/lib/client/use-hydrated';
 import type { Verdict } from '@/lib/domain/cases/casework';
 import type { Problem } from '@/lib/domain/refusal';
 import { pathWords, withPathWords } from '@/lib/json/path';

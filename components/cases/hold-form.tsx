@@ -1,12 +1,13 @@
 /** The three things that a person can say of a held write. Nothing is recorded until Confirm, on the next step. */
+
 import { type ReactNode, useState } from 'react';
-import { useHydrated } from '@/components/forms/api-form';
 import { Form } from '@/components/forms/form';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Choice, TextArea } from '@/components/ui/field';
 import type { HoldFacts } from '@/lib/api/cases/case-answers';
 import { newRequestId } from '@/lib/client/cases/cases';
+import { useHydrated } from '@/lib/client/use-hydrated';
 import type { HoldVerdict } from '@/lib/domain/writes/hold';
 import { ConfirmStep, type Decision } from './confirm-step';
 import type { DraftProps } from './form-draft';

@@ -1,13 +1,14 @@
 /** A form whose fields are a request's body. The server checks them, and its problems appear beside their fields. */
 'use client';
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useSyncExternalStore } from 'react';
+import type { ReactNode } from 'react';
 import { Button } from '@/components/ui/button';
 import { Actions } from '@/components/ui/dialog';
 import { Notice } from '@/components/ui/notice';
 import { withBase } from '@/lib/api/base-path';
 import type { Changeable, Postable } from '@/lib/api/client';
 import { request } from '@/lib/client/request';
+import { useHydrated } from '@/lib/client/use-hydrated';
 import { Form } from './form';
 
 type Field = (name: string) => { name: string; error?: string };
@@ -26,17 +27,6 @@ interface ApiFormProps<Answer> {
   /** The form stays busy until a returned promise settles. */
   onDone: (answer: Answer) => unknown;
   children?: ReactNode | ((field: Field) => ReactNode);
-}
-
-const never = (): (() => void) => () => {};
-
-/** Before hydration, a browser would submit a form by itself and put a password in the address. */
-export function useHydrated(): boolean {
-  return useSyncExternalStore(
-    never,
-    () => true,
-    () => false,
-  );
 }
 
 /** A full page load, because everything on screen belonged to someone else. It never resolves, so a form stays busy. */

@@ -25,7 +25,13 @@ export function DisplayMenu({ children }: { children?: ReactNode }): ReactNode {
   const id = useId();
   return (
     <>
-      <Button variant="ghost" size="sm" popoverTarget={id} aria-label={`Preferences and account. Times are in ${zone}`}>
+      <Button
+        variant="ghost"
+        size="sm"
+        className="max-sm:gap-0.5! max-sm:px-1.5!"
+        popoverTarget={id}
+        aria-label={`Preferences and account. Times are in ${zone}`}
+      >
         {zone}
         <ChevronDown />
       </Button>

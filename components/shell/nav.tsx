@@ -25,7 +25,7 @@ export function Nav(): ReactNode {
           key={href}
           href={href}
           aria-current={pathname.startsWith(href) ? 'page' : undefined}
-          className="flex h-11 items-center rounded-md px-1.5 max-sm:text-sm font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink sm:h-8 sm:px-3 sm:aria-[current]:bg-sunken"
+          className="flex h-11 items-center rounded-md px-1 max-sm:text-sm min-[400px]:px-1.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:text-ink sm:h-8 sm:px-3 sm:aria-[current]:bg-sunken"
         >
           {label}
         </Link>

@@ -24,7 +24,7 @@ export function Shell({ userName, account, children }: ShellProps): ReactNode {
         </a>
         <Link
           href={paths.inbox()}
-          className="flex h-11 min-w-11 items-center justify-center gap-2 font-semibold tracking-tight max-sm:hidden max-sm:hidden"
+          className="flex h-11 min-w-11 items-center justify-center gap-2 font-semibold tracking-tight max-sm:hidden"
         >
           <Logo />
           Drydock

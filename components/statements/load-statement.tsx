@@ -1,9 +1,9 @@
 'use client';
 /** The form that loads a statement. It asks about columns and spellings only when the server could not tell. */
+
 import { useQueryState } from 'nuqs';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { ProjectField } from '@/components/access/projects';
-import { useHydrated } from '@/components/forms/api-form';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { FILE_PICKER, SelectField, TextField } from '@/components/ui/field';
 import { Notice } from '@/components/ui/notice';
@@ -15,6 +15,7 @@ import { verdictWords } from '@/lib/api/statements/statement-words';
 import type { ColumnChoice, Reconciled } from '@/lib/api/statements/statements';
 import type { ApiError } from '@/lib/client/request';
 import { useApi } from '@/lib/client/use-api';
+import { useHydrated } from '@/lib/client/use-hydrated';
 import { useLongWork } from '@/lib/client/use-long-work';
 import { useNavigate } from '@/lib/client/use-navigate';
 import { ColumnFields, SpellingFields } from './reading-fields';

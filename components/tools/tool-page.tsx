@@ -1,11 +1,11 @@
 'use client';
+
 /** One tool that makes writes: the switch that stops it, what else holds its writes, and what they have come to. */
 
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { Pause, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { ActionError } from '@/components/forms/action-error';
-import { useHydrated } from '@/components/forms/api-form';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Button, ButtonLink } from '@/components/ui/button';
 import { Fact, Facts } from '@/components/ui/facts';
@@ -18,10 +18,11 @@ import { RelativeTime } from '@/components/ui/time';
 import { toolPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import type { ToolActivity, WriteTool } from '@/lib/api/tools/tools';
-import { useMay } from '@/lib/client/access/me';
+import { useMay, useMe } from '@/lib/client/access/me';
 import { countOf, formatAge, formatCount } from '@/lib/client/format';
 import { post } from '@/lib/client/request';
 import { useApi } from '@/lib/client/use-api';
+import { useHydrated } from '@/lib/client/use-hydrated';
 
 const PERIODS = [
   { value: '1h', label: 'Hour' },
@@ -42,7 +43,7 @@ function Figure({ label, value, children }: { label: string; value: string; chil
 }
 
 function Figures({ activity }: { activity: ToolActivity }): ReactNode {
-  const { done, declined, unknown, held, medianResolveMs, latestOnly } = activity;
+  const { done, declined, unknown, held, corrected, medianResolveMs, latestOnly } = activity;
   const ended = done.count + declined.count;
   const rate =
     ended === 0
@@ -67,6 +68,12 @@ function Figures({ activity }: { activity: ToolActivity }): ReactNode {
           {medianResolveMs !== undefined && 'Median'}
         </Figure>
       </dl>
+      {corrected > 0 && (
+        <p className="text-sm text-muted">
+          {countOf(corrected, 'write has', 'writes have')} been corrected since. The figures go by what was first
+          recorded.
+        </p>
+      )}
       {latestOnly && <p className="text-sm text-muted">These cover the latest {formatCount(latestOnly)} writes.</p>}
     </>
   );
@@ -83,6 +90,7 @@ export function PauseWords({ pause: { by, at, onlyIn } }: { pause: NonNullable<W
 function PauseSwitch({ tool: { name, pause }, held }: { tool: WriteTool; held: number }): ReactNode {
   const queries = useQueryClient();
   const [hydrated, acts] = [useHydrated(), useMay('resolve')];
+  const { projects } = useMe();
   const { mutate, error, isPending } = useMutation({
     mutationFn: (paused: boolean) => post(paused ? toolPaths.pause() : toolPaths.unpause(), { tool: name }),
     onSettled: () => queries.invalidateQueries(),
@@ -102,7 +110,12 @@ function PauseSwitch({ tool: { name, pause }, held }: { tool: WriteTool; held: n
   return (
     <div className="flex flex-col gap-3" aria-live="polite">
       {pause && (
-        <Notice tone="accent" icon={Pause} title="Paused: every new write is held" action={button(false, 'Resume')}>
+        <Notice
+          tone="accent"
+          icon={Pause}
+          title={`Paused: every new write${pause.onlyIn ? ` in ${pause.onlyIn.join(' and ')}` : ''} is held`}
+          action={button(false, 'Resume')}
+        >
           <PauseWords pause={pause} /> A write that was already on its way is not stopped.
         </Notice>
       )}
@@ -112,7 +125,7 @@ function PauseSwitch({ tool: { name, pause }, held }: { tool: WriteTool; held: n
           title={pause ? 'Other projects’ writes are going out' : 'Its writes are going out'}
           action={button(true, 'Pause')}
         >
-          A pause holds every new write, on every server, until you resume.
+          A pause holds every new write{projects && ` in ${projects.join(' and ')}`}, on every server, until you resume.
         </Notice>
       )}
       <ActionError error={error} />

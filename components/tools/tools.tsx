@@ -1,7 +1,6 @@
 'use client';
 import { ChevronRight, Wrench } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useHydrated } from '@/components/forms/api-form';
 import { Rows, Section } from '@/components/forms/settings-section';
 import { PayloadView } from '@/components/payload/payload-view';
 import { TestLookup } from '@/components/providers/test-lookup';
@@ -15,6 +14,7 @@ import type { ToolView } from '@/lib/api/tools/tools';
 import { useMay } from '@/lib/client/access/me';
 import { countOf } from '@/lib/client/format';
 import { useApi } from '@/lib/client/use-api';
+import { useHydrated } from '@/lib/client/use-hydrated';
 import { humanize } from '@/lib/domain/text';
 
 function trustOf({ effect, trust_completion, on_crash }: ToolView): string {

@@ -1,4 +1,5 @@
 import type { ComponentProps, ReactNode } from 'react';
+import { useHydrated } from '@/lib/client/use-hydrated';
 import { classes } from './classes';
 
 /** The frame of a compact filter control. It is marked while `set`. */
@@ -24,6 +25,7 @@ export function Picker({ label, any, value, options, onPick, className, ...rest 
   return (
     <select
       aria-label={label}
+      disabled={!useHydrated()}
       value={value ?? ''}
       onChange={(event) => onPick(event.target.value || null)}
       className={classes(filterControl(value !== null), 'truncate', className)}

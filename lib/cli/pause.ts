@@ -1,13 +1,17 @@
 /** `pause` and `unpause`. */
 import { toolPaths } from '@/lib/api/addresses';
+import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
 import { asLines, count } from './progress';
 import { ask, get, remoteFromEnvironment } from './remote';
 import { write } from './terminal';
 
 export async function pause(tool: string): Promise<void> {
-  await ask(remoteFromEnvironment(), toolPaths.pause(), JSON.stringify({ tool }));
-  await write(asLines([`Paused ${tool}. Every new write of it is held, until \`drydock unpause\`.`]));
+  const remote = remoteFromEnvironment();
+  await ask(remote, toolPaths.pause(), JSON.stringify({ tool }));
+  const { projects } = await get(remote, at(api.me, {}));
+  const where = projects ? ` in ${projects.join(' and ')}` : '';
+  await write(asLines([`Paused ${tool}. Every new write of it${where} is held, until \`drydock unpause\`.`]));
 }
 
 export async function unpause(tool: string): Promise<void> {

@@ -61,6 +61,8 @@ export const register = z.object({
   totals: z.array(z.object({ currency: z.string(), count: z.number(), text: z.string() })),
   /** Confirmed writes that the totals leave out, because their runs were erased. */
   amountsErased: z.number(),
+  /** Those that they leave out because a mask hides the amount. */
+  amountsMasked: z.number(),
   exceptions: z.record(keysOf(EXCEPTION_WORDS), z.number()),
   /** Items that the exception filter or the sample leaves, of which `items` is one page. */
   selected: z.number(),

@@ -49,6 +49,8 @@ export const toolActivity = z.object({
   declined: tally,
   unknown: tally,
   held: tally,
+  /** Writes with a correction, which the other figures count as they were recorded. */
+  corrected: z.int(),
   /** Of the writes that the agent did not settle itself. */
   medianResolveMs: z.number().optional(),
   /** The figures cover only so many of the period's writes. */

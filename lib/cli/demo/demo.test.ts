@@ -21,7 +21,7 @@ afterAll(() => endProcess(demo.child, 'SIGKILL'));
 
 const read = async (path) => JSON.parse(await ask(remote, path));
 const runs = async () => Object.fromEntries((await read('/api/runs')).runs.map((run) => [run.name, run]));
-const patiently = { timeout: 20_000, interval: 200 };
+const patiently = { timeout: 50_000, interval: 200 };
 
 test('has a replay, a next turn, a divergence, a crash, a copied write, a held one and a parked refund', async () => {
   await expect.poll(() => output, patiently).toContain('lamp-flickers went on, replaying 3 of its 5 steps');

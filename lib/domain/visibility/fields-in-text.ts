@@ -19,7 +19,7 @@ const QUOTE = String.raw`\\{0,15}["']`;
 /** For `fieldsIn`. */
 export function fieldPattern(names: readonly string[]): RegExp {
   const name = names.map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, String.raw`\$&`)).join('|');
-  return new RegExp(String.raw`(${QUOTE})(${name})\1\s{0,99}:\s{0,99}|(?<![\w-])(${name})=(?!=)`, 'g');
+  return new RegExp(String.raw`(${QUOTE})(${name})\1\s{0,99}:\s{0,99}|(?<![\w-])(${name})=(?!=)`, 'gi');
 }
 
 /** `pattern` is sticky or global. */

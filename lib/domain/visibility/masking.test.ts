@@ -33,6 +33,7 @@ test.each([
     '{"a":[{"card":"[masked]"}],"id":9007199254740993}',
   ],
   ['inside JSON in a string', '"{\\"card\\": {\\"n\\": [12]}}"', '"{\\"card\\":\\"[masked]\\"}"'],
+  ['under its name in another case', '[{"Email":"a"},"?EMAIL=b"]', '[{"Email":"[masked]"},"?EMAIL=[masked]"]'],
   ['behind a repeated key', '{"a":"zoë@x.io","a":1}', '{"a":1}'],
   ['as a key, in another case', '{"ZOË@X.IO":1}', '{"[masked]":1}'],
   ['as a whole number only', '[4242,"#4242","142420"]', '["[masked]","#[masked]","142420"]'],

@@ -37,6 +37,7 @@ export class MaskedNames {
   readonly key: string;
   /** Those that are dotted paths, such as `customer.email`. */
   readonly paths: string[];
+  private readonly byLowerCase: Map<string, string[]> = new Map();
   readonly inText: RegExp;
   /** A stored envelope that has one of the names matches this, however it is escaped. Postgres reads it too. */
   readonly hint: RegExp;
@@ -46,7 +47,13 @@ export class MaskedNames {
     this.key = JSON.stringify(names);
     this.paths = names.filter((name) => name.includes('.'));
     this.inText = fieldPattern(names);
-    this.hint = new RegExp(names.map((name) => name.match(/\w+/g)?.at(-1) ?? '.').join('|'));
+    this.hint = new RegExp(names.map((name) => name.match(/\w+/g)?.at(-1) ?? '.').join('|'), 'i');
+    for (const name of names) this.byLowerCase.set(name.toLowerCase(), [...this.spelt(name), name]);
+  }
+
+  /** The names that a key is, in any case. */
+  spelt(key: string): string[] {
+    return this.byLowerCase.get(key.toLowerCase()) ?? [];
   }
 }
 
@@ -120,7 +127,7 @@ export class Mask {
   private hideFields(text: string): string {
     let [shown, at] = ['', 0];
     for (const { name, from, to, quote, scalars } of fieldsIn(text, this.names.inText)) {
-      this.noteField(name, scalars);
+      for (const declared of this.names.spelt(name)) this.noteField(declared, scalars);
       shown += text.slice(at, from) + quote + MASKED + quote;
       at = to;
     }
@@ -158,14 +165,14 @@ export class Mask {
     }
     if (value.type !== 'object') return value.text;
 
-    const { all, paths } = this.names;
+    const { paths } = this.names;
     // The text of an object with a repeated key holds a value that its members do not.
     let changed = value.repeatedKeys !== undefined;
     const members = [...value.members].map(([key, item]) => {
-      const inner = isData && paths.length > 0 ? `${path}.${key}` : '';
+      const inner = isData && paths.length > 0 ? `${path}.${key.toLowerCase()}` : '';
       const masks = isData && item.type !== 'null';
       const names = masks
-        ? [...(all.has(key) ? [key] : []), ...paths.filter((name) => inner.endsWith(`.${name}`))]
+        ? [...this.names.spelt(key), ...paths.filter((name) => inner.endsWith(`.${name.toLowerCase()}`))]
         : [];
       for (const name of names) this.noteField(name, scalarsOf(item));
       const text = names.length > 0 ? MASKED_TEXT : this.hide(item, isData || ARGUMENTS.includes(key), inner);

@@ -71,7 +71,7 @@ export interface EventPage {
 export async function* eventsMatching({ query }: Database, pattern = /./): AsyncGenerator<EventPage> {
   for (let after: unknown[] = ['00000000-0000-0000-0000-000000000000', -1]; ; ) {
     const page = await query<[string, number, string | null]>(
-      `select run_id, seq, case when envelope ~ $3 then envelope end from (
+      `select run_id, seq, case when envelope ~* $3 then envelope end from (
          select *, sum(octet_length(envelope)) over (rows unbounded preceding) - octet_length(envelope) as earlier from (
            select run_id, seq, envelope from events where (run_id, seq) > ($1, $2) order by run_id, seq limit $4
          ) as next

@@ -118,5 +118,9 @@ export function showPayload({ text }: Json, place?: PayloadPlace): Payload {
 }
 
 /** Then not even a total of this tool's amounts is shown, since a total of one is the amount. */
-export const masksAmounts = (tools: Reader['tools'], tool: string | null): boolean =>
-  tools.named(tool ?? '')?.console?.money?.fields.some((field) => tools.masked.has(field)) === true;
+export const masksAmounts = (tools: Reader['tools'], tool?: string | null): boolean =>
+  tools
+    .named(tool ?? '')
+    ?.console?.money?.fields.some((field) =>
+      [...tools.masked].some((name) => name.toLowerCase() === field.toLowerCase()),
+    ) === true;

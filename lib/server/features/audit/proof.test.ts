@@ -175,6 +175,13 @@ describe('proof', () => {
       totals: [{ text: '$6,113.50' }],
     });
     expect(await verification(server)).toMatchObject({ verdict: 'intact', erased: 1 });
+
+    await server.restart({
+      tools: { ...PAYMENT_TOOLS, 'pay-large.toml': DECLARED.replace('"email"', '"email", "cents"') },
+    });
+    expect(await figures()).toEqual({ ...before, items: before.items.map((item) => ({ ...item, money: undefined })) });
+    expect((await get('/api/audit/register')).json).toMatchObject({ amountsErased: 1, amountsMasked: 4, totals: [] });
+    await server.restart({ tools: { ...PAYMENT_TOOLS, 'pay-large.toml': DECLARED } });
   });
 
   /** Gives what `look` finds while the table is changed, and then puts the table back. */

@@ -28,7 +28,7 @@ import {
 } from '@/lib/server/ledger/actions/read-actions';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import { placeKey } from '@/lib/server/ledger/place';
-import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
+import { masksAmounts, masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { shownEvents } from '@/lib/server/visibility/shown-events';
 import { type Amounts, type Freeze, readAmounts } from './frozen-amounts';
 
@@ -153,7 +153,8 @@ export async function* described(reader: Reader, all: readonly Settled[]): Async
       const table = call && (await reader.tools.consoleFor(call.tool, { toolVersion }, call.input));
       const words = call && callWords(call.tool, call.input, table);
       const erased = stringOf(call?.input) === ERASED || undefined;
-      const { money, amountErased } = frozen ? item : { money: words?.money, amountErased: erased };
+      const { money: kept, amountErased } = frozen ? item : { money: words?.money, amountErased: erased };
+      const money = masksAmounts(reader.tools, item.tool) ? undefined : kept;
       const summary = words?.summary ?? 'The write cannot be read';
       return {
         ...item,
@@ -246,11 +247,12 @@ export async function selectItems(
     no_actor: 0,
     by_provider: 0,
   };
-  let amountsErased = 0;
-  for (const { money, amountErased, outcome, exceptions: flags } of items) {
+  let [amountsErased, amountsMasked] = [0, 0];
+  for (const { money, amountErased, outcome, tool, exceptions: flags } of items) {
     for (const flag of flags) exceptions[flag]++;
     if (outcome !== 'went_through' && outcome !== 'by_hand') continue;
     if (amountErased) amountsErased++;
+    else if (!money && masksAmounts(reader.tools, tool)) amountsMasked++;
     if (!money) continue;
     const { count = 0, units = 0n } = sums.get(money.currency) ?? {};
     sums.set(money.currency, { count: count + 1, units: units + exactUnits(money.amount) });
@@ -270,6 +272,7 @@ export async function selectItems(
       return { currency, count, text: formatUnits(units, currency) };
     }),
     amountsErased,
+    amountsMasked,
     exceptions,
     selection: drawn.filter((item) => !query.exception || item.exceptions.includes(query.exception)),
   };

@@ -51,10 +51,15 @@ describe('a lived-in store', () => {
     facts = await liveIn(server).finally(server.stop);
     source = server.store;
     const { query, close } = await openDatabase(source);
-    // Only a damaged run, a very long one and a masked field would fill these.
+    // Only a damaged run, a very long one, a masked field and a provider would fill these.
     await query(`insert into broken_runs values (gen_random_uuid(), 1, 'gone', 0.1::float8 + 0.2)`);
     await query(`insert into run_secrets values (gen_random_uuid(), 'd', '', '"x"', false)`);
     await query(`insert into masked_names values ('email')`);
+    const place = `'${facts.runs.resolved}', 3`;
+    await query(`insert into lookups (run_id, seq, tool, project, since) values (${place}, 'pay_large', 'default', 1)`);
+    await query(
+      `insert into provider_answers (id, run_id, seq, at, finding, why) values (gen_random_uuid(), ${place}, 1, 'pending', '')`,
+    );
     await close();
     expect(await on(source, 'backup', backup)).toMatchObject(done);
   });

@@ -29,10 +29,10 @@ export async function writeTools({ database, tools }: Kernel, { projects }: Acto
 
 const LATEST = `
   with latest as materialized (
-    select outcome, currency, amount, case when settled_by is not null then settled_at - at end as waited from writes
+    select outcome, currency, amount, correction, case when settled_by is not null then settled_at - at end as waited from writes
     where tool = $1 and ${SENT_AT} >= $2 and ${inProjects('$3')} order by ${SENT_AT} desc limit ${MOST_WRITES})
   select outcome, currency, count(*)::int, sum(amount)::text,
-    (select percentile_disc(0.5) within group (order by waited) from latest)
+    (select percentile_disc(0.5) within group (order by waited) from latest), count(correction)::int
   from latest group by 1, 2 order by 2`;
 
 export async function toolActivity(
@@ -41,7 +41,14 @@ export async function toolActivity(
   tool: string,
   since: number,
 ): Promise<ToolActivity> {
-  type Row = [WriteOutcome, currency: string | null, count: number, amount: string | null, medianWait: number | null];
+  type Row = [
+    WriteOutcome,
+    currency: string | null,
+    count: number,
+    amount: string | null,
+    medianWait: number | null,
+    corrected: number,
+  ];
   const rows = await database.query<Row>(LATEST, [tool, since, projects ?? null]);
   const hidesAmounts = masksAmounts(tools, tool);
   function tally(...outcomes: WriteOutcome[]): ToolActivity['done'] {
@@ -56,6 +63,7 @@ export async function toolActivity(
     declined: tally('declined'),
     unknown: tally('unknown'),
     held: tally('held'),
+    corrected: rows.reduce((sum, row) => sum + row[5], 0),
     medianResolveMs: rows[0]?.[4] ?? undefined,
     latestOnly: rows.reduce((sum, [, , count]) => sum + count, 0) === MOST_WRITES ? MOST_WRITES : undefined,
   };
