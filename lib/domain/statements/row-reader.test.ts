@@ -12,6 +12,7 @@ function read(rows, { header = HEADER, zone = undefined, ...choices } = {}) {
   const reader = new RowReader(layout, reading, zone);
   const numbered = rows.map((cells, nth) => ({ number: nth + 2, cells }));
   const first = numbered.map((row) => reader.read(row));
+  reader.checkTotals();
   return first.flatMap((found, nth) => (found === 'later' ? reader.readAtLast(numbered[nth]) : found) ?? []);
 }
 const amounts = (cells, choices?) =>
@@ -104,12 +105,22 @@ describe('rows', () => {
       read([[''], row, HEADER, ['Total', '5.00', 'USD', ''], ['Made on 4 January'], ['', '5.00', '', '']]),
     ).toEqual([{ row: 3, id: 're_1', amount: '5', currency: 'USD', at: Date.UTC(2027, 0, 4) }]));
 
+  test('a total may lead the file, or be of one currency or of the rows since another', () => {
+    const total = (amount, currency = '') => ['Subtotal', amount, currency, ''];
+    const euros = ['re_2', '1.250', 'EUR', '2027-01-04'];
+    const first = [total('1,265.00'), row, euros, total('$5.00', 'USD'), total('1.250,00', 'EUR')];
+    expect(read([...first, row, row, total('10.00', 'USD'), total('15.00', 'USD')])).toHaveLength(4);
+  });
+
   test.each([
     [[['8.8153E+15', ...row.slice(1)]], 'a spreadsheet has turned into a number'],
     [[[{ number: '8815300000000010' }, ...row.slice(1)]], 'a spreadsheet has turned into a number'],
     [[['8,815,300,000,000,010', ...row.slice(1)]], 'a spreadsheet has turned into a number'],
     [[row, [...row, '50']], 'Row 3, column 5: “50” is beyond'],
     [[['', '5.00', '', ''], row], 'Row 2, column “id”'],
+    [[row, ['', '55.00', 'USD', '']], 'Row 3, column “amount”: “55.00” is not a total'],
+    [[row, ['Total', '999.00', 'USD', '']], 'Row 3, column “amount”: “999.00” is not a total'],
+    [[row, ['Total', '5.00', 'EUR', '']], 'is not a total'],
     [[row, ['re_2']], 'Row 3, column “currency”'],
   ])('%j is refused', (rows, message) => expect(() => read(rows)).toThrow(message));
 
@@ -121,6 +132,8 @@ describe('rows', () => {
     const rows = [
       ['txn_1', '2027-01-04 10:00:00', 'usd', '80.00', 'charge', '80.00', 'usd', 'ch_1'],
       ['txn_2', '2027-01-04 11:00:00', 'usd', '-10.90', 'refund', '-10.00', 'eur', 're_2'],
+      ['Total', '', 'usd', '69.10', '', '', '', ''],
+      ['Total refunds', '', 'usd', '-10.90', '', '', '', ''],
     ];
     expect(read(rows, { header, zone: 'Asia/Tokyo' })).toEqual([
       { row: 3, id: 're_2', amount: '10', currency: 'EUR', at: Date.UTC(2027, 0, 4, 11) },

@@ -6,6 +6,7 @@ import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
 import { clip } from '@/lib/json/clip';
 import { type AmountReadings, DECIMAL_MARKS, type DecimalMark, readAmount, sheetNumber } from './amounts';
+import { FileSums } from './file-sums';
 import { type Layout, plainName, type Reading } from './layouts';
 import type { Payment } from './results';
 import { type Clock, clockOf, clockOfChoice, DATE_ORDERS, type DateOrder, readSheetTime, readTime } from './times';
@@ -28,6 +29,20 @@ const TOTAL = /^(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totaal|totale
 /** `8.8153E+15`, `8815300000000010.00` or `8,815,300,000,000,010`. */
 const ID_AS_NUMBER = /^(?:\d(?:[.,]\d+)?E\+\d+|\d[.,]\d+E\d+|\d{8,}[.,]0+|\d{1,3}(?:[,.\s]\d{3}){4,}(?:[.,]0+)?)$/i;
 const CURRENCY_SIGNS: Record<string, string> = { '€': 'EUR', '£': 'GBP' };
+/** ISO 4217's code for no currency. */
+const NO_CURRENCY = 'XXX';
+const MOST_LEADING_TOTALS = 1000;
+
+function currencyOf(cell: Cell | undefined): string | undefined {
+  const text = textOf(cell).toUpperCase();
+  return /^[A-Z]{3}$/.test(text) ? text : CURRENCY_SIGNS[text];
+}
+
+function amountReadings(cell: Cell | undefined, currency: string): AmountReadings {
+  const text = typeof cell === 'object' ? (sheetNumber(cell.number) ?? '') : unguarded(textOf(cell));
+  const readings = text.length > 60 ? { negative: false } : readAmount(text, currency);
+  return typeof cell === 'object' ? { ...readings, comma: undefined } : readings;
+}
 
 export class RowReader {
   /** Rows of another kind or sign, rows of totals and notes, and rows that take a refund back. */
@@ -39,6 +54,9 @@ export class RowReader {
   private width?: number;
   /** A row with only an amount is a total, unless payments follow it. */
   private bareTotal?: Row;
+  private readonly sums = new FileSums();
+  /** Totals that the rows above them do not add up to. Each may still be a total of the whole file. */
+  private readonly leadingTotals: Row[] = [];
 
   constructor(
     private readonly layout: Layout,
@@ -61,6 +79,11 @@ export class RowReader {
     return this.paymentOf(row, true) as Payment | undefined;
   }
 
+  /** Once every row has been given to `read`. */
+  checkTotals(): void {
+    for (const row of this.leadingTotals) if (!this.addsUp(row, false)) this.refuseTotal(row);
+  }
+
   private refuse({ number, cells }: Row, at: number | undefined, problem: string): never {
     const text = textOf(cells[at ?? -1]);
     const column = this.layout.header[at ?? -1];
@@ -73,22 +96,50 @@ export class RowReader {
     return false;
   }
 
+  private refuseTotal(row: Row): never {
+    return this.refuse(
+      row,
+      this.layout.at.amount,
+      'is not a total of the other rows, and its row cannot be read as a payment. Give it an id, a currency and a time, or remove it',
+    );
+  }
+
+  private addsUp({ cells }: Row, orSubtotal: boolean): boolean {
+    const { at } = this.layout;
+    const [cell, currency] = [cells[at.amount ?? -1], currencyOf(cells[at.currency ?? -1])];
+    // A workbook adds in floats, so a long sum drifts.
+    const spellings = typeof cell === 'object' ? [cell, { number: Number(cell.number).toFixed(4) }] : [cell];
+    return (currency ? [currency] : [NO_CURRENCY, ...this.sums.currencies]).some((sign) =>
+      spellings.some((one) => this.sums.addUpTo(amountReadings(one, sign), currency, orSubtotal)),
+    );
+  }
+
+  /** A row with an amount is passed over only if other rows add up to it. Only one that says so may be a subtotal. */
+  private passOverTotal(row: Row, isLabelled: boolean): false {
+    const amount = textOf(row.cells[this.layout.at.amount ?? -1]);
+    const isWords = /\p{L}{4}/u.test(amount) && row.cells.filter(textOf).length === 1;
+    if (/\d/.test(amount) && !isWords && !this.addsUp(row, isLabelled)) {
+      if (this.leadingTotals.push(row) > MOST_LEADING_TOTALS) this.refuseTotal(this.leadingTotals[0] as Row);
+    }
+    return this.passOver('totals');
+  }
+
   private isPayment(row: Row): boolean {
     const { at, header, kind, reversal } = this.layout;
     const text = (column: number | undefined): string => textOf(row.cells[column ?? -1]);
     const [id, time] = [text(at.id), text(at.time)];
     // A spreadsheet's total may add up every column of numbers, ids and dates too. It has no currency, as every payment does.
     const hasNoCurrency = text(at.currency) === '';
-    if (hasNoCurrency && TOTAL.test(row.cells.map(textOf).find(Boolean) ?? '')) return this.passOver('totals');
+    if (hasNoCurrency && TOTAL.test(row.cells.map(textOf).find(Boolean) ?? '')) return this.passOverTotal(row, true);
     if (id === '' || !/\d/.test(time) || TOTAL.test(id)) {
       const filled = row.cells.map(textOf).filter(Boolean);
       if (filled.length === 0 || (id === header[at.id ?? -1] && time === header[at.time ?? -1])) return false;
       const isNote = filled.length === 1 && text(at.amount) === '' && /^#|\s/.test(filled[0] as string);
       const isTotal = !/\d/.test(time) && (TOTAL.test(id) || (id === '' && filled.some((cell) => TOTAL.test(cell))));
-      if (isNote || isTotal) return this.passOver('totals');
+      if (isNote || isTotal) return this.passOverTotal(row, true);
       if (!id && !time && !text(at.reference) && !text(at.kind)) {
         this.bareTotal ??= row;
-        return this.passOver('totals');
+        return this.passOverTotal(row, false);
       }
     }
     this.width ??= row.cells.length;
@@ -101,8 +152,10 @@ export class RowReader {
           'is beyond the header’s last column. A value that holds the separator needs quotes',
         );
     }
-    if (kind === undefined) return true;
     const own = plainName(text(at.kind));
+    const currency = currencyOf(row.cells[at.currency ?? -1]) ?? NO_CURRENCY;
+    this.sums.add(amountReadings(row.cells[at.amount ?? -1], currency), currency, own);
+    if (kind === undefined) return true;
     if (own === '') this.refuse(row, at.kind, 'is empty, so the row may or may not be a payment');
     return own === plainName(kind) || this.passOver(reversal && own === plainName(reversal) ? 'reversals' : 'others');
   }
@@ -124,11 +177,10 @@ export class RowReader {
   }
 
   private currency(row: Row, at: number | undefined): string {
-    const text = textOf(row.cells[at ?? -1]).toUpperCase();
-    if (/^[A-Z]{3}$/.test(text)) return text;
+    const cell = row.cells[at ?? -1];
     return (
-      CURRENCY_SIGNS[text] ??
-      this.refuse(row, at, text ? 'is not a currency’s three-letter code, such as USD' : 'is empty')
+      currencyOf(cell) ??
+      this.refuse(row, at, textOf(cell) ? 'is not a currency’s three-letter code, such as USD' : 'is empty')
     );
   }
 
@@ -153,10 +205,8 @@ export class RowReader {
     atLast: boolean,
   ): { amount?: string; negative: boolean } {
     const cell = row.cells[at ?? -1];
-    const isNumber = typeof cell === 'object';
-    const text = isNumber ? (sheetNumber(cell.number) ?? '') : unguarded(textOf(cell));
-    const readings: AmountReadings = text.length > 60 ? { negative: false } : readAmount(text, currency);
-    const mark = isNumber ? 'point' : this.reading.decimal;
+    const readings = amountReadings(cell, currency);
+    const mark = typeof cell === 'object' ? 'point' : this.reading.decimal;
     if ((mark ? readings[mark] : (readings.point ?? readings.comma)) === undefined)
       this.refuse(
         row,

@@ -52,6 +52,7 @@ export async function readPayments(
     await putOff.flush();
     await sink.flush(share);
   }
+  reader.checkTotals();
   for await (const rows of putOff.pages()) {
     await eachPaced(rows, (row) => take(reader.readAtLast(row)));
     await sink.flush(1);
