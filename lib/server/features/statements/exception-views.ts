@@ -5,6 +5,7 @@ import { RESULTS, type Result } from '@/lib/domain/statements/results';
 import { readEntry } from '@/lib/server/ledger/actions/read-actions';
 import type { Place } from '@/lib/server/ledger/place';
 import { looseTextMask, masksFor, type Reader } from '@/lib/server/visibility/payloads';
+import { MATCHED_SINCE } from './matched-since';
 import { IS_OPEN, seenBy } from './statement-views';
 import type { Facts } from './store';
 
@@ -29,7 +30,8 @@ export async function listExceptions(
   const rows = await reader.database.query<[number, Result, string, Text, Text, boolean, Text, Text, Text, Text]>(
     `select position, result, facts, payment_id, reference, ${IS_OPEN}, run_id,
        (select provider_id from writes where run_id = found.run_id and seq = found.seq),
-       (select entry from actions where position = explanation), (select words from actions where position = explanation)
+       (select entry from actions where position = explanation and not ${MATCHED_SINCE}),
+       (select words from actions where position = explanation)
      from statement_exceptions as found
      where statement = $1 and position > $2 and ($3::text is null or result = $3) and (not $4 or ${IS_OPEN})
      order by position limit $5`,
@@ -102,7 +104,8 @@ export async function statementRowsAbout(reader: Reader, { runId, seq }: Place):
   const rows = await reader.database.query<[Text, string, Result, string, Text, Text]>(
     `select distinct on (finding) case when ${seenBy('$3')} then statement end, finding, result, facts, payment_id, reference
      from statement_exceptions join statements on id = statement
-     where run_id = $1 and seq = $2 and action is not null order by finding, action desc limit 10`,
+     where run_id = $1 and seq = $2 and action is not null and not ${MATCHED_SINCE}
+     order by finding, action desc limit 10`,
     [runId, seq, reader.actor.projects ?? null],
   );
   if (rows.length === 0) return [];

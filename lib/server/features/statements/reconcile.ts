@@ -16,6 +16,7 @@ import { bookedWrites } from './booked-writes';
 import { Comparison } from './comparison';
 import { csvTables, type Table } from './csv-tables';
 import { findHeader, type Header } from './find-header';
+import { closeMissing } from './matched-since';
 import { type PaymentsRead, readPayments } from './read-payments';
 import { readStatement } from './statement-views';
 import { storeStatement } from './store';
@@ -118,5 +119,6 @@ export async function reconcile(
   };
   const found = { ...lines, tool, projects, file, header, summary };
   const { id, repeated } = await storeStatement(kernel, actor, found, (share) => report('store', share));
+  await closeMissing(kernel.database, id);
   return { ...(await readStatement(readerOf(kernel, actor), id)), repeated };
 }

@@ -13,6 +13,7 @@ import type { Database } from '@/lib/server/platform/db/database';
 import { looseTextMask } from '@/lib/server/visibility/payloads';
 import type { Compared, Match } from './comparison';
 import type { Header } from './find-header';
+import { MATCHED_SINCE } from './matched-since';
 import { eachPaced } from './pace';
 import { statements } from './tables';
 
@@ -99,7 +100,8 @@ async function storeExceptions(
     await kernel.database.query(
       `insert into statement_exceptions
          (statement, position, finding, result, amount, currency, run_id, seq, facts, payment_id, reference, explanation)
-       select $1, found.*, (select max(explanation) from statement_exceptions where finding = found.finding)
+       select $1, found.*,
+         (select max(explanation) from statement_exceptions where finding = found.finding and not ${MATCHED_SINCE})
        from json_to_recordset($2::text::json) as found (position int, finding text, result text, amount numeric, currency text,
          run_id uuid, seq int, facts text, payment_id text, reference text)`,
       [id, JSON.stringify(rows)],

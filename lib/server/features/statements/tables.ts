@@ -68,7 +68,7 @@ export const statementExceptions = pgTable(
     /** The only text that is kept of a statement. It is masked before it is stored, and again when it is shown. */
     paymentId: text('payment_id'),
     reference: text('reference'),
-    /** The action that explains it. */
+    /** The action that explains it or, for a missing write, that of a statement which has matched it since. */
     explanation: integer('explanation'),
   },
   (table) => [
