@@ -13,7 +13,7 @@ import { ExactTime, RelativeTime } from '@/components/ui/time';
 import { Written } from '@/components/ui/written';
 import { statementPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
-import { moneyWords, remarkWords } from '@/lib/api/statements/statement-words';
+import { moneyWords, outcomeWords, remarkWords } from '@/lib/api/statements/statement-words';
 import type { ExceptionView, StatementView } from '@/lib/api/statements/statements';
 import { useMay } from '@/lib/client/access/me';
 import { formatCount } from '@/lib/client/format';
@@ -67,7 +67,7 @@ function ExceptionRow({ exception, onExplain }: { exception: ExceptionView; onEx
       {write ? (
         <Side label="Write:" id={write.providerId} at={write.at}>
           <Link href={paths.resolve(write.runId, write.seq)} className="link">
-            {moneyWords(write)}, {write.outcome}
+            {moneyWords(write)}, {outcomeWords(write.outcome)}
           </Link>
         </Side>
       ) : (

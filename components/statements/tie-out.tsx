@@ -1,7 +1,7 @@
 /** One currency's totals. Each column adds up to the last row, and each row's sides differ by its last cell. */
 import type { ReactNode } from 'react';
 import { classes } from '@/components/ui/classes';
-import { moneyWords } from '@/lib/api/statements/statement-words';
+import { moneyWords, nettedWords } from '@/lib/api/statements/statement-words';
 import { countOf } from '@/lib/client/format';
 import { RESULT_WORDS } from '@/lib/domain/statements/results';
 import type { CurrencyTotals, Sides, Sum } from '@/lib/domain/statements/tally';
@@ -45,6 +45,9 @@ export function TieOut({ totals: { currency, results, ...total } }: { totals: Cu
               {RESULT_WORDS[one.result]}
             </th>
             {cells(one)}
+            {one.nets && (
+              <td className="col-span-full text-left text-sm text-muted">{nettedWords(one.nets, currency)}</td>
+            )}
           </tr>
         ))}
         <tr className={classes(ROW, 'bg-sunken font-semibold')}>

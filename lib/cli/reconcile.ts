@@ -7,6 +7,8 @@ import {
   exceptionCount,
   footnotes,
   moneyWords,
+  nettedWords,
+  outcomeWords,
   periodWords,
   remarkWords,
   verdictWords,
@@ -71,18 +73,22 @@ function tieOut({ currency, results, ...total }: Reconciled['currencies'][number
     ...[statement, recorded].flatMap((sum) => [count(sum.count), money(sum.amount)]),
     money(difference),
   ];
-  return table([
+  const sums = table([
     [currency, 'Rows', 'On the statement', 'Writes', 'Recorded as done', 'Difference'],
     ...results.map((one) => row(RESULT_WORDS[one.result], one)),
     row('Total', total),
   ]);
+  const notes = results.flatMap(({ result, nets }) =>
+    nets ? `${RESULT_WORDS[result]}: ${nettedWords(nets, currency)}` : [],
+  );
+  return notes.length > 0 ? sums + asLines(notes) : sums;
 }
 
 function exceptionLine(exception: ExceptionView): string {
   const { result, payment, write, explanation } = exception;
   const sides = [
     payment && `row ${payment.row}, ${payment.id ?? payment.reference}, ${moneyWords(payment)}`,
-    write && `run ${write.runId} seq ${write.seq}, ${moneyWords(write)}, ${write.outcome}`,
+    write && `run ${write.runId} seq ${write.seq}, ${moneyWords(write)}, ${outcomeWords(write.outcome)}`,
   ];
   const notes = [...remarkWords(exception), ...(explanation ? [`Explained by ${explanation.by}.`] : [])];
   return [`${RESULT_WORDS[result]}: ${sides.filter(Boolean).join('; ')}.`, ...notes].join(' ');

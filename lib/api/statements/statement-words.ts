@@ -1,12 +1,21 @@
 /** A reconciliation in words, the same in the console and in a terminal. */
 import { REMARK_WORDS } from '@/lib/domain/statements/results';
+import type { Netted } from '@/lib/domain/statements/tally';
 import { exactUnits, formatUnits } from '@/lib/domain/tools/money';
+import type { WriteOutcome } from '@/lib/domain/writes/outcome';
 import type { ExceptionView, StatementRow, StatementView } from './statements';
 
 const many = (count: number, one: string): string => `${count.toLocaleString('en-US')} ${one}${count === 1 ? '' : 's'}`;
 
 export const moneyWords = ({ amount, currency }: { amount?: string; currency?: string }): string =>
   amount === undefined || currency === undefined ? 'no amount' : formatUnits(exactUnits(amount), currency);
+
+/** A write is also `declined` when a person said that it did not happen, so that word would put it in the provider's mouth. */
+export const outcomeWords = (outcome: WriteOutcome): string =>
+  outcome === 'declined' ? 'recorded as not made' : outcome;
+
+export const nettedWords = ({ more, less }: Netted, currency: string): string =>
+  `This nets separate differences: ${moneyWords({ amount: more, currency })} more on the statement than is recorded as done, and ${moneyWords({ amount: less, currency })} less.`;
 
 export const exceptionCount = ({ counts: { matched, ...others } }: Pick<StatementView, 'counts'>): number =>
   Object.values(others).reduce((sum, count) => sum + count, 0);
@@ -43,7 +52,7 @@ export function footnotes({ period, passedOver, unlisted, currencies }: Statemen
     unlisted.unconfirmed > 0 &&
       `Still unknown, and not named on the statement: ${many(unlisted.unconfirmed, 'write')}${sums('unconfirmed') && ` (${sums('unconfirmed')})`}. That does not show that they failed.`,
     unlisted.unpaid > 0 &&
-      `Rightly not on the statement: ${many(unlisted.unpaid, 'write')} that moved no money, being declined, held, refused or repeats of another.`,
+      `Rightly not on the statement: ${many(unlisted.unpaid, 'write')} recorded as not made, or as repeating another.`,
     passedOver.others > 0 &&
       `Passed over: ${many(passedOver.others, 'row')} of another kind, such as charges and fees.`,
     passedOver.totals > 0 && `Passed over: ${many(passedOver.totals, 'row')} of totals or notes.`,

@@ -45,6 +45,8 @@ export interface ColumnChoice {
 const result = keysOf(RESULT_WORDS);
 const sum = z.object({ count: z.int(), amount: z.string() });
 const sides = z.object({ statement: sum, recorded: sum, difference: z.string() });
+/** The statement has `more` for some of a line's writes, and `less` for others. */
+const netted = z.object({ more: z.string(), less: z.string() });
 
 export const statementView = z.object({
   id: z.string(),
@@ -60,7 +62,12 @@ export const statementView = z.object({
   period: z.object({ from: z.string(), to: z.string(), zone: z.string(), inferred: z.boolean() }),
   counts: z.record(result, z.int()),
   currencies: z.array(
-    sides.extend({ currency: z.string(), results: z.array(sides.extend({ result })), outside: sum, unconfirmed: sum }),
+    sides.extend({
+      currency: z.string(),
+      results: z.array(sides.extend({ result, nets: netted.optional() })),
+      outside: sum,
+      unconfirmed: sum,
+    }),
   ),
   unlisted: z.object({ unconfirmed: z.int(), unpaid: z.int() }),
   passedOver: z.object({ others: z.int(), totals: z.int(), reversals: z.int() }),

@@ -20,7 +20,7 @@ export const RESULT_MEANINGS: Record<Result, string> = {
   missing_at_provider: 'A write of the period is recorded as done, and is not on the statement.',
   amount_differs: 'The id or key agrees, and the amount or the currency does not.',
   duplicate: 'A second payment for one write.',
-  recorded_as_failed: 'The provider paid a write that was declined, refused or never sent.',
+  recorded_as_failed: 'The provider paid a write that is recorded as not made.',
 };
 
 export const REMARK_WORDS = {

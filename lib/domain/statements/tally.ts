@@ -3,7 +3,7 @@
  * `recorded` sides to the writes that are recorded as done.
  */
 import { amountOfUnits, unitsOf } from './amounts';
-import { type Booked, isWithin, type Line, RESULTS, type Result, type Span } from './results';
+import { type Booked, isWithin, type Line, type Payment, RESULTS, type Result, type Span } from './results';
 
 export interface Sum {
   count: number;
@@ -17,9 +17,15 @@ export interface Sides {
   difference: string;
 }
 
+/** Differences in both directions, which a line's own difference hides: the statement has `more` for some writes, and `less` for others. */
+export interface Netted {
+  more: string;
+  less: string;
+}
+
 export interface CurrencyTotals extends Sides {
   currency: string;
-  results: (Sides & { result: Result })[];
+  results: (Sides & { result: Result; nets?: Netted })[];
   /** The part of `recorded` that was sent outside the period, and is here because the statement lists it. */
   outside: Sum;
   /** Writes of the period that are not on the statement, and whose outcome is unknown. */
@@ -49,7 +55,19 @@ export class Tally {
     if (sum.count === 1) this.sums.set(currency, sums.set(name, sum));
   }
 
-  add({ result, payment, write }: Line): void {
+  private countDifference({ payment, write }: Line): void {
+    const recorded = write?.outcome === 'done' ? write : undefined;
+    for (const currency of new Set([payment?.currency, recorded?.currency])) {
+      const units = (side?: Payment | Booked): bigint => unitsOf((side?.currency === currency && side?.amount) || '0');
+      const gap = units(payment) - units(recorded);
+      if (gap !== 0n)
+        this.count(gap > 0n ? 'more' : 'less', { amount: amountOfUnits(gap > 0n ? gap : -gap), currency });
+    }
+  }
+
+  add(line: Line): void {
+    const { result, payment, write } = line;
+    if (result === 'amount_differs') this.countDifference(line);
     this.counts[result]++;
     if (payment) this.count(result, payment);
     if (write?.outcome !== 'done') return;
@@ -79,7 +97,13 @@ export class Tally {
           difference: amountOfUnits(units(results) - units(recorded)),
         };
       }
-      const results = RESULTS.map((result) => ({ result, ...sides([result]) }));
+      const [more, less] = [sum(['more']), sum(['less'])];
+      const netted = more.count > 0 && less.count > 0 && { nets: { more: more.amount, less: less.amount } };
+      const results = RESULTS.map((result) => ({
+        result,
+        ...sides([result]),
+        ...(result === 'amount_differs' && netted),
+      }));
       return {
         currency,
         ...sides(RESULTS),

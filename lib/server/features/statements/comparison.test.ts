@@ -142,3 +142,12 @@ test('the same amount at about the same time is a suggestion, on both sides, and
     { result: 'missing_at_provider', suggested: { row: 0 }, remark: 'near_edge' },
   ]);
 });
+
+test('a line whose differences cancel says what it nets', async () => {
+  const money = { amount: '24', currency: 'USD', at: PERIOD.start };
+  const planted = plant(['other currency', 'unconfirmed'].map((name) => ({ name, ...money })));
+  planted.writes[1].amount = '23';
+  expect((await compare(planted)).totals.currencies.at(-1).results).toMatchObject([
+    { result: 'amount_differs', difference: '0', nets: { more: '24', less: '24' } },
+  ]);
+});

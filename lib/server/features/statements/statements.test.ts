@@ -72,6 +72,9 @@ describe.each(FEATURE_ENGINES)('on %s', (engine) => {
       { statement: { amount: '260.01' }, recorded: { amount: '60' }, difference: '200.01' },
     ]);
     expect(stdout).not.toContain('quillon');
+    const words = (await cli(file, '--tool', 'refund', ...PERIOD)).stdout;
+    expect(words).toContain('$40.00, recorded as not made');
+    expect(words).not.toContain('declined');
     expect((await readActions(server)).at(-1)).toMatchObject({
       action: 'statement.reconcile',
       detail: { text: 'january.csv', file_sha256: createHash('sha256').update(file).digest('hex') },
@@ -164,6 +167,17 @@ describe.each(FEATURE_ENGINES)('on %s', (engine) => {
     });
     expect((await load(`Februar\n${table}`, 'tool=pay_cash')).result.counts.matched).toBe(1);
     expect((await load(table, 'tool=pay_cash&choose=true')).error.details.found).toMatchObject({ amount: 'Betrag' });
+  });
+
+  test('a missing write leaves the inbox once a later statement matches it', async () => {
+    const [before, query] = [await openCount(), 'tool=pay_cash&from=2021-01-01&to=2199-01-01'];
+    const partial = (await load(HEADER, query)).result;
+    expect(await openCount()).toBe(before + 1);
+    await load(`${HEADER}\nre_9,1250.00,USD,${NOW},`, query);
+    expect(await openCount()).toBe(before);
+    expect(await get(`/api/statements/${partial.id}`)).toMatchObject({ counts: partial.counts, open: 0 });
+    expect((await get(`/api/statements/${partial.id}/exceptions`)).exceptions[0].explanation).toBeUndefined();
+    expect((await load(`Again\n${HEADER}`, query)).result.open).toBe(1);
   });
 
   test('a workbook’s table is found on its second sheet, and its numbers are read as they show', async () => {
