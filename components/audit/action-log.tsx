@@ -3,9 +3,9 @@ import { ScrollText } from 'lucide-react';
 import { useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { VisibleText } from '@/components/payload/visible-text';
-import { Button } from '@/components/ui/button';
 import { Download } from '@/components/ui/download';
 import { Link } from '@/components/ui/link';
+import { NewestOlder } from '@/components/ui/newest-older';
 import { SearchBox } from '@/components/ui/search-box';
 import { Empty, Loaded } from '@/components/ui/states';
 import { ExactTime } from '@/components/ui/time';
@@ -84,18 +84,12 @@ export function ActionLog(): ReactNode {
                 ))}
               </ul>
             )}
-            <div className="flex justify-end gap-2">
-              {before !== null && (
-                <Button size="sm" onClick={() => setParams({ before: null })}>
-                  Newest
-                </Button>
-              )}
-              {next && (
-                <Button size="sm" onClick={() => setParams({ before: next }, { history: 'push', scroll: true })}>
-                  Older
-                </Button>
-              )}
-            </div>
+            <NewestOlder
+              before={before}
+              next={next}
+              onNewest={() => setParams({ before: null })}
+              onOlder={(before) => setParams({ before }, { history: 'push', scroll: true })}
+            />
           </>
         )}
       </Loaded>

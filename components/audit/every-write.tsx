@@ -6,9 +6,9 @@ import type { ReactNode } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { VisibleText } from '@/components/payload/visible-text';
 import { WriteMarks } from '@/components/runs/write-line';
-import { Button } from '@/components/ui/button';
 import { Download } from '@/components/ui/download';
 import { Link } from '@/components/ui/link';
+import { NewestOlder } from '@/components/ui/newest-older';
 import { Empty, Loaded } from '@/components/ui/states';
 import { ExactTime } from '@/components/ui/time';
 import { auditPaths, toolPaths } from '@/lib/api/addresses';
@@ -85,18 +85,12 @@ export function EveryWrite(): ReactNode {
                 ))}
               </ul>
             )}
-            <div className="flex justify-end gap-2">
-              {before !== null && (
-                <Button size="sm" onClick={() => setParams({ before: null })}>
-                  Newest
-                </Button>
-              )}
-              {next && (
-                <Button size="sm" onClick={() => setParams({ before: next }, { history: 'push', scroll: true })}>
-                  Older
-                </Button>
-              )}
-            </div>
+            <NewestOlder
+              before={before}
+              next={next}
+              onNewest={() => setParams({ before: null })}
+              onOlder={(before) => setParams({ before }, { history: 'push', scroll: true })}
+            />
           </>
         )}
       </Loaded>

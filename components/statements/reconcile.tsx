@@ -5,8 +5,8 @@ import { type ReactNode, useState } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Badge } from '@/components/ui/badge';
-import { Button } from '@/components/ui/button';
 import { Link } from '@/components/ui/link';
+import { NewestOlder } from '@/components/ui/newest-older';
 import { Notice } from '@/components/ui/notice';
 import { Page, PageHeader } from '@/components/ui/page';
 import { Empty, Loaded } from '@/components/ui/states';
@@ -70,18 +70,7 @@ function Earlier(): ReactNode {
                 <StatementRow key={view.id} view={view} />
               ))}
             </ul>
-            <div className="flex justify-end gap-2">
-              {before !== undefined && (
-                <Button size="sm" onClick={() => setBefore(undefined)}>
-                  Newest
-                </Button>
-              )}
-              {next && (
-                <Button size="sm" onClick={() => setBefore(next)}>
-                  Older
-                </Button>
-              )}
-            </div>
+            <NewestOlder before={before} next={next} onNewest={() => setBefore(undefined)} onOlder={setBefore} />
           </section>
         )
       }
