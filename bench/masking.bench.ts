@@ -12,7 +12,7 @@ import { medianTime, rounded, timed } from './measure';
 
 const MAIL = 'name = "mail"\neffect = "read"\ninput_schema = {}\noutput_schema = {}\nconsole.mask = ["email"]';
 const addressesOf = (run: number) =>
-  Array.from({ length: 10 }, (_, nth) => `${(run * 7919 + nth).toString(36)}.c@example.com`);
+  Array.from({ length: 2 }, (_, nth) => `${(run * 7919 + nth).toString(36)}.c@example.com`);
 
 function* tickets(from: number, to: number) {
   for (let run = from; run < to; run++) {
@@ -23,7 +23,7 @@ function* tickets(from: number, to: number) {
 
 test.use({ engine: 'postgres', serverOptions: { tools: { 'mail.toml': MAIL } } });
 
-test('with ten masked values in each run', async ({ server }) => {
+test('with two masked values in each run', async ({ server }) => {
   const drydock = (...args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
   const get = (path) => () => server.request('GET', path);
   for (const [from, runs] of [
@@ -31,9 +31,11 @@ test('with ten masked values in each run', async ({ server }) => {
     [3000, 30_000],
   ]) {
     await drydock('import', writeSalvorStore(join(scratchDir(), 'salvor.db'), tickets(from, runs)));
-    await withStore(server, async ({ query }) => {
-      while ((await query('select 1 from search_runs where queued limit 1')).length > 0) await sleep(500);
-    });
+    const indexing = await timed(() =>
+      withStore(server, async ({ query }) => {
+        while ((await query('select 1 from search_runs where queued limit 1')).length > 0) await sleep(500);
+      }),
+    );
     await server.restart();
     const firstList = await timed(get('/api/runs'));
     const run = await drive(server);
@@ -41,6 +43,7 @@ test('with ten masked values in each run', async ({ server }) => {
     const step = await medianTime(100, () => run.call('mail', { email: `new${runs}.${nth++}@example.com` }, {}));
     await run.model('long', 'Nothing here is anyone’s address, though it is long. '.repeat(20_000));
     const figures = {
+      indexingPerRun: indexing / (runs - from),
       firstList,
       step,
       list: await medianTime(50, get('/api/runs')),

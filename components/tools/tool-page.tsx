@@ -56,7 +56,7 @@ function Figures({ activity }: { activity: ToolActivity }): ReactNode {
           {done.money.join(' · ')}
         </Figure>
         <Figure label="Failed" value={rate}>
-          {ended > 0 && `${formatCount(declined.count)} of ${formatCount(ended)} that ended`}
+          {ended > 0 && `${formatCount(declined.count)} of ${formatCount(ended)} tries were not made`}
         </Figure>
         <Figure label="Outcome unknown" value={formatCount(unknown.count)}>
           {unknown.money.join(' · ')}
@@ -132,7 +132,7 @@ function PauseSwitch({ tool: { name, pause }, held }: { tool: WriteTool; held: n
       {!pause && held > 0 && (
         <Notice
           tone="info"
-          title={`${countOf(held, 'write is', 'writes are')} still held`}
+          title={`${countOf(held, 'write is', 'writes are')} still held from a pause`}
           action={<ButtonLink href={paths.review('paused', { tool: name })}>Review and send</ButtonLink>}
         >
           Nothing that was held is sent until a person says so.

@@ -20,6 +20,6 @@ export async function unpause(tool: string): Promise<void> {
   await ask(remote, toolPaths.unpause(), JSON.stringify({ tool }));
   const held =
     waiting > 0 &&
-    `Writes still held: ${count(waiting)}. Review and send them at ${remote.url}${paths.review('paused', { tool })}`;
+    `Writes that the pause still holds: ${count(waiting)}. Review and send them at ${remote.url}${paths.review('paused', { tool })}`;
   await write(asLines([paused ? `Resumed ${tool}.` : `${tool} was not paused.`, held]));
 }

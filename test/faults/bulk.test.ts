@@ -26,11 +26,9 @@ test('each refund of an outage is paid once, whatever happens to the decisions a
   const [found, absent] = [await preview('found'), await preview('not_found')];
   expect(absent.flatMap(({ runId, leftOut }) => (leftOut ? runId : []))).toEqual([runs[3]]);
 
-  // The provider had left one out of its answer, and owns up to it after the preview.
+  // The provider had left one out of its answer, and has it by the time that the review is confirmed.
   const omitted = await caseOf(server, runs[5], 1).view();
   provider.pay(omitted.write.key, { order: 'ORD-5', cents: 1000 });
-  await caseOf(server, runs[5], 1).act('ask');
-  await expect.poll(counts, SOON).toBe('21 found,19 not_found');
   expect(await decide(absent)).toMatchObject({ recorded: 17, proposed: 1, refused: [{ runId: runs[5] }] });
 
   const cut = server.request('POST', '/api/decisions', { body: bodyOf(found) }).catch(String);

@@ -47,7 +47,7 @@ describe('controls', () => {
       await ask('refund', 'B', 100_001),
     ];
     expect(held.map(({ standing }) => standing)).toEqual(['paused', 'paused', 'ask_first']);
-    expect((await drydock('unpause', 'refund')).stdout).toContain('Writes still held: 3.');
+    expect((await drydock('unpause', 'refund')).stdout).toContain('Writes that the pause still holds: 2.');
     expect((await ask('refund', 'C', 100_000)).standing).toBe('sent');
 
     expect((await send(held[0])).status).toBe(200);
@@ -99,7 +99,7 @@ describe('controls', () => {
     ]);
     expect((await server.request('GET', '/api/write-tool?name=payout')).json).toMatchObject({
       limit: { amount: '$10.00', per: '1h' },
-      waiting: 10,
+      waiting: 0,
       activity: {
         done: { count: 1, money: ['$3.00'] },
         declined: { count: 1 },

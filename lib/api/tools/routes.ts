@@ -9,7 +9,10 @@ export const TOOLS = {
   'GET /api/write-tools': read('List the tools that make writes, with their pauses and limits', z.array(writeTool)),
   'GET /api/write-tool': read(
     'Read one of those, with what its writes have come to',
-    writeTool.extend({ activity: toolActivity, waiting: z.int().describe('Its writes that are held now') }),
+    writeTool.extend({
+      activity: toolActivity,
+      waiting: z.int().describe('Its writes that a pause held, and that still wait'),
+    }),
     z.object({ name: toolName, period: z.enum(['1h', '24h', '7d', '30d']).default('24h') }),
   ),
   'POST /api/pause': operator('Hold every new write of a tool', { body: toolBody }),

@@ -43,7 +43,18 @@ test('has a replay, a next turn, a divergence, a crash, a copied write, a held o
   expect((await read(`/api/runs/${(await runs())['chipped-pour-over'].id}`)).attempts).toBe(2);
 });
 
-test('the statement has one exception of each of four kinds', async () => {
+test('the outage is cleared after two reviews, and its workflow goes on', async () => {
+  const offers = async () => (await read('/api/inbox')).offers.map(({ kind, count }) => `${count} ${kind}`);
+  await expect.poll(offers, patiently).toEqual(['30 found', '30 not_found']);
+  for (const kind of ['found', 'not_found']) {
+    const { items } = await read(`/api/decisions?kind=${kind}`);
+    await ask(remote, '/api/decisions', JSON.stringify({ decisions: items.map(({ decision }) => decision) }));
+  }
+  const recalls = async () => (await read('/api/runs')).runs.filter(({ name }) => name === 'refund_recall');
+  await expect.poll(recalls, patiently).toMatchObject([{ status: 'completed' }, { status: 'completed' }]);
+});
+
+test('its statement then has only one exception of each of four kinds', async () => {
   const command = /drydock (reconcile .*)/.exec(output)[1].split(' ');
   const { code, stdout } = await runCli([...command, '--json'], {
     DRYDOCK_URL: remote.url,
@@ -57,17 +68,6 @@ test('the statement has one exception of each of four kinds', async () => {
     'missing_at_provider',
     'unknown_to_drydock',
   ]);
-});
-
-test('the outage is cleared after two reviews, and its workflow goes on', async () => {
-  const offers = async () => (await read('/api/inbox')).offers.map(({ kind, count }) => `${count} ${kind}`);
-  await expect.poll(offers, patiently).toEqual(['30 found', '30 not_found']);
-  for (const kind of ['found', 'not_found']) {
-    const { items } = await read(`/api/decisions?kind=${kind}`);
-    await ask(remote, '/api/decisions', JSON.stringify({ decisions: items.map(({ decision }) => decision) }));
-  }
-  const recalls = async () => (await read('/api/runs')).runs.filter(({ name }) => name === 'refund_recall');
-  await expect.poll(recalls, patiently).toMatchObject([{ status: 'completed' }, { status: 'completed' }]);
 });
 
 test('`list` shows its runs, by state', async () => {

@@ -13,7 +13,7 @@ import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { readConfig } from '@/lib/server/platform/config';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
 import { refundRecall } from './outage';
-import { type Provider, startProvider, statementOf } from './provider';
+import { type Provider, startProvider } from './provider';
 import { carryOn, fill } from './stories';
 
 /** Short, so that a crashed agent's run is seen to stall. */
@@ -37,7 +37,8 @@ export async function demo({
 }): Promise<void> {
   const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));
   process.on('exit', () => rmSync(data, { recursive: true, force: true }));
-  const provider = await startProvider();
+  const statement = join(data, 'card-statement.csv');
+  const provider = await startProvider(statement);
   const config = readConfig(
     {
       port,
@@ -57,12 +58,8 @@ export async function demo({
       (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
     const remote = { url, token: await issue('Refund desk', 'agent'), ledgers: data };
     const { run, seq } = await fill(remote);
-    const statement = join(data, 'card-statement.csv');
     const operator = { url, token: await issue('Command line', 'operator') };
-    await refundRecall(remote, provider, () => {
-      writeFileSync(statement, statementOf(provider));
-      return uploadStatement(operator, statement, { tool: 'refund_card' });
-    });
+    await refundRecall(remote, provider, () => uploadStatement(operator, statement, { tool: 'refund_card' }));
     const report = (error: unknown): void => {
       // The server goes away under the agent when the demo stops.
       if (!(error instanceof NoServer)) log.error({ error }, 'the demo’s agent failed');

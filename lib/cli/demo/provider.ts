@@ -1,5 +1,6 @@
 /** The demo's card processor, on a local port. It can be asked about a refund, and it writes a statement. It ignores keys. */
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
@@ -45,7 +46,8 @@ output = { refund_id = "id", order_id = "order_id", amount_cents = "amount_cents
 absent_after_seconds = 0
 `;
 
-export async function startProvider(): Promise<Provider> {
+/** It keeps its statement up to date in the file `statement`. */
+export async function startProvider(statement: string): Promise<Provider> {
   const refunds: CardRefund[] = [];
   let made = 0;
   const http = createServer((request, response) => {
@@ -59,12 +61,13 @@ export async function startProvider(): Promise<Provider> {
     pay(reference, { order_id, amount_cents }) {
       const refund = { id: `rf_${7001 + made++}`, reference, order_id, amount_cents, time: new Date().toISOString() };
       refunds.push(refund);
+      writeFileSync(statement, statementOf(refunds));
       return refund;
     },
   };
 }
 
-export function statementOf({ refunds }: Provider): string {
+function statementOf(refunds: CardRefund[]): string {
   const rows = refunds.map(({ id, amount_cents, time, reference }) => {
     const digits = String(amount_cents);
     return `${id},${digits.slice(0, -2)}.${digits.slice(-2)},USD,${time},${reference}\n`;

@@ -37,7 +37,7 @@ export const deniesWrite = (verdict: string | undefined): boolean =>
 function speaksAgainst({ kind }: Circumstance, { verdict, mayApprove }: Standpoint): boolean {
   if (kind === 'request') return verdict !== undefined && !mayApprove;
   if (kind === 'correction') return verdict === 'same' || verdict === 'send';
-  return kind === 'claim' && deniesWrite(verdict);
+  return kind === 'claim' && (deniesWrite(verdict) || verdict === 'send');
 }
 
 /** What they must be shown before their word can be taken. People know what they did themselves. */

@@ -24,7 +24,7 @@ export interface Expectation {
   hasWaited: boolean;
 }
 
-function hasOtherMoney({ input, money }: Expectation, output: Json): boolean {
+function hasOtherMoney({ input, money }: Expectation, output: Json, record: Json): boolean {
   const differs = (field: string, same: (left: Json, right: Json) => boolean): boolean => {
     const [left, right] = [member(input, field), member(output, field)];
     return !!left && !!right && !same(left, right);
@@ -33,7 +33,7 @@ function hasOtherMoney({ input, money }: Expectation, output: Json): boolean {
     const [left, right] = values.map(amountText);
     return left !== undefined && right !== undefined && compareNumbers(left, right) === 0;
   }
-  const currency = member(output, money?.currency_field ?? 'currency');
+  const currency = member(output, money?.currency_field ?? 'currency') ?? member(record, 'currency');
   const asked = money?.currency_field ? member(input, money.currency_field) : undefined;
   const expected = asked ? plainText(asked) : money?.currency;
   const otherCurrency = !!currency && !!expected && plainText(currency).toUpperCase() !== expected.toUpperCase();
@@ -51,9 +51,9 @@ export function judge(records: readonly ProviderRecord[], expected: Expectation)
       ? { finding: 'not_found', why: `${said}.` }
       : { finding: 'pending', why: `${said}, but it is too soon to rely on that.` };
   }
-  const { output } = only;
+  const { output, record } = only;
   if (!output) return { finding: 'pending', why: 'The provider has a record, which is neither done nor failed.' };
-  if (hasOtherMoney(expected, output))
+  if (hasOtherMoney(expected, output, record))
     return { finding: 'differs', why: 'The provider’s record has another amount or currency.', output };
   const [unfit] = expected.schemaProblems(output);
   if (unfit)

@@ -8,7 +8,7 @@ export const HOLD_WORDS = {
   repeat: 'The same write has been tried before.',
   fork: 'A fork would repeat a write that is large enough to need a second person.',
   paused: 'Its tool was paused when the agent asked for it.',
-  ask_first: 'It is above the amount that its tool may move without asking.',
+  ask_first: 'It is above the amount that its tool may move without asking, or its amount cannot be read.',
   limit: 'It would have taken its tool’s total past the limit.',
 } as const satisfies Record<HoldReason, string>;
 

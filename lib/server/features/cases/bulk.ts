@@ -13,6 +13,7 @@ import { VERDICT_WORDS } from '@/lib/domain/cases/casework';
 import { deniesWrite } from '@/lib/domain/cases/circumstances';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { clip } from '@/lib/json/clip';
+import { askAfresh } from '@/lib/server/features/providers/fresh-answers';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { runsSeen } from '@/lib/server/ledger/projects';
 import { readWrite } from '@/lib/server/ledger/writes';
@@ -126,9 +127,14 @@ export async function decideBulk(
     decisions.map(({ runId }) => runId),
   );
   const report: BulkReport = { recorded: 0, proposed: 0, refused: [] };
-  async function decide({ runId, seq, proposalId, verdict, ...bound }: BoundDecision): Promise<void> {
+  const restsOnAbsence = ({ runId, verdict, answer }: BoundDecision): boolean =>
+    visible.has(runId) && deniesWrite(verdict) && answer !== undefined;
+  const freshAnswer = await askAfresh(database, decisions.filter(restsOnAbsence));
+  async function decide(decision: BoundDecision): Promise<void> {
+    const { runId, seq, proposalId, verdict, ...bound } = decision;
     const place = { runId, seq };
     if (!visible.has(runId)) throw new Refusal('unknown_run', 'There is no such run.');
+    if (restsOnAbsence(decision)) await freshAnswer(place);
     if (proposalId) await approve(kernel, actor, place, { ...bound, proposalId, takeOver: false });
     else if (verdict) await resolveCase(kernel, actor, place, { ...bound, verdict, evidence: reason, takeOver: false });
     else throw new Refusal('bad_request', 'A decision needs a verdict or a proposalId.');

@@ -8,6 +8,7 @@ import { CAUSES } from '@/lib/domain/driving/causes';
 import { causeOf, leaseIsLive } from '@/lib/domain/driving/run-state';
 import { failureOf, isCompletion, type RunEvent, resultOf } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
+import type { Write } from '@/lib/domain/writes/write';
 import { clip } from '@/lib/json/clip';
 import { parseJson } from '@/lib/json/parse';
 import type { Json } from '@/lib/json/value';
@@ -15,10 +16,11 @@ import { reports, reviews } from '@/lib/server/features/driving/tables';
 import { lookupView } from '@/lib/server/features/providers/lookup-view';
 import { statementRowsAbout } from '@/lib/server/features/statements/exception-views';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { isAt, type Place } from '@/lib/server/ledger/place';
+import { isAt, type Place, placeKey } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
-import { readWrite } from '@/lib/server/ledger/writes';
+import { readWrite, writesLike } from '@/lib/server/ledger/writes';
 import { caseWords } from '@/lib/server/visibility/case-words';
+import type { Reader } from '@/lib/server/visibility/payloads';
 import { maskFor, readerOf, showPayload } from '@/lib/server/visibility/payloads';
 import { existingRun, shownName } from '@/lib/server/visibility/shown-events';
 import { isPending, shownProposal } from './approval';
@@ -60,6 +62,14 @@ function sequel({ record }: RunRow, intent: number, seq: number, retried: boolea
     : nextSeq > seq + 1 || (attempt && attempt.from > seq && attempt.steps > 0);
   if (wentOn || retried) return 'continued';
   return isTerminal(status) ? 'closed' : 'waiting';
+}
+
+/** A write that has not been sent yet is also shown what statements say of earlier tries under its key. */
+async function statementRowsOf(reader: Reader, write: Write): Promise<CaseView['statementRows']> {
+  const isUnsent = write.outcome === 'held' || write.outcome === 'released';
+  const alike = isUnsent && write.key ? await writesLike(reader.database, write) : [];
+  const tries = [write, ...alike.filter((other) => other.key === write.key && placeKey(other) !== placeKey(write))];
+  return (await Promise.all(tries.map(({ runId, seq }) => statementRowsAbout(reader, { runId, seq })))).flat();
 }
 
 export async function caseView(services: Kernel, actor: Actor, place: Place): Promise<CaseView> {
@@ -170,7 +180,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     ),
     owner: owner && { id: owner.personId, name: owner.name },
     reviews: raised,
-    statementRows: row ? await statementRowsAbout(reader, place) : [],
+    statementRows: row ? await statementRowsOf(reader, row) : [],
   };
   const circumstances = circumstancesOf(view, run.record.sending?.resends ?? 0);
   return { ...view, circumstances, seen: seenOf(circumstances) };

@@ -57,6 +57,7 @@ describe('lookups', () => {
       'absent too soon': ['patient', undefined, 'pending'],
       pending: ['ask', pays({ status: 'processing' }), 'pending'],
       'another amount': ['ask', pays({ amount: 499 }), 'differs'],
+      'another currency': ['ask', pays({ currency: 'eur' }), 'differs'],
       'another order': ['ask', pays({ metadata: { order: 'ORD-0' } }), 'differs'],
       twice: ['ask', (key, input) => [pays(), pays()].map((pay) => pay(key, input)), 'differs'],
       'a 404': ['ask', status(404), 'cannot_tell'],

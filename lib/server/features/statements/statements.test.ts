@@ -3,11 +3,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { defineTool, defineWorkflow } from '@/lib/sdk/workflow';
 import { readActions, tablesHolding } from '@/test/inspect-store';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { runCli } from '@/test/server';
 import { FEATURE_ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
+import { harness } from '@/test/workflows';
 
 const HEADER = 'id,amount,currency,time,reference';
 const NOW = new Date().toISOString();
@@ -221,5 +223,35 @@ describe.each(FEATURE_ENGINES)('on %s', (engine) => {
     for (const word of ['tamarind', 'marigold', 'quillon']) expect(await tablesHolding(server, word)).toEqual([]);
     expect((await get(`/api/statements/${first.id}`)).currencies).toEqual(first.currencies);
     expect(lastLine(await post('/api/audit/verify', {})).result.verdict).toBe('intact');
+  });
+
+  test('a write that was to be tried once more is not sent unasked once a statement lists it as paid', async () => {
+    const sent = [];
+    const refund = defineTool({
+      name: 'refund',
+      run: (_, { key }) => Promise.reject(new Error(`timeout ${sent.push(key)}`)),
+    });
+    const job = defineWorkflow({ name: 'job', run: (context, order) => context.tool(refund, { order, cents: 3300 }) });
+    const app = harness(server).appOf({ tools: [refund], workflows: [job] });
+    async function toTryAgain(order) {
+      const { run: id } = await app.run(job, order, { id: order });
+      await caseOf(server, id, 1).act('resolve', { verdict: 'try_again' });
+      return {
+        retry: () => app.run(job, order, { id: order }).then(() => caseOf(server, id, 3)),
+        row: `re_${order},33.00,usd,${NOW},${sent.at(-1)}`,
+      };
+    }
+    const [waiting, paused] = [await toTryAgain('ORD-81'), await toTryAgain('ORD-82')];
+    await post('/api/pause', { tool: 'refund' });
+    const held = await paused.retry();
+    await post('/api/unpause', { tool: 'refund' });
+    await load([HEADER, waiting.row, paused.row].join('\n'), 'tool=refund');
+
+    expect((await (await waiting.retry()).view()).hold).toMatchObject({ reason: 'unknown', waiting: true });
+    expect((await get('/api/decisions?kind=paused')).items).toMatchObject([
+      { leftOut: expect.stringContaining('re_ORD-82') },
+    ]);
+    expect((await held.act('resolve', { verdict: 'send', seen: undefined })).status).toBe(409);
+    expect(sent).toHaveLength(2);
   });
 });

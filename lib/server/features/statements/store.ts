@@ -1,6 +1,6 @@
 /** Keeps what a reconciliation found. It is stored in short statements, and shows only once its action has been recorded. */
 import { createHash, randomUUID } from 'node:crypto';
-import { eq } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import type { ExceptionView, StatementView } from '@/lib/api/statements/statements';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Line, moneyKey } from '@/lib/domain/statements/results';
@@ -202,6 +202,9 @@ export async function storeStatement(
       };
       const { position } = await recordAction(tx, actor, { action: 'statement.reconcile', detail });
       await tx.update(statements).set({ action: position }).where(eq(statements.id, id));
+      // Whatever a person or an agent has said, a write that the provider lists as paid is not tried again unasked.
+      await tx.execute(sql`update writes set disputed = true where outcome = 'declined' and (run_id, seq) in (
+        select run_id, seq from statement_exceptions where statement = ${id} and result in ('recorded_as_failed', 'amount_differs', 'duplicate'))`);
     });
     return { id, repeated: false };
   } catch (error) {

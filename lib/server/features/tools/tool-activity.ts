@@ -69,12 +69,13 @@ export async function toolActivity(
   };
 }
 
-/** The tool's writes that are held now, however old. */
+/** The tool's writes that a pause held and that still wait, however old. */
 export async function countHeld({ database }: Kernel, { projects }: Actor, tool: string): Promise<number> {
   const [[count] = [0]] = await database.query<[number]>(
     `select count(*)::int from ${eachProject('$2')}, lateral (
        select id, length from runs where state in ('parked', 'blocked', 'stalled') and cause = 'held' and project = scope.project offset 0
-     ) as run where (select tool from writes where run_id = run.id and seq = run.length - 1) = $1`,
+     ) as run where (select tool from writes where run_id = run.id and seq = run.length - 1) = $1
+       and (select note::json -> 'hold' ->> 'reason' from events where run_id = run.id and seq = run.length - 1) = 'paused'`,
     [tool, projects ?? null],
   );
   return count;
