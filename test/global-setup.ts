@@ -11,7 +11,7 @@ export default async function setup() {
   preparePython();
   const dir = mkdtempSync(join(tmpdir(), 'drydock-test-'));
   process.env.TEST_DIR = dir;
-  const stopCluster = await startCluster();
+  const stopCluster = await startCluster({ durable: process.env.BENCHMARK === '1' });
   return async () => {
     await stopCluster();
     rmSync(dir, { recursive: true, force: true });

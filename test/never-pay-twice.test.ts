@@ -37,10 +37,11 @@ async function converse(server, turns) {
     const parked = caseOf(server, id, length - 1);
     const { key } = (await parked.view()).write;
     const payment = bank.get(key);
+    // The other conversations refund the same order meanwhile, so any view of this case would be out of date.
     const answer = await (payment
-      ? parked.confirm(payment.output)
-      : parked.act('resolve', { verdict: 'did_not_happen' }));
-    expect(answer.status).toBe(200);
+      ? parked.confirm(payment.output, { seen: undefined })
+      : parked.act('resolve', { verdict: 'did_not_happen', seen: undefined }));
+    expect(answer.status, answer.text).toBe(200);
     if (payment) confirmed.add(key);
   }
 

@@ -2,7 +2,7 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -53,10 +53,18 @@ export async function createCluster(dir: string, ...initdbFlags: string[]) {
   return cluster;
 }
 
-/** Sets TEST_POSTGRES_URL for the test processes, and returns the function that removes the cluster. */
-export async function startCluster() {
+/**
+ * Sets TEST_POSTGRES_URL for the test processes, and returns the function that removes the cluster. No test crashes this
+ * cluster, so only a benchmark needs it to wait for the disk.
+ */
+export async function startCluster({ durable }: { durable: boolean }) {
   const dir = mkdtempSync(join(tmpdir(), 'drydock-postgres-'));
   const cluster = await createCluster(dir);
+  if (!durable) {
+    appendFileSync(join(dir, 'data', 'postgresql.conf'), 'fsync = off\nfull_page_writes = off\n');
+    await cluster.stop('fast');
+    await cluster.start();
+  }
   process.env.TEST_POSTGRES_URL = cluster.url;
   return async () => {
     await cluster.stop('immediate');

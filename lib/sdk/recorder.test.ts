@@ -6,14 +6,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { caseOf, inboxOf, PAYMENT_TOOLS, paid } from '@/test/payments';
 import { startProxy } from '@/test/proxy';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { Client, Recorder, runIdForThread } from './index';
 
 const order = { order: 'ORD-1', cents: 100 };
 const head = { agent_def_hash: 'test', input: null };
 
-describe.each(ENGINES)('the recorder on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('the recorder on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS, leaseTtl: 0.6 });
   const open = (id = randomUUID(), url = server.url) =>
     Recorder.open(new Client({ url, token: server.token }), id, { head });

@@ -12,7 +12,7 @@ import { startMasking } from '@/lib/server/visibility/known-secrets';
 import { copyRun } from '@/test/copy-runs';
 import { withStore } from '@/test/inspect-store';
 import { drive, PAYMENT_TOOLS, park } from '@/test/payments';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const RUNS = 6000;
@@ -38,7 +38,7 @@ function explained(database) {
   return { database: { ...database, query }, heavy };
 }
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
 
   test('no screen’s statements read the whole store, with statistics or without', async () => {
@@ -72,7 +72,7 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 });
 
-describe.each(ENGINES)('with many writes on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('with many writes on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
 
   test('neither the lookups for a new write nor the sweeps read the whole store', async () => {

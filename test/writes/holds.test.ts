@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { caseOf, drive, inboxOf } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { runCli, startServer } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { Desk, declaration, newOrder, TOOLS, timeOut } from './desk';
 
@@ -15,7 +15,7 @@ const summarising = createMiddleware({
 });
 const untrusted = declaration('untrusted', 'identity = ["order"]').replace('trust_completion = true', '');
 
-describe.each(ENGINES)('holds on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('holds on %s', (engine) => {
   const server = useServer(engine, { tools: { ...TOOLS, 'untrusted.toml': untrusted } });
   const resolve = (id, ...flags) =>
     runCli(['resolve', id, ...flags], { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });

@@ -2,13 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { caseOf, drive, inboxOf, PAYMENT_TOOLS, paid } from '@/test/payments';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { addRange } from './ranges';
 
 const ten = { order: 'ORD-1', cents: 10 };
 
-describe.each(ENGINES)('later turns on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('later turns on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
 
   /** A thread whose first turn is over. Each call of the result is one later invoke. */

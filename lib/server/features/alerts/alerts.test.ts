@@ -3,13 +3,13 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { startServer } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const eventually = (read, expected) => vi.waitFor(async () => expect(await read()).toEqual(expected), 15_000);
 const routingKey = 'a'.repeat(32);
 
-describe.each(ENGINES)('alerts on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('alerts on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS, leaseTtl: 1, args: ['--overdue-after', '4'] });
   let hook, pager, slack;
   beforeAll(async () => {

@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { readActions } from '@/test/inspect-store';
 import { caseOf, drive, inboxOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const refusal = ({ status, json }) => `${status} ${json.error?.code}`;
 const order = { order: 'ORD-1', cents: 100 };
 const large = { order: 'ORD-9', cents: 500_001 };
 
-describe.each(ENGINES)('cases on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('cases on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
 
   test('a wrong amount is refused by name, and the right one appends one completion however often it is sent', async () => {

@@ -7,7 +7,7 @@ import { toJson } from '@/lib/json/print';
 import { caseOf, drive, inboxOf, PAYMENT_TOOLS, paid } from '@/test/payments';
 import { chainOf, salvorLog, writeSalvorStore } from '@/test/salvor-store';
 import { runCli } from '@/test/server';
-import { ENGINES, scratchDir } from '@/test/store';
+import { FEATURE_ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const input = { order: 'ORD-1', cents: 4200 };
@@ -20,7 +20,7 @@ function file(content) {
   return path;
 }
 
-describe.each(ENGINES)('importing on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('importing on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
   const drydock = (...args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token });
   const detail = async ({ id }) => (await server.request('GET', `/api/runs/${id}`)).json;

@@ -5,13 +5,13 @@ import { copyRun } from '@/test/copy-runs';
 import { withStore } from '@/test/inspect-store';
 import { askDesk, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { runCli, startServer } from '@/test/server';
-import { createStore, ENGINES } from '@/test/store';
+import { createStore, FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { forgetAllRuns, forgetRun, indexRuns } from './index-store';
 
 const SOON = { timeout: 15_000 };
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   const server = useServer(engine, { tools: SCENE_TOOLS });
   const list = async (filter) => runList.parse((await server.request('GET', withQuery('/api/runs', filter))).json);
   const names = async (filter) => (await list(filter)).runs.map(({ name }) => name);
