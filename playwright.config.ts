@@ -6,7 +6,7 @@ const chromium = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { e
 export default defineConfig({
   testDir: 'e2e',
   globalSetup: './e2e/global-setup.ts',
-  workers: 2,
+  workers: 3,
   timeout: 60_000,
   expect: { timeout: 10_000 },
   forbidOnly: Boolean(process.env.CI),

@@ -191,6 +191,8 @@ test('an admin is told why an open thread cannot be erased, and erases a personâ
   await press(page, 'Erase 1 run');
   await page.getByRole('dialog').getByLabel('Reason').fill('Request 52');
   await press(page, 'Erase for good');
-  await expect(page.getByRole('main')).toContainText('Erased 1 run.Still open, and so not erased: 1 run.');
+  await expect(page.getByRole('main')).toContainText(
+    'Erased 1 run.Not erased, since they or related runs are still open: 1 run.',
+  );
   expect((await server.request('GET', `/api/runs/${threads[1]}/steps`)).text).toContain('jo.ann@example.com');
 });

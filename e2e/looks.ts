@@ -1,14 +1,18 @@
 import AxeBuilder from '@axe-core/playwright';
 import { expect, type Page } from '@playwright/test';
+import { THOROUGH } from '@/test/store';
+
+/** The first two have each theme and each width. */
+const LOOKS = [
+  ['light', 1440],
+  ['dark', 375],
+  ['light', 375],
+  ['dark', 1440],
+] as const;
 
 /** In both themes, on a desk and on a phone: no accessibility finding, and nothing wider than the screen. */
 export async function expectSoundEverywhere(page: Page) {
-  for (const [colorScheme, width] of [
-    ['light', 1440],
-    ['dark', 375],
-    ['light', 375],
-    ['dark', 1440],
-  ] as const) {
+  for (const [colorScheme, width] of THOROUGH ? LOOKS : LOOKS.slice(0, 2)) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
     await page.setViewportSize({ width, height: 900 });
     const { violations } = await new AxeBuilder({ page }).analyze();
@@ -18,4 +22,5 @@ export async function expectSoundEverywhere(page: Page) {
     ).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
   }
+  await page.setViewportSize({ width: 1440, height: 900 });
 }

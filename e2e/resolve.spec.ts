@@ -279,7 +279,7 @@ test('with the database down, the inbox says so and never says all clear', async
   await expect(page.getByText('Nothing needs a person')).toBeVisible();
   await stopDatabase(server.store.databaseUrl);
   await expect(page.getByText('Could not refresh the inbox')).toBeVisible();
-  await expect(page.getByText('Last loaded')).toBeVisible();
+  await expect(page.getByText('Last loaded').first()).toBeVisible();
   await expect(page.getByText('Nothing needs a person')).toHaveCount(0);
 });
 

@@ -6,11 +6,11 @@ import { createDatabase } from './postgres';
 export const ENGINES = ['embedded', 'postgres'] as const;
 export type Engine = (typeof ENGINES)[number];
 
-/**
- * For the tests of a feature whose SQL is the same on both engines. The OpenAPI test calls every route on the embedded
- * engine, and the zoo reads every kind of run there.
- */
-export const FEATURE_ENGINES: readonly Engine[] = process.env.ALL_ENGINES ? ENGINES : ['postgres'];
+/** Adds what does not fit in the time of an ordinary run: each feature on both engines, and the longest crash sweeps. */
+export const THOROUGH = Boolean(process.env.THOROUGH);
+
+/** For the tests of a feature whose SQL is the same on both engines. The OpenAPI test calls every route on the embedded one. */
+export const FEATURE_ENGINES: readonly Engine[] = THOROUGH ? ENGINES : ['postgres'];
 
 export const scratchDir = () => mkdtempSync(join(process.env.TEST_DIR as string, 'case-'));
 

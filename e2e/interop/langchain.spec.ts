@@ -9,7 +9,7 @@ import { preparePython } from '@/examples/expenses/python';
 import { paths } from '@/lib/api/paths';
 import { freePort } from '@/test/postgres';
 import { TOOLS_DIR } from '@/test/refund-desk/agent';
-import { ENGINES, scratchDir } from '@/test/store';
+import { FEATURE_ENGINES, scratchDir } from '@/test/store';
 
 let python: string;
 
@@ -18,7 +18,7 @@ test.beforeAll(() => {
   python = preparePython(import.meta.dirname);
 });
 
-for (const engine of ENGINES) {
+for (const engine of FEATURE_ENGINES) {
   test.describe(`Salvor's Python middleware on ${engine}`, () => {
     test.use({ engine, serverOptions: { tools: [TOOLS_DIR] } });
 

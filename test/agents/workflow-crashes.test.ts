@@ -11,7 +11,7 @@ import { startWorker } from '@/lib/sdk/workflow';
 import { caseOf, inboxOf } from '@/test/payments';
 import { startProxy } from '@/test/proxy';
 import { endProcess, runCli } from '@/test/server';
-import { scratchDir } from '@/test/store';
+import { scratchDir, THOROUGH } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { harness } from '@/test/workflows';
 import { crashingApp } from './crashing-app';
@@ -54,7 +54,7 @@ const family = async (id) => Promise.all([id, ...(await children(id))].map((one)
 const lapsed = (id) =>
   expect.poll(async () => (await family(id)).map(({ state }) => state), patiently).not.toContain('in_flight');
 
-test.each(['research', 'research_auto', 'dice', 'agent_loop', 'loop_with_goto', 'self_refine'])(
+test.each(['research', 'agent_loop', ...(THOROUGH ? ['research_auto', 'dice', 'loop_with_goto', 'self_refine'] : [])])(
   '%s, killed after each append in turn, ends as if it had not been',
   { timeout: 120_000 },
   async (name) => {

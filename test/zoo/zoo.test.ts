@@ -11,7 +11,7 @@ import { SOON, verification } from '@/test/lived-in-store';
 import { inboxOf } from '@/test/payments';
 import { addReceiver } from '@/test/receiver';
 import { runCli, startServer, type TestServer } from '@/test/server';
-import { createStore, ENGINES, scratchDir } from '@/test/store';
+import { createStore, FEATURE_ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { addressesOf, get, logOf, read } from './views';
 import { buildZoo, drydock, ERASED_VALUE, MASKED_VALUE, type Specimen, ZOO } from './zoo';
@@ -22,7 +22,7 @@ const SECRETS = new RegExp(`${MASKED_VALUE.split('@')[0]}|${ERASED_VALUE}`, 'i')
 const search = async (server: TestServer, words: string) =>
   (await get(server, `/api/runs?q=${encodeURIComponent(words)}`)).runs.map(({ id }) => id);
 
-describe.each(ENGINES)('the zoo on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('the zoo on %s', (engine) => {
   const server = useServer(engine, ZOO);
   let zoo: Record<string, Specimen>;
   let agent: string;
