@@ -49,13 +49,15 @@ export interface CurrentCall {
   effect: Effect;
   /** Give it to the provider as its idempotency key. It is the same on every try of this call. */
   key: string;
+  /** The same key as a UUID, for a provider that limits a key's length or form. */
+  uuid: string;
   /** Aborted when the run is no longer this process's to drive. */
   signal: AbortSignal;
 }
 
 /** A body returns one of these. A write that throws is reported as a failure, and any other call that throws stays open. */
-export type Report =
-  | { value: unknown; usage?: Usage; extra?: Extra }
+export type Report<Value = unknown> =
+  | { value: Value; usage?: Usage; extra?: Extra }
   /**
    * A write's failure is recorded only if it is `declined`, which says that nothing happened. With `retry`, which says so
    * too, the call is made again when an attempt next reaches it. `cause` is the error behind it.
@@ -75,12 +77,15 @@ export type Marker =
   | { live: true; seq: number; run: string }
   | { forked: { at: number; run: string } };
 
-export interface CallResult {
+export interface CallResult<Value = unknown> {
   seq: number;
   marker: Marker;
-  /** The body ran just now, and `value` is what it reported. */
+  /** The body ran just now. */
   performed: boolean;
-  value: Json;
+  /** What the body returned, as the log holds it. It is undefined if the call failed. */
+  readonly value: Value;
+  /** The same as a syntax tree, which keeps every digit of a number. */
+  json: Json;
   /** Its message, if the call failed. */
   failure: string | undefined;
   usage: Usage | undefined;

@@ -47,7 +47,7 @@ export class LiveCalls {
     private readonly tape: Tape,
   ) {}
 
-  step(seq: number, performed: boolean, value: Json, usage: Usage | undefined, extra: Json | undefined): CallResult {
+  step(seq: number, performed: boolean, json: Json, usage: Usage | undefined, extra: Json | undefined): CallResult {
     const { forkedAt: at } = this.tape;
     const place = { seq, run: this.lease.runId };
     const marker: Marker = !performed
@@ -56,7 +56,19 @@ export class LiveCalls {
         ? { forked: { at, run: this.lease.runId } }
         : { live: true, ...place };
     this.tape.pass(seq + 1);
-    return { seq, marker, performed, value, failure: failureOf(value), usage, extra };
+    const failure = failureOf(json);
+    return {
+      seq,
+      marker,
+      performed,
+      get value() {
+        return failure === undefined ? JSON.parse(json.text) : undefined;
+      },
+      json,
+      failure,
+      usage,
+      extra,
+    };
   }
 
   settled(seq: number, answer: Json): CallResult | undefined {

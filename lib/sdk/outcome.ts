@@ -53,6 +53,10 @@ export async function runBody(call: CurrentCall, body: (call: CurrentCall) => Pr
       keyWasRead = true;
       return call.key;
     },
+    get uuid() {
+      keyWasRead = true;
+      return call.uuid;
+    },
   };
   let report: Report;
   let thrown: unknown;

@@ -26,7 +26,7 @@ describe.each(FEATURE_ENGINES)('the recorder on %s', (engine) => {
       value: paid(order, `re_${effects.push(key)}`),
     }));
     await run.release();
-    return { now, random, values: [reply.value.text, payment.value.text] };
+    return { now, random, values: [reply.json.text, payment.json.text] };
   }
 
   test('with every first answer lost, each step is made once; a replay then asks nothing per step, and is marked', async () => {
@@ -161,10 +161,7 @@ describe.each(FEATURE_ENGINES)('the recorder on %s', (engine) => {
         .tool({ name: 'wire', input, key: input.id, declaration: { effect: 'write' } }, body)
         .finally(() => run.release());
     };
-    expect([(await send({ id: 'A', n: 1 })).value.text, (await send({ id: 'A', n: 1 })).value.text]).toEqual([
-      '1',
-      '1',
-    ]);
+    expect([(await send({ id: 'A', n: 1 })).json.text, (await send({ id: 'A', n: 1 })).json.text]).toEqual(['1', '1']);
     await expect(send({ id: 'A', n: 2 })).rejects.toMatchObject({ code: 'write_held' });
     await expect(send({ id: 'B' }, () => Promise.reject(new Error('no answer')))).rejects.toThrow('no answer');
     await expect(send({ id: 'B' })).rejects.toMatchObject({ code: 'write_held' });

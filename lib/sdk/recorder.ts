@@ -15,6 +15,7 @@ import {
   SCHEMA_VERSION,
   timestamp,
 } from '@/lib/domain/log/events';
+import { keyAsUuid } from '@/lib/domain/uuid';
 import { sameJson } from '@/lib/json/canonical';
 import { printJson, toJson, verbatim } from '@/lib/json/print';
 import { member, stringOf } from '@/lib/json/value';
@@ -194,6 +195,7 @@ export class Recorder {
             tool,
             effect,
             key: granted,
+            uuid: keyAsUuid(granted),
             signal: stop,
           };
           made = { call: current, ...(await runBody(current, (call) => currentCall.run(call, perform, call))) };

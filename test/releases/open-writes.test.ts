@@ -50,7 +50,7 @@ test.each(ENGINES)('the writes of 0.1.0 are known on %s, and its open runs go on
     },
   );
   const claim = { name: 'claim', input: { order: 'D' }, key: 'D', declaration: { effect: 'write' } };
-  expect((await run.tool(claim, async () => ({ value: 'paid twice' }))).value.text).toBe('"paid D"');
+  expect((await run.tool(claim, async () => ({ value: 'paid twice' }))).json.text).toBe('"paid D"');
   await run.release();
 
   const paid = [];

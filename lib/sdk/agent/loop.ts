@@ -104,9 +104,9 @@ export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: 
     if (step.failure !== undefined) continue;
     usage.input_tokens += step.usage?.input_tokens ?? 0;
     usage.output_tokens += step.usage?.output_tokens ?? 0;
-    const { content, stop_reason }: Anthropic.Message = JSON.parse(step.value.text);
+    const { content, stop_reason }: Anthropic.Message = JSON.parse(step.json.text);
     const requests = content.filter((block) => block.type === 'tool_use');
-    if (requests.length === 0 && !checkAnswer) return readReply(step.value).text;
+    if (requests.length === 0 && !checkAnswer) return readReply(step.json).text;
     if (content.length > 0) say({ role: 'assistant', content });
 
     const results: Anthropic.ContentBlockParam[] = [];

@@ -68,7 +68,7 @@ export async function answerToolRequest(
   if (step.failure !== undefined && member(step.extra, 'retry')) throw new Error(`${step.failure} Resume the run.`);
   if (step.failure !== undefined) return refusedWith(step.failure);
 
-  const park = member(step.value, '_meta', 'salvor');
+  const park = member(step.json, '_meta', 'salvor');
   const [suspend, wakeAt] = [member(park, 'suspend'), stringOf(member(park, 'sleep_until'))];
   if (suspend) {
     const [reason, input_schema, kind] = ['reason', 'input_schema', 'kind'].map((field) => member(suspend, field));
@@ -79,6 +79,6 @@ export async function answerToolRequest(
     };
   }
   if (wakeAt) await waits.sleepUntil(wakeAt);
-  const content = itemsOf(member(step.value, 'content')).flatMap(blockOf);
-  return { content: content.length > 0 ? content : (member(step.value, 'structuredContent') ?? step.value).text };
+  const content = itemsOf(member(step.json, 'content')).flatMap(blockOf);
+  return { content: content.length > 0 ? content : (member(step.json, 'structuredContent') ?? step.json).text };
 }

@@ -91,7 +91,7 @@ export function reportReply(result: ModelResult): Report {
 
 /** A reply whose id the conversation already holds would replace that message, so it is given none. */
 export function restoreReply(step: CallResult, history: readonly BaseMessage[]): ModelResult {
-  const { data } = JSON.parse(step.value.text);
+  const { data } = JSON.parse(step.json.text);
   const id = history.some((message) => message.id === data.id) ? undefined : data.id;
   return unwrap(new AIMessage({ ...data, id }), extraOf(step)) as ModelResult;
 }
@@ -121,7 +121,7 @@ export function reportOutput(result: ToolResult): Report {
 export function restoreOutput(step: CallResult, call: { name: string; id?: string }): ToolResult | undefined {
   const extra = extraOf(step);
   if (step.failure !== undefined && !extra.told_model) return undefined;
-  const content = extra.text ?? step.failure ?? (extra.blocks ? JSON.parse(step.value.text) : plainText(step.value));
+  const content = extra.text ?? step.failure ?? (extra.blocks ? JSON.parse(step.json.text) : plainText(step.json));
   const status = step.failure === undefined ? 'success' : 'error';
   return unwrap(
     new ToolMessage({ content, status, artifact: extra.artifact, name: call.name, tool_call_id: call.id ?? '' }),

@@ -36,7 +36,7 @@ async function report(work: () => Promise<Report>, signal: AbortSignal, effect: 
   }
 }
 
-function resultOf({ failure: failed, value }: CallResult, what: string): unknown {
+function resultOf({ failure: failed, json }: CallResult, what: string): unknown {
   if (failed !== undefined) throw stepError(`${what} failed: ${failed}`);
   return JSON.parse(value.text);
 }
@@ -138,7 +138,7 @@ export function callModel(
       report(() => askModel(model, { ...request, signal }), signal, 'read'),
     );
     resultOf(result, 'The model call');
-    const { text } = readReply(result.value);
+    const { text } = readReply(result.json);
     if (!schema) return text;
     const reply = tryParseJson(unfenced(text));
     if (reply instanceof JsonError) throw stepError(`The model's reply is not JSON: ${reply.message}.`);
