@@ -1,7 +1,7 @@
 import { expect, type Page } from '@playwright/test';
 import { TOOLS_DIR } from '@/test/refund-desk/agent';
 import { PASSWORD } from '@/test/server';
-import { test } from './fixtures';
+import { test, waitingForHydration } from './fixtures';
 import { expectSoundEverywhere } from './looks';
 
 const click = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
@@ -40,7 +40,7 @@ test('the first admin sets up, invites an operator and later disables them', asy
   await expect(page.getByRole('button', { name: 'Invite', exact: true })).toBeFocused();
   await expectSoundEverywhere(page);
 
-  const operator = await browser.newPage();
+  const operator = await waitingForHydration(await browser.newPage());
   await operator.goto(invitation);
   await join(operator, '<i>On call</i>');
   await operator.goto('/settings?tab=tokens');
@@ -168,7 +168,7 @@ test('an open page goes to sign-in when an admin signs its person out everywhere
   browser,
 }) => {
   const operator = await server.createUser('operator');
-  const theirs = await browser.newPage({ extraHTTPHeaders: operator.headers });
+  const theirs = await waitingForHydration(await browser.newPage({ extraHTTPHeaders: operator.headers }));
   await Promise.all([theirs.waitForResponse(/\/api\/live/), theirs.goto(`${server.url}/inbox`)]);
   const page = await signIn('admin');
   await page.goto('/settings');

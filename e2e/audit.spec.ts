@@ -120,10 +120,8 @@ test('an admin uploads a store, reveals a value, erases the run, and sets retent
   });
   const page = await signIn('admin');
   await page.goto('/settings?tab=data');
-  await expect(async () => {
-    await page.getByLabel(/^File/).setInputFiles(path);
-    await expect(page.getByRole('button', { name: 'Import', exact: true })).toBeEnabled({ timeout: 500 });
-  }).toPass();
+  await page.getByLabel(/^File/).setInputFiles(path);
+  await expect(page.getByRole('button', { name: 'Import', exact: true })).toBeEnabled();
   await page.getByLabel('Its -wal file').setInputFiles(`${path}-wal`);
   await press(page, 'Import');
   await expect(page.getByText('1 run added. 8 new events.')).toBeVisible();
@@ -175,18 +173,14 @@ test('an admin is told why an open thread cannot be erased, and erases a personâ
   await park(server, { order: 'ann@example.com', cents: 1 });
   const page = await signIn('admin');
   await page.goto(`/runs/${threads[0]}`);
-  await expect(async () => {
-    await press(page, 'More');
-    await page.getByRole('button', { name: 'Erase this run' }).click({ timeout: 500 });
-  }).toPass();
+  await press(page, 'More');
+  await page.getByRole('button', { name: 'Erase this run' }).click();
   await expect(page.getByRole('dialog')).toContainText('Finish or abandon it first.');
 
   await page.goto('/settings?tab=data');
-  await expect(async () => {
-    await page.getByLabel('Address, name or number').fill('Ann@example.com');
-    await press(page, 'Find');
-    await expect(page.getByText('Found in 3 runs')).toBeVisible({ timeout: 2000 });
-  }).toPass();
+  await page.getByLabel('Address, name or number').fill('Ann@example.com');
+  await press(page, 'Find');
+  await expect(page.getByText('Found in 3 runs')).toBeVisible();
   await page.getByLabel('Erase ticket-1').uncheck();
   await press(page, 'Erase 1 run');
   await page.getByRole('dialog').getByLabel('Reason').fill('Request 52');

@@ -15,6 +15,16 @@ interface Fixtures {
   violations: string[];
 }
 
+/**
+ * Until React hydrates a page, its buttons look ready and do nothing. With this, every action and assertion on a locator
+ * waits for hydration first, however the page was reached. `page.keyboard` does not, so assert something before using it.
+ */
+export async function waitingForHydration(page: Page) {
+  // Playwright goes on once the locator matches nothing.
+  await page.addLocatorHandler(page.locator('html:not([data-hydrated]):has(script[src*="/_next/"])'), async () => {});
+  return page;
+}
+
 export const test = base.extend<Fixtures>({
   engine: ['postgres', { option: true }],
   serverOptions: [{}, { option: true }],
@@ -35,6 +45,7 @@ export const test = base.extend<Fixtures>({
     await use(context);
     expect(violations, 'violations of the content security policy').toEqual([]);
   },
+  page: async ({ page }, use) => use(await waitingForHydration(page)),
   baseURL: ({ server }, use) => use(server.url),
   signIn: ({ page, server }, use) =>
     use(async (role, name) => {

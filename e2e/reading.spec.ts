@@ -27,10 +27,8 @@ test('a story, a payload, a long question and a failure are shown as they were m
   await expect(story.locator('strong')).toHaveText('refunded');
   await expect(story).toContainText(/the receipt \(https:\/\/pay.example\/1\).*<b>raw<\/b>/s);
   await expect(story.locator('img, b')).toHaveCount(0);
-  await expect(async () => {
-    await story.getByRole('button', { name: /show more/ }).click({ timeout: 500 });
-    await expect(story).toContainText(/It broke\..*Refund the quince\./s, { timeout: 500 });
-  }).toPass();
+  await story.getByRole('button', { name: /show more/ }).click();
+  await expect(story).toContainText(/It broke\..*Refund the quince\./s);
 
   await page.goto(`/runs/${run.id}?seq=3`);
   const input = page.getByRole('figure', { name: 'Input' });
@@ -74,10 +72,8 @@ test('the list’s counts and dates follow what is applied, and finishing warns 
 
   await page.goto('/runs?state=idle');
   await expect(page.getByRole('button', { name: 'Parked 0' })).toBeVisible();
-  await expect(async () => {
-    await page.getByLabel('From').fill('2020-01-01');
-    await expect(page).toHaveURL(/from=/, { timeout: 500 });
-  }).toPass();
+  await page.getByLabel('From').fill('2020-01-01');
+  await expect(page).toHaveURL(/from=/);
   await expect(page.getByRole('status').filter({ hasText: '1 match' })).toBeVisible();
   await park(server);
   await expect(page.getByRole('button', { name: 'Parked 1' })).toBeVisible();
@@ -85,8 +81,6 @@ test('the list’s counts and dates follow what is applied, and finishing warns 
   await expect(page.getByLabel('From')).toHaveValue('');
 
   await page.goto(`/runs/${cutOff.id}`);
-  await expect(async () => {
-    await press(page, 'Finish');
-    await expect(page.getByRole('dialog')).toContainText('stopped in the middle of a turn', { timeout: 1000 });
-  }).toPass();
+  await press(page, 'Finish');
+  await expect(page.getByRole('dialog')).toContainText('stopped in the middle of a turn');
 });

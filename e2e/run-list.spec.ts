@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { askDesk, divergedRun, SCENE_TOOLS, startRun } from '@/test/run-scenes';
 import { test } from './fixtures';
@@ -38,7 +39,10 @@ test('runs appear as they are recorded, in business terms, and filter by state',
 test('the page of older runs has an address', async ({ server, signIn }) => {
   for (let count = 0; count < 52; count++) await startRun(server, `run-${count}`);
   const page = await signIn('auditor');
-  await page.goto('/runs');
+  // As on a slow line, the button is drawn well before its scripts come.
+  const late = sleep(1000);
+  await page.route('**/_next/**/*.js', (route) => late.then(() => route.continue()));
+  await page.goto('/runs', { waitUntil: 'commit' });
   await page.getByRole('button', { name: 'Older' }).click();
   await expect(page).toHaveURL(/cursor=/);
   await page.reload();
