@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
 import { Badge } from '@/components/ui/badge';
-import { Fact, Facts } from '@/components/ui/facts';
+import { CopyableFact, Fact, Facts } from '@/components/ui/facts';
 import { ExactTime, RelativeTime } from '@/components/ui/time';
 import type { CaseView } from '@/lib/api/cases/case-answers';
 import type { ReportKind } from '@/lib/domain/cases/casework';
@@ -48,11 +48,8 @@ export function Evidence({ view: { write, hold, reports, since, open, runId, seq
           <Fact label={hold || write.copyOf !== undefined ? 'Asked' : 'Sent'}>
             <ExactTime at={since} />
           </Fact>
-          {write.key && (
-            <Fact label="Key">
-              <span className="font-mono text-xs break-all">{write.key}</span>
-            </Fact>
-          )}
+          {write.key && <CopyableFact label="Key" text={write.key} />}
+          {write.uuid && <CopyableFact label="Key as a UUID" text={write.uuid} />}
           {write.link && !open && (
             <Fact label="Provider">
               <a href={write.link} target="_blank" rel="noreferrer" className="link">

@@ -32,6 +32,8 @@ export const writeFacts = z.object({
   tool: z.string(),
   input: payloadSchema,
   key: z.string().nullable(),
+  /** The same key as a UUID. The tool may have given the provider either. */
+  uuid: z.string().optional(),
   /** After this the provider may have forgotten the key. */
   keyExpiresAt: z.number(),
   /** The name of the field that says what is written to, such as "order ID". */

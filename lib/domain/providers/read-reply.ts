@@ -1,6 +1,7 @@
 /** From a lookup's declaration to its address, and from the provider's answer to the records that are about one write. */
-import { fillTemplate } from '@/lib/domain/tools/call-words';
+
 import type { LookupTable } from '@/lib/domain/tools/lookup';
+import { fillTemplate } from '@/lib/domain/tools/provider-templates';
 import { sameValue } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import { type Json, member, plainText } from '@/lib/json/value';

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { toJson } from '@/lib/json/print';
-import { codesOf, excerptOf, piecesOf, readQuery, termsOf, textsOf } from './search-text';
+import { textsOf } from './event-texts';
+import { codesOf, excerptOf, piecesOf, readQuery, termsOf } from './search-text';
 
 test('any piece of any text has only terms that the text has, and is found in it', () => {
   fc.assert(

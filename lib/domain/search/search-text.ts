@@ -4,12 +4,9 @@
  * its last word may be only the start of one.
  */
 
-import { fieldsOf } from '@/lib/domain/log/event-kinds';
 import { folded, NOT_PLAIN } from '@/lib/domain/text';
 import { spelled, unescaped } from '@/lib/domain/visibility/spelling';
 import { headOf } from '@/lib/json/clip';
-import { JsonError, tryParseJson } from '@/lib/json/parse';
-import type { Json } from '@/lib/json/value';
 
 /** Scripts written without spaces. Each of their characters is a word, as is each emoji. */
 const UNSPACED = String.raw`[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Extended_Pictographic}]`;
@@ -96,44 +93,6 @@ export function tracesOf(value: string): number[][] {
   const pieces = piecesOf(text.length < LONGEST_QUERY ? text : text.replace(/\s\S*$/, ''));
   const words = pieces.flatMap((piece) => [...termsOf(piece)].map(termCode));
   return [words, numberCodes(text)].filter((codes) => codes.length > 0);
-}
-
-/** Base64, perhaps after a `data:` prefix. An image would otherwise add more terms than a thousand runs. */
-const isEncodedFile = (text: string): boolean => text.length > 2000 && !/[^A-Za-z\d+/=]/.test(text.slice(100));
-
-/** As written, and if that differs, decoded. So an address is found inside a URL. */
-const searchedForms = (text: string): Set<string> => new Set([text, unescaped(text)]);
-
-function collect(value: Json, texts: string[]): void {
-  if (value.type === 'number') texts.push(value.text);
-  else if (value.type === 'array') for (const item of value.items) collect(item, texts);
-  else if (value.type === 'object') {
-    for (const [key, item] of value.members) {
-      // A key that is not a field's name is data, as in a map of orders.
-      if (/[^A-Za-z_$]/.test(key)) texts.push(...searchedForms(key));
-      collect(item, texts);
-    }
-  } else if (value.type === 'string') {
-    // An MCP result holds JSON in a string, with escapes of its own.
-    const inner = /^[[{]/.test(value.value) ? tryParseJson(value.value) : undefined;
-    if (inner && !(inner instanceof JsonError)) collect(inner, texts);
-    else if (!isEncodedFile(value.value)) texts.push(...searchedForms(value.value));
-  }
-}
-
-/** An envelope's decoded strings and its numbers. The tools that a prompt offers are left out: every run has them. */
-export function textsOf(envelope: Json): string[] {
-  const texts: string[] = [];
-  for (const [field, value, { searched }] of fieldsOf(envelope)) {
-    if (field === 'request_body' && value.type === 'object') {
-      // What was said makes a better excerpt than the instructions.
-      for (const key of new Set(['messages', ...value.members.keys()])) {
-        const part = value.members.get(key);
-        if (part && key !== 'tools') collect(part, texts);
-      }
-    } else if (searched) collect(value, texts);
-  }
-  return texts;
 }
 
 export interface SearchQuery {

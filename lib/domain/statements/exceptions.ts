@@ -1,6 +1,7 @@
 /** The lines that are not matches. They are few enough to hold, and are looked at again once all the pairs are known. */
 import { LIMITS } from '@/lib/domain/limits';
 import { Refusal } from '@/lib/domain/refusal';
+import { keyAsUuid } from '@/lib/domain/uuid';
 import { subjectNamed } from '@/lib/domain/writes/identity';
 import { addTo } from './pairing';
 import { type Booked, type Line, moneyKey, type Payment, RESULTS, type Span } from './results';
@@ -39,7 +40,7 @@ export class Exceptions {
     const { result, payment, write } = line;
     const key = write?.key ?? payment?.reference;
     if (key && (result === 'missing_at_provider' || (result !== 'duplicate' && write?.outcome !== 'done')))
-      addTo(this.byKey, key, line);
+      addTo(this.byKey, keyAsUuid(key), line);
     if (result === 'unknown_to_drydock' && payment?.reference)
       addTo(this.bySubject, `${subjectNamed(payment.reference)} ${moneyKey(payment)}`, line);
   }
@@ -75,7 +76,7 @@ export class Exceptions {
       if (line.write) this.release(line.write);
       Object.assign(line, { result: 'duplicate', write: undefined, repeats: paid, remark });
     };
-    for (const line of (paid.key && this.byKey.get(paid.key)) || []) {
+    for (const line of (paid.key && this.byKey.get(keyAsUuid(paid.key))) || []) {
       const { write, payment, result } = line;
       if (write === paid || result === 'duplicate') continue;
       if (payment) repeat(line, 'same_key');

@@ -14,7 +14,7 @@ export interface CallWords {
   money?: Money;
 }
 
-const PLACEHOLDER = /\{([^{}]+)\}/g;
+export const PLACEHOLDER = /\{([^{}]+)\}/g;
 const LONGEST_VALUE = 60;
 const LONGEST_SUMMARY = 200;
 
@@ -23,7 +23,7 @@ export const templateFields = (template = ''): string[] =>
   Array.from(template.matchAll(PLACEHOLDER), ([, field]) => field as string);
 
 /** The field of an input that `{a.b}` names. */
-const fieldOf = (input: Json, path: string): Json | undefined =>
+export const fieldOf = (input: Json, path: string): Json | undefined =>
   member(input, path) ?? member(input, ...path.split('.'));
 
 function plainSummary(tool: string, input: Json, show: (field: string, value: Json) => string): string {
@@ -49,23 +49,4 @@ export function callWords(tool: string, input: Json, table: ConsoleTable | undef
     summary: clip(summary ?? plainSummary(tool, input, show), LONGEST_SUMMARY),
     money: moneyOf(stakeOf(table?.money, input), denomination),
   };
-}
-
-/** Besides input fields, a template may use `{idempotency_key}`. `write` is given an empty text for what is missing. */
-export function fillTemplate(
-  template: string,
-  input: Json,
-  key: string | null,
-  write: (text: string, field: string) => string,
-): string {
-  return template.replace(PLACEHOLDER, (_, field) => {
-    const value = fieldOf(input, field);
-    const own = field === 'idempotency_key' ? (key ?? '') : '';
-    return write(value && value.type !== 'null' ? plainText(value) : own, field);
-  });
-}
-
-/** The link to the provider's record. */
-export function providerLink(table: ConsoleTable | undefined, input: Json, key: string | null): string | undefined {
-  return table?.link && fillTemplate(table.link, input, key, (text) => encodeURIComponent(text.toWellFormed()));
 }

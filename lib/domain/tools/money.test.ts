@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { contradicts, needsApproval } from '@/lib/domain/cases/casework';
 import { failureOutput } from '@/lib/domain/log/events';
 import { parseJson } from '@/lib/json/parse';
-import { callWords, providerLink } from './call-words';
+import { callWords } from './call-words';
 import { parseAmount } from './money';
+import { providerLink } from './provider-templates';
 
 const table = (money) => ({
   summary: '{amount} to {to.name}',

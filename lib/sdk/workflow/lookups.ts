@@ -1,6 +1,7 @@
 /** Runs tools' own `lookup` functions for the writes whose outcome is unknown. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DueLookupAnswer } from '@/lib/api/providers/providers';
+import { keyAsUuid } from '@/lib/domain/uuid';
 import type { Client } from '@/lib/sdk/client';
 import { messageOf } from '@/lib/sdk/errors';
 
@@ -10,7 +11,7 @@ import { messageOf } from '@/lib/sdk/errors';
  */
 export type Lookup<Input = never, Output = unknown> = (
   input: Input,
-  context: { key: string | null; signal: AbortSignal },
+  context: { key: string | null; uuid: string | null; signal: AbortSignal },
 ) => Promise<Output | null | 'pending'> | Output | null | 'pending';
 
 const PAUSE_MS = 1000;
@@ -24,7 +25,7 @@ async function answer(lookup: Lookup, { input, key }: DueLookupAnswer): Promise<
   try {
     const found = await Promise.race([
       timedOut,
-      (async () => lookup(JSON.parse(input) as never, { key, signal: limit.signal }))(),
+      (async () => lookup(JSON.parse(input) as never, { key, uuid: key && keyAsUuid(key), signal: limit.signal }))(),
     ]);
     // A function that forgot to return must not be taken to have said that there is no record.
     if (found === undefined) throw new Error('it returned nothing. Return null if the provider has no record');

@@ -5,10 +5,11 @@ import { resumeSchema } from '@/lib/domain/cases/resume-input';
 import { isOnLaterPath } from '@/lib/domain/driving/run-state';
 import type { ToolIntent } from '@/lib/domain/log/events';
 import { humanize } from '@/lib/domain/text';
-import { providerLink } from '@/lib/domain/tools/call-words';
 import { MCP_RESULT_SCHEMA } from '@/lib/domain/tools/mcp-result';
 import { denominationOf, moneyOf } from '@/lib/domain/tools/money';
+import { providerLink } from '@/lib/domain/tools/provider-templates';
 import type { ConsoleTable } from '@/lib/domain/tools/tool';
+import { keyAsUuid } from '@/lib/domain/uuid';
 import type { Mask } from '@/lib/domain/visibility/masking';
 import { keyExpiry } from '@/lib/domain/writes/resend';
 import { member } from '@/lib/json/value';
@@ -61,6 +62,8 @@ export function writeFacts(
     tool,
     input: showPayload(mask.value(input), { runId: run.id, seq, field: 'input' }),
     key: key && mask.text(key),
+    // The digest of a key that holds a masked value would confirm a guess at that value.
+    uuid: key && mask.text(key) === key ? keyAsUuid(key) : undefined,
     keyExpiresAt: keyExpiry(table, keyedAt),
     subject: table?.subject && humanize(table.subject).replace(/^./, (first) => first.toLowerCase()),
     provider: table?.provider,

@@ -5,14 +5,8 @@
 import type { FindQuery, FoundSteps } from '@/lib/api/runs/inspect';
 import type { StepFilter } from '@/lib/api/runs/paging';
 import { addRange, type Ranges } from '@/lib/domain/driving/ranges';
-import {
-  type Excerpt,
-  excerptOf,
-  holdsAll,
-  readQuery,
-  type SearchQuery,
-  textsOf,
-} from '@/lib/domain/search/search-text';
+import { textsOf } from '@/lib/domain/search/event-texts';
+import { type Excerpt, excerptOf, holdsAll, readQuery, type SearchQuery } from '@/lib/domain/search/search-text';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { batchesOf } from '@/lib/server/visibility/event-briefs';
 import { existingRun, lengthOf, type Reader, shownEvents } from '@/lib/server/visibility/shown-events';

@@ -2,15 +2,8 @@
 import { EMPTY_RECORD, type RunSummary, readHead, summarize } from '@/lib/domain/driving/run-record';
 import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import { isHead } from '@/lib/domain/log/events';
-import {
-  codesOf,
-  exactCode,
-  LONGEST_QUERY,
-  numberCodes,
-  piecesOf,
-  tagCode,
-  textsOf,
-} from '@/lib/domain/search/search-text';
+import { textsOf } from '@/lib/domain/search/event-texts';
+import { codesOf, exactCode, LONGEST_QUERY, numberCodes, piecesOf, tagCode } from '@/lib/domain/search/search-text';
 import { folded } from '@/lib/domain/text';
 import { clip } from '@/lib/json/clip';
 import { member, stringOf } from '@/lib/json/value';

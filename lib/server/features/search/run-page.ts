@@ -3,14 +3,8 @@
 import type { RunFilter, RunItem } from '@/lib/api/runs/runs';
 import { sees } from '@/lib/domain/access/projects';
 import { badRequest } from '@/lib/domain/refusal';
-import {
-  type Excerpt,
-  excerptAt,
-  excerptOf,
-  readQuery,
-  type SearchQuery,
-  textsOf,
-} from '@/lib/domain/search/search-text';
+import { textsOf } from '@/lib/domain/search/event-texts';
+import { type Excerpt, excerptAt, excerptOf, readQuery, type SearchQuery } from '@/lib/domain/search/search-text';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
 import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';

@@ -7,6 +7,7 @@ import { Exceptions } from '@/lib/domain/statements/exceptions';
 import { pair } from '@/lib/domain/statements/pairing';
 import { type Booked, isWithin, type Line, type Payment, type Span } from '@/lib/domain/statements/results';
 import { Tally, type Totals } from '@/lib/domain/statements/tally';
+import { keyAsUuid } from '@/lib/domain/uuid';
 import { eachPaced } from './pace';
 import { Groups, Spool } from './spill';
 
@@ -38,7 +39,8 @@ export class Comparison {
     private readonly repeatWindowMs = Number.POSITIVE_INFINITY,
   ) {
     this.byId = new Groups(join(dir, 'id'), (side) => idOf(side) as string);
-    this.byKey = new Groups(join(dir, 'key'), (side) => keyOf(side) as string);
+    // A tool may have given the provider its key in either form, and both forms give the same UUID.
+    this.byKey = new Groups(join(dir, 'key'), (side) => keyAsUuid(keyOf(side) as string));
     this.byIdentity = new Groups(join(dir, 'identity'), ({ write }) => write.identity as string);
     this.matches = new Spool(join(dir, 'matches'));
   }

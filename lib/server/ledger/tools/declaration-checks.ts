@@ -2,7 +2,9 @@
  * Slips that leave a declaration readable and a safeguard off. Only an operator's file is checked for them: a version
  * that is already stored must load for ever, and an agent's schemas come from code that the operator may not own.
  */
+
 import { templateFields } from '@/lib/domain/tools/call-words';
+import { KEY_FIELDS } from '@/lib/domain/tools/provider-templates';
 import { parseJson } from '@/lib/json/parse';
 import { childPath } from '@/lib/json/path';
 import { fieldStanding, idleKeywords, subschemas } from '@/lib/json/schema-lint';
@@ -43,8 +45,7 @@ function* fieldMistakes(tool: Tool): Generator<FieldProblem> {
   const inputLacksPath = (path: string): boolean =>
     inputLacks(path) && standing('input_schema', path.split('.')) === 'lacking';
   const bothLack = (field: string): boolean => inputLacks(field) && standing('output_schema', [field]) !== 'named';
-  const asksBy = (template?: string): string[] =>
-    templateFields(template).filter((field) => field !== 'idempotency_key');
+  const asksBy = (template?: string): string[] => templateFields(template).filter((field) => !KEY_FIELDS.has(field));
 
   const uses: [key: string, fields: (string | undefined)[], where: string, lacks: (field: string) => boolean][] = [
     ['identity', tool.identity, 'input_schema', inputLacksPath],
@@ -125,7 +126,7 @@ function* lookupMistakes(
     yield { path: '$.lookup.url', message: 'needs {idempotency_key} or an input field, here or in where' };
   if (lookup.url.includes('${'))
     yield { path: '$.lookup.url', message: 'cannot use the environment. Put a secret in headers' };
-  if (lookup.settle === 'found' && !fields.includes('idempotency_key') && !table?.provider_id)
+  if (lookup.settle === 'found' && !fields.some((field) => KEY_FIELDS.has(field)) && !table?.provider_id)
     yield {
       path: '$.lookup.settle',
       message: 'needs the lookup to go by {idempotency_key}, or console.provider_id to be set',
