@@ -103,7 +103,7 @@ export function requester(target: { url: string }) {
       body: raw ? (body as BodyInit) : JSON.stringify(body),
     });
     const text = await response.text();
-    const json = response.headers.get('content-type')?.includes('/json') ? JSON.parse(text) : undefined;
+    const json = /\/json\b/.test(response.headers.get('content-type') ?? '') ? JSON.parse(text) : undefined;
     return { status: response.status, headers: response.headers, text, json };
   };
 }

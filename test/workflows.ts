@@ -23,6 +23,20 @@ export function harness(server: TestServer) {
   };
 }
 
+/** Opens a workflow's run, making it if it is new, as a driver that then dies. Gives the run's cause after that. */
+export async function dieWith(server: TestServer, id: string, program = 'workflow:job', leaseMs = 50): Promise<string> {
+  const head = JSON.stringify({ agent_def_hash: program, input: null, drydock: { program } });
+  const token = `dt_${randomUUID().replaceAll('-', '')}`;
+  await server.request('POST', `/api/runs/${id}/lease`, { body: { token, head, leaseMs } });
+  for (;;) {
+    // The inbox lists it only once the server has recorded the lapse.
+    const { groups } = (await server.request('GET', '/api/inbox?group=stalled&limit=1000')).json;
+    const item = groups.flatMap(({ items }) => items).find(({ runId }) => runId === id);
+    if (item) return item.cause;
+    await sleep(50);
+  }
+}
+
 /** A workflow that sends three invoices at once, naps and files a report. Its branches end in another order each time. */
 export async function invoiceRun(server: TestServer) {
   const { appOf, log, get } = harness(server);

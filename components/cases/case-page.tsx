@@ -36,6 +36,7 @@ import { Notes } from './notes';
 import { Receipt } from './receipt';
 import { RelatedWrites } from './related-writes';
 import { Reviews } from './reviews';
+import { SetAside } from './set-aside';
 import { SightOf } from './sight';
 import { Situation } from './situation';
 
@@ -91,6 +92,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
             </section>
           )}
           <Situation view={view} acts={acts} />
+          <SetAside view={view} acts={acts} />
           {view.lookup && <ProviderAnswer view={view} lookup={view.lookup} acts={acts} />}
           <StatementEvidence rows={view.statementRows} />
           <Reviews view={view} acts={acts} />
@@ -138,7 +140,7 @@ function Case({ view }: { view: CaseView }): ReactNode {
               <AbandonButton
                 id={view.runId}
                 name={view.runName}
-                offered={view.open}
+                offered={view.open || view.cause === 'set_aside'}
                 headHash={view.headHash}
                 waitsAt={view.seq}
                 driverAlive={view.driverAlive}

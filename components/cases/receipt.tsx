@@ -28,10 +28,11 @@ const SEQUELS = {
 const signed = ({ name, role }: Signature): string => `${name} (${role})`;
 
 function titleOf(
-  { write, hold }: CaseView,
+  { write, hold, answerBy }: CaseView,
   { byPerson, failed, sequel }: ReceiptView,
 ): readonly [string, string | undefined] {
   if (byPerson) return SEQUELS[sequel];
+  if (answerBy !== undefined) return ['Nobody answered in time', 'The run went on without an answer.'];
   if (write?.outcome === 'released' || (write?.outcome === 'superseded' && hold && failed))
     return ['Not sent at this step', 'The agent makes it at a later step of the run, when it asks for it again.'];
   if (write?.outcome === 'superseded')
@@ -102,7 +103,7 @@ export function Receipt({
         </Fact>
         <Fact label="In the log">Seq {receipt.seq}</Fact>
       </Facts>
-      {receipt.failure === undefined && (
+      {receipt.failure === undefined && (receipt.byPerson || view.answerBy === undefined) && (
         <PayloadView
           label={view.kind === 'write' || view.kind === 'call' ? 'Recorded output' : 'Recorded answer'}
           payload={receipt.value}

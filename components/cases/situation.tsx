@@ -5,6 +5,7 @@ import { WriteLinks } from '@/components/runs/write-line';
 import { buttonClasses } from '@/components/ui/button';
 import { CopyButton } from '@/components/ui/copy-button';
 import { Notice } from '@/components/ui/notice';
+import { ExactTime } from '@/components/ui/time';
 import type { CaseView, WriteFacts } from '@/lib/api/cases/case-answers';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
@@ -34,7 +35,7 @@ function ProviderCheck({ write }: { write: WriteFacts }): ReactNode {
 }
 
 export function Situation({ view, acts }: { view: CaseView; acts: boolean }): ReactNode {
-  const stopped = view.stalled;
+  const stopped = view.stalled || view.cause === 'set_aside';
   if (!view.open && !stopped && view.reviews.length === 0) return null;
   const running = view.cause === 'driven';
   const { waiting, released } = view.hold ?? {};
@@ -51,6 +52,12 @@ export function Situation({ view, acts }: { view: CaseView; acts: boolean }): Re
             <span>
               <strong className="font-semibold">{title}</strong>{' '}
               {running ? 'The agent is alive, and will record the result itself if it can.' : why}
+              {view.open && view.answerBy !== undefined && (
+                <>
+                  {' '}
+                  The time for an answer ends at <ExactTime at={view.answerBy} />.
+                </>
+              )}
             </span>
           </p>
         )}

@@ -48,7 +48,7 @@ const RULES = Object.entries({
     POST /v1/client-runs/:id/resolve
     POST /v1/runs/:id/{resolve,abandon,resume,fork}
     GET /api/{operators,runs/:id/cases/:seq/fork}
-    POST /api/runs/:id/cases/:seq/{check,resolve,approve,reject,answer,notes,owner,reviewed,fork}
+    POST /api/runs/:id/cases/:seq/{check,resolve,approve,reject,answer,notes,owner,reviewed,retry,fork}
     {GET,POST} /api/decisions
     POST /api/{pause,unpause,test-lookup,runs/:id/cases/:seq/ask}
     POST /api/statements{,/:id/explain}

@@ -73,6 +73,7 @@ const ACTION_WORDS: Record<string, string> = {
   'hold.decide': 'Decided about a held write in',
   'run.answer': 'Answered',
   'run.resume': 'Resumed',
+  'run.retry': 'Asked workers to try again with',
   'run.finish': 'Finished',
   'run.abandon': 'Abandoned',
   'run.reveal': 'Revealed masked values in',

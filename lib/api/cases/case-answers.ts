@@ -154,6 +154,8 @@ export const caseView = z.object({
   lookup: lookupView.optional(),
   /** All of a suspension's question, which `summary` may cut. */
   question: z.string().optional(),
+  /** When the question stops waiting, if it has a timeout. */
+  answerBy: z.number().optional(),
   since: z.number(),
   /** Whether a person can still append to it. */
   open: z.boolean(),

@@ -37,6 +37,7 @@ export const CASES = {
   'POST /api/runs/:id/cases/:seq/notes': act('Add a note or a correction', asks.noteBody),
   'POST /api/runs/:id/cases/:seq/owner': act('Take or hand over a case', asks.ownerBody),
   'POST /api/runs/:id/cases/:seq/reviewed': act('Close a case’s reviews', asks.reviewedBody),
+  'POST /api/runs/:id/cases/:seq/retry': act('Give a run that was set aside back to the workers', z.object({})),
   'GET /api/runs/:id/cases/:seq/fork': operator('List the writes that a fork would make again', {
     answer: forkPreview,
   }),

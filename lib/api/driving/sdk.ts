@@ -44,10 +44,23 @@ export const workerBody = z.object({
   programs: z.array(z.string()).max(1000),
   /** Runs that this worker is already continuing. */
   busy: z.array(z.string()).max(1000).default([]),
+  /** Runs that it was offered and could not open. No worker is offered them again for so long. */
+  later: z
+    .array(z.object({ run: z.guid(), ms: z.number().min(0).max(60_000) }))
+    .max(1000)
+    .default([]),
   waitMs: z.number().int().min(0).max(20_000).default(0),
 });
+export type WorkerBody = z.output<typeof workerBody>;
 
-export const dueRun = z.object({ run: z.string(), program: z.string() });
+export const dueRun = z.object({
+  run: z.string(),
+  program: z.string(),
+  /** How often it has been opened. */
+  attempts: z.int(),
+  /** Workers have died with it, so run nothing else beside it. */
+  alone: z.boolean(),
+});
 export type DueRun = z.infer<typeof dueRun>;
 
 /** Under `drydock` on a tool intent. The declaration is stored as a tool version, and not in the event. */

@@ -35,6 +35,7 @@ export type ActionBody<Verb extends ActionVerb> = BodyAt<ReturnType<typeof caseP
 function doneWords(verb: ActionVerb, { proposal, owner }: CaseView): string {
   if (verb === 'resolve' && proposal) return 'Approval requested. Nothing is recorded yet.';
   if (verb === 'owner') return owner ? `Assigned to ${owner.name}.` : 'Left for whoever is next on call.';
+  if (verb === 'retry') return 'A worker will try it again.';
   if (verb === 'reject') return 'The request is closed.';
   return verb === 'notes' || verb === 'reviewed' ? 'Saved.' : 'Your decision is recorded.';
 }

@@ -40,7 +40,16 @@ export interface Attempt {
   cursor?: TurnCursor;
   /** How many attempts in a row before it got no further. */
   triesWithoutProgress?: number;
-  end?: { at: number; how: 'released' | 'lapsed' | 'taken_over'; answered?: true; bySdk?: true } & Halt;
+  /** The `deaths` of the attempt before it. */
+  deathsBefore?: number;
+  end?: {
+    at: number;
+    how: 'released' | 'lapsed' | 'taken_over';
+    answered?: true;
+    bySdk?: true;
+    /** Of a lapse: how many drivers in a row have now died with the run at this point. */
+    deaths?: number;
+  } & Halt;
 }
 
 export function beginAttempt(previous: Attempt | undefined, by: string, from: number, now: number): Attempt {

@@ -70,6 +70,12 @@ const RULES = {
     atLastEvent: true,
     words: 'Its code has changed, and no longer asks for the steps that it recorded.',
   },
+  set_aside: {
+    ...BLOCKED,
+    atLastEvent: true,
+    action: 'Look into it',
+    words: 'Its worker has died at this point again and again, so workers now leave it alone.',
+  },
   open_call: { ...STALLED, words: 'A call has no result. The next invoke runs it again, under the same key.' },
   driver_died: {
     ...STALLED,

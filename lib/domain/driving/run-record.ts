@@ -10,7 +10,14 @@ import {
   readPricing,
 } from '@/lib/domain/log/budgets';
 import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
-import { type Envelope, type HeadEvent, isCompletion, isIntent, LANGCHAIN_AGENT } from '@/lib/domain/log/events';
+import {
+  answerByOf,
+  type Envelope,
+  type HeadEvent,
+  isCompletion,
+  isIntent,
+  LANGCHAIN_AGENT,
+} from '@/lib/domain/log/events';
 import { EMPTY_FOLD, type Fold, fold } from '@/lib/domain/log/fold';
 import { clip } from '@/lib/json/clip';
 import { member, stringOf } from '@/lib/json/value';
@@ -47,6 +54,8 @@ export interface RunSummary {
   /** Only for a run that a worker could continue: when it last got further, and when its sleep ends. */
   progressAt?: number;
   wakeAt?: number;
+  /** When the latest question stops waiting for its answer, if it has a timeout. */
+  answerBy?: number;
   /** A client drives the run, as opposed to the server that it was imported from. */
   clientDriven?: true;
   /** It is a LangChain thread. */
@@ -140,7 +149,10 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
       next.lastWrite = seq;
     }
   }
-  if (event.kind === 'Suspended') next.awaitsSignal = event.payload.kind === 'signal' || undefined;
+  if (event.kind === 'Suspended') {
+    next.awaitsSignal = event.payload.kind === 'signal' || undefined;
+    next.answerBy = answerByOf(event.payload);
+  }
   if (event.kind === 'Resumed' && before.fold.status === 'budget_exceeded') {
     next.extended = addAmounts(before.extended, readAmounts(member(event.payload.input, 'extend')));
   }

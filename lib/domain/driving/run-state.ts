@@ -9,6 +9,14 @@ export function leaseIsLive({ lease }: RunRecord, now: number): boolean {
   return lease !== undefined && now < lease.expiresAt;
 }
 
+/**
+ * One death may be anyone's doing. After more, a worker runs it alone, so that it takes no other run with it, and so
+ * that a run which only happened to be beside the culprit gets past. If it dies alone too, it is set aside.
+ */
+export const DEATHS = { alone: 2, setAside: 4 };
+
+export const deathsOf = ({ attempt }: RunRecord): number => attempt?.end?.deaths ?? 0;
+
 /** The stock client only ever follows a thread's first path. */
 export function isOnLaterPath({ summary }: RunRecord, seq: number): boolean {
   return summary.thread === true && seq >= (summary.firstPathEnd ?? Number.POSITIVE_INFINITY);
@@ -38,7 +46,8 @@ export function isUnsent({ openPolicy }: RunRecord): boolean {
 
 /** When a stalled write must be looked at again, because it may by then be too late to send it again. */
 export function parksAt({ summary, sending }: RunRecord, cause: Cause): number | undefined {
-  return cause === 'open_call' && summary.fold.open?.call === 'write' ? (sending?.resendUntil ?? 0) : undefined;
+  const mayBeResent = cause === 'open_call' || (cause === 'set_aside' && sending !== undefined);
+  return mayBeResent && summary.fold.open?.call === 'write' ? (sending?.resendUntil ?? 0) : undefined;
 }
 
 function openCallCause(record: RunRecord, open: NonNullable<RunRecord['summary']['fold']['open']>): Cause {
@@ -55,7 +64,7 @@ function openCallCause(record: RunRecord, open: NonNullable<RunRecord['summary']
   return summary.thread && wasTurnedAway(record, open.seq) ? 'failed_call' : 'open_call';
 }
 
-export function causeOf(record: RunRecord, now: number): Cause {
+function causeUnlessSetAside(record: RunRecord, now: number): Cause {
   const { attempt, summary } = record;
   const { status, open, nextSeq } = summary.fold;
   if (isTerminal(status)) return 'closed';
@@ -76,6 +85,11 @@ export function causeOf(record: RunRecord, now: number): Cause {
   if (summary.progressAt !== undefined && !summary.thread) return 'driver_died';
   const finished = attempt?.end?.how === 'released' || summary.lastAnswer === nextSeq - 2;
   return finished ? 'at_rest' : 'driver_died';
+}
+
+export function causeOf(record: RunRecord, now: number): Cause {
+  const cause = causeUnlessSetAside(record, now);
+  return CAUSES[cause].resumable && deathsOf(record) >= DEATHS.setAside ? 'set_aside' : cause;
 }
 
 export function runState(record: RunRecord, now: number): RunState {

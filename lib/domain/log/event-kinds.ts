@@ -115,7 +115,8 @@ export const EVENT_KINDS: EventKinds = {
     status: 'running',
     inStory: true,
     fields: { input: DATA, caller: NAME },
-    words: ({ input }) => ({ title: 'Resumed', value: input }),
+    words: ({ input, drydock }) =>
+      member(drydock, 'timed_out') ? { title: 'Nobody answered in time' } : { title: 'Resumed', value: input },
   },
   SleepStarted: {
     status: 'sleeping',

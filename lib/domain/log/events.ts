@@ -71,3 +71,13 @@ export function failureOf(result: Json): string | undefined {
 }
 
 export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0 };
+
+/** When a question with a timeout stops waiting for its answer. */
+export function answerByOf({ drydock }: EventOf<'Suspended'>['payload']): number | undefined {
+  return Date.parse(stringOf(member(drydock, 'answer_by')) ?? '') || undefined;
+}
+
+/** Whether it ends a question that nobody answered in time. */
+export function isTimedOut({ drydock }: EventOf<'Resumed'>['payload']): boolean {
+  return member(drydock, 'timed_out') !== undefined;
+}

@@ -38,7 +38,7 @@ async function report(work: () => Promise<Report>, signal: AbortSignal, effect: 
 
 function resultOf({ failure: failed, json: value }: CallResult, what: string): unknown {
   if (failed !== undefined) throw stepError(`${what} failed: ${failed}`);
-  return JSON.parse(value.text);
+  return JSON.parse(json.text);
 }
 
 /** What the server goes by, if the operator has not declared the tool. */

@@ -9,6 +9,7 @@ import { caseOf, drive, paid, park } from '@/test/payments';
 import { startProvider } from '@/test/provider';
 import { PASSWORD, runCli, sessionOf } from '@/test/server';
 import { useServer } from '@/test/use-server';
+import { dieWith } from '@/test/workflows';
 import { openApiDocument } from './document';
 
 const provider = await startProvider();
@@ -163,6 +164,9 @@ describe('a running server', () => {
       decisions: [{ runId: asked.id, seq: 3, expectedHead: '', seen: '', requestId: randomUUID(), verdict: 'send' }],
     });
     await post('/api/test-lookup', { tool: 'pay' });
+    const poison = randomUUID();
+    while ((await dieWith(server, poison)) !== 'set_aside');
+    await post(`/api/runs/${poison}/cases/0/retry`, {});
     await post('/api/due-runs', { programs: ['workflow:payroll'] });
   }
 

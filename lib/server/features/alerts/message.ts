@@ -101,7 +101,9 @@ export async function messageOf(
   const head = (await shownEvent({ ...services, actor: READER }, { runId, seq: 0 }))?.event;
   const decision = view.receipt?.decision ?? view.hold?.release;
   const minutes = Math.floor((at - view.since) / 60_000);
-  const waiting = `${view.hold?.waiting ? 'held before sending' : view.kind === 'write' ? 'unconfirmed' : 'waiting'}${minutes > 0 ? ` for ${minutes} min` : ''}`;
+  const isSetAside = view.cause === 'set_aside';
+  const idle = isSetAside ? 'set aside' : 'waiting';
+  const waiting = `${view.hold?.waiting ? 'held before sending' : view.kind === 'write' ? 'unconfirmed' : idle}${minutes > 0 ? ` for ${minutes} min` : ''}`;
   const said: Partial<Said> = data ? JSON.parse(data) : {};
   const outcome = kind === 'resolved' ? decision : undefined;
   const deed = deedOf(kind, said, view, outcome);
@@ -109,7 +111,7 @@ export async function messageOf(
   const title = `${view.summary}, ${deed?.standing ?? standing}`;
   const stuck = view.hold?.waiting
     ? HOLD_WORDS[view.hold.reason]
-    : view.open && !view.driverAlive && CAUSES[view.cause].words;
+    : (view.open || isSetAside) && !view.driverAlive && CAUSES[view.cause].words;
   const why = deed?.sentence ?? (stuck && [stuck, view.lookup?.answer?.why].filter(Boolean).join(' '));
   const project = view.project === DEFAULT_PROJECT ? undefined : view.project;
   const link = origin + paths.resolve(runId, seq);
@@ -134,6 +136,7 @@ export async function messageOf(
       to: kind === 'handed_over' ? (said.to ?? null) : undefined,
       requested_by: said.requestedBy,
       withdrawn: said.withdrawn,
+      set_aside: isSetAside || undefined,
       url: link,
     },
   };

@@ -87,7 +87,8 @@ export function queueAlerts(run: Draft, overdueMs: number, tools: Tools): void {
   const { paged } = run.record;
   // Letting a held write be sent closes its case, although the log does not move.
   const decided = run.announcements.some(({ kind, seq }) => kind === 'resolved' && seq === paged);
-  if (paged !== undefined && (paged !== statusSeq || decided)) closeCase(run, paged);
+  const takenBack = run.before.cause === 'set_aside' && ['stalled', 'in_flight'].includes(CAUSES[run.cause].state);
+  if (paged !== undefined && (paged !== statusSeq || decided || takenBack)) closeCase(run, paged);
 
   const state = CAUSES[run.cause].state;
   const stopped = state === 'parked' || state === 'blocked';

@@ -1,6 +1,7 @@
 /** A person answers a suspended run, or extends a budget that ran out. Either appends one `Resumed`. */
 import type { AnswerBody } from '@/lib/api/cases/case-requests';
 import { resumeSchema, type Wait } from '@/lib/domain/cases/resume-input';
+import { isPastDeadline } from '@/lib/domain/driving/waking';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import type { Json } from '@/lib/json/value';
@@ -37,6 +38,8 @@ export const answerRun: CaseCommand<AnswerBody> = (services, actor, { runId, seq
     if (wait?.kind !== 'Suspended' && wait?.kind !== 'BudgetExceeded') {
       throw new Refusal('stale', `The run is not waiting at step ${seq}, so nothing was recorded.`);
     }
+    if (isPastDeadline(run.record, run.now))
+      throw new Refusal('stale', 'The time for an answer has passed, so nothing was recorded.');
     checkAnswer(wait, input);
     await requireIntact(services.database, runId);
     run.append({ kind: 'Resumed', payload: { input, caller: actor.name } }, { by: 'operator' });

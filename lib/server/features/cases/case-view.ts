@@ -6,7 +6,7 @@ import type { Actor } from '@/lib/domain/access/roles';
 import { seenOf } from '@/lib/domain/cases/circumstances';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { causeOf, leaseIsLive } from '@/lib/domain/driving/run-state';
-import { failureOf, isCompletion, type RunEvent, resultOf } from '@/lib/domain/log/events';
+import { answerByOf, failureOf, isCompletion, type RunEvent, resultOf } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
 import type { Write } from '@/lib/domain/writes/write';
 import { clip } from '@/lib/json/clip';
@@ -136,6 +136,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     kind,
     summary: (await caseWords(tools, mask, subject)).summary,
     question: event.kind === 'Suspended' ? mask.text(event.payload.reason) : undefined,
+    answerBy: event.kind === 'Suspended' ? answerByOf(event.payload) : undefined,
     since: Date.parse(recorded_at),
     open,
     abandoned: kind !== 'step' && !closing && isTerminal(status),

@@ -26,6 +26,7 @@ import { sameProviderId } from './related-writes';
 import { requireSeen } from './require-seen';
 import { checkOutput, unmasked } from './resolve';
 import { approve, reject, resolveCase } from './resolve-case';
+import { retryRun } from './retry-run';
 
 export function caseRoutes(services: Kernel): App {
   const { ledger, database } = services;
@@ -61,6 +62,7 @@ export function caseRoutes(services: Kernel): App {
     'POST /api/runs/:id/cases/:seq/notes': action(addNote),
     'POST /api/runs/:id/cases/:seq/owner': action(setOwner),
     'POST /api/runs/:id/cases/:seq/reviewed': action(markReviewed),
+    'POST /api/runs/:id/cases/:seq/retry': action(retryRun),
 
     'GET /api/runs/:id/cases/:seq/fork': ({ actor, place }) => previewFork(services, actor, place),
     'POST /api/runs/:id/cases/:seq/fork': async ({ actor, place, body }) => ({

@@ -3,9 +3,17 @@
 import { type Actor, may } from '@/lib/domain/access/roles';
 import { type Attempt, passEvent } from '@/lib/domain/driving/attempts';
 import { isProgram } from '@/lib/domain/driving/run-record';
+import { isPastDeadline } from '@/lib/domain/driving/waking';
 import { LIMITS } from '@/lib/domain/limits';
 import { readEnvelope } from '@/lib/domain/log/envelope';
-import { type Envelope, isCompletion, isIntent, type RunEvent, SCHEMA_VERSION } from '@/lib/domain/log/events';
+import {
+  type Envelope,
+  isCompletion,
+  isIntent,
+  isTimedOut,
+  type RunEvent,
+  SCHEMA_VERSION,
+} from '@/lib/domain/log/events';
 import { badRequest, type Problem, Refusal } from '@/lib/domain/refusal';
 import { sameJson } from '@/lib/json/canonical';
 import { childPath } from '@/lib/json/path';
@@ -91,7 +99,11 @@ export async function appendEvents(
     if (event.kind === 'SleepCompleted' && !run.fold.asleep) {
       throw new Refusal('divergence', `The SleepCompleted at seq ${seq} has no sleep to end.`);
     }
-    if (event.kind === 'Resumed' && isProgram(run.head)) {
+    const timedOut = event.kind === 'Resumed' && isTimedOut(event.payload);
+    if (timedOut && !isPastDeadline(run.record, run.now)) {
+      throw new Refusal('needs_reconciliation', 'The question may still be answered.', { cause: 'suspended' });
+    }
+    if (event.kind === 'Resumed' && !timedOut && isProgram(run.head)) {
       throw new Refusal('forbidden', 'Only a person may answer a workflow’s question, from the inbox.');
     }
     if (event.kind === 'RunAbandoned' && run.fold.open) {
@@ -101,7 +113,7 @@ export async function appendEvents(
     run.append(event, { attempt: attempt.number, ref }, seq, schema_version);
     if (seq === 0) await requireOwnParent(services, run);
     added.set(seq, event);
-    if (event.kind === 'Resumed') {
+    if (event.kind === 'Resumed' && !timedOut) {
       const detail = { event_hash: run.headHash };
       run.also((tx) => recordAction(tx, actor, { action: 'run.resume', runId: run.id, seq, detail }));
     }

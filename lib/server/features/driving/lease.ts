@@ -11,7 +11,7 @@ import { CAUSES } from '@/lib/domain/driving/causes';
 import { markAnswered } from '@/lib/domain/driving/later-turns';
 import type { Lease, RunRecord } from '@/lib/domain/driving/run-record';
 import { isOnLaterPath, leaseIsLive, wasTurnedAway } from '@/lib/domain/driving/run-state';
-import { dueSince, SHORT_SLEEP_MS } from '@/lib/domain/driving/waking';
+import { dueSince, isPastDeadline, SHORT_SLEEP_MS } from '@/lib/domain/driving/waking';
 import { failureOutput, SCHEMA_VERSION, timestamp } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
@@ -21,6 +21,7 @@ import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { rememberProject } from '@/lib/server/ledger/projects';
+import type { Database } from '@/lib/server/platform/db/database';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { runIdOf } from '@/lib/server/platform/http/wire';
 import { appendEvents } from './append-events';
@@ -104,7 +105,7 @@ function closeReleasedWrite(run: Draft, sdk: boolean): void {
 function refuseIfWaiting({ cause, record, now }: Draft): void {
   const asleep =
     cause === 'sleep_or_signal' && (dueSince(record, cause) ?? Number.POSITIVE_INFINITY) > now + SHORT_SLEEP_MS;
-  if (CAUSES[cause].state === 'parked' || asleep)
+  if ((CAUSES[cause].state === 'parked' && !isPastDeadline(record, now)) || asleep)
     throw new Refusal('needs_reconciliation', CAUSES[cause].words, { cause });
 }
 
@@ -135,7 +136,11 @@ export async function openRun(
           ? (run.retired.triesWithoutProgress ?? 0) + 1
           : undefined;
       run.update({
-        attempt: { ...beginAttempt(run.retired, driver.actor.name, run.length, run.now), triesWithoutProgress },
+        attempt: {
+          ...beginAttempt(run.retired, driver.actor.name, run.length, run.now),
+          triesWithoutProgress,
+          deathsBefore: run.retired?.end?.deaths,
+        },
       });
     }
     run.update({
@@ -237,14 +242,33 @@ export function release(
   });
 }
 
+/** With this lapse, how many drivers in a row have died without getting the run, or any of its branches, further. */
+async function deathsAt(
+  { query }: Database,
+  { id, head, record }: Draft,
+  attempt: Attempt,
+): Promise<number | undefined> {
+  if (!head?.program || head.parent) return undefined;
+  if (!attempt.deathsBefore || (record.summary.progressAt ?? 0) > attempt.openedAt) return 1;
+  const further = await query(
+    `select from runs where root_id = $1 and length > 0 and (record::json -> 'summary' ->> 'progressAt')::float8 > $2 limit 1`,
+    [id, attempt.openedAt],
+  );
+  return further.length > 0 ? 1 : attempt.deathsBefore + 1;
+}
+
 /** Records that leases have lapsed, so that a run whose driver died changes state with no request arriving. */
 export async function sweepLeases({ database, ledger }: Kernel): Promise<void> {
   const lapsed = await database.query<[string]>(
     `select id from runs where state = 'in_flight' and lease_expires_at <= $1 limit 2000`,
     [Date.now()],
   );
-  const sweep = (run: Draft): void => {
-    if (!leaseIsLive(run.record, run.now)) run.update({ attempt: ended(run.record, { at: run.now, how: 'lapsed' }) });
+  const sweep = async (run: Draft): Promise<void> => {
+    const { attempt, lease } = run.record;
+    if (attempt && !attempt.end && !leaseIsLive(run.record, run.now)) {
+      const deaths = await deathsAt(database, run, attempt);
+      run.update({ attempt: { ...attempt, end: { at: lease?.expiresAt ?? run.now, how: 'lapsed', deaths } } });
+    }
     run.mustCommit();
   };
   await Promise.all(lapsed.map(([id]) => ledger.transact(id, sweep)));

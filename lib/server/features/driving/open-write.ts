@@ -2,7 +2,7 @@
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { Sending } from '@/lib/domain/driving/run-record';
-import { isUnsent } from '@/lib/domain/driving/run-state';
+import { isUnsent, parksAt } from '@/lib/domain/driving/run-state';
 import type { Envelope } from '@/lib/domain/log/events';
 import { describePending, isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
@@ -146,7 +146,8 @@ export async function parkExpiredWrites(services: Kernel): Promise<void> {
     [Date.now()],
   );
   async function review(run: Draft): Promise<void> {
-    const intent = run.cause === 'open_call' && run.fold.open && (await run.event(run.fold.open.seq));
+    const intent =
+      parksAt(run.record, run.cause) !== undefined && run.fold.open && (await run.event(run.fold.open.seq));
     if (intent)
       parkUnlessResendable(services, run, await declarationOf(services, intent), await sendingOf(run, intent));
     run.mustCommit();

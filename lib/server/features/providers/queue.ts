@@ -12,7 +12,7 @@ import type { Database } from '@/lib/server/platform/db/database';
 import { lookups } from './tables';
 
 /** Those that leave an open write unknown, with no agent at work on it. */
-const IN_DOUBT: Cause[] = [...causesWhere(({ inbox }) => inbox === 'parked'), 'open_call'];
+const IN_DOUBT: Cause[] = [...causesWhere(({ inbox }) => inbox === 'parked'), 'open_call', 'set_aside'];
 /** If whoever took a lookup dies, another takes it after this long. */
 const RESERVED_MS = 30_000;
 const QUEUE = 'insert into lookups (run_id, seq, tool, project, since, next_at)';

@@ -90,7 +90,9 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
       startedAt,
       lastAt,
       headline: headline && headlineOf(headline),
-      waitsAt: fold.open?.seq ?? (isWaiting(fold.status) ? fold.statusSeq : undefined),
+      waitsAt:
+        fold.open?.seq ??
+        (isWaiting(fold.status) ? fold.statusSeq : cause === 'set_aside' ? fold.nextSeq - 1 : undefined),
       lastWords: (status && statusWords(status)) ?? stepAt(telling.answer)?.title,
       rows,
       failures: failures + (inBranches?.failures ?? 0),
