@@ -1,4 +1,6 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { NODE_FLAGS } from './test/node-flags';
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
@@ -7,6 +9,11 @@ export default defineConfig({
     globalSetup: 'test/global-setup.ts',
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    maxWorkers: '100%',
+    // One more than the cores, since many tests wait for a lease or a job.
+    maxWorkers: availableParallelism() + 1,
+    // A worker loads each module once for all its files.
+    isolate: false,
+    setupFiles: 'test/restore-globals.ts',
+    execArgv: NODE_FLAGS,
   },
 });

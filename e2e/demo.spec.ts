@@ -1,8 +1,10 @@
 import { expect, test } from '@playwright/test';
 import { endProcess, launch } from '@/test/server';
 import { confirmRefund } from './confirm-refund';
+import { waitingForHydration } from './fixtures';
 
 test('a newcomer opens the demo, resolves the refund and sees the agent go on', async ({ page }) => {
+  await waitingForHydration(page);
   const demo = await launch(['demo', '--port', '0']);
   try {
     await page.goto(demo.url);

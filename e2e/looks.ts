@@ -15,7 +15,9 @@ export async function expectSoundEverywhere(page: Page) {
   for (const [colorScheme, width] of THOROUGH ? LOOKS : LOOKS.slice(0, 2)) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
     await page.setViewportSize({ width, height: 900 });
-    const { violations } = await new AxeBuilder({ page }).analyze();
+    // Legacy mode differs only for frames of another origin, and opens no second page.
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
+    const { violations } = await axe.analyze();
     expect(
       violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
       `${colorScheme} ${width}`,

@@ -2,16 +2,19 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { preparePython } from '@/examples/expenses/python';
+import { openDatabase } from '@/lib/server/platform/db/open';
 import { buildServer } from '@/scripts/stale.mjs';
 import { startCluster } from './postgres';
+import { createStore } from './store';
 
 export default async function setup() {
   await buildServer();
-  preparePython();
   const dir = mkdtempSync(join(tmpdir(), 'drydock-test-'));
   process.env.TEST_DIR = dir;
   const stopCluster = await startCluster({ durable: process.env.BENCHMARK === '1' });
+  const template = await createStore('postgres');
+  await (await openDatabase(template)).close();
+  process.env.TEST_TEMPLATE_URL = template.databaseUrl;
   return async () => {
     await stopCluster();
     rmSync(dir, { recursive: true, force: true });

@@ -2,7 +2,7 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, chownSync, mkdtempSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,7 +20,7 @@ export async function freePort() {
 }
 
 /** A running cluster in the empty folder `dir`. */
-export async function createCluster(dir: string, ...initdbFlags: string[]) {
+export async function createCluster(dir: string, { initdbFlags = [] as string[], settings = [] as string[] } = {}) {
   const bin = output('pg_config', '--bindir');
   // Postgres refuses to run as root.
   const owner =
@@ -32,11 +32,12 @@ export async function createCluster(dir: string, ...initdbFlags: string[]) {
     promisify(execFile)(join(bin, program), ['-D', 'data', ...args], { cwd: dir, ...owner });
 
   const port = await freePort();
+  const flags = [`-p ${port} -h 127.0.0.1 -k ${dir} -N 300`, ...settings].join(' -c ');
   const cluster = {
     url: `postgres://postgres@127.0.0.1:${port}`,
     port,
     log: join(dir, 'log'),
-    start: () => run('pg_ctl', 'start', '-w', '-l', 'log', '-o', `-p ${port} -h 127.0.0.1 -k ${dir} -N 300`),
+    start: () => run('pg_ctl', 'start', '-w', '-l', 'log', '-o', flags),
     stop: (mode: 'fast' | 'immediate') => run('pg_ctl', 'stop', '-m', mode),
     isRunning: () => run('pg_ctl', 'status').then(Boolean, () => false),
   };
@@ -59,12 +60,7 @@ export async function createCluster(dir: string, ...initdbFlags: string[]) {
  */
 export async function startCluster({ durable }: { durable: boolean }) {
   const dir = mkdtempSync(join(tmpdir(), 'drydock-postgres-'));
-  const cluster = await createCluster(dir);
-  if (!durable) {
-    appendFileSync(join(dir, 'data', 'postgresql.conf'), 'fsync = off\nfull_page_writes = off\n');
-    await cluster.stop('fast');
-    await cluster.start();
-  }
+  const cluster = await createCluster(dir, { settings: durable ? [] : ['fsync=off', 'full_page_writes=off'] });
   process.env.TEST_POSTGRES_URL = cluster.url;
   return async () => {
     await cluster.stop('immediate');
@@ -72,10 +68,12 @@ export async function startCluster({ durable }: { durable: boolean }) {
   };
 }
 
-export async function createDatabase() {
+/** A copy of the database at `templateUrl`, or an empty one. */
+export async function createDatabase(templateUrl?: string) {
+  const template = templateUrl ? new URL(templateUrl).pathname.slice(1) : 'template1';
   const name = `test_${randomUUID().replaceAll('-', '')}`;
   const sql = postgres(`${process.env.TEST_POSTGRES_URL}/postgres`, { max: 1 });
-  await sql`create database ${sql(name)}`;
+  await sql`create database ${sql(name)} template ${sql(template)}`;
   await sql.end();
   return `${process.env.TEST_POSTGRES_URL}/${name}`;
 }

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Role, UserRole } from '@/lib/domain/access/roles';
+import { NODE_FLAGS } from './node-flags';
 import { createStore, type Engine, scratchDir } from './store';
 
 export const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');
@@ -55,7 +56,7 @@ export function runCli(args: string[], env: Record<string, string | undefined> =
   return new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
     const child = execFile(
       process.execPath,
-      [CLI, ...args],
+      [...NODE_FLAGS, CLI, ...args],
       { env: environment(env), maxBuffer: Infinity },
       (_error, stdout, stderr) => resolve({ code: child.exitCode, stdout, stderr }),
     );
@@ -64,7 +65,10 @@ export function runCli(args: string[], env: Record<string, string | undefined> =
 
 /** Starts `drydock serve` or `drydock demo`, and waits until it listens. */
 export function launch(args: string[], env = {}, onOutput = (_text: string) => {}, cli = CLI) {
-  const child = spawn(process.execPath, [cli, ...args], { env: environment(env), stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, [...NODE_FLAGS, cli, ...args], {
+    env: environment(env),
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   return new Promise<{ child: ChildProcess; url: string }>((resolve, reject) => {
     let output = '';
     let url: string | undefined;
@@ -109,7 +113,7 @@ export function requester(target: { url: string }) {
 }
 
 export async function startServer(engine: Engine, initial: ServerOptions = {}) {
-  const store = initial.store ?? (await createStore(engine));
+  const store = initial.store ?? (await createStore(engine, { migrated: !initial.cli }));
   let options = initial;
 
   async function start(port: string) {

@@ -14,10 +14,11 @@ export const FEATURE_ENGINES: readonly Engine[] = THOROUGH ? ENGINES : ['postgre
 
 export const scratchDir = () => mkdtempSync(join(process.env.TEST_DIR as string, 'case-'));
 
-/** What `openDatabase` takes. */
-export async function createStore(engine: Engine) {
+/** What `openDatabase` takes. A Postgres store that is `migrated` is copied with its tables, which is quicker than making them. */
+export async function createStore(engine: Engine, { migrated = false } = {}) {
   return {
     dataDir: join(scratchDir(), 'data'),
-    databaseUrl: engine === 'postgres' ? await createDatabase() : undefined,
+    databaseUrl:
+      engine === 'postgres' ? await createDatabase(migrated ? process.env.TEST_TEMPLATE_URL : undefined) : undefined,
   };
 }

@@ -11,12 +11,7 @@ import { freePort } from '@/test/postgres';
 import { TOOLS_DIR } from '@/test/refund-desk/agent';
 import { FEATURE_ENGINES, scratchDir } from '@/test/store';
 
-let python: string;
-
-test.beforeAll(() => {
-  test.setTimeout(300_000);
-  python = preparePython(import.meta.dirname);
-});
+const python = preparePython(import.meta.dirname);
 
 for (const engine of FEATURE_ENGINES) {
   test.describe(`Salvor's Python middleware on ${engine}`, () => {

@@ -11,7 +11,17 @@ export function preparePython(folder: string = FOLDER): string {
   if (existsSync(installed) && readFileSync(installed).equals(readFileSync(wanted))) return python;
   console.error(`Installing Python packages into ${venv}…`);
   execFileSync('python3', ['-m', 'venv', venv]);
-  execFileSync(python, ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', '-r', wanted]);
+  // Python compiles the few modules that are used when it first imports them.
+  execFileSync(python, [
+    '-m',
+    'pip',
+    'install',
+    '--quiet',
+    '--no-compile',
+    '--disable-pip-version-check',
+    '-r',
+    wanted,
+  ]);
   copyFileSync(wanted, installed);
   return python;
 }

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { preparePython } from '@/examples/expenses/python';
 import { clerk, serveModel } from '@/examples/expenses/scripted-model';
 import { resumeAgent } from '@/lib/sdk/agent';
 import { Client } from '@/lib/sdk/client';
@@ -24,19 +25,19 @@ let asked = [];
 
 beforeAll(async () => {
   const port = await freePort();
-  python = spawn('examples/expenses/.venv/bin/python', ['examples/expenses/server.py', `${port}`], {
+  python = spawn(preparePython(), ['examples/expenses/server.py', `${port}`], {
     env: { EXPENSES_LEDGER: ledger },
     stdio: 'ignore',
   });
   model = await serveModel(0, (messages) => asked.push(messages.length) && clerk(messages));
-  process.env.EXPENSES_MODEL_URL = model.url;
+  vi.stubEnv('EXPENSES_MODEL_URL', model.url);
   [toDrydock, toTools] = await Promise.all([startProxy(server.url), startProxy(`http://127.0.0.1:${port}`)]);
   writeFileSync(
     overHttp,
     readFileSync(AGENT, 'utf8').replace(/^command = .*\nargs = .*/m, `url = "${toTools.url}/mcp"`),
   );
   await vi.waitFor(() => fetch(`http://127.0.0.1:${port}`), { timeout: 30_000 });
-});
+}, 300_000);
 afterAll(async () => {
   for (const part of [model, toDrydock, toTools]) part.close();
   await endProcess(python, 'SIGKILL');

@@ -18,7 +18,8 @@ export async function deploy(engine: Engine, roundRobin: boolean, cleanUp: (undo
   const disk = createDisk(engine);
   cleanUp(disk.remove);
   // Small log segments, so that a full disk stops the log as well as the tables.
-  const cluster = engine === 'postgres' ? await createCluster(disk.dir, '--wal-segsize=1') : undefined;
+  const cluster =
+    engine === 'postgres' ? await createCluster(disk.dir, { initdbFlags: ['--wal-segsize=1'] }) : undefined;
   cleanUp(() => cluster?.stop('immediate').catch(() => {}));
   const wire = cluster && (await startWire(cluster.port));
   cleanUp(() => wire?.close());
