@@ -1,4 +1,5 @@
 /** `verify`, `checkpoint` and `export`. Only `verify BUNDLE` needs no server. */
+
 import { createPublicKey } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
@@ -7,11 +8,12 @@ import { auditPaths } from '@/lib/api/addresses';
 import type { Verification } from '@/lib/api/audit/audit-answers';
 import { findingWords, verificationWords } from '@/lib/api/audit/audit-words';
 import { withQuery } from '@/lib/api/base-path';
+import { formatCount } from '@/lib/domain/counts';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { verifyBundle } from '@/lib/server/features/audit/verify-bundle';
 import { keyFingerprint } from '@/lib/server/ledger/integrity/signing';
 import { Mistyped, readTextFile } from './arguments';
-import { asLines, count, withProgressLine } from './progress';
+import { asLines, withProgressLine } from './progress';
 import { findRunId, post, remoteFromEnvironment, send } from './remote';
 import { utcSeconds, writeResult } from './terminal';
 
@@ -64,7 +66,7 @@ export async function verify(bundle: string | undefined, flags: VerifyFlags): Pr
 
 export async function checkpoint(): Promise<void> {
   const { at, runs, actions } = await post(remoteFromEnvironment(), auditPaths.checkpoints(), undefined);
-  console.log(`Signed ${count(runs)} run heads and ${count(actions)} actions at ${utcSeconds(at)}.`);
+  console.log(`Signed ${formatCount(runs)} run heads and ${formatCount(actions)} actions at ${utcSeconds(at)}.`);
 }
 
 interface ExportFlags {

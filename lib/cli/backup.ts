@@ -1,9 +1,11 @@
 /** `backup` and `restore`. A backup gets its name only once it is on disk and has been read back whole. */
+
 import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { auditPaths } from '@/lib/api/addresses';
+import { formatCount } from '@/lib/domain/counts';
 import { type BackupSummary, checkBackup } from '@/lib/server/features/backup/backup-file';
 import { type RestoreOptions, restoreBackup } from '@/lib/server/features/backup/restore';
 import { takeBackup } from '@/lib/server/features/backup/take-backup';
@@ -11,17 +13,17 @@ import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { readConfig } from '@/lib/server/platform/config';
 import { sync } from '@/lib/server/platform/db/embedded/folder';
 import { Mistyped, readTextFile } from './arguments';
-import { asLines, count } from './progress';
+import { asLines } from './progress';
 import { reachStore, type StoreFlags } from './reach-store';
 import { send } from './remote';
 import { write } from './terminal';
 
 const contents = ({ header, rows }: BackupSummary): string =>
-  `the store as of ${header.taken_at} (runs: ${count(rows.runs ?? 0)}; events: ${count(rows.events ?? 0)})`;
+  `the store as of ${header.taken_at} (runs: ${formatCount(rows.runs ?? 0)}; events: ${formatCount(rows.events ?? 0)})`;
 
 const endpointWords = ({ header: { endpoints_left_out: left = 0 } }: BackupSummary): string | false =>
   left > 0 &&
-  `Alert endpoints left out of this backup: ${count(left)}. A restored store sends no alerts until you add them again.`;
+  `Alert endpoints left out of this backup: ${formatCount(left)}. A restored store sends no alerts until you add them again.`;
 
 async function saveBackup(path: string, flags: StoreFlags): Promise<void> {
   const store = await reachStore(flags, (dataDir) => {
@@ -87,7 +89,7 @@ export async function restore(path: string, flags: StoreFlags & RestoreOptions &
       'Everyone must sign in again.',
       'This store knows of no payment made after that time, and an agent that goes on could make one again.',
       !flags.keepTokens &&
-        `Agent and admin tokens revoked: ${count(revoked)}. Check with your providers before you issue new ones.`,
+        `Agent and admin tokens revoked: ${formatCount(revoked)}. Check with your providers before you issue new ones.`,
     ]),
   );
 }

@@ -5,10 +5,10 @@ import { auditPaths } from '@/lib/api/addresses';
 import { findingWords } from '@/lib/api/audit/audit-words';
 import { personChoice } from '@/lib/api/erasure/person-choice';
 import type { ErasureReport, PersonsData } from '@/lib/api/erasure/routes';
-import { countOf } from '@/lib/domain/counts';
+import { countOf, formatCount } from '@/lib/domain/counts';
 import type { Remote } from '@/lib/sdk/http';
 import { Mistyped } from './arguments';
-import { asLines, count, withProgressLine } from './progress';
+import { asLines, withProgressLine } from './progress';
 import { ask, findRunId, get, remoteFromEnvironment, send } from './remote';
 import { utcSeconds, write } from './terminal';
 
@@ -30,8 +30,8 @@ function confirmed({ yes, reason }: Flags, what: string): string {
 async function report(answer: Readable): Promise<void> {
   const { erased, texts, refused } = await withProgressLine<ErasureReport>('Erasing:', answer);
   const lines = [
-    `Runs erased: ${count(erased)}.`,
-    ...(texts ? [`Reasons, filters and statement rows erased: ${count(texts)}.`] : []),
+    `Runs erased: ${formatCount(erased)}.`,
+    ...(texts ? [`Reasons, filters and statement rows erased: ${formatCount(texts)}.`] : []),
   ];
   await write(asLines([...lines, ...refused.map((finding) => `Not erased: ${findingWords(finding)}`)]));
   if (refused.length > 0) process.exitCode = 1;
@@ -40,10 +40,10 @@ async function report(answer: Readable): Promise<void> {
 async function eraseRun(remote: Remote, given: string, flags: Flags): Promise<void> {
   const id = await findRunId(remote, given);
   const { family, copies, someCopies } = await get(remote, auditPaths.erasurePlan(id));
-  const holders = `${someCopies.map(({ id }) => id).join(', ')}${copies > someCopies.length ? ` and ${count(copies - someCopies.length)} more` : ''}`;
+  const holders = `${someCopies.map(({ id }) => id).join(', ')}${copies > someCopies.length ? ` and ${formatCount(copies - someCopies.length)} more` : ''}`;
   const what = [
     `run ${id}`,
-    family > 1 && `the rest of its workflow (${count(family)} runs)`,
+    family > 1 && `the rest of its workflow (${formatCount(family)} runs)`,
     copies > 0 && `the runs that hold a copy of part of it (${holders})`,
   ]
     .filter(Boolean)
@@ -67,7 +67,7 @@ async function erasePerson(remote: Remote, identifiers: string[], flags: Flags):
       name,
       !chosen.has(id) && `stays (${blocked ? 'it or a related run is not done' : 'a related run is kept'})`,
       `holds ${foundAs}`,
-      chosen.has(id) && takes > 0 && `with ${count(takes)} related`,
+      chosen.has(id) && takes > 0 && `with ${formatCount(takes)} related`,
     ]
       .filter(Boolean)
       .join('  '),

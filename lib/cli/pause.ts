@@ -1,8 +1,10 @@
 /** `pause` and `unpause`. */
+
 import { toolPaths } from '@/lib/api/addresses';
 import { api, at } from '@/lib/api/client';
 import { paths } from '@/lib/api/paths';
-import { asLines, count } from './progress';
+import { formatCount } from '@/lib/domain/counts';
+import { asLines } from './progress';
 import { ask, get, remoteFromEnvironment } from './remote';
 import { write } from './terminal';
 
@@ -20,6 +22,6 @@ export async function unpause(tool: string): Promise<void> {
   await ask(remote, toolPaths.unpause(), JSON.stringify({ tool }));
   const held =
     waiting > 0 &&
-    `Writes that the pause still holds: ${count(waiting)}. Review and send them at ${remote.url}${paths.review('paused', { tool })}`;
+    `Writes that the pause still holds: ${formatCount(waiting)}. Review and send them at ${remote.url}${paths.review('paused', { tool })}`;
   await write(asLines([paused ? `Resumed ${tool}.` : `${tool} was not paused.`, held]));
 }

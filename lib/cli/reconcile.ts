@@ -1,4 +1,5 @@
 /** `reconcile`: uploads a provider's statement. It exits with 0 if all agrees, 1 with exceptions, and 2 if nothing was compared. */
+
 import { createReadStream, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { statementPaths } from '@/lib/api/addresses';
@@ -14,13 +15,14 @@ import {
   verdictWords,
 } from '@/lib/api/statements/statement-words';
 import type { ExceptionView, Reconciled } from '@/lib/api/statements/statements';
+import { formatCount } from '@/lib/domain/counts';
 import { LIMITS } from '@/lib/domain/limits';
 import { FIELDS, FORMAT_WORDS } from '@/lib/domain/statements/layouts';
 import { RESULT_WORDS } from '@/lib/domain/statements/results';
 import type { Sides } from '@/lib/domain/statements/tally';
 import type { Remote } from '@/lib/sdk/http';
 import { Mistyped } from './arguments';
-import { asLines, count, withProgressLine } from './progress';
+import { asLines, withProgressLine } from './progress';
 import { get, remoteFromEnvironment, send } from './remote';
 import { table, writeResult } from './terminal';
 
@@ -70,7 +72,7 @@ function tieOut({ currency, results, ...total }: Reconciled['currencies'][number
   const money = (amount: string): string => moneyWords({ amount, currency });
   const row = (label: string, { statement, recorded, difference }: Sides): string[] => [
     label,
-    ...[statement, recorded].flatMap((sum) => [count(sum.count), money(sum.amount)]),
+    ...[statement, recorded].flatMap((sum) => [formatCount(sum.count), money(sum.amount)]),
     money(difference),
   ];
   const sums = table([
@@ -99,7 +101,10 @@ function report(remote: Remote, view: Reconciled, exceptions: ExceptionView[]): 
   return [
     asLines([`${verdictWords(view)}.`, `${FORMAT_WORDS[view.format]}, against ${view.tool}, ${periodWords(view)}.`]),
     ...view.currencies.map(tieOut),
-    asLines([...exceptions.map(exceptionLine), unlisted > 0 && `And ${count(unlisted)} more, which --json lists.`]),
+    asLines([
+      ...exceptions.map(exceptionLine),
+      unlisted > 0 && `And ${formatCount(unlisted)} more, which --json lists.`,
+    ]),
     asLines([
       ...footnotes(view),
       view.repeated && 'It was loaded before with the same results, so nothing was added.',

@@ -26,34 +26,20 @@ function declare(provider: Provider, folder: string): string[] {
   return [join(PACKAGE_ROOT, 'examples', 'desk', 'tools'), folder];
 }
 
-export async function demo({
-  port,
-  import: file,
-  tools,
-}: {
-  port?: string;
-  import?: string;
-  tools?: string[];
-}): Promise<void> {
-  const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));
-  process.on('exit', () => rmSync(data, { recursive: true, force: true }));
+/** Serves a store in the folder `data`, which `prepare` fills. */
+function serveDemo(
+  data: string,
+  flags: { port?: string; tools?: string[] },
+  prepare: Parameters<typeof runServer>[1],
+): Promise<void> {
+  const config = readConfig({ ...flags, data: join(data, 'store'), leaseTtl: LEASE_TTL_SECONDS }, {});
+  return runServer({ ...config, demo: true }, prepare);
+}
+
+async function showExamples(data: string, port: string | undefined): Promise<void> {
   const statement = join(data, 'card-statement.csv');
   const provider = await startProvider(statement);
-  const config = readConfig(
-    {
-      port,
-      data: join(data, 'store'),
-      tools: file ? tools : declare(provider, join(data, 'tools')),
-      leaseTtl: LEASE_TTL_SECONDS,
-    },
-    {},
-  );
-
-  await runServer({ ...config, demo: true }, async ({ database, log, machineToken }, url) => {
-    if (file) {
-      const report = reportLines(await upload({ url, token: machineToken }, file));
-      return [`This is a throwaway copy: ${file} is not changed.`, '', report, `  ${url}${paths.runs()}`, ''];
-    }
+  await serveDemo(data, { port, tools: declare(provider, join(data, 'tools')) }, async ({ database, log }, url) => {
     const issue = async (name: string, role: Role): Promise<string> =>
       (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
     const remote = { url, token: await issue('Refund desk', 'agent'), ledgers: data };
@@ -86,5 +72,24 @@ export async function demo({
       '',
     ];
   });
+}
+
+export async function demo({
+  port,
+  import: file,
+  tools,
+}: {
+  port?: string;
+  import?: string;
+  tools?: string[];
+}): Promise<void> {
+  const data = mkdtempSync(join(tmpdir(), 'drydock-demo-'));
+  process.on('exit', () => rmSync(data, { recursive: true, force: true }));
+  if (file) {
+    await serveDemo(data, { port, tools }, async ({ machineToken }, url) => {
+      const report = reportLines(await upload({ url, token: machineToken }, file));
+      return [`This is a throwaway copy: ${file} is not changed.`, '', report, `  ${url}${paths.runs()}`, ''];
+    });
+  } else await showExamples(data, port);
   process.exit();
 }

@@ -28,6 +28,10 @@ export function upsertWrites(source: string, replaced: readonly string[] = []): 
     select ${values} from ${source} on conflict (run_id, seq) do update set ${updates}`;
 }
 
+/** SQL for whether it was a pause that held the write at a place, which is given as two expressions. */
+export const heldByPause = (runId: string, seq: string): string =>
+  `(select note::json -> 'hold' ->> 'reason' = 'paused' from events where run_id = ${runId} and seq = ${seq})`;
+
 /** Thrown in a commit that finds that another has just used up what it counted on. */
 export class LostRace extends Error {}
 

@@ -6,6 +6,7 @@ import { type CauseRule, causesWhere, type InboxGroup } from '@/lib/domain/drivi
 import type { Place } from '@/lib/server/ledger/place';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { activitySlot } from '@/lib/server/ledger/run-row';
+import { heldByPause } from '@/lib/server/ledger/writes';
 import type { Database } from '@/lib/server/platform/db/database';
 
 /** A run that a person has just unparked is left alone this long, for its application to invoke it again. */
@@ -76,8 +77,7 @@ export function casesIn(group: InboxGroup, wanted: string): string {
   const limit = `case when $3::text is null and $4::text is null and not $6::bool then ${wanted} else ${MOST_CASES} end`;
   return `select * from (
     select '${group}' as grp, found.*, write.*, (select finding from lookups where run_id = found.id and seq = found.seq) as finding,
-      coalesce(write.outcome = 'held' and (
-        select note::json -> 'hold' ->> 'reason' = 'paused' from events where run_id = found.id and seq = found.seq), false) as paused
+      coalesce(write.outcome = 'held' and ${heldByPause('found.id', 'found.seq')}, false) as paused
     from (${CANDIDATES[group](limit)}) as found left join lateral (
       select tool, outcome, amount, currency from writes where run_id = found.id and seq = found.seq limit 1) as write on true
     offset 0) as facts
@@ -93,8 +93,7 @@ export async function inboxPlaces(
 ): Promise<Place[]> {
   const cases = groups.map((group) => `(${casesIn(group, `${MOST_CASES}`)})`).join(' union all ');
   const rows = await query<[string, number]>(
-    // Not every group uses the first parameter, and Postgres must be told the type of each.
-    `select id, seq from (${cases}) as item where $1::float8 > 0 order by since, id`,
+    `select id, seq from (${cases}) as item order by since, id`,
     filterParams(actor, filter),
   );
   return rows.map(([runId, seq]) => ({ runId, seq }));

@@ -6,6 +6,7 @@ import type { WriteOutcome } from '@/lib/domain/writes/outcome';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { SENT_AT } from '@/lib/server/ledger/tables';
+import { heldByPause } from '@/lib/server/ledger/writes';
 import { masksAmounts } from '@/lib/server/visibility/payloads';
 
 const MOST_WRITES = 20_000;
@@ -75,7 +76,7 @@ export async function countHeld({ database }: Kernel, { projects }: Actor, tool:
     `select count(*)::int from ${eachProject('$2')}, lateral (
        select id, length from runs where state in ('parked', 'blocked', 'stalled') and cause = 'held' and project = scope.project offset 0
      ) as run where (select tool from writes where run_id = run.id and seq = run.length - 1) = $1
-       and (select note::json -> 'hold' ->> 'reason' from events where run_id = run.id and seq = run.length - 1) = 'paused'`,
+       and ${heldByPause('run.id', 'run.length - 1')}`,
     [tool, projects ?? null],
   );
   return count;
