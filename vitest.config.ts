@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import { NODE_FLAGS } from './test/node-flags';
+import { NODE_FLAGS } from './test/node-flags.ts';
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },

@@ -57,6 +57,7 @@ test.each([
   ['a declined write that was worked around', {}, [{ ...equal, outcome: 'declined', retried: true, failureStands: true }], 'copy of 0'],
   ['an unknown write that may be sent again', {}, [{ ...equal, outcome: 'unknown', retried: true, mayResend: true }], 'make retrying 0'],
   ['an unknown write that may not', allow, [{ ...equal, outcome: 'unknown', retried: true }], 'hold unknown like 0'],
+  ['a release that is disputed', {}, [{ ...equal, outcome: 'released', retried: true, releasedAt: 1, disputed: true }], 'hold unknown like 0 retrying 0'],
   ['an unknown write that was escalated', {}, [{ ...equal, outcome: 'unknown', retried: true, mayResend: true, disputed: true }], 'hold unknown like 0'],
   ['a retry of a write that was corrected', {}, [{ ...equal, retried: true, disputed: true }], 'hold repeat like 0'],
   ['a key whose write was erased', allow, [{ ...equal, sameKey: true, erased: true }], 'hold repeat like 0'],

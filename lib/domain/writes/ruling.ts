@@ -64,7 +64,7 @@ export type WriteRuling<Earlier> =
   | { action: 'copy'; of: Earlier }
   /** With `retryOf` it has that try's key. `repeats` is an equal write that it makes again. */
   | { action: 'make'; retryOf?: Earlier; repeats?: Earlier }
-  /** A control holds a write that would otherwise have been made, with `retryOf`'s key if there is one. */
+  /** With `retryOf`, it would otherwise have been made with that try's key. */
   | { action: 'hold'; reason: HoldReason; like?: Earlier; retryOf?: Earlier };
 
 const hasResult = ({ outcome, disputed, erased }: EarlierWrite): boolean =>
@@ -95,6 +95,8 @@ export function ruleOnWrite<Earlier extends EarlierWrite>(
   if (lastTry?.failureStands) return { action: 'copy', of: lastTry };
 
   if (write.effect === 'idempotent') return { action: 'make', retryOf: lastTry };
+  if (lastTry?.outcome === 'released' && lastTry.disputed)
+    return { action: 'hold', reason: 'unknown', like: lastTry, retryOf: lastTry };
   if (lastTry && lastTry.outcome !== 'released' && mayHaveHappened(lastTry)) {
     return lastTry.mayResend && !lastTry.disputed
       ? { action: 'make', retryOf: lastTry }

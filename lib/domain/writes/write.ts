@@ -58,7 +58,7 @@ export interface Write extends Identity {
   /** The write whose result it was given. */
   copyRun?: string;
   copySeq?: number;
-  /** Someone has called its recorded outcome into question, so it is neither copied nor sent again unasked. */
+  /** Someone has called its outcome or its release into question, so it is neither copied nor sent unasked. */
   disputed?: boolean;
   /** The id of the latest note that corrects it. */
   correction?: string;

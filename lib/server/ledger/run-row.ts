@@ -19,12 +19,14 @@ export interface RunRow {
   record: RunRecord;
 }
 
+export const SLOT_MS = 250;
+
 /**
  * Activity is indexed only to a quarter of a second, so that most of a busy run's commits change no indexed column.
  * Within a slot, the exact time decides the order.
  */
 export function activitySlot(at: number): number {
-  return Math.floor(at / 250);
+  return Math.floor(at / SLOT_MS);
 }
 
 export function absentRun(id: string, project = DEFAULT_PROJECT): RunRow {

@@ -64,11 +64,13 @@ function sequel({ record }: RunRow, intent: number, seq: number, retried: boolea
   return isTerminal(status) ? 'closed' : 'waiting';
 }
 
-/** A write that has not been sent yet is also shown what statements say of earlier tries under its key. */
+/** A write that has not been sent yet is also shown what statements say of tries under its key, and of equal writes that are not done. */
 async function statementRowsOf(reader: Reader, write: Write): Promise<CaseView['statementRows']> {
   const isUnsent = write.outcome === 'held' || write.outcome === 'released';
-  const alike = isUnsent && write.key ? await writesLike(reader.database, write) : [];
-  const tries = [write, ...alike.filter((other) => other.key === write.key && placeKey(other) !== placeKey(write))];
+  const alike = isUnsent ? await writesLike(reader.database, write) : [];
+  const bearsOnIt = ({ key, identity, outcome }: Write): boolean =>
+    (key !== undefined && key === write.key) || (identity === write.identity && outcome !== 'done');
+  const tries = [write, ...alike.filter((other) => bearsOnIt(other) && placeKey(other) !== placeKey(write))];
   return (await Promise.all(tries.map(({ runId, seq }) => statementRowsAbout(reader, { runId, seq })))).flat();
 }
 
@@ -154,7 +156,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     hold: hold &&
       row && {
         ...(await holdFacts(reader, row, hold)),
-        release: decisions.find(({ verdict }) => verdict === 'send'),
+        release: row.outcome === 'held' ? undefined : decisions.findLast(({ verdict }) => verdict === 'send'),
       },
     proposal: !closing && pending ? shownProposal(mask, pending) : undefined,
     receipt: closing &&

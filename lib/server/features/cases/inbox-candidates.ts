@@ -5,7 +5,7 @@ import type { Actor } from '@/lib/domain/access/roles';
 import { type CauseRule, causesWhere, type InboxGroup } from '@/lib/domain/driving/causes';
 import type { Place } from '@/lib/server/ledger/place';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
-import { activitySlot } from '@/lib/server/ledger/run-row';
+import { SLOT_MS } from '@/lib/server/ledger/run-row';
 import { heldByPause } from '@/lib/server/ledger/writes';
 import type { Database } from '@/lib/server/platform/db/database';
 
@@ -29,7 +29,8 @@ const stopped =
   select run.* from unnest(array[${listOf((rule) => rule.inbox === group)}]) as wanted (cause), ${eachProject('$2')}, lateral (
     select id, ${CASE_SEQ} as seq, last_at as since from runs
     where length > 0 and state in ('parked', 'blocked', 'stalled') and cause = wanted.cause and project = scope.project
-      and slot <= case when wanted.cause in (${listOf((rule) => rule.awaitsInvoke)}) then $1::float8 else 'infinity' end
+      and slot <= case when wanted.cause in (${listOf((rule) => rule.awaitsInvoke)})
+        then ($1::float8 - ${RETRY_GRACE_MS}) / ${SLOT_MS} else 'infinity' end
       and not exists (select from proposals where run_id = runs.id and seq = length - 1 and status = 'pending' offset 0)
     order by slot limit ${limit}
   ) as run`;
@@ -61,15 +62,7 @@ export function filterParams(
   actor: Actor,
   { project, tool, finding, older = 0, paused = false }: CaseFilter,
 ): unknown[] {
-  const now = Date.now();
-  return [
-    activitySlot(now - RETRY_GRACE_MS),
-    narrowed(actor, project) ?? null,
-    tool ?? null,
-    finding ?? null,
-    older && now - older,
-    paused,
-  ];
+  return [Date.now(), narrowed(actor, project) ?? null, tool ?? null, finding ?? null, older, paused];
 }
 
 /** A group's cases that pass the filter, with what it goes by. With no filter, only the oldest `wanted` are read. */
@@ -81,7 +74,7 @@ export function casesIn(group: InboxGroup, wanted: string): string {
     from (${CANDIDATES[group](limit)}) as found left join lateral (
       select tool, outcome, amount, currency from writes where run_id = found.id and seq = found.seq limit 1) as write on true
     offset 0) as facts
-  where ($3::text is null or tool = $3) and ($4::text is null or finding = $4) and ($5::float8 = 0 or since <= $5) and (paused or not $6)`;
+  where ($3::text is null or tool = $3) and ($4::text is null or finding = $4) and ($5::float8 = 0 or since <= $1::float8 - $5) and (paused or not $6)`;
 }
 
 /** Oldest first. */

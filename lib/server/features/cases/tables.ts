@@ -27,7 +27,8 @@ export const resolutions = pgTable(
     tookOver: boolean('took_over').notNull(),
   },
   (table) => [
-    primaryKey({ columns: [table.runId, table.seq, table.verdict] }),
+    // A write that is held again can be let through again.
+    primaryKey({ columns: [table.runId, table.seq, table.verdict, table.at] }),
     index('resolutions_by_time').on(table.at),
   ],
 );

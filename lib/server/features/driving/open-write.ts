@@ -65,10 +65,16 @@ export async function pickUpOpenCall(services: Kernel, run: Draft, attempt: Atte
   const pausedAt = tool?.effect === 'write' ? await pausedSince(services.database, tool.name, run.project) : undefined;
 
   if (run.record.openPolicy === 'released' && tool) {
-    // A pause outweighs a person's word from before it, until the tool is resumed.
-    if (pausedAt !== undefined && pausedAt >= ((await readWrite(services.database, place))?.releasedAt ?? 0)) {
+    const { disputed, releasedAt = 0 } = (await readWrite(services.database, place)) ?? {};
+    if (disputed) {
+      // The person who let it through did not know of the doubt, so it waits for a fresh decision.
+      run.saveWrite({ ...place, outcome: 'held', disputed: false });
+      run.update({ openPolicy: 'held' });
+      run.mustCommit();
       throw needsPerson(run, envelope);
     }
+    // A pause outweighs a person's word from before it, until the tool is resumed.
+    if (pausedAt !== undefined && pausedAt >= releasedAt) throw needsPerson(run, envelope);
     const keyedAt =
       note.hold?.reason === 'unknown' && note.hold.like
         ? (await readWrite(services.database, note.hold.like))?.at

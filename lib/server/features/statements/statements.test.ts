@@ -5,11 +5,12 @@ import { parse } from 'csv-parse/sync';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { defineTool, defineWorkflow } from '@/lib/sdk/workflow';
 import { readActions, tablesHolding } from '@/test/inspect-store';
-import { caseOf, drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
+import { caseOf, drive, inboxOf, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { runCli } from '@/test/server';
 import { FEATURE_ENGINES, scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { harness } from '@/test/workflows';
+import { Desk, timeOut } from '@/test/writes/desk';
 
 const HEADER = 'id,amount,currency,time,reference';
 const NOW = new Date().toISOString();
@@ -253,5 +254,58 @@ describe.each(FEATURE_ENGINES)('on %s', (engine) => {
     ]);
     expect((await held.act('resolve', { verdict: 'send', seen: undefined })).status).toBe(409);
     expect(sent).toHaveLength(2);
+  });
+
+  describe('a write that a person has let through is held again once a statement lists an earlier try as paid', () => {
+    /** `attempt` invokes the agent, whose first try times out. `seqs` are of that try, the held one, and the one held again. */
+    async function expectHeldAgain({ id, attempt, sent, seqs: [tried, held, heldAgain] }) {
+      const row = `re_${id},33.00,usd,${NOW},${sent[0]}`;
+      const send = (seq, more?) => caseOf(server, id, seq).act('resolve', { verdict: 'send', ...more });
+      await caseOf(server, id, tried).act('resolve', { verdict: 'try_again' });
+      await post('/api/pause', { tool: 'refund' });
+      await attempt();
+      await post('/api/unpause', { tool: 'refund' });
+      expect((await send(held)).status).toBe(200);
+      await load([HEADER, row].join('\n'), 'tool=refund');
+
+      await attempt();
+      await attempt();
+      expect(sent).toHaveLength(1);
+      const { hold, statementRows } = await caseOf(server, id, heldAgain).view();
+      expect([hold.waiting, hold.release]).toEqual([true, undefined]);
+      expect(statementRows).toMatchObject([{ payment: { id: `re_${id}` } }]);
+      expect(await inboxOf(server, id)).toEqual([`held:${heldAgain}`]);
+      expect((await send(heldAgain, { seen: undefined })).status).toBe(409);
+
+      expect((await send(heldAgain, { evidence: 'It bounced' })).json.hold.release.evidence).toBe('It bounced');
+      // The same row on another statement is no news.
+      await load([HEADER, row, `re_other,1.00,usd,${NOW},`].join('\n'), 'tool=refund');
+      await attempt();
+      expect(sent).toEqual([sent[0], sent[0]]);
+      expect(lastLine(await post('/api/audit/verify', {})).result.verdict).toBe('intact');
+    }
+
+    test('where it stands, in a workflow', async () => {
+      const sent = [];
+      const refund = defineTool({
+        name: 'refund',
+        run: (_, { key }) => Promise.reject(new Error(`timeout ${sent.push(key)}`)),
+      });
+      const job = defineWorkflow({
+        name: 'job',
+        run: (context, order) => context.tool(refund, { order, cents: 3300 }),
+      });
+      const app = harness(server).appOf({ tools: [refund], workflows: [job] });
+      const attempt = () => app.run(job, 'ORD-83', { id: 'ORD-83' });
+      await expectHeldAgain({ id: (await attempt()).run, attempt, sent, seqs: [1, 3, 3] });
+    });
+
+    test('at a later step, in a conversation', async () => {
+      const sent = [];
+      const desk = new Desk(server, { after: () => sent.push(desk.paid.at(-1).key) && timeOut() });
+      const attempt = () => desk.ask('refund ORD-84 3300');
+      await attempt();
+      await expectHeldAgain({ id: desk.id, attempt, sent, seqs: [3, 5, 7] });
+    });
   });
 });

@@ -1,6 +1,6 @@
 /** Keeps what a reconciliation found. It is stored in short statements, and shows only once its action has been recorded. */
 import { createHash, randomUUID } from 'node:crypto';
-import { eq, sql } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
 import type { ExceptionView, StatementView } from '@/lib/api/statements/statements';
 import type { Actor } from '@/lib/domain/access/roles';
 import { type Line, moneyKey } from '@/lib/domain/statements/results';
@@ -12,6 +12,7 @@ import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import type { Database } from '@/lib/server/platform/db/database';
 import { looseTextMask } from '@/lib/server/visibility/payloads';
 import type { Compared, Match } from './comparison';
+import { disputePaidWrites } from './dispute';
 import type { Header } from './find-header';
 import { MATCHED_SINCE } from './matched-since';
 import { eachPaced } from './pace';
@@ -202,9 +203,7 @@ export async function storeStatement(
       };
       const { position } = await recordAction(tx, actor, { action: 'statement.reconcile', detail });
       await tx.update(statements).set({ action: position }).where(eq(statements.id, id));
-      // Whatever a person or an agent has said, a write that the provider lists as paid is not tried again unasked.
-      await tx.execute(sql`update writes set disputed = true where outcome = 'declined' and (run_id, seq) in (
-        select run_id, seq from statement_exceptions where statement = ${id} and result in ('recorded_as_failed', 'amount_differs', 'duplicate'))`);
+      await disputePaidWrites(tx, id);
     });
     return { id, repeated: false };
   } catch (error) {

@@ -1,0 +1,2 @@
+ALTER TABLE "resolutions" DROP CONSTRAINT "resolutions_run_id_seq_verdict_pk";--> statement-breakpoint
+ALTER TABLE "resolutions" ADD CONSTRAINT "resolutions_run_id_seq_verdict_at_pk" PRIMARY KEY("run_id","seq","verdict","at");
