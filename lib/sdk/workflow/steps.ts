@@ -36,7 +36,7 @@ async function report(work: () => Promise<Report>, signal: AbortSignal, effect: 
   }
 }
 
-function resultOf({ failure: failed, json: value }: CallResult, what: string): unknown {
+function resultOf({ failure: failed, json }: CallResult, what: string): unknown {
   if (failed !== undefined) throw stepError(`${what} failed: ${failed}`);
   return JSON.parse(json.text);
 }
