@@ -9,6 +9,7 @@ export default defineConfig({
     globalSetup: 'test/global-setup.ts',
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    expect: { poll: { timeout: 15_000 } },
     // One more than the cores, since many tests wait for a lease or a job.
     maxWorkers: availableParallelism() + 1,
     // A worker loads each module once for all its files.

@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { preparePython } from '@/examples/expenses/python';
 import { openDatabase } from '@/lib/server/platform/db/open';
 import { buildServer } from '@/scripts/stale.mjs';
 import { startCluster } from './postgres';
@@ -9,6 +10,8 @@ import { createStore } from './store';
 
 export default async function setup() {
   await buildServer();
+  // Here, because the demo and the example's own test both use it, side by side.
+  preparePython();
   const dir = mkdtempSync(join(tmpdir(), 'drydock-test-'));
   process.env.TEST_DIR = dir;
   const stopCluster = await startCluster({ durable: process.env.BENCHMARK === '1' });

@@ -37,7 +37,7 @@ beforeAll(async () => {
     readFileSync(AGENT, 'utf8').replace(/^command = .*\nargs = .*/m, `url = "${toTools.url}/mcp"`),
   );
   await vi.waitFor(() => fetch(`http://127.0.0.1:${port}`), { timeout: 30_000 });
-}, 300_000);
+});
 afterAll(async () => {
   for (const part of [model, toDrydock, toTools]) part.close();
   await endProcess(python, 'SIGKILL');

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { request } from 'node:http';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { ask } from '@/lib/cli/remote';
 import { endProcess, launch, runCli } from '@/test/server';
 import { scratchDir } from '@/test/store';
+
+// The demo is one process with much to do, so a busy machine slows it most.
+vi.setConfig({ testTimeout: 180_000, hookTimeout: 180_000 });
 
 let demo, remote, temporary;
 let output = '';
@@ -21,7 +24,7 @@ afterAll(() => endProcess(demo.child, 'SIGKILL'));
 
 const read = async (path) => JSON.parse(await ask(remote, path));
 const runs = async () => Object.fromEntries((await read('/api/runs')).runs.map((run) => [run.name, run]));
-const patiently = { timeout: 50_000, interval: 200 };
+const patiently = { timeout: 150_000, interval: 200 };
 
 test('has a replay, a next turn, a divergence, a crash, a copied write, a held one and a parked refund', async () => {
   await expect.poll(() => output, patiently).toContain('lamp-flickers went on, replaying 3 of its 5 steps');
