@@ -120,7 +120,7 @@ export function revive(kind: Kind | undefined, data: unknown): unknown {
     case 'number':
       return isText ? Number(data) : data;
     case 'bigint':
-      return Number.isSafeInteger(data) ? BigInt(data as number) : data;
+      return Number.isSafeInteger(data) || (isText && /^-?\d+$/.test(data)) ? BigInt(data as string) : data;
     case 'date':
       return isText || data === null ? new Date(data ?? Number.NaN) : data;
     case 'url':
@@ -132,7 +132,7 @@ export function revive(kind: Kind | undefined, data: unknown): unknown {
     case 'set':
       return Array.isArray(data) ? new Set(data) : data;
     case 'map':
-      if (isRecord) return new Map(Object.entries(data));
+      if (isRecord && !is.isMap(data)) return new Map(Object.entries(data));
       return Array.isArray(data) && data.every(Array.isArray) ? new Map(data as [unknown, unknown][]) : data;
     case 'error':
       return isRecord ? errorOf(data as Record<string, unknown>) : data;

@@ -1,7 +1,7 @@
 /** The points where a run stops for a person or a timer, and how it goes on from them. */
 
 import { resumeSchema, type Wait } from '@/lib/domain/cases/resume-input';
-import type { EventOf } from '@/lib/domain/log/events';
+import { answerByOf, type EventOf, isTimedOut } from '@/lib/domain/log/events';
 import { badRequest } from '@/lib/domain/refusal';
 import { sameValue } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
@@ -15,6 +15,9 @@ export class Parked extends Error {
     super('The run is parked.');
   }
 }
+
+/** The time for an answer, which a question gives as `answer_by`, has passed. */
+export class Unanswered extends Error {}
 
 /** An answer belongs to one question: its text, and its schema. A budget's figures may differ from attempt to attempt. */
 function asksTheSame(recorded: object, asked: object): boolean {
@@ -39,11 +42,15 @@ export class Waits {
     const resumed = await this.run.event('Resumed', () => {
       const input = this.answer;
       this.answer = undefined;
+      const answerBy = wait.kind === 'Suspended' ? answerByOf(wait.payload) : undefined;
+      if (!input && answerBy !== undefined && answerBy <= Date.now())
+        return { input: null, drydock: { timed_out: true } };
       if (!input) throw new Parked(wait);
       const problems = compileSchema(resumeSchema(wait))(input);
       if (problems.length > 0) throw badRequest('The input is not one that the run accepts', problems);
       return { input };
     });
+    if (isTimedOut(resumed)) throw new Unanswered('Nobody answered in time.');
     return resumed.input;
   }
 

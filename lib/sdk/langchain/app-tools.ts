@@ -5,14 +5,16 @@ import { z } from 'zod';
 import { clip } from '@/lib/json/clip';
 import { type CurrentCall, currentToolCall, type Declaration } from '@/lib/sdk/calls';
 import { messageOf } from '@/lib/sdk/errors';
+import { encode } from '@/lib/sdk/values';
 import type { App, Outcome } from '@/lib/sdk/workflow/app';
 import { reachOf, signatureOf } from '@/lib/sdk/workflow/authored';
 import type { ToolDefinition, Workflow } from '@/lib/sdk/workflow/definitions';
 import { checked } from '@/lib/sdk/workflow/failures';
 import { isHalt } from '@/lib/sdk/workflow/flow';
+import { jsonSchemaOf } from '@/lib/sdk/workflow/recorded';
 import { type Axis, denial } from '@/lib/sdk/workflow/registry';
 import { SCRIPT_RULES } from '@/lib/sdk/workflow/sandbox';
-import { declarationOf, jsonSchemaOf, subagentTool } from '@/lib/sdk/workflow/steps';
+import { declarationOf, subagentTool } from '@/lib/sdk/workflow/steps';
 import { RefusedInput } from './tool-call';
 
 const WORKFLOW = 'workflow_';
@@ -31,7 +33,7 @@ async function outcomeText(what: string, outcome: Promise<Outcome>): Promise<str
   try {
     const ended = await outcome;
     if (ended.status === 'completed')
-      return typeof ended.output === 'string' ? ended.output : JSON.stringify(ended.output);
+      return typeof ended.output === 'string' ? ended.output : encode(ended.output).json.text;
     if (ended.status === 'failed') throw ended.error;
     return `The ${what} has not finished. ${ended.reason} It goes on by itself, as run ${ended.run}: do not start it again.`;
   } catch (error) {

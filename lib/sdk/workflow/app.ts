@@ -11,11 +11,12 @@ import { runEval } from './authored';
 import { runDefinition, runScoped } from './context';
 import type { Loop, Workflow } from './definitions';
 import type { Ending } from './execute';
-import { asRecorded, checkedInput, errorFrom, failure } from './failures';
+import { checkedInput, errorFrom, failure, keptInput } from './failures';
 import { isWait } from './fan-out';
 import { BranchesWaiting } from './flow';
 import type { LoopState } from './loop';
 import { Permits } from './permits';
+import { packed, unpacked } from './recorded';
 import { type AppOptions, denial, Registry } from './registry';
 
 export type Outcome<Output = unknown> = { run: string } & (
@@ -93,10 +94,9 @@ export class App {
         const recorder = await Recorder.open(this.registry.client, run, { head, named, unlessWaiting: true });
         run = recorder.id;
         const recorded = recorder.tape.at(0);
-        const [input, extra] =
-          recorded?.kind === 'RunStarted'
-            ? [JSON.parse(recorded.payload.input.text), recorded.payload.drydock]
-            : [head?.input, toJson(head?.drydock)];
+        const started = recorded?.kind === 'RunStarted' ? recorded.payload : head;
+        const extra = toJson(started?.drydock);
+        const { input } = unpacked<{ input: unknown }>(extra, { input: toJson(started?.input) });
         const program = stringOf(member(extra, 'program')) ?? '';
         if (member(extra, 'parent') || (head && program !== head.agent_def_hash)) {
           await recorder.release();
@@ -112,14 +112,11 @@ export class App {
     });
   }
 
-  #start(program: string, input: unknown, { id, role }: RunOptions): Promise<Outcome> {
+  #start(program: string, given: unknown, { id, role }: RunOptions): Promise<Outcome> {
     const [kind, name] = program.split(':');
-    const drydock = { kind, name, program, role: this.registry.roleOf(role) };
-    return this.#drive(id, {
-      agent_def_hash: program,
-      input: asRecorded(input),
-      drydock,
-    });
+    const { input, kinds } = packed({ input: given ?? null });
+    const drydock = { kind, name, program, role: this.registry.roleOf(role), kinds };
+    return this.#drive(id, { agent_def_hash: program, input, drydock });
   }
 
   /** Runs until it ends or must wait. Input that is not valid is thrown, and records nothing. */
@@ -131,7 +128,7 @@ export class App {
     const { kind, name } = workflow;
     if (this.registry.workflows.get(name) !== workflow)
       throw new DrydockError('bad_definition', `${name} is not among this app's workflows.`);
-    checkedInput(workflow, asRecorded(input) ?? undefined);
+    checkedInput(workflow, keptInput(workflow, input) ?? undefined);
     return this.#start(`${kind}:${name}`, input, options) as Promise<Outcome<Output>>;
   }
 

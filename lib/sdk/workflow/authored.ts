@@ -3,9 +3,10 @@ import type { z } from 'zod';
 import type { Context, ToolDefinition, Workflow } from './definitions';
 import { stepError } from './failures';
 import type { Flow } from './flow';
+import { jsonSchemaOf } from './recorded';
 import { camelCase, type Registry } from './registry';
-import { runScript, SCRIPT_RULES, type Script } from './sandbox';
-import { jsonSchemaOf, unfenced } from './steps';
+import { forScript, runScript, SCRIPT_RULES, type Script } from './sandbox';
+import { unfenced } from './steps';
 
 const AUTHORED_COMPUTE_MS = 10_000;
 const EVAL_COMPUTE_MS = 5000;
@@ -28,7 +29,7 @@ export async function runAuthored(flow: Flow, context: Context, workflow: Workfl
   const tools = [...flow.scope.origin.registry.tools.values()].filter(({ name }) => allowed.includes(camelCase(name)));
   const prompt = [
     `Write JavaScript that does this: ${workflow.description}`,
-    `The constant \`inp\` holds its input: ${JSON.stringify(input ?? null)}`,
+    `The constant \`inp\` holds its input: ${JSON.stringify(forScript(input))}`,
     `Its result must match this JSON Schema: ${shapeOf(workflow.output)}`,
     SCRIPT_RULES,
     ...tools.map((tool) => signatureOf(tool.name, tool)),

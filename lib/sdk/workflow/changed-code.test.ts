@@ -23,11 +23,11 @@ const YES = z.object({ go: z.boolean() });
 const never = () => new Promise(() => {});
 
 /** One run, which each release of its code is given in turn. */
-function newRun(limits = {}) {
+function newRun(limits = {}, onRepeat?) {
   const id = randomUUID();
   const paid = [];
   const tools = [
-    defineTool({ name: 'send', run: (to) => paid.push(to) && `sent to ${to}` }),
+    defineTool({ name: 'send', onRepeat, run: (to) => paid.push(to) && `sent to ${to}` }),
     defineTool({ name: 'mail', run: ({ email }) => paid.push(email) && { email } }),
     defineTool({ name: 'rate', effect: 'read', run: () => 2 }),
   ];
@@ -253,5 +253,40 @@ describe('a fan-out with more branches than steps left', () => {
     await under(code);
     await answer((await children(id))[0]);
     expect((await under(code, { maxSteps: 2 })).status).toBe('completed');
+  });
+});
+
+describe('a patch', () => {
+  const release = (change) => async (context) => {
+    await change(context);
+    await context.parallel([async (branch) => [await change(branch), await send(branch, 'branch')].length]);
+    await context.ask('Go on?', YES);
+    await change(context);
+  };
+  const before = release((context) => send(context, 'old'));
+  const patched = release(async (context) => send(context, (await context.patched('new-way')) ? 'new' : 'old'));
+  const deprecated = release(async (context) => [await context.deprecatePatch('new-way'), await send(context, 'new')]);
+  const after = release((context) => send(context, 'new'));
+
+  test.each([
+    ['keeps the old code for what a run has passed', before, patched, ['old', 'old', 'branch', 'new']],
+    ['gives a new run the new code', patched, patched, ['new', 'new', 'branch', 'new']],
+    ['can be deprecated', patched, deprecated, ['new', 'new', 'branch', 'new']],
+    ['can then be removed', deprecated, after, ['new', 'new', 'branch', 'new']],
+  ])('%s', async (_what, first, second, sent) => {
+    const { id, paid, under } = newRun({}, 'allow');
+    await under(first);
+    await answer(id);
+    expect([(await under(second)).status, paid]).toEqual(['completed', sent]);
+  });
+
+  test.each([
+    ['deprecated while a run needs the old code', before, deprecated],
+    ['removed while a run has its mark', patched, after],
+  ])('blocks a run if it is %s', async (_how, first, second) => {
+    const { id, under, expectBlockedBy } = newRun({}, 'allow');
+    await under(first);
+    await answer(id);
+    await expectBlockedBy(second);
   });
 });

@@ -1,5 +1,5 @@
 /** A run's key-value store. What is recorded is each operation, so two branches that each add 1 leave 2. */
-import { asRecorded } from './failures';
+import { asRecorded } from '@/lib/sdk/values';
 
 export type Operation =
   ['set' | 'append' | 'prepend' | 'add', key: string, value: unknown] | ['delete', key: string] | ['clear'];
@@ -15,7 +15,7 @@ export class Channel {
   /** A copy, so that changing it changes nothing unrecorded. */
   get<Value = unknown>(key: string, fallback?: Value): Value {
     this.#read(key);
-    return (this.values.has(key) ? structuredClone(this.values.get(key)) : fallback) as Value;
+    return (this.values.has(key) ? asRecorded(this.values.get(key)) : fallback) as Value;
   }
 
   /** A value that this copy has itself replaced is not an earlier one. */
@@ -33,7 +33,7 @@ export class Channel {
   }
 
   set(key: string, value: unknown): void {
-    this.apply(['set', key, value]);
+    this.apply(['set', key, value ?? null]);
   }
 
   delete(key: string): void {

@@ -4,14 +4,13 @@
  */
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import { isCompletion, isIntent, type RunEvent } from '@/lib/domain/log/events';
-import { sameValue } from '@/lib/json/canonical';
-import { toJson } from '@/lib/json/print';
 import { DrydockError, drydockError } from '@/lib/sdk/errors';
 import { EndOfLog, readLog } from '@/lib/sdk/read-only-log';
 import { Recorder } from '@/lib/sdk/recorder';
 import { Parked } from '@/lib/sdk/waits';
 import { type Ending, endingOf } from './execute';
 import type { Flow } from './flow';
+import { standsFor } from './recorded';
 import type { Scope } from './scope';
 
 /** A child that an earlier attempt started, as today's code gives it, and the run that it was started as. */
@@ -41,7 +40,7 @@ async function differenceOf({ child, runId }: StartedChild, scope: Scope): Promi
   const log = await readLog(client, runId);
   const [head, last] = [log[0], log.at(-1)].map((line) => (line === undefined ? undefined : eventOf(line)));
   if (head?.kind !== 'RunStarted') return undefined;
-  if (!sameValue(head.payload.input, toJson(child.input))) return 'It was started with another input.';
+  if (!standsFor(head.payload.input, child.input)) return 'It was started with another input.';
 
   const ending = endingOf(last);
   // Like a tool's call, a workflow that has ended is known by its name and its input.

@@ -1,30 +1,29 @@
 /** A body's `Context`, and the running of a workflow's or a loop's body in a run, at any depth. */
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
-import { SHORT_SLEEP_MS } from '@/lib/domain/driving/waking';
-import { timestamp } from '@/lib/domain/log/events';
-import { unlessAborted } from '@/lib/sdk/abort';
 import type { Recorder } from '@/lib/sdk/recorder';
-import { Waits } from '@/lib/sdk/waits';
 import { runAuthored } from './authored';
 import { Channel } from './channel';
-import type { Context, LlmOptions, Loop, ToolDefinition, Workflow } from './definitions';
+import type { Child } from './check-children';
+import type { Context, LlmOptions, Loop, StepOptions, ToolDefinition, Workflow } from './definitions';
 import { type Ending, elapsedIn, execute } from './execute';
-import { asRecorded, checked, checkedInput, errorFrom, stepError } from './failures';
+import { checked, checkedInput, errorFrom, keptInput, stepError } from './failures';
 import { fanOut } from './fan-out';
 import { Flow } from './flow';
 import { below, TOP } from './lane';
 import { runLoop } from './loop';
+import { passPatch, patched } from './patches';
+import { stepMethod } from './promise-race';
+import { race } from './race';
 import { type Limited, type Origin, Scope } from './scope';
-import { callModel, callNamedTool, callTool, jsonSchemaOf, subagentTool } from './steps';
+import { callModel, callNamedTool, callTool, subagentTool } from './steps';
+import { ask, sleepFor } from './waiting';
 
 type ParallelBody = (context: Context) => unknown;
 
-function parallel(flow: Flow, branches: readonly ParallelBody[], returnExceptions: boolean): Promise<unknown[]> {
-  const node = flow.nextId();
+function childrenOf(flow: Flow, node: string, branches: readonly ParallelBody[]): Child[] {
   const { phase, position } = flow.place;
-  const children = branches.map((branch, index) => ({
+  return branches.map((branch, index) => ({
     name: `${flow.scope.limits.name}: ${phase} ${index + 1}`,
     kind: 'branch',
     input: null,
@@ -38,6 +37,25 @@ function parallel(flow: Flow, branches: readonly ParallelBody[], returnException
       return execute(child, async () => ({ output: await insideBranch.run(child, branch, contextOf(child)) }));
     },
   }));
+}
+
+function first(flow: Flow, branches: readonly ParallelBody[]): Promise<unknown> {
+  if (branches.length === 0 || branches.some((branch) => typeof branch !== 'function'))
+    throw stepError('A race takes one or more functions, such as (branch) => branch.sleep(1000).');
+  const node = flow.nextId();
+  const children = childrenOf(flow, node, branches);
+  return flow.inTurn(async () => {
+    if (flow.live) flow.scope.admitBranches(children.length);
+    const { error, output, operations = [] } = await race(flow, node, children);
+    if (error) throw errorFrom(error);
+    for (const operation of operations) flow.channel.apply(operation);
+    return output;
+  });
+}
+
+function parallel(flow: Flow, branches: readonly ParallelBody[], returnExceptions: boolean): Promise<unknown[]> {
+  const node = flow.nextId();
+  const children = childrenOf(flow, node, branches);
   return flow.inTurn(async () => {
     if (flow.live && children.length > 0) flow.scope.admitBranches(children.length);
     const endings = children.length > 0 ? await fanOut(flow, node, children, !returnExceptions) : [];
@@ -55,7 +73,7 @@ function nested(flow: Flow, workflow: Workflow | Loop, given: unknown): Promise<
     if (origin.depth >= maxDepth)
       throw stepError(`${workflow.name} would be nested deeper than maxDepth, which is ${maxDepth}.`);
     checkedInput(workflow, given);
-    const input = asRecorded(given);
+    const input = keptInput(workflow, given);
     // It has a step budget of its own, so its steps are not added to this one's.
     const run = async (recorder: Recorder, scope: Scope): Promise<Ending> => ({
       ...(await runDefinition(recorder, workflow, input, {
@@ -83,20 +101,29 @@ export function contextOf(own: Flow): Context {
       throw stepError('A branch must use the context that it is given, and not its parent’s.');
     return own;
   };
-  const waits = new Waits(own.recorder, undefined);
+  const inTurn = <Args extends unknown[]>(
+    work: (flow: Flow, ...args: Args) => Promise<unknown>,
+  ): ((...args: Args) => Promise<unknown>) => stepMethod((...args: Args) => flow().inTurn(() => work(own, ...args)));
   const context = {
     run: own.recorder.id,
     signal: own.scope.signal,
     get channel() {
       return flow().channel;
     },
-    tool: async (tool: ToolDefinition | string, input: unknown) => callNamedTool(flow(), tool, input),
-    llm: async (prompt: string, options?: LlmOptions) => callModel(flow(), prompt, options),
-    subagent: async (type: string, prompt: string) =>
-      callTool(flow(), subagentTool(own.scope.origin.registry, type), { subagent_type: type, prompt }),
-    workflow: async (workflow: Workflow, input: unknown) => nested(flow(), workflow, input),
-    parallel: async (branches: ParallelBody[], options?: { returnExceptions?: boolean }) =>
+    tool: stepMethod((tool: ToolDefinition | string, input: unknown, options?: StepOptions) =>
+      callNamedTool(flow(), tool, input, options),
+    ),
+    llm: stepMethod((prompt: string, options?: LlmOptions) => callModel(flow(), prompt, options)),
+    subagent: stepMethod((type: string, prompt: string, options?: StepOptions) =>
+      callTool(flow(), subagentTool(own.scope.origin.registry, type), { subagent_type: type, prompt }, options),
+    ),
+    workflow: stepMethod((workflow: Workflow, input: unknown) => nested(flow(), workflow, input)),
+    parallel: stepMethod((branches: ParallelBody[], options?: { returnExceptions?: boolean }) =>
       parallel(flow(), branches, options?.returnExceptions ?? false),
+    ),
+    race: stepMethod((branches: ParallelBody[]) => first(flow(), branches)),
+    patched: inTurn(patched),
+    deprecatePatch: inTurn(async (turn, name: string) => void passPatch(turn, name)),
     phase(name: string) {
       flow().place.phase = name;
       void own
@@ -107,19 +134,12 @@ export function contextOf(own: Flow): Context {
         .catch(() => {});
     },
     log: (text: string) => flow().progress('log', text),
-    sleep: async (ms: number) =>
-      flow().inTurn(() =>
-        waits.sleepUntil(timestamp(Date.now() + ms), async (left) => {
-          if (left <= SHORT_SLEEP_MS && !own.replayOnly) await unlessAborted(sleep(left + 2), own.scope.timeout);
-        }),
-      ),
-    ask: async (reason: string, schema: z.ZodType) =>
-      flow().inTurn(async () => {
-        const answer = await waits.ask('Suspended', { reason, input_schema: jsonSchemaOf(schema), drydock: own.stamp });
-        return checked(schema, JSON.parse(answer.text), 'WorkflowStepError', 'The answer is not valid');
-      }),
-    now: async () => flow().inTurn(() => own.recorder.now()),
-    random: async () => flow().inTurn(() => own.recorder.random()),
+    sleep: inTurn(sleepFor),
+    ask: inTurn((turn, reason: string, schema: z.ZodType, options?: { timeoutMs?: number }) =>
+      ask(turn, reason, schema, options?.timeoutMs),
+    ),
+    now: inTurn(({ recorder }) => recorder.now()),
+    random: inTurn(({ recorder }) => recorder.random()),
   };
   return context as Context;
 }

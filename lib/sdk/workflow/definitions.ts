@@ -5,7 +5,16 @@ import type { CurrentCall } from '@/lib/sdk/calls';
 import type { Channel } from './channel';
 import type { Lookup } from './lookups';
 
-export interface ToolDefinition<Input extends z.ZodType = z.ZodType, Output = unknown> {
+export interface StepOptions {
+  /** For each try. A read or a model call then fails with `WorkflowStepTimeout`. A write's outcome is then unknown. */
+  timeoutMs?: number;
+  /** Further tries, for a read or a model call: none by default. */
+  retries?: number;
+  /** The pause before the first retry: 1,000 by default. It doubles, up to a minute. */
+  backoffMs?: number;
+}
+
+export interface ToolDefinition<Input extends z.ZodType = z.ZodType, Output = unknown> extends StepOptions {
   name: string;
   description?: string;
   /** A `write`, the default, waits for a person when its outcome is unknown. The others are made again, under the same key. */
@@ -34,16 +43,20 @@ type ParallelBody<Result> = (context: Context) => Result | Promise<Result>;
 /** A body's only way to the world. Everything else that it does must depend on these results alone. */
 export interface Context {
   readonly run: string;
-  /** Aborted at a timeout. */
+  /** Aborted at the workflow's timeout, or when a branch has lost its race. */
   readonly signal: AbortSignal;
   /** Shared with branches, whose changes are applied in list order when they have all joined. */
   readonly channel: Channel;
-  tool<Input extends z.ZodType, Output>(tool: ToolDefinition<Input, Output>, input: z.input<Input>): Promise<Output>;
-  tool(name: string, input?: unknown): Promise<unknown>;
-  llm<Output>(prompt: string, options: LlmOptions & { schema: z.ZodType<Output> }): Promise<Output>;
-  llm(prompt: string, options?: LlmOptions): Promise<string>;
+  tool<Input extends z.ZodType, Output>(
+    tool: ToolDefinition<Input, Output>,
+    input: z.input<Input>,
+    options?: StepOptions,
+  ): Promise<Output>;
+  tool(name: string, input?: unknown, options?: StepOptions): Promise<unknown>;
+  llm<Output>(prompt: string, options: LlmOptions & StepOptions & { schema: z.ZodType<Output> }): Promise<Output>;
+  llm(prompt: string, options?: LlmOptions & StepOptions): Promise<string>;
   /** Gives the subagent's last text that is not empty. */
-  subagent(type: string, prompt: string): Promise<string>;
+  subagent(type: string, prompt: string, options?: StepOptions): Promise<string>;
   workflow<Input extends z.ZodType, Output>(workflow: Workflow<Input, Output>, input: z.input<Input>): Promise<Output>;
   /** Results come in list order. Each branch is a run of its own, and must use the context that it is given. */
   parallel<Result>(
@@ -54,12 +67,20 @@ export interface Context {
     branches: Branches,
     options?: { returnExceptions?: false },
   ): Promise<{ -readonly [At in keyof Branches]: Awaited<ReturnType<Branches[At]>> }>;
+  /** The result, or the error, of the first branch to end or to reach a write. The others are stopped, and have made no write. */
+  race<const Branches extends readonly ParallelBody<unknown>[]>(
+    branches: Branches,
+  ): Promise<Awaited<ReturnType<Branches[number]>>>;
+  /** True, unless the run had gone past this point before the change of this name was deployed. */
+  patched(name: string): Promise<boolean>;
+  /** Takes the place of `patched` once no run needs the old code. Remove it when the runs that called `patched` have ended. */
+  deprecatePatch(name: string): Promise<void>;
   /** Labels the steps that follow. */
   phase(name: string): void;
   log(text: string): void;
   sleep(ms: number): Promise<void>;
-  /** Parks the run until a person has answered in the console. */
-  ask<Answer>(question: string, schema: z.ZodType<Answer>): Promise<Answer>;
+  /** Parks the run until a person has answered in the console. After `timeoutMs` it throws `WorkflowStepTimeout`. */
+  ask<Answer>(question: string, schema: z.ZodType<Answer>, options?: { timeoutMs?: number }): Promise<Answer>;
   now(): Promise<Date>;
   random(): Promise<number>;
 }

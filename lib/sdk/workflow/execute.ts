@@ -1,14 +1,16 @@
 /** Takes one open run as far as it can go: to its end, or to where it must wait. It always gives the lease back. */
 
-import { isDeepStrictEqual } from 'node:util';
 import type { RunEvent } from '@/lib/domain/log/events';
-import { type Json, member, stringOf } from '@/lib/json/value';
+import { member, stringOf } from '@/lib/json/value';
 import { unlessAborted } from '@/lib/sdk/abort';
 import { drydockError } from '@/lib/sdk/errors';
 import type { Recorder } from '@/lib/sdk/recorder';
+import { encode } from '@/lib/sdk/values';
 import type { Operation } from './channel';
-import { asRecorded, type Failure, failureFrom } from './failures';
+import { type Failure, failureFrom, kept } from './failures';
 import { BranchesWaiting, type Flow, isHalt } from './flow';
+import { watchingForRaces } from './promise-race';
+import { packed, standsFor, unpacked } from './recorded';
 
 /** How a run ended, as its parent records it. */
 export interface Ending {
@@ -25,16 +27,13 @@ export interface Ending {
 /** After a timeout, how long a body has to notice its signal. */
 const GRACE_MS = 50;
 
-export const readExtra = <Extra>(extra: Json | undefined): Extra => JSON.parse(extra?.text ?? '{}');
-
 export function endingOf(event: RunEvent | undefined): Ending | undefined {
-  if (event?.kind === 'RunCompleted')
-    return { ...readExtra<Ending>(event.payload.drydock), output: JSON.parse(event.payload.output.text) };
+  if (event?.kind === 'RunCompleted') return unpacked(event.payload.drydock, { output: event.payload.output });
   if (event?.kind === 'RunAbandoned')
     return { error: { name: 'WorkflowCanceled', message: 'An operator abandoned the run.' } };
   if (event?.kind !== 'RunFailed') return undefined;
   const { drydock, error: message } = event.payload;
-  const { steps, repeatable } = readExtra<Ending>(drydock);
+  const { steps, repeatable } = unpacked<Ending>(drydock);
   return { steps, repeatable, error: { name: stringOf(member(drydock, 'name')) ?? 'Error', message } };
 }
 
@@ -42,7 +41,7 @@ export function endingOf(event: RunEvent | undefined): Ending | undefined {
 function endsAsRecorded(event: RunEvent, replayed: Ending): boolean {
   const recorded = endingOf(event);
   const result = ({ error, output, operations }: Ending): unknown => (error ? [error.name] : { output, operations });
-  return recorded !== undefined && (!recorded.repeatable || isDeepStrictEqual(result(recorded), result(replayed)));
+  return recorded !== undefined && (!recorded.repeatable || standsFor(encode(result(recorded)).json, result(replayed)));
 }
 
 /** What earlier attempts used of the timeout. */
@@ -58,20 +57,22 @@ async function end(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
   const { recorder } = flow;
   let ending: Ending;
   try {
-    const work = async (): Promise<Ending> => body().finally(() => flow.settle());
+    const work = async (): Promise<Ending> => watchingForRaces(flow, body).finally(() => flow.settle());
     // A body that ignores a timeout is left behind. A parent waits longer than its branches, which end their own runs.
-    ending = asRecorded(
-      await unlessAborted(work(), flow.scope.timeout, flow.place.holdsPermit ? GRACE_MS : 10 * GRACE_MS),
-    );
+    const given = await unlessAborted(work(), flow.scope.timeout, flow.place.holdsPermit ? GRACE_MS : 10 * GRACE_MS);
+    ending = { ...given, output: kept(given.output, 'WorkflowOutputError', 'The output is not valid') };
     if (!flow.place.holdsPermit) flow.scope.signal.throwIfAborted();
   } catch (error) {
     if (flow.halt || isHalt(error)) throw flow.halt ?? error;
     ending = { error: failureFrom(error) };
   }
+  // The race ends a run that has lost it. Such a run has only reads and waits under way, and they stop at once.
+  const { lost } = flow.scope.origin.racer ?? {};
+  if (lost?.aborted) await flow.settle().then(() => lost.throwIfAborted());
   const { steps } = flow;
   const { output = null, error, state } = ending;
   const operations = flow.place.holdsPermit && flow.channel.operations.length > 0 ? flow.channel.operations : undefined;
-  const repeatable = flow.place.holdsPermit ? !flow.scope.signal.aborted : undefined;
+  const repeatable = flow.place.holdsPermit ? !flow.scope.signal.aborted && !flow.misuse : undefined;
   const result = error ? { error, steps } : { output, steps, operations, state };
   // Code that now fails, or ends, where the log goes on has changed. A timeout alone can strike anywhere.
   const recorded = recorder.tape.next;
@@ -80,9 +81,10 @@ async function end(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
     const asked = error ? `its end, with ${error.name}` : 'its end';
     throw recorder.mismatch(recorded, endingOf(recorded) ? 'another result' : asked);
   }
+  const { output: json, ...extra } = packed({ output, steps, operations, state, repeatable });
   await (error
     ? recorder.append('RunFailed', { error: error.message, drydock: { name: error.name, steps, repeatable } })
-    : recorder.append('RunCompleted', { output, drydock: { steps, operations, state, repeatable } }));
+    : recorder.append('RunCompleted', { output: json, drydock: extra }));
   return result;
 }
 

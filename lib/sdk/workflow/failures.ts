@@ -2,9 +2,12 @@
 import type { z } from 'zod';
 import { printPath } from '@/lib/json/path';
 import { messageOf } from '@/lib/sdk/errors';
+import { asRecorded } from '@/lib/sdk/values';
+import { parseWith } from './recorded';
 
 export type FailureName =
   | 'WorkflowStepError'
+  | 'WorkflowStepTimeout'
   | 'WorkflowInputError'
   | 'WorkflowOutputError'
   | 'WorkflowBudgetExceeded'
@@ -37,7 +40,7 @@ export function checked<Value>(
   name: FailureName,
   subject: string,
 ): Value {
-  const result = schema?.safeParse(value);
+  const result = schema && parseWith(schema, value);
   if (!result || result.success) return (result ? result.data : value) as Value;
   const problems = result.error.issues.map(({ path, message }) => `${printPath(path)}: ${message}`);
   throw failure(name, `${subject}: ${problems.join('; ')}`);
@@ -47,9 +50,17 @@ export function checkedInput({ name, input }: { name: string; input?: z.ZodType 
   return checked(input, given, 'WorkflowInputError', `The input for ${name} is not valid`);
 }
 
-/** What a value will be once it has been through the log, so that a body sees the same live and replayed. */
-export function asRecorded<Value>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value) ?? 'null');
+/** As the log will give it back. Nothing at all becomes null. */
+export function kept<Value>(value: Value, name: FailureName, subject: string): Value {
+  try {
+    return asRecorded(value ?? null) as Value;
+  } catch (error) {
+    throw failure(name, `${subject}: ${messageOf(error)}.`);
+  }
+}
+
+export function keptInput({ name }: { name: string }, given: unknown): unknown {
+  return kept(given, 'WorkflowInputError', `The input for ${name} is not valid`);
 }
 
 export const stepError = (message: string): Error => failure('WorkflowStepError', message);

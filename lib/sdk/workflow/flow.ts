@@ -3,6 +3,7 @@
  * the run has to stop, for a person, a timer or a mismatch, it stays stopped whatever the body catches.
  */
 import pLimit from 'p-limit';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { sameValue } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
@@ -12,6 +13,7 @@ import type { Recorder } from '@/lib/sdk/recorder';
 import { Parked } from '@/lib/sdk/waits';
 import type { Channel } from './channel';
 import type { Position } from './lane';
+import { packed } from './recorded';
 import type { Progress } from './registry';
 import type { Scope } from './scope';
 
@@ -48,6 +50,8 @@ export class Flow {
   readonly #queue = pLimit(1);
   #ids = 0;
   halt: unknown;
+  /** The body has done something that no log can hold. No further step begins, and the run fails with this. */
+  misuse: Error | undefined;
   /** Counted in this run and its branches. */
   steps = 0;
 
@@ -99,6 +103,7 @@ export class Flow {
   inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#queue(async () => {
       if (this.halt) throw this.halt;
+      if (this.misuse) throw this.misuse;
       try {
         this.stopIfReplayed();
         const done = await work();
@@ -131,12 +136,14 @@ export class Flow {
   }
 
   /** Records the start of a phase, a task or a script, or checks it against the one recorded. */
-  async enter(node: string, drydock: object): Promise<void> {
+  async enter(node: string, given: object): Promise<void> {
+    const { kinds: _kinds, ...drydock } = packed(given);
     const recorded = this.recorder.tape.next;
     const same =
       recorded?.kind === 'NodeEntered' &&
       recorded.payload.node === node &&
-      entersTheSame(recorded.payload.drydock, toJson(drydock));
+      // Logs from 0.1.0 hold the second form.
+      [drydock, given].some((form) => unlessThrown(() => entersTheSame(recorded.payload.drydock, toJson(form))));
     if (recorded && !same) throw this.recorder.mismatch(recorded, `the start of ${node}`);
     await this.recorder.event('NodeEntered', () => ({ node, drydock: { ...drydock, ...this.stamp } }));
   }

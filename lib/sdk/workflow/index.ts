@@ -9,6 +9,7 @@ export {
   defineWorkflow,
   type Loop,
   type Model,
+  type StepOptions,
   type Subagent,
   type TaskContext,
   type ToolDefinition,

@@ -2,8 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DueLookupAnswer } from '@/lib/api/providers/providers';
 import { keyAsUuid } from '@/lib/domain/uuid';
+import { parseJson } from '@/lib/json/parse';
 import type { Client } from '@/lib/sdk/client';
 import { messageOf } from '@/lib/sdk/errors';
+import { decode, encode } from '@/lib/sdk/values';
 
 /**
  * Gives what the tool would have returned, `null` if the provider has no record of the write, or `'pending'` if it has one
@@ -25,11 +27,12 @@ async function answer(lookup: Lookup, { input, key }: DueLookupAnswer): Promise<
   try {
     const found = await Promise.race([
       timedOut,
-      (async () => lookup(JSON.parse(input) as never, { key, uuid: key && keyAsUuid(key), signal: limit.signal }))(),
+      (async () =>
+        lookup(decode(parseJson(input)) as never, { key, uuid: key && keyAsUuid(key), signal: limit.signal }))(),
     ]);
     // A function that forgot to return must not be taken to have said that there is no record.
     if (found === undefined) throw new Error('it returned nothing. Return null if the provider has no record');
-    return found === null ? {} : found === 'pending' ? { pending: true } : { output: JSON.stringify(found) };
+    return found === null ? {} : found === 'pending' ? { pending: true } : { output: encode(found).json.text };
   } catch (error) {
     return { error: messageOf(error).slice(0, 2000) };
   } finally {

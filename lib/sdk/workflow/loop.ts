@@ -3,13 +3,14 @@
  * choice of what comes next are one event, and the queue, counts and channel are rebuilt from those events alone.
  */
 import { hashJson } from '@/lib/json/hash';
-import { toJson } from '@/lib/json/print';
+import { asRecorded, encode } from '@/lib/sdk/values';
 import { Channel, type Operation } from './channel';
 import type { Context, Loop, TaskContext, TaskDefinition } from './definitions';
-import { type Ending, readExtra } from './execute';
-import { asRecorded, errorFrom, type Failure, failure, failureFrom, stepError } from './failures';
+import type { Ending } from './execute';
+import { errorFrom, type Failure, failure, failureFrom, stepError } from './failures';
 import { type Flow, isHalt } from './flow';
 import { inPass } from './lane';
+import { packed, unpacked } from './recorded';
 
 const DEFAULT_CYCLES = 10;
 const DEFAULT_STEPS = 10_000;
@@ -52,7 +53,7 @@ function recordedPass({ recorder: { tape } }: Flow): Pass | undefined {
     const event = tape.at(seq);
     if (event?.kind !== 'NodeExited') continue;
     tape.pass(seq);
-    return readExtra<Pass>(event.payload.drydock);
+    return unpacked<Pass>(event.payload.drydock);
   }
   return undefined;
 }
@@ -119,7 +120,7 @@ export async function runLoop(flow: Flow, context: Context, loop: Loop, input: u
     if (flow.live) flow.scope.signal.throwIfAborted();
 
     // Recorded operations are applied to the channel that the code begins with, so that must not change either.
-    const channel_digest = steps === 0 && !retry ? hashJson(toJson(channel.toJSON())) : undefined;
+    const channel_digest = steps === 0 && !retry ? hashJson(encode(channel.toJSON()).json) : undefined;
     const entering = {
       kind: 'task',
       cycle,
@@ -136,7 +137,7 @@ export async function runLoop(flow: Flow, context: Context, loop: Loop, input: u
     if (!pass) {
       const done = await runTask(flow, context, loop, next, cycle);
       await flow.inTurn(() =>
-        flow.recorder.event('NodeExited', () => ({ node: task, drydock: { ...done, ...flow.stamp } })),
+        flow.recorder.event('NodeExited', () => ({ node: task, drydock: { ...packed(done), ...flow.stamp } })),
       );
       pass = done;
     }

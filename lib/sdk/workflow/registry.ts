@@ -67,6 +67,8 @@ export class Registry {
     }
     for (const { name } of tools)
       if (name.startsWith('workflow_')) refuse(`A tool's name may not begin with workflow_, as "${name}" does.`);
+    for (const { name, retries, effect } of tools)
+      if (retries && effect !== 'read') refuse(`${name} is not a read, so it cannot have retries.`);
     for (const workflow of workflows) {
       if (workflow.kind === 'loop') checkLoop(workflow);
       else if (workflow.mode === 'llm_authored') {

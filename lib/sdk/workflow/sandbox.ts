@@ -5,6 +5,7 @@ import { Worker } from 'node:worker_threads';
 import { sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import { messageOf } from '@/lib/sdk/errors';
+import { decode, encode } from '@/lib/sdk/values';
 import type { Context } from './definitions';
 import { stepError } from './failures';
 import { type Flow, isHalt } from './flow';
@@ -21,6 +22,24 @@ export interface Script {
   tools: Record<string, (argument: never) => unknown>;
   /** Of computing. Waiting for a tool does not count. */
   computeMs: number;
+}
+
+/** A script has only JSON, and its numbers are floats, so an integer too long for one is given as a string. */
+export function forScript(value: unknown): unknown {
+  const text = JSON.stringify(decode(encode(value).json), (_key, part) =>
+    typeof part === 'bigint' ? String(part) : part,
+  );
+  return JSON.parse(text);
+}
+
+/** From here on, a float prints as a power of ten, which nobody takes for an id. */
+const LARGEST_IN_DIGITS = 1e21;
+
+function exactOnly(_key: string, part: unknown): unknown {
+  const size = typeof part === 'number' ? Math.abs(part) : 0;
+  if (size > Number.MAX_SAFE_INTEGER && size < LARGEST_IN_DIGITS)
+    throw stepError(`The number ${part} may have lost digits. Give it as a string.`);
+  return part;
 }
 
 function explain(error: string): Error {
@@ -45,7 +64,7 @@ export async function runScript(
   };
   await flow.inTurn(() => flow.enter('script', { kind: 'script', source, digest: `sha256:${sha256(source)}` }));
   const setup = JSON.stringify({
-    input,
+    input: input === undefined ? undefined : forScript(input),
     tools: Object.keys(tools),
     now: (await context.now()).getTime(),
     seed: await context.random(),
@@ -92,7 +111,7 @@ export async function runScript(
       if (++made > MOST_CALLS) throw stepError(`The script ran past its limit of ${MOST_CALLS} tool calls.`);
       let answer: SandboxAnswer;
       try {
-        answer = { value: await tools[name]?.(JSON.parse(argument) as never) };
+        answer = { value: forScript(await tools[name]?.(JSON.parse(argument, exactOnly) as never)) };
       } catch (error) {
         if (isHalt(error) || flow.scope.signal.aborted) throw error;
         answer = { error: messageOf(error) };

@@ -8,6 +8,13 @@ import type { Registry } from './registry';
 
 export type Limited = Pick<Workflow | Loop, 'name' | 'maxConcurrency' | 'maxSteps' | 'timeoutMs' | 'usesTools'>;
 
+export interface Racer {
+  /** Aborted when another branch has won. */
+  lost: AbortSignal;
+  /** Wins the race for good, or throws. No write begins without it, so a branch that loses has made none. */
+  claim(): Promise<void>;
+}
+
 /** Where a workflow stands in its family. */
 export interface Origin {
   registry: Registry;
@@ -21,12 +28,17 @@ export interface Origin {
   timeout?: AbortSignal;
   /** Where the workflow that called it did so. */
   position?: Position;
+  /** If it is in a branch of a race, at any depth. */
+  racer?: Racer;
   /** Its body runs only to be compared with its log, so no limit binds it. */
   replayOnly?: boolean;
 }
 
 /** A replay makes no step, so it may take more branches at a time than their workflow allows. */
 const REPLAYS_AT_ONCE = 16;
+
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export class Scope {
   readonly permits: Permits;
@@ -36,7 +48,7 @@ export class Scope {
   readonly #expired = new AbortController();
   /** Only a timeout cuts a call short. Running out of steps lets those under way finish. */
   readonly timeout: AbortSignal | undefined;
-  steps = 0;
+  #steps = 0;
   #startedAt: number | undefined;
   #timer: NodeJS.Timeout | undefined;
 
@@ -58,7 +70,7 @@ export class Scope {
   forReplay(): Scope {
     return new Scope(
       this.runId,
-      { ...this.origin, signal: undefined, timeout: undefined, replayOnly: true },
+      { ...this.origin, signal: undefined, timeout: undefined, racer: undefined, replayOnly: true },
       this.limits,
     );
   }
@@ -74,7 +86,7 @@ export class Scope {
     this.#startedAt = performance.now() - this.elapsedMs;
     const expire = (): void =>
       this.#expired.abort(failure('WorkflowTimeout', `${name} ran past its timeout of ${timeoutMs} ms.`));
-    this.#timer = setTimeout(expire, Math.min(timeoutMs - this.elapsedMs, 2 ** 31 - 1));
+    this.#timer = setTimeout(expire, Math.min(timeoutMs - this.elapsedMs, LONGEST_TIMER_MS));
   }
 
   stopClock(): void {
@@ -91,19 +103,52 @@ export class Scope {
 
   /** A step that is already recorded is counted, and never refused. */
   countStep(live: boolean): void {
-    if (live && this.steps >= this.#maxSteps)
+    if (live && this.#steps >= this.#maxSteps)
       this.#runOutOfSteps(`has used all ${this.#maxSteps} steps of its maxSteps.`);
     if (live) this.signal.throwIfAborted();
-    this.steps++;
+    this.#steps++;
+  }
+
+  /** For branches that ended in an earlier attempt. */
+  addSteps(count: number): void {
+    this.#steps += count;
   }
 
   /** Refuses a new fan-out that would run out of steps part of the way through, even at one step a branch. */
   admitBranches(count: number): void {
-    const left = Math.max(0, this.#maxSteps - this.steps);
+    const left = Math.max(0, this.#maxSteps - this.#steps);
     if (count > left)
       this.#runOutOfSteps(
         `cannot start ${count} branches, with ${left} of the ${this.#maxSteps} steps of its maxSteps left.`,
       );
     this.signal.throwIfAborted();
+  }
+}
+
+/** Of one branch of a race. It uses its workflow's steps and clock, and is also cut short by losing. */
+export class RacerScope extends Scope {
+  constructor(
+    private readonly outer: Scope,
+    racer: Racer,
+  ) {
+    const timeout = AbortSignal.any([outer.timeout ?? [], racer.lost].flat());
+    super(outer.runId, { ...outer.origin, signal: outer.signal, timeout, racer }, outer.limits);
+  }
+
+  override get elapsed(): number | undefined {
+    return this.outer.elapsed;
+  }
+
+  override countStep(live: boolean): void {
+    if (live) this.signal.throwIfAborted();
+    this.outer.countStep(live);
+  }
+
+  override addSteps(count: number): void {
+    this.outer.addSteps(count);
+  }
+
+  override admitBranches(count: number): void {
+    this.outer.admitBranches(count);
   }
 }

@@ -1,45 +1,23 @@
-/** The three kinds of step. A failure is recorded like any result, and no step is retried by itself. */
+/** The three kinds of step. A failure is recorded like any result. */
 import { z } from 'zod';
-import type { Effect } from '@/lib/domain/log/events';
 import { readReply } from '@/lib/domain/log/model-reply';
+import { unlessThrown } from '@/lib/domain/unless-thrown';
+import { clip } from '@/lib/json/clip';
 import { sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
-import { unlessAborted } from '@/lib/sdk/abort';
+import { printPath } from '@/lib/json/path';
+import { toJson } from '@/lib/json/print';
+import { type Json, member } from '@/lib/json/value';
 import type { CallResult, CurrentCall, Declaration, Report } from '@/lib/sdk/calls';
-import { messageOf } from '@/lib/sdk/errors';
-import { isDeclined, recordable } from '@/lib/sdk/outcome';
-import type { LlmOptions, Model, ModelRequest, ToolDefinition } from './definitions';
-import { asRecorded, checked, stepError } from './failures';
-import { type Flow, isHalt } from './flow';
+import { DrydockError, messageOf } from '@/lib/sdk/errors';
+import { Declined, recordable } from '@/lib/sdk/outcome';
+import { decode, encode } from '@/lib/sdk/values';
+import type { LlmOptions, Model, ModelRequest, StepOptions, ToolDefinition } from './definitions';
+import { checked, stepError } from './failures';
+import type { Flow } from './flow';
+import { jsonSchemaOf, parseWith, standsFor } from './recorded';
 import { camelCase, type Registry } from './registry';
-
-const jsonSchemas = new WeakMap<z.ZodType, object>();
-
-/** What a person or a model has to give for `schema` to accept it. */
-export function jsonSchemaOf(schema: z.ZodType): object {
-  const known = jsonSchemas.get(schema) ?? z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
-  jsonSchemas.set(schema, known);
-  return known;
-}
-
-/**
- * The error of a call that is safe to make again is its result, unless the body was cut short by a limit or stopped for
- * a person. A write's error is the recorder's to judge.
- */
-async function report(work: () => Promise<Report>, signal: AbortSignal, effect: Effect): Promise<Report> {
-  try {
-    // A call that changes something is waited for, so that its result is still heard of.
-    return await (effect === 'read' ? unlessAborted(work(), signal) : work());
-  } catch (error) {
-    if (effect === 'write' || signal.aborted || isHalt(error) || isDeclined(error)) throw error;
-    return { failure: messageOf(error) };
-  }
-}
-
-function resultOf({ failure: failed, json }: CallResult, what: string): unknown {
-  if (failed !== undefined) throw stepError(`${what} failed: ${failed}`);
-  return JSON.parse(json.text);
-}
+import { withTries } from './tries';
 
 /** What the server goes by, if the operator has not declared the tool. */
 export function declarationOf({
@@ -60,43 +38,75 @@ export function declarationOf({
   };
 }
 
-export function callTool(flow: Flow, tool: ToolDefinition, given: unknown): Promise<unknown> {
-  const { name, output } = tool;
+/** The input as the log holds it, or will. */
+function inputJson({ recorder: { tape } }: Flow, name: string, input: unknown): Json {
+  const { next } = tape;
+  if (next?.kind === 'ToolCallRequested' && standsFor(next.payload.input, input)) return next.payload.input;
+  try {
+    return encode(input).json;
+  } catch (error) {
+    throw stepError(`The input for ${name} is not valid: ${messageOf(error)}.`);
+  }
+}
+
+/** A write has happened whatever it gave, so an output that its schema refuses stops the run, and does not fail the step. */
+function outputOf(flow: Flow, { name, output, effect }: ToolDefinition, { json, extra, seq }: CallResult): unknown {
+  const value = decode(json, member(extra, 'kinds'));
+  if (!output) return value;
+  const first = parseWith(output, value);
+  // A schema may describe the JSON, such as a string for a date.
+  const result = first.success ? first : parseWith(output, decode(json));
+  if (result.success) return result.data;
+  if (effect === 'read' || !flow.live)
+    return checked(output, value, 'WorkflowStepError', `The output of ${name} is not valid`);
+  const where = clip(printPath(result.error.issues[0]?.path ?? []), 200);
+  const mismatch = `${name} went through at seq ${seq}, and its output schema refuses its result at ${where}. Change the schema to go on.`;
+  throw new DrydockError('divergence', mismatch, { run: flow.recorder.id, seq, mismatch });
+}
+
+export function callTool(flow: Flow, tool: ToolDefinition, given: unknown, options?: StepOptions): Promise<unknown> {
+  const { name, effect = 'write' } = tool;
+  const { racer } = flow.scope.origin;
   return flow.step(async (step) => {
+    const limits = { ...tool, ...options };
+    if (limits.retries && effect !== 'read') throw stepError(`${name} is not a read, so it cannot have retries.`);
     const input = checked(tool.input, given, 'WorkflowStepError', `The input for ${name} is not valid`);
-    const call = {
-      name,
-      input: asRecorded(input),
-      declaration: declarationOf(tool),
-      extra: { step, pass: tool.effect === 'read' ? undefined : flow.pass, ...flow.stamp },
-      signal: flow.scope.timeout,
-    };
-    const perform = (current: CurrentCall): Promise<Report> =>
-      report(
-        async () => {
-          const value = await tool.run(input, current);
-          return {
-            value: recordable(() => asRecorded(value)),
-            extra: flow.scope.elapsed === undefined ? undefined : flow.stamp,
-          };
-        },
-        current.signal,
-        current.effect,
+    const call = { name, input: inputJson(flow, name, input), declaration: declarationOf(tool) };
+    async function perform(current: CurrentCall): Promise<Report> {
+      // The operator may have declared a write what the code calls a read.
+      if (current.effect !== 'read')
+        await racer?.claim().catch((error) => {
+          throw new Declined(messageOf(error));
+        });
+      const value = await tool.run(input, current);
+      const { json, kinds } = recordable(() => encode(value ?? null));
+      return { value: json, extra: kinds || flow.scope.elapsed !== undefined ? { kinds, ...flow.stamp } : undefined };
+    }
+    const result = await withTries(flow, name, limits, async (attempt) => {
+      if (effect !== 'read') await racer?.claim();
+      const extra = { step, pass: effect === 'read' ? undefined : flow.pass, ...flow.stamp };
+      return flow.recorder.tool({ ...call, extra, signal: attempt.signal }, (current) =>
+        attempt.report(() => perform(current), current.signal, current.effect),
       );
-    const result = resultOf(await flow.recorder.tool(call, perform), name);
-    return checked(output, result, 'WorkflowStepError', `The output of ${name} is not valid`);
+    });
+    return outputOf(flow, tool, result);
   });
 }
 
 /** A tool by name or by definition, if the workflow may use it. */
-export async function callNamedTool(flow: Flow, wanted: ToolDefinition | string, input: unknown): Promise<unknown> {
+export async function callNamedTool(
+  flow: Flow,
+  wanted: ToolDefinition | string,
+  input: unknown,
+  options?: StepOptions,
+): Promise<unknown> {
   const { origin, limits } = flow.scope;
   const tool = typeof wanted === 'string' ? origin.registry.tools.get(wanted) : wanted;
   if (!tool) throw stepError(`There is no tool named "${wanted}".`);
   if (limits.usesTools && !limits.usesTools.some((name) => camelCase(name) === camelCase(tool.name))) {
     throw stepError(`${limits.name} may not use "${tool.name}", which its usesTools does not list.`);
   }
-  return callTool(flow, tool, input);
+  return callTool(flow, tool, input, options);
 }
 
 async function askModel(model: Model, request: ModelRequest): Promise<Report> {
@@ -114,10 +124,18 @@ export function unfenced(reply: string): string {
   return (/```[^\n]*\n([\s\S]*?)```/.exec(reply)?.[1] ?? reply).trim();
 }
 
+function replyOf(result: Json, schema: z.ZodType | undefined): unknown {
+  const { text } = readReply(result);
+  if (!schema) return text;
+  const reply = tryParseJson(unfenced(text));
+  if (reply instanceof JsonError) throw stepError(`The model's reply is not JSON: ${reply.message}.`);
+  return checked(schema, decode(reply), 'WorkflowStepError', 'The model’s reply is not valid');
+}
+
 export function callModel(
   flow: Flow,
   prompt: string,
-  { schema, ...options }: LlmOptions & { schema?: z.ZodType } = {},
+  { schema, ...options }: LlmOptions & StepOptions & { schema?: z.ZodType } = {},
 ): Promise<unknown> {
   return flow.step(async (step) => {
     const model = flow.scope.origin.registry.model(options.model);
@@ -129,20 +147,18 @@ export function callModel(
       system: [options.system, shape].filter(Boolean).join('\n\n') || undefined,
       prompt,
     };
-    const call = {
-      hash: `sha256:${sha256(JSON.stringify(request))}`,
-      extra: { step, model: options.model, ...flow.stamp },
-      signal: flow.scope.timeout,
-    };
-    const result = await flow.recorder.model(call, (signal) =>
-      report(() => askModel(model, { ...request, signal }), signal, 'read'),
-    );
-    resultOf(result, 'The model call');
-    const { text } = readReply(result.json);
-    if (!schema) return text;
-    const reply = tryParseJson(unfenced(text));
-    if (reply instanceof JsonError) throw stepError(`The model's reply is not JSON: ${reply.message}.`);
-    return checked(schema, JSON.parse(reply.text), 'WorkflowStepError', 'The model’s reply is not valid');
+    const hash = `sha256:${sha256(JSON.stringify(request))}`;
+    const result = await withTries(flow, 'The model call', options, (attempt) => {
+      async function perform(signal: AbortSignal): Promise<Report> {
+        const report = await askModel(model as Model, { ...request, signal });
+        const misfits =
+          options.retries && 'value' in report && !unlessThrown(() => [replyOf(toJson(report.value), schema)]);
+        return misfits ? { ...report, extra: attempt.again } : report;
+      }
+      const call = { hash, extra: { step, model: options.model, ...flow.stamp }, signal: attempt.signal };
+      return flow.recorder.model(call, (signal) => attempt.report(() => perform(signal), signal, 'read'));
+    });
+    return replyOf(result.json, schema);
   });
 }
 
