@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { expect } from '@playwright/test';
 import { z } from 'zod';
 import { selfIteration } from '@/examples/loops/loops';
 import { offlineSearch, researchApp, researchAuto, scriptedAuthor } from '@/examples/research/research';
 import { defineTool, defineWorkflow, startWorker } from '@/lib/sdk/workflow';
-import { harness } from '@/test/workflows';
+import { dieWith, harness } from '@/test/workflows';
 import { test } from './fixtures';
 import { expectSoundEverywhere } from './looks';
 
@@ -109,4 +110,26 @@ test('a loop shows its cycles, and a model-written workflow its script', async (
   await page.getByRole('link', { name: /Script written by a model/ }).click();
   await expect(page.getByRole('complementary')).toContainText('await tools.webSearch');
   await expect(page.getByRole('button', { name: 'Fork from here' })).toHaveCount(0);
+});
+
+test('a run that is set aside is tried again from its case, and a question shows its deadline', async ({
+  server,
+  signIn,
+}) => {
+  const id = randomUUID();
+  while ((await dieWith(server, id, 'workflow:import')) !== 'set_aside');
+  const workflow = defineWorkflow({
+    name: 'import',
+    run: (context) => context.ask('Import it?', z.object({ go: z.boolean() }), { timeoutMs: 3_600_000 }),
+  });
+  const worker = await startWorker(harness(server).appOf({ workflows: [workflow] }));
+  const page = await signIn('operator');
+  await page.goto(`/runs/${id}`);
+  await page.getByRole('link', { name: 'Look into it' }).click();
+  await expect(page.getByText('This run is set aside')).toBeVisible();
+  await page.getByRole('button', { name: 'Try again' }).click();
+  await expect.poll(async () => (await harness(server).get(`/api/runs/${id}`)).cause).toBe('suspended');
+  await page.goto(`/runs/${id}/resolve/1`);
+  await expect(page.getByText('The time for an answer ends at')).toBeVisible();
+  await worker.stop();
 });

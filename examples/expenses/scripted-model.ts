@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Anthropic from '@anthropic-ai/sdk';
 
-type Reply = { type: 'text'; text: string } | { type: 'tool_use'; id: string; name: string; input: object };
+type Reply = { type: 'text'; text: string } | { type: 'tool_use'; id: string; name: string; input: object | string };
 
 const CATEGORIES = { Food: /lunch|dinner|coffee/i, Travel: /train|taxi|flight/i, Lodging: /hotel/i };
 
@@ -31,6 +31,40 @@ export function clerk(messages: Anthropic.MessageParam[]): Reply[] {
   return [
     { type: 'text', text: `I added ${expenses.length} expenses. The book stands at ${result?.content[0]?.text}.` },
   ];
+}
+
+/** A block as it begins, and what is then added to it. An `input` that is a string is taken as JSON text. */
+function partsOf(block: Reply): [start: object, deltas: object[]] {
+  if (block.type === 'text') return [{ ...block, text: '' }, [{ type: 'text_delta', text: block.text }]];
+  const text = typeof block.input === 'string' ? block.input : JSON.stringify(block.input);
+  const pieces = text.match(/.{1,16}/gsu) ?? [];
+  return [{ ...block, input: {} }, pieces.map((partial_json) => ({ type: 'input_json_delta', partial_json }))];
+}
+
+/** A reply as the API streams it. */
+export function streamOf({
+  content,
+  stop_reason,
+  ...rest
+}: {
+  content: Reply[];
+  stop_reason: string;
+  usage: object;
+}): string {
+  const blocks = content
+    .map(partsOf)
+    .flatMap(([content_block, deltas], index) => [
+      { type: 'content_block_start', index, content_block },
+      ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
+      { type: 'content_block_stop', index },
+    ]);
+  const events = [
+    { type: 'message_start', message: { ...rest, content: [], stop_reason: null } },
+    ...blocks,
+    { type: 'message_delta', delta: { stop_reason, stop_sequence: null }, usage: rest.usage },
+    { type: 'message_stop' },
+  ];
+  return events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
 }
 
 export interface ScriptedModel {
@@ -60,7 +94,7 @@ export async function serveModel(thinkingMs: number, script = clerk): Promise<Sc
       stop_sequence: null,
       usage,
     };
-    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(message));
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(streamOf(message));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

@@ -30,6 +30,8 @@ const mcpServer = z
     env: z.record(z.string(), z.string()).optional(),
     url: address.optional(),
     bearer_token_env: variable.optional(),
+    timeout_seconds: amount.default(600),
+    exclude_tools: z.array(z.string()).default([]),
     effect_overrides: z.record(z.string(), effect).default({}),
     idempotency_keys: z.record(z.string(), z.string().regex(/^[^.]+(\.[^.]+)*$/, 'must be a dotted path')).default({}),
   })
@@ -46,7 +48,8 @@ const agentFile = z
     name: text.max(64, 'may be at most 64 characters').optional(),
     system_prompt: z.string().optional(),
     system_prompt_path: text.optional(),
-    max_response_tokens: count.min(1, 'must be at least 1').default(4096),
+    max_response_tokens: count.min(1, 'must be at least 1').optional(),
+    max_result_chars: count.min(1000, 'must be at least 1000').default(200_000),
     record_prompts: z.boolean().optional(),
     output_schema: anyJson.optional(),
     output_schema_path: text.optional(),

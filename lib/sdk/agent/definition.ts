@@ -11,14 +11,17 @@ export interface Definition {
   parts: Record<string, string>;
 }
 
+/** What stands for a file that sets no limit, whatever the default is, so that a new default stops no open run. */
+const UNSET_TOKENS = 4096;
+
 export function definitionOf(file: AgentFile, tools: Iterable<McpTool>): Definition {
-  const { model, system_prompt, budgets, pricing, output_schema, max_response_tokens } = file;
+  const { model, system_prompt, budgets, pricing, output_schema, max_response_tokens = UNSET_TOKENS } = file;
   const described = [
     ...Object.entries({ model, system_prompt, max_response_tokens, budgets, pricing, output_schema }),
     ...Array.from(
       tools,
       ({ name, description, inputSchema, effect, keyPath }) =>
-        [`tool ${name}`, { description, inputSchema, effect, keyPath }] as const,
+        [`tool ${name}`, { description, inputSchema: JSON.parse(inputSchema.text), effect, keyPath }] as const,
     ),
   ];
   const parts = Object.fromEntries(

@@ -2,11 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import type { RunEvent } from '@/lib/domain/log/events';
 import { endsRun } from '@/lib/domain/log/fold';
-import { toJson } from '@/lib/json/print';
 import { type Json, member } from '@/lib/json/value';
 import { Client } from '@/lib/sdk/client';
 import { DrydockError } from '@/lib/sdk/errors';
 import { Recorder, type RecorderOptions } from '@/lib/sdk/recorder';
+import { encode } from '@/lib/sdk/values';
 import { Parked, Waits } from '@/lib/sdk/waits';
 import { type AgentFile, badAgent, readAgentFile } from './agent-file';
 import { changesSince, definitionOf } from './definition';
@@ -73,7 +73,7 @@ export async function runAgent({
   onStart,
 }: AgentOptions & { onStart?: (run: string) => void }): Promise<AgentOutcome> {
   const file = readAgentFile(path);
-  const task = toJson(input ?? null);
+  const task = encode(input).json;
   return withAgent(file, async (agent) => {
     const { hash, parts } = definitionOf(file, agent.tools.values());
     const drydock = {
@@ -113,7 +113,7 @@ export async function resumeAgent(
     return await withAgent(file, (agent) => {
       const changes = changesSince(parts, definitionOf(file, agent.tools.values()));
       if (changes.length > 0) throw badAgent(file, `it is not the agent that began this run: ${changes.join(', ')}`);
-      return drive(agent, run, recorded.input, input === undefined ? undefined : toJson(input));
+      return drive(agent, run, recorded.input, input === undefined ? undefined : encode(input).json);
     });
   } finally {
     await run.release();

@@ -1,21 +1,24 @@
-/** The agent's loop. It is a function of its file, its input and its log, so running it again replays it. */
-import type Anthropic from '@anthropic-ai/sdk';
 import { type Amounts, addAmounts, budgetUse, readAmounts } from '@/lib/domain/log/budgets';
 import { readReply } from '@/lib/domain/log/model-reply';
 import { sha256 } from '@/lib/json/hash';
-import { toJson } from '@/lib/json/print';
+import { printJson, toJson } from '@/lib/json/print';
 import { compileSchema } from '@/lib/json/schema';
-import { type Json, member, plainText } from '@/lib/json/value';
+import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
 import type { Recorder } from '@/lib/sdk/recorder';
 import { whyNotRun } from '@/lib/sdk/stop-reason';
 import type { Waits } from '@/lib/sdk/waits';
 import type { AgentFile } from './agent-file';
 import type { McpTool } from './mcp';
-import type { Model, ModelRequest } from './model';
+import { type Model, type ModelRequest, usageOf } from './model';
+import { ANSWER_TOOL, byOfferedName, offeredTool } from './offered-tools';
 import { answerToolRequest, refusedWith, type ToolResult } from './tool-request';
 
-/** With an output schema, the model answers by calling this. The name is Salvor's, so prompts written for it still fit. */
-const ANSWER_TOOL = 'salvor_answer';
+/** Thinking counts against it, so it leaves room for that. */
+const DEFAULT_RESPONSE_TOKENS = 32_000;
+/** In a row, that neither make a call nor give the answer. */
+const MOST_IDLE_REPLIES = 3;
+/** After these the same conversation would only stop again. */
+const DEAD_ENDS = ['refusal', 'model_context_window_exceeded', 'schema_enforcement_failed'];
 
 /** The model cannot or will not go on, and asking it again would not change that. */
 export class ReplyStopped extends Error {}
@@ -26,43 +29,48 @@ export interface Agent {
   tools: ReadonlyMap<string, McpTool>;
 }
 
-function setupOf({ file, tools }: Agent): Omit<ModelRequest, 'messages'> {
-  const offered: Anthropic.Tool[] = Array.from(tools.values(), ({ name, description, inputSchema }) => ({
-    name,
-    description,
-    input_schema: inputSchema as Anthropic.Tool.InputSchema,
-  }));
-  if (file.output_schema)
-    offered.push({
-      name: ANSWER_TOOL,
-      description: 'Give the final answer, once the work is done.',
-      input_schema: JSON.parse(file.output_schema.text),
-    });
+function setupOf(file: AgentFile, tools: ReadonlyMap<string, McpTool>): Omit<ModelRequest, 'messages'> {
+  const offered = Array.from(tools, ([name, tool]) => offeredTool(name, tool.description, tool.inputSchema));
+  // Some models refuse a `tool_choice` that forces a call, so the model is only told.
+  const onlyWay = 'Give the final answer, once the work is done. It is the only way to finish: text is not read.';
+  if (file.output_schema) offered.push(offeredTool(ANSWER_TOOL, onlyWay, file.output_schema));
   return {
     model: file.model,
-    max_tokens: file.max_response_tokens,
+    max_tokens: file.max_response_tokens ?? DEFAULT_RESPONSE_TOKENS,
     system: file.system_prompt,
     tools: offered.length > 0 ? offered : undefined,
-    tool_choice: file.output_schema && { type: 'any' },
   };
+}
+
+/** Why the run cannot go on from a reply, if it cannot. `idle` counts this reply too. */
+function deadEnd(reply: Json, hasCalls: boolean, idle: number): string | undefined {
+  const reason = stringOf(member(reply, 'stop_reason')) ?? '';
+  const details = stringOf(member(reply, 'stop_details', 'explanation'));
+  if (DEAD_ENDS.includes(reason))
+    return `The model’s reply stopped for ${reason}${hasCalls ? ', so its calls were not run' : ''}.${details ? ` ${details}` : ''}`;
+  if (reason === 'max_tokens' && (!hasCalls || idle >= MOST_IDLE_REPLIES))
+    return 'The model’s reply was cut off. Raise max_response_tokens.';
+  return idle >= MOST_IDLE_REPLIES ? `The model replied ${idle} times without calling ${ANSWER_TOOL}.` : undefined;
 }
 
 /** Gives the run's output, or throws `Parked` or `ReplyStopped`. */
 export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: Json): Promise<unknown> {
-  const { file, model, tools } = agent;
-  const setup = setupOf(agent);
+  const { file, model } = agent;
+  const tools = byOfferedName([...agent.tools.values()]);
+  const setup = setupOf(file, tools);
   const checkAnswer = file.output_schema && compileSchema(file.output_schema);
   const budgets = readAmounts(toJson(file.budgets));
   const usage = { input_tokens: 0, output_tokens: 0 };
-  const messages: Anthropic.MessageParam[] = [];
+  const messages: object[] = [];
+  let idle = 0;
   let extended: Amounts | undefined;
   let started: number | undefined;
   const waited = budgets?.wall_time === undefined ? 0 : run.tape.waitedForPeople();
   // Each hash covers the one before and a new message, so a step's cost does not grow with the conversation.
   let hash = '';
-  const say = (message: Anthropic.MessageParam): void => {
+  const say = (message: { role: 'user' | 'assistant'; content: unknown }): void => {
     messages.push(message);
-    hash = sha256(hash + JSON.stringify(message));
+    hash = sha256(hash + printJson(message));
   };
   say({ role: 'user', content: plainText(input) });
 
@@ -90,48 +98,54 @@ export async function runLoop(agent: Agent, run: Recorder, waits: Waits, input: 
     }
 
     const request = { ...setup, messages };
+    // The agent is known to be the same, and another release may have worded the same results differently.
+    const recorded = run.tape.next;
     const step = await run.model(
-      { hash: `sha256:${hash}`, body: () => request, extra: { model: file.model } },
+      {
+        hash: recorded?.kind === 'ModelCallRequested' ? recorded.payload.request_hash : `sha256:${hash}`,
+        body: () => request,
+        extra: { model: file.model },
+      },
       async (signal) => {
         const reply = await model(request, signal);
-        return {
-          value: reply,
-          usage: { input_tokens: reply.usage.input_tokens, output_tokens: reply.usage.output_tokens },
-        };
+        return { value: reply, usage: usageOf(reply) };
       },
     );
     // An operator closed a call that never returned. The request still stands.
     if (step.failure !== undefined) continue;
     usage.input_tokens += step.usage?.input_tokens ?? 0;
     usage.output_tokens += step.usage?.output_tokens ?? 0;
-    const { content, stop_reason }: Anthropic.Message = JSON.parse(step.json.text);
-    const requests = content.filter((block) => block.type === 'tool_use');
+    const content = itemsOf(member(step.json, 'content'));
+    const stopReason = stringOf(member(step.json, 'stop_reason'));
+    const requests = content.filter((block) => stringOf(member(block, 'type')) === 'tool_use');
+    const isCutOff = (block: Json): string | undefined => whyNotRun(stopReason, block === content.at(-1));
+    idle = requests.every(isCutOff) && (checkAnswer || requests.length > 0) ? idle + 1 : 0;
+    // What the log holds after a reply has happened, whatever would be made of that reply now.
+    const wentOn = run.tape.next !== undefined && run.tape.next.kind !== 'RunFailed';
+    const stopped = wentOn ? undefined : deadEnd(step.json, requests.length > 0, idle);
+    if (stopped) throw new ReplyStopped(stopped);
     if (requests.length === 0 && !checkAnswer) return readReply(step.json).text;
     if (content.length > 0) say({ role: 'assistant', content });
 
-    const results: Anthropic.ContentBlockParam[] = [];
+    const results: object[] = [];
     for (const block of requests) {
-      const tool = tools.get(block.name);
+      const [id, name = ''] = ['id', 'name'].map((field) => stringOf(member(block, field)));
+      const input = member(block, 'input') ?? toJson({});
+      const tool = tools.get(name) ?? agent.tools.get(name);
       let result: ToolResult;
       // A call that the log holds has been made, and its result is replayed.
-      const cutOff =
-        run.tape.next?.kind === 'ToolCallRequested' ? undefined : whyNotRun(stop_reason, block === content.at(-1));
-      if (cutOff && stop_reason !== 'max_tokens' && run.tape.next?.kind !== 'NowObserved')
-        throw new ReplyStopped(
-          `The model’s reply stopped for ${stop_reason}, so its call to ${block.name} was not run.`,
-        );
+      const cutOff = run.tape.next?.kind === 'ToolCallRequested' ? undefined : isCutOff(block);
       if (cutOff) result = refusedWith(cutOff);
-      else if (tool) result = await answerToolRequest(run, waits, tool, block);
-      else if (block.name !== ANSWER_TOOL || !checkAnswer)
-        result = refusedWith(`There is no tool named ${block.name}.`);
+      else if (tool) result = await answerToolRequest(run, waits, tool, { id, input }, file.max_result_chars);
+      else if (name !== ANSWER_TOOL || !checkAnswer) result = refusedWith(`There is no tool named ${name}.`);
       else if (requests.length > 1)
         result = refusedWith(`Call ${ANSWER_TOOL} alone, after the other tools have answered.`);
       else {
-        const [problem] = checkAnswer(toJson(block.input));
-        if (!problem) return block.input;
+        const [problem] = checkAnswer(input);
+        if (!problem) return input;
         result = refusedWith(`The answer does not match its schema: ${problem.path} ${problem.message}.`);
       }
-      results.push({ type: 'tool_result', tool_use_id: block.id, ...result });
+      results.push({ type: 'tool_result', tool_use_id: id, ...result });
     }
     say({ role: 'user', content: results.length > 0 ? results : `Give your answer by calling ${ANSWER_TOOL}.` });
   }

@@ -4,43 +4,34 @@ import { MCP_RESULT_SCHEMA } from '@/lib/domain/tools/mcp-result';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { toJson } from '@/lib/json/print';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
-import { itemsOf, type Json, member, plainText, stringOf } from '@/lib/json/value';
+import { type Json, member, plainText, stringOf } from '@/lib/json/value';
 import type { CurrentCall, Report } from '@/lib/sdk/calls';
 import type { Recorder } from '@/lib/sdk/recorder';
 import type { Waits } from '@/lib/sdk/waits';
 import type { McpTool } from './mcp';
+import { shownResult } from './tool-result';
 
 export type ToolResult = Pick<Anthropic.ToolResultBlockParam, 'content' | 'is_error'>;
-type Block = Anthropic.TextBlockParam | Anthropic.ImageBlockParam;
 
 const TRIES = 3;
 
 export const refusedWith = (content: string): ToolResult => ({ content, is_error: true });
 
-/** An MCP block as the Messages API takes it. What it has no block for is shown as JSON. */
-function blockOf(block: Json): Block[] {
-  const [text, data, media_type] = ['text', 'data', 'mimeType'].map((field) => stringOf(member(block, field)));
-  if (data && media_type && /^image\/(png|jpeg|gif|webp)$/.test(media_type)) {
-    return [{ type: 'image', source: { type: 'base64', data, media_type: media_type as 'image/png' } }];
-  }
-  return text?.trim() === '' ? [] : [{ type: 'text', text: text ?? block.text }];
-}
-
 const inputChecks = new WeakMap<McpTool, SchemaCheck>();
 
 /** A schema that cannot be compiled is left to the tool's server. */
 function inputCheckOf(tool: McpTool): SchemaCheck {
-  return unlessThrown(() => compileSchema(toJson(tool.inputSchema), { fromAgent: true })) ?? (() => []);
+  return unlessThrown(() => compileSchema(tool.inputSchema, { fromAgent: true })) ?? (() => []);
 }
 
 /**
  * A write is tried once, because an error does not prove that nothing happened. Its input is checked here first, since
  * a server's complaint about it may look like any other error.
  */
-async function perform(tool: McpTool, input: Record<string, unknown>, call: CurrentCall): Promise<Report> {
+async function perform(tool: McpTool, input: Json, call: CurrentCall): Promise<Report> {
   if (call.effect === 'write') {
     if (!inputChecks.has(tool)) inputChecks.set(tool, inputCheckOf(tool));
-    const [problem] = inputChecks.get(tool)?.(toJson(input)) ?? [];
+    const [problem] = inputChecks.get(tool)?.(input) ?? [];
     if (problem) return { failure: `The input is not valid: ${problem.path} ${problem.message}.`, declined: true };
   }
   for (let tries = 1; ; tries++) {
@@ -53,18 +44,17 @@ export async function answerToolRequest(
   run: Recorder,
   waits: Waits,
   tool: McpTool,
-  { id: callId, input }: Anthropic.ToolUseBlock,
+  { id: callId, input }: { id: string | undefined; input: Json },
+  mostChars: number,
 ): Promise<ToolResult> {
   const { name, effect, keyPath } = tool;
   const keyed =
-    keyPath === undefined || effect === 'read'
-      ? undefined
-      : (member(toJson(input), ...keyPath.split('.')) ?? toJson(null));
+    keyPath === undefined || effect === 'read' ? undefined : (member(input, ...keyPath.split('.')) ?? toJson(null));
   const key = keyed && (keyed.type === 'number' ? keyed.text : (stringOf(keyed) ?? ''));
   if (key === '') return refusedWith(`The input must have ${keyPath}, as a number or a string that is not empty.`);
 
   const call = { name, input, callId, key, declaration: { effect, output_schema: MCP_RESULT_SCHEMA } };
-  const step = await run.tool(call, (current) => perform(tool, input as Record<string, unknown>, current));
+  const step = await run.tool(call, (current) => perform(tool, input, current));
   if (step.failure !== undefined && member(step.extra, 'retry')) throw new Error(`${step.failure} Resume the run.`);
   if (step.failure !== undefined) return refusedWith(step.failure);
 
@@ -79,6 +69,5 @@ export async function answerToolRequest(
     };
   }
   if (wakeAt) await waits.sleepUntil(wakeAt);
-  const content = itemsOf(member(step.json, 'content')).flatMap(blockOf);
-  return { content: content.length > 0 ? content : (member(step.json, 'structuredContent') ?? step.json).text };
+  return { content: shownResult(step.json, mostChars) };
 }
