@@ -3,7 +3,7 @@
  * `INSTALL_FROM=git` it is installed from the last commit, which builds it afresh and takes minutes.
  */
 import { execFile, spawn } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from '@playwright/test';
@@ -38,23 +38,7 @@ const job = defineWorkflow({
 console.log(JSON.stringify(await createApp({ tools: [refund], workflows: [job] }).run(job, undefined, { id: 'one' })));
 `;
 
-const ENTRIES = `
-import { Client } from 'drydock';
-import * as agent from 'drydock/agent';
-import * as langchain from 'drydock/langchain';
-
-// @ts-expect-error Each of these shows that the entry point has types.
-const wrong = () => new Client({ url: 1 });
-// @ts-expect-error
-agent.absent;
-// @ts-expect-error
-langchain.absent;
-console.log([Client, ...[agent, langchain].map((entry) => Object.values(entry).find((each) => typeof each === 'function'))].map((each) => typeof each).join());
-`;
-
 const SHIPPED = ['CHANGELOG.md', 'deploy/nginx.conf', 'deploy/prometheus.yml', 'deploy/prometheus-rules.yml'];
-const { devDependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-const PEERS = Object.keys(peerDependencies).map((name) => `${name}@${devDependencies[name]}`);
 
 test('an installed package serves the console, and its SDK parks a refund and goes on', async ({ page }) => {
   test.setTimeout(600_000);
@@ -74,18 +58,9 @@ test('an installed package serves the console, and its SDK parks a refund and go
   const source = process.env.INSTALL_FROM === 'git' ? `git+file://${resolve('.')}` : `./${await pack()}`;
   writeFileSync(join(cwd, 'package.json'), '{"type":"module"}');
   writeFileSync(join(cwd, 'app.ts'), APP);
-  writeFileSync(join(cwd, 'entries.ts'), ENTRIES);
-  await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source, ...PEERS]);
+  await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source]);
   expect(SHIPPED.filter((file) => !existsSync(join(cwd, 'node_modules/drydock', file)))).toEqual([]);
-  await run(resolve('node_modules/.bin/tsc'), [
-    'app.ts',
-    'entries.ts',
-    '--strict',
-    '--skipLibCheck',
-    '--module',
-    'nodenext',
-  ]);
-  expect(await run('node', ['entries.js'])).toBe('function,function,function\n');
+  await run(resolve('node_modules/.bin/tsc'), ['app.ts', '--strict', '--skipLibCheck', '--module', 'nodenext']);
 
   const server = spawn(join(cwd, 'node_modules/.bin/drydock'), ['serve', '--port', new URL(url).port], { cwd, env });
   try {

@@ -58,10 +58,26 @@ export function install() {
 const SDK_ENTRIES = {
   index: 'lib/sdk/index.ts',
   langchain: 'lib/sdk/langchain/index.ts',
+  ai: 'lib/sdk/ai/index.ts',
+  'openai-agents': 'lib/sdk/openai-agents/index.ts',
   agent: 'lib/sdk/agent/index.ts',
   workflow: 'lib/sdk/workflow/index.ts',
   'sandbox-worker': 'lib/sdk/workflow/sandbox-worker.ts',
 };
+
+/** The SDK shares the application's zod, and QuickJS finds its own files. Its other libraries are bundled, and so are small. */
+export const SDK_DEPENDENCIES = ['zod', 'quickjs-emscripten-core', '@jitl/quickjs-wasmfile-release-sync'];
+
+/** Of the packages that these bundled files come from. @param {string[]} files @returns {string} */
+function licencesOf(files) {
+  const folders = new Set(files.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const licences = [...folders].sort().flatMap((folder) =>
+    readdirSync(join(ROOT, folder))
+      .filter((name) => /^licen[cs]e/i.test(name))
+      .map((name) => `${folder.replace(/^.*node_modules\//, '')}\n\n${readFileSync(join(ROOT, folder, name), 'utf8')}`),
+  );
+  return licences.join('\n\n');
+}
 
 /** @returns {Promise<void>} */
 export async function buildServer() {
@@ -82,6 +98,9 @@ export async function buildServer() {
       format: 'esm',
       platform: 'node',
       target: 'node20',
+      banner: {
+        js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+      },
     };
     await build({
       ...shared,
@@ -94,13 +113,18 @@ export async function buildServer() {
       mainFields: ['module', 'main'],
       // These find their own files at run time. The rest is bundled, since one file loads faster than thousands.
       external: ['next', '@electric-sql/pglite', 'fs-native-extensions', 'node-sqlite3-wasm', 'pino'],
-      banner: {
-        js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-      },
     });
-    // Apart, and with no package inside it: the SDK must use the application's own copy of LangChain.
     rmSync(join(ROOT, 'dist', 'sdk'), { recursive: true, force: true });
-    await build({ ...shared, entryPoints: SDK_ENTRIES, outdir: 'dist/sdk', packages: 'external' });
+    const { peerDependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+    const external = [...SDK_DEPENDENCIES, ...Object.keys(peerDependencies)];
+    const { metafile } = await build({
+      ...shared,
+      entryPoints: SDK_ENTRIES,
+      outdir: 'dist/sdk',
+      external,
+      metafile: true,
+    });
+    writeFileSync(join(ROOT, 'dist', 'sdk', 'LICENSES.txt'), licencesOf(Object.keys(metafile.inputs)));
   });
 }
 

@@ -79,6 +79,11 @@ export async function liveIn(server: TestServer) {
   await second.model('second', 'The marmalade is on its way.');
   await second.release();
 
+  const kept = await drive(server, { name: 'kept' });
+  await kept.model('first');
+  await kept.intent('tool', { tool: 'balance', input: {}, given: '{"json":"what the invoke was given"}' });
+  await kept.complete(1);
+  await kept.release();
   const late = await drive(server, { thread: false });
   const once = { order: 'ORD-7004', cents: 100 };
   await late.intent('tool', { tool: 'pay', input: once, drydock: { key: 'one-for-all-runs' } });

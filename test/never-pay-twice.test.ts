@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { runIdForThread } from '@/lib/sdk/threads';
+import { runIdForThread } from '@/lib/sdk/run-names';
 import { Crash, invoke } from '@/test/scripted-agent';
 import { caseOf, PAYMENT_TOOLS, paid } from './payments';
 import { FEATURE_ENGINES } from './store';

@@ -9,7 +9,7 @@ import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
 import { canonicalJson } from '@/lib/json/canonical';
 import { toJson } from '@/lib/json/print';
 import type { Remote } from '@/lib/sdk/http';
-import { runIdForThread } from '@/lib/sdk/threads';
+import { runIdForThread } from '@/lib/sdk/run-names';
 
 export type Input = Record<string, unknown>;
 

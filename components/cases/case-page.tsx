@@ -4,6 +4,7 @@
 import { type ReactNode, useState } from 'react';
 import { ProjectTag } from '@/components/access/projects';
 import { LongText } from '@/components/payload/long-text';
+import { PayloadView } from '@/components/payload/payload-view';
 import { VisibleText } from '@/components/payload/visible-text';
 import { ProviderAnswer } from '@/components/providers/provider-answer';
 import { AbandonButton } from '@/components/runs/actions/abandon';
@@ -67,7 +68,10 @@ function Case({ view }: { view: CaseView }): ReactNode {
   const { hold } = view;
   const unsent = isUnsent(view);
   const [wasOpen] = useState(view.open);
-  const isLong = view.question !== undefined && (view.question.length > 120 || view.question.includes('\n'));
+  const isLong =
+    view.toApprove.length === 0 &&
+    view.question !== undefined &&
+    (view.question.length > 120 || view.question.includes('\n'));
 
   return (
     <>
@@ -91,6 +95,10 @@ function Case({ view }: { view: CaseView }): ReactNode {
               <LongText text={view.question ?? ''} first={20_000} />
             </section>
           )}
+          {view.toApprove.map(({ tool, input }, at) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes, and two calls may be equal
+            <PayloadView key={at} label={view.toApprove.length > 1 ? `${at + 1}: ${tool}` : tool} payload={input} />
+          ))}
           <Situation view={view} acts={acts} />
           <SetAside view={view} acts={acts} />
           {view.lookup && <ProviderAnswer view={view} lookup={view.lookup} acts={acts} />}

@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
 import { preparePython } from '@/examples/expenses/python';
-import { runIdForThread } from '@/lib/sdk/threads';
+import { runIdForThread } from '@/lib/sdk/run-names';
 import { caseOf, inboxOf } from '@/test/payments';
 import { TOOLS } from '@/test/writes/desk';
 

@@ -39,6 +39,8 @@ export const LIMITS = {
     exceptions: 100_000,
     atOnce: 2,
   },
+  /** Of what an invoke was given. More is not kept, and the invoke goes on without that. */
+  keptInvokeBytes: 4 * 1024 * 1024,
   eventsPerBatch: 1024,
   labels: 16,
   labelKeyBytes: 64,

@@ -39,6 +39,11 @@ export interface ToolCall {
   signal?: AbortSignal;
 }
 
+/** What an invoke was given, for the server to keep. It goes with the next tool call or question, which clears `print`. */
+export interface Given {
+  print?: () => string;
+}
+
 /** What a body can know about the call that it is making. */
 export interface CurrentCall {
   run: string;

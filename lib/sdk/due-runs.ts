@@ -24,7 +24,14 @@ const EMPTY_PAUSE_MS = 100;
 const ALONE_MS = 30_000;
 const MOST_REMEMBERED = 10_000;
 /** These say that another worker has the run, or that it has stopped where it should. */
-const EXPECTED = ['lease_held', 'lease_lost', 'tool_needs_resolution', 'open_intent', 'write_held'];
+const EXPECTED = [
+  'lease_held',
+  'lease_lost',
+  'tool_needs_resolution',
+  'open_intent',
+  'write_held',
+  'nothing_to_invoke',
+];
 
 /** The last time that a run was taken. If it is offered again with as many `attempts`, that did not open it. */
 interface Taken {

@@ -19,6 +19,10 @@ export type ErrorCode =
   | 'tool_failed'
   | 'model_failed'
   | 'tool_undeclared'
+  /** The thread has asked a person a question, and has no answer yet. */
+  | 'awaiting_answer'
+  /** `invokeAgain` found no unanswered invoke. */
+  | 'nothing_to_invoke'
   | 'thread_id_missing'
   | 'thread_finished'
   | 'thread_abandoned'
@@ -72,7 +76,14 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Drydock
 
 /** Whether the run has stopped at a call or a wait that its own state shows, so that the inbox or a worker takes it from there. */
 export function isStoppedAtCase(error: unknown): error is DrydockError {
-  return hasCode(error, 'open_intent', 'tool_needs_resolution', 'write_held', 'needs_reconciliation');
+  return hasCode(
+    error,
+    'open_intent',
+    'tool_needs_resolution',
+    'write_held',
+    'needs_reconciliation',
+    'awaiting_answer',
+  );
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

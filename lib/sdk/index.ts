@@ -10,6 +10,9 @@ export {
 } from './calls';
 export { Client, type ClientOptions } from './client';
 export { DrydockError, drydockError, type ErrorCode } from './errors';
+export { type Guarded, type GuardedCallOptions, type GuardedTool, guard } from './guard';
 export { Declined } from './outcome';
 export { Recorder, type RecorderOptions } from './recorder';
-export { finishThread, runIdForThread } from './threads';
+export { runIdForThread } from './run-names';
+export { finishThread } from './threads';
+export { startWorker, type Worker, type WorkerOptions } from './worker';

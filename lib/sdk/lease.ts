@@ -1,6 +1,7 @@
 /** One attempt's hold on a run: taken, kept alive by heartbeats, and given back. Once lost it stays lost. */
 import { randomUUID } from 'node:crypto';
 import type { LeaseAnswer, LeaseBody, ReleaseBody } from '@/lib/api/driving/sdk';
+import type { Effect } from '@/lib/domain/log/events';
 import type { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 
@@ -16,6 +17,8 @@ export class Lease {
   #beats: NodeJS.Timeout | undefined;
   /** How long the server keeps it after each request. */
   ms = 0;
+  /** Of the tools that the operator had declared when it was taken. */
+  effects = new Map<string, Effect>();
 
   constructor(
     private readonly client: Client,
@@ -44,7 +47,8 @@ export class Lease {
     try {
       const body = JSON.stringify({ ...this.terms, token: this.#token, continueAt });
       const [terms = '', ...log] = (await this.post(`/api/runs/${this.runId}/lease`, body)).split('\n');
-      const { leaseMs, run = this.runId }: LeaseAnswer = JSON.parse(terms);
+      const { leaseMs, run = this.runId, effects }: LeaseAnswer = JSON.parse(terms);
+      if (effects) this.effects = new Map(Object.entries(effects));
       this.runId = run;
       this.ms = leaseMs;
       // A beat that fails is not retried, since the next is soon due. One that is refused aborts `signal`.

@@ -4,11 +4,12 @@ import { parseJson } from '@/lib/json/parse';
 import { printJson, toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
 import { unlessAborted } from './abort';
-import type { CallResult, Marker, Report } from './calls';
+import type { CallResult, Given, Marker, Report } from './calls';
 import { DrydockError, drydockError, hasCode, isStoppedAtCase, messageOf } from './errors';
 import type { Lease } from './lease';
 import { reportUnrecordable } from './outcome';
 import type { Tape } from './tape';
+import { decode } from './values';
 
 /** A call of either family, ready to send. */
 export interface Prepared {
@@ -16,6 +17,8 @@ export interface Prepared {
   label: string;
   intent(): Record<string, unknown>;
   matches(event: RunEvent): boolean;
+  /** It matches, and the model's id shows it to be that very call. */
+  isSameCall?(event: RunEvent): boolean;
   perform(answer: Json, seq: number, signal: AbortSignal): Promise<Report>;
   signal: AbortSignal | undefined;
 }
@@ -38,13 +41,14 @@ export class LiveCalls {
   /** A write of this attempt's with no recorded outcome. Whatever catches its error, the attempt goes no further. */
   #unsettled: { seq: number; call: Prepared; refusal?: DrydockError } | undefined;
   /** This attempt's own call whose body threw. It is open in the log, and changed nothing. */
-  #thrown: { call: Prepared; seq: number; message: string } | undefined;
+  #thrown: { call: Prepared; seq: number; error: unknown } | undefined;
   /** A run inside one of this attempt's calls is waiting for a person. It may have paid, so nothing goes on without it. */
   #innerStop: DrydockError | undefined;
 
   constructor(
     private readonly lease: Lease,
     private readonly tape: Tape,
+    private readonly given: Given = {},
   ) {}
 
   step(seq: number, performed: boolean, json: Json, usage: Usage | undefined, extra: Json | undefined): CallResult {
@@ -62,7 +66,7 @@ export class LiveCalls {
       marker,
       performed,
       get value() {
-        return failure === undefined ? JSON.parse(json.text) : undefined;
+        return failure === undefined ? decode(json, member(extra, 'kinds')) : undefined;
       },
       json,
       failure,
@@ -78,9 +82,10 @@ export class LiveCalls {
   }
 
   async #postIntent(call: Prepared, seq: number, retryMs?: number): Promise<Json> {
+    const given = call.family === 'tool' ? this.given.print?.() : undefined;
     try {
       return parseJson(
-        await this.lease.drive(`client-${call.family}-intent`, printJson({ seq, ...call.intent() }), retryMs),
+        await this.lease.drive(`client-${call.family}-intent`, printJson({ seq, ...call.intent(), given }), retryMs),
       );
     } catch (error) {
       if (hasCode(error, 'unknown_tool'))
@@ -125,6 +130,7 @@ export class LiveCalls {
     for (;;) {
       const askedAt = performance.now();
       const answer = await this.#postIntent(call, seq);
+      if (call.family === 'tool') this.given.print = undefined;
       const fresh = performance.now() - askedAt < Math.max(this.lease.ms / 2, ALWAYS_FRESH_MS);
       if (fresh || isHarmless(call, answer) || member(answer, 'settled')?.text === 'true') return answer;
     }
@@ -172,7 +178,7 @@ export class LiveCalls {
       })
       .catch((error) => {
         this.#noteInnerStop(error);
-        if (harmless) this.#thrown = { call, seq, message: messageOf(error) };
+        if (harmless) this.#thrown = { call, seq, error };
         throw error;
       });
     return unlessAborted(finished, lost);
@@ -202,6 +208,7 @@ export class LiveCalls {
     const thrown = this.#thrown;
     this.#thrown = undefined;
     if (!thrown || isAgain(thrown.call)) return;
-    await this.#complete(thrown.call, thrown.seq, { failure: thrown.message });
+    const extra = { error_name: (thrown.error as Error | undefined)?.name };
+    await this.#complete(thrown.call, thrown.seq, { failure: messageOf(thrown.error), extra });
   }
 }

@@ -3,8 +3,10 @@
  * throws `Declined` did not happen. After anything else nobody knows, and the server keeps it open.
  */
 import { toJson } from '@/lib/json/print';
-import type { CurrentCall, Report } from './calls';
-import { messageOf } from './errors';
+import { type Json, member, stringOf } from '@/lib/json/value';
+import type { CallResult, CurrentCall, Report } from './calls';
+import { DrydockError, hasCode, messageOf } from './errors';
+import { decode, encode } from './values';
 
 const BRAND = Symbol.for('drydock.declined');
 
@@ -35,6 +37,21 @@ export function reportUnrecordable(message: string): Report {
   return { failure: message, kind: 'output_serialization', extra: { outcome: 'unknown', resend: false } };
 }
 
+/** The report with its value as JSON, and a note of whatever JSON has no word for. */
+export function encoded(report: Extract<Report, { value: unknown }>): Report {
+  const { json, kinds } = encode(report.value);
+  return { ...report, value: json, extra: kinds ? { ...report.extra, kinds } : report.extra };
+}
+
+/** A recorded failure as the error that the tool threw, so that code which reads its name and words does as it did before. */
+export function replayedError(run: string, tool: string, { seq, failure, extra }: CallResult): Error {
+  const message = `${tool} is recorded as failed at seq ${seq}: ${failure}`;
+  const cause = new DrydockError('tool_failed', message, { run, seq, tool });
+  const name = stringOf(member(extra, 'error_name')) ?? 'Error';
+  const declined = stringOf(member(extra, 'outcome')) === 'declined';
+  return Object.assign(new (declined ? Declined : Error)(failure, { cause }), { name });
+}
+
 export interface Ending {
   report: Report;
   /** What the body threw, if it did. */
@@ -62,7 +79,7 @@ export async function runBody(call: CurrentCall, body: (call: CurrentCall) => Pr
   let thrown: unknown;
   try {
     const given = await body(watched);
-    report = 'failure' in given ? given : { ...given, value: recordable(() => toJson(given.value ?? null)) };
+    report = 'failure' in given ? given : recordable(() => encoded(given));
   } catch (error) {
     if (call.effect !== 'write' && !isDeclined(error)) throw error;
     if (error instanceof Unrecordable) return { report: reportUnrecordable(error.message), thrown: error.cause };
@@ -74,4 +91,20 @@ export async function runBody(call: CurrentCall, body: (call: CurrentCall) => Pr
   // A provider that was never given the key cannot tell a second try from a new write.
   const resend = outcome === 'unknown' && !keyWasRead ? false : undefined;
   return { report: { ...report, extra: { ...report.extra, outcome, resend } }, thrown };
+}
+
+export type Made = Ending & { call: CurrentCall };
+
+/** If `error` is the server's refusal to record how a write ended, an error that says so. Otherwise `error` itself. */
+export function explainRefusal(error: unknown, { call, report, thrown }: Made, input: Json): unknown {
+  const { run, seq, tool, key, effect } = call;
+  if (effect === 'read' || !hasCode(error, 'client_completion_refused', 'bad_request', 'payload_too_large'))
+    return error;
+  const output = 'value' in report ? decode(toJson(report.value)) : undefined;
+  const what =
+    'value' in report
+      ? `${tool} ran, and its result is not recorded.`
+      : `${tool} ended with an error: ${report.failure.replace(/\.$/, '')}.`;
+  const facts = { run, seq, tool, key, input: input.text, output, cause: error.facts.cause };
+  return new DrydockError('tool_needs_resolution', `${what} ${error.message}`, facts, { cause: thrown });
 }

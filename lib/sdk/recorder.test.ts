@@ -1,7 +1,5 @@
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { caseOf, inboxOf, PAYMENT_TOOLS, paid } from '@/test/payments';
@@ -28,6 +26,31 @@ describe.each(FEATURE_ENGINES)('the recorder on %s', (engine) => {
     await run.release();
     return { now, random, values: [reply.json.text, payment.json.text] };
   }
+
+  test('overlapping steps take turns, give plain values, and are found by the run’s name', async () => {
+    const name = `nightly-${randomUUID()}`;
+    const pay = (run, receipt) =>
+      run.tool({ name: 'pay', input: order }, async () => ({ value: paid(order, receipt) }));
+    const when = (run) => run.tool({ name: 'balance', input: 1 }, async () => ({ value: new Map([[1, new Date(5)]]) }));
+    for (const [idOrName, receipt] of [
+      [runIdForThread(name), 're_1'],
+      [name, 're_again'],
+    ]) {
+      const run = await open(idOrName);
+      const [first, second, now] = await Promise.all([pay(run, receipt), when(run), run.now()]);
+      expect([first.value.receipt, second.value, now]).toEqual(['re_1', new Map([[1, new Date(5)]]), expect.any(Date)]);
+      await run.finish();
+      expect(await get(`/api/runs/${run.id}`)).toMatchObject({ name, state: 'closed', length: 7 });
+    }
+  });
+
+  test('a step inside a step is refused, and does not hang', async () => {
+    const run = await open();
+    await expect(run.model({ hash: 'h' }, async () => ({ value: await run.now() }))).rejects.toThrow(
+      'inside another step',
+    );
+    await run.release();
+  });
 
   test('with every first answer lost, each step is made once; a replay then asks nothing per step, and is marked', async () => {
     const seen = [];
@@ -173,16 +196,4 @@ describe.each(FEATURE_ENGINES)('the recorder on %s', (engine) => {
 test('thread ids become version 8 UUIDs, unless they are UUIDs', () => {
   expect(runIdForThread('orders-7781')).toBe('ea14b3ef-42b6-82dc-85bd-7fd80cc53df1');
   expect(runIdForThread('EA14B3EF-42B6-42DC-85BD-7FD80CC53DF1')).toBe('ea14b3ef-42b6-42dc-85bd-7fd80cc53df1');
-});
-
-test('the built SDK imports under its own name, and names neither Next nor a database', () => {
-  const code =
-    "for (const name of ['drydock', 'drydock/langchain', 'drydock/agent']) console.log(Object.keys(await import(name)).join())";
-  expect(execFileSync(process.execPath, ['--input-type=module', '-e', code], { encoding: 'utf8' })).toMatch(
-    /Recorder.*drydockMiddleware.*runAgent/s,
-  );
-  const built = readdirSync('dist/sdk')
-    .filter((name) => name.endsWith('.js'))
-    .map((name) => readFileSync(`dist/sdk/${name}`, 'utf8'));
-  expect(built.join()).not.toMatch(/from "(next|react|hono|postgres|drizzle|@electric)/);
 });

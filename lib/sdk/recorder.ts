@@ -1,7 +1,8 @@
 /**
  * One attempt at one run, under every kind of agent. A step that the opened log holds is answered from it, with no
- * request. Any other is on the server's disk before its body runs. The caller makes one step at a time.
+ * request. Any other is on the server's disk before its body runs. Steps that overlap take turns.
  */
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomBytes } from 'node:crypto';
 import type { ReleaseBody } from '@/lib/api/driving/sdk';
 import { readEnvelope } from '@/lib/domain/log/envelope';
@@ -16,6 +17,7 @@ import {
   timestamp,
 } from '@/lib/domain/log/events';
 import { keyAsUuid } from '@/lib/domain/uuid';
+import { positionalKey } from '@/lib/domain/writes/positional-key';
 import { sameJson } from '@/lib/json/canonical';
 import { printJson, toJson, verbatim } from '@/lib/json/print';
 import { member, stringOf } from '@/lib/json/value';
@@ -24,30 +26,48 @@ import {
   type CurrentCall,
   currentCall,
   type Extra,
+  type Given,
   type ModelCall,
   type Report,
   type ToolCall,
 } from './calls';
 import type { Client } from './client';
-import { DrydockError, hasCode } from './errors';
+import { DrydockError } from './errors';
 import { Lease, type LeaseTerms } from './lease';
 import { LiveCalls, nameOf, type Prepared } from './live-calls';
-import { type Ending, runBody } from './outcome';
+import { encoded, explainRefusal, type Made, runBody } from './outcome';
 import { NoLease } from './read-only-log';
+import { nameOfRun, runIdForThread } from './run-names';
+import { type HeadStart, StepQueue } from './step-queue';
 import { Tape } from './tape';
+import { encode } from './values';
 
 export interface RecorderOptions extends Omit<LeaseTerms, 'head'> {
   /** Recorded if the run is new. Without it, the run must exist. */
-  head?: { agent_def_hash: string; input: unknown; labels?: Record<string, string>; drydock?: Extra };
+  head?: { agent_def_hash?: string; input?: unknown; labels?: Record<string, string>; drydock?: Extra };
   /** Lets the attempt leave the recorded path, as a conversation's next turn does. Otherwise a mismatch stops it. */
   onFork?: (at: number) => void;
+  given?: Given;
 }
+
+/** A run whose program gives it no name is known by the one that its id came from. */
+function headOf(runId: string, head: NonNullable<RecorderOptions['head']>, inside: string | undefined): object {
+  const name = head.drydock ? undefined : nameOfRun(runId);
+  const drydock = head.drydock || inside || name ? { name, ...head.drydock, inside } : undefined;
+  return { ...head, agent_def_hash: head.agent_def_hash ?? 'recorder', input: encode(head.input).json, drydock };
+}
+
+/** The call whose body this code runs in. A step that it asked of the same run would wait for that body for ever. */
+const runningBody = new AsyncLocalStorage<{ of: Recorder | undefined }>();
 
 export class Recorder {
   /** How far the server has been told of the replay. There is no more to tell once anything new is recorded. */
   #reported = 1;
   #ended = false;
   readonly #calls: LiveCalls;
+  readonly #queue = new StepQueue();
+  /** The invoke that began the log has come again, for the call that it left open. */
+  #retracing = false;
 
   private constructor(
     private readonly lease: Lease,
@@ -56,16 +76,16 @@ export class Recorder {
     /** If it was opened from a tool's body, the outermost run that it works for. */
     private readonly inside?: string,
   ) {
-    this.#calls = new LiveCalls(lease, tape);
+    this.#calls = new LiveCalls(lease, tape, options.given);
   }
 
-  /** Unless `named` is false, it opens its project's own run for `runId`, whose `id` may be another. */
-  static async open(client: Client, runId: string, options: RecorderOptions = {}): Promise<Recorder> {
+  /** Opens a run by its id or its name. Unless `named` is false that is its project's own run, whose `id` may be another. */
+  static async open(client: Client, idOrName: string, options: RecorderOptions = {}): Promise<Recorder> {
     const { recordPrompts, leaseMs, unlessWaiting, named = true } = options;
+    const runId = runIdForThread(idOrName);
     // Each call of a tool may start a new run. Naming the outermost run lets the server compare their writes.
     const inside = currentCall.getStore()?.outermost;
-    const head =
-      inside && options.head ? { ...options.head, drydock: { ...options.head.drydock, inside } } : options.head;
+    const head = options.head && headOf(runId, options.head, inside);
     const lease = new Lease(client, runId, {
       recordPrompts,
       leaseMs,
@@ -97,6 +117,7 @@ export class Recorder {
   async release({ answered = false, ...halt }: Partial<ReleaseBody> = {}): Promise<void> {
     if (this.#ended) return this.lease.release('ended');
     if (answered || this.held) await this.#catchUp().catch(() => {});
+    if (answered) await this.#calls.closeThrown().catch(() => {});
     await this.lease.release({ answered, ...halt });
   }
 
@@ -120,6 +141,11 @@ export class Recorder {
 
   async #callOnce(call: Prepared): Promise<CallResult> {
     const { tape } = this;
+    // An invoke that resumes from a checkpoint replays nothing, and may begin with the very call that was left open.
+    if (this.options.onFork && tape.cursor === 1 && tape.end && tape.length > 2 && call.isSameCall?.(tape.end)) {
+      tape.cursor = tape.length - 1;
+      this.#reported = tape.openedAt;
+    }
     const recorded = tape.next;
     const onPath = recorded === undefined || call.matches(recorded);
     const completion = recorded && onPath ? tape.at(tape.cursor + 1) : undefined;
@@ -152,11 +178,38 @@ export class Recorder {
     }
   }
 
-  model(
-    { hash, body, extra, signal }: ModelCall,
-    perform: (signal: AbortSignal) => Promise<Report>,
-  ): Promise<CallResult> {
-    return this.#call({
+  async #asBody<Result>(body: () => Promise<Result>): Promise<Result> {
+    const running: { of: Recorder | undefined } = { of: this };
+    try {
+      return await runningBody.run(running, body);
+    } finally {
+      running.of = undefined;
+    }
+  }
+
+  /** Runs `step` once the steps that were asked for before it are done. */
+  async inTurn<Result>(step: () => Promise<Result>, headStart?: HeadStart): Promise<Result> {
+    if (runningBody.getStore()?.of === this)
+      throw new DrydockError('bad_definition', 'A step cannot be made inside another step of the same run.');
+    return this.#queue.run(step, headStart, (result) => Object(result).failure !== undefined);
+  }
+
+  /** As far as is known before the server answers. */
+  effectOf({ name, declaration }: Pick<ToolCall, 'name' | 'declaration'>): Effect | undefined {
+    return this.lease.effects.get(name) ?? declaration?.effect;
+  }
+
+  /** A prompt that has changed, if only by a date, must not keep an invoke from the write that it left open. */
+  #isSameRequest({ hash, extra }: ModelCall, recorded: EventOf<'ModelCallRequested'>['payload']): boolean {
+    const sameInvoke = stringOf(member(recorded.drydock, 'invoke')) === extra?.invoke;
+    const { cursor, end } = this.tape;
+    if (cursor === 1) this.#retracing = sameInvoke && extra?.invoke !== undefined && end?.kind === 'ToolCallRequested';
+    return recorded.request_hash === hash || (this.#retracing && sameInvoke);
+  }
+
+  model<Value>(call: ModelCall, perform: (signal: AbortSignal) => Promise<Report<Value>>): Promise<CallResult<Value>> {
+    const { hash, body, extra, signal } = call;
+    const prepared: Prepared = {
       family: 'model',
       label: 'a model request',
       intent: () => ({
@@ -164,61 +217,63 @@ export class Recorder {
         request_body: this.options.recordPrompts ? body?.() : undefined,
         drydock: extra,
       }),
-      matches: (event) => event.kind === 'ModelCallRequested' && event.payload.request_hash === hash,
-      perform: async (_answer, _seq, stop) => perform(stop),
+      matches: (event) => event.kind === 'ModelCallRequested' && this.#isSameRequest(call, event.payload),
+      perform: async (_answer, _seq, stop) => {
+        const report = await this.#asBody(() => perform(stop));
+        return 'value' in report ? encoded(report) : report;
+      },
       signal,
-    });
+    };
+    return this.inTurn(() => this.#call(prepared)) as Promise<CallResult<Value>>;
   }
 
-  async tool(
-    { name: tool, callId, key, declaration, extra, signal, ...call }: ToolCall,
-    perform: (call: CurrentCall) => Promise<Report>,
-  ): Promise<CallResult> {
-    const input = toJson(call.input ?? null);
-    let made: (Ending & { call: CurrentCall }) | undefined;
+  async tool<Value>(
+    call: ToolCall,
+    perform: (call: CurrentCall) => Promise<Report<Value>>,
+  ): Promise<CallResult<Value>> {
+    const { name: tool, callId, key: sharedKey, declaration, extra, signal } = call;
+    const input = encode(call.input).json;
+    let made: Made | undefined;
+    let early: Promise<Made> | undefined;
+
+    const make = async (seq: number, effect: Effect, key: string, stop: AbortSignal): Promise<Made> => {
+      const [run, uuid] = [this.id, keyAsUuid(key)];
+      const current = { run, outermost: this.inside ?? run, seq, tool, effect, key, uuid, signal: stop };
+      const ending = await runBody(current, (watched) =>
+        this.#asBody(() => currentCall.run(watched, perform, watched)),
+      );
+      return { call: current, ...ending };
+    };
+    const headStart = (seq: number): void => {
+      const stop = AbortSignal.any([this.lease.signal, ...(signal ? [signal] : [])]);
+      early = make(seq, 'read', positionalKey(tool, this.id, seq), stop);
+      early.catch(() => {});
+    };
+    const prepared: Prepared = {
+      family: 'tool',
+      label: `a call to ${tool}`,
+      intent: () => ({ tool, input, drydock: { ...extra, call_id: callId, key: sharedKey, declaration } }),
+      matches: (event) =>
+        event.kind === 'ToolCallRequested' && event.payload.tool === tool && sameJson(event.payload.input, input),
+      isSameCall: (event) =>
+        callId !== undefined &&
+        event.kind === 'ToolCallRequested' &&
+        stringOf(member(event.payload.drydock, 'call_id')) === callId &&
+        prepared.matches(event),
+      perform: async (answer, seq, stop) => {
+        const effect = stringOf(member(answer, 'effect')) as Effect;
+        const making = early ?? make(seq, effect, stringOf(member(answer, 'idempotency_key')) ?? '', stop);
+        if (effect === 'read') this.#queue.isReadingAt(seq);
+        made = await making;
+        return made.report;
+      },
+      signal,
+    };
     try {
-      return await this.#call({
-        family: 'tool',
-        label: `a call to ${tool}`,
-        intent: () => ({ tool, input, drydock: { ...extra, call_id: callId, key, declaration } }),
-        matches: (event) =>
-          event.kind === 'ToolCallRequested' && event.payload.tool === tool && sameJson(event.payload.input, input),
-        perform: async (answer, seq, stop) => {
-          const [effect, granted] = [
-            stringOf(member(answer, 'effect')) as Effect,
-            stringOf(member(answer, 'idempotency_key')) ?? '',
-          ];
-          const current = {
-            run: this.id,
-            outermost: this.inside ?? this.id,
-            seq,
-            tool,
-            effect,
-            key: granted,
-            uuid: keyAsUuid(granted),
-            signal: stop,
-          };
-          made = { call: current, ...(await runBody(current, (call) => currentCall.run(call, perform, call))) };
-          return made.report;
-        },
-        signal,
-      });
+      const step = this.inTurn(() => this.#call(prepared), this.effectOf(call) === 'read' ? headStart : undefined);
+      return (await step) as CallResult<Value>;
     } catch (error) {
-      if (
-        !made ||
-        made.call.effect === 'read' ||
-        !hasCode(error, 'client_completion_refused', 'bad_request', 'payload_too_large')
-      )
-        throw error;
-      const { run, seq, key: granted } = made.call;
-      const { report, thrown } = made;
-      const output = 'value' in report ? JSON.parse(printJson(report.value)) : undefined;
-      const what =
-        'value' in report
-          ? `${tool} ran, and its result is not recorded.`
-          : `${tool} ended with an error: ${report.failure.replace(/\.$/, '')}.`;
-      const facts = { run, seq, tool, key: granted, input: input.text, output, cause: error.facts.cause };
-      throw new DrydockError('tool_needs_resolution', `${what} ${error.message}`, facts, { cause: thrown });
+      throw made ? explainRefusal(error, made, input) : error;
     }
   }
 
@@ -234,7 +289,8 @@ export class Recorder {
       recorded_at: timestamp(0),
       event,
     }));
-    await this.lease.drive('events', printJson({ events: envelopes }));
+    const given = events[0]?.kind === 'Suspended' ? this.options.given?.print?.() : undefined;
+    await this.lease.drive('events', printJson({ events: envelopes, given }));
     this.#reported = this.tape.openedAt;
     this.#ended = events.some(({ kind }) => kind === 'RunCompleted' || kind === 'RunFailed');
     this.tape.pass(first + events.length - 1);
@@ -260,16 +316,22 @@ export class Recorder {
     return payload;
   }
 
+  /** Ends the run as completed, unless it already is, and gives the lease back. */
+  async finish(output?: unknown): Promise<void> {
+    await this.inTurn(() => this.event('RunCompleted', () => ({ output: encode(output).json })));
+    await this.release();
+  }
+
   /** The time, which is the same on every replay. */
   async now(): Promise<Date> {
-    return new Date((await this.event('NowObserved', () => ({ now: timestamp(Date.now()) }))).now);
+    const { now } = await this.inTurn(() => this.event('NowObserved', () => ({ now: timestamp(Date.now()) })));
+    return new Date(now);
   }
 
   /** A number from 0 up to 1, which is the same on every replay. */
   async random(): Promise<number> {
-    const { value } = await this.event('RandomObserved', () => ({
-      value: verbatim(String(randomBytes(8).readBigUInt64BE())),
-    }));
+    const draw = (): object => ({ value: verbatim(String(randomBytes(8).readBigUInt64BE())) });
+    const { value } = await this.inTurn(() => this.event('RandomObserved', draw));
     return Number(BigInt(value.text) >> 11n) / 2 ** 53;
   }
 }

@@ -1,18 +1,10 @@
-/** A thread is one run, found by its id. */
-
-import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
-import { newRunId, plainRunId } from '@/lib/domain/driving/run-id';
 import { isIntent } from '@/lib/domain/log/events';
 import { endsRun } from '@/lib/domain/log/fold';
 import { readReply } from '@/lib/domain/log/model-reply';
 import { Client } from './client';
 import { DrydockError, hasCode } from './errors';
 import { Recorder } from './recorder';
-
-/** The id that a new thread's run is given in this project. In `default` it is the one that Salvor's clients use. */
-export function runIdForThread(thread: string, { project = DEFAULT_PROJECT }: { project?: string } = {}): string {
-  return newRunId(project, plainRunId(thread));
-}
+import { runIdForThread } from './run-names';
 
 /** Lets go of a thread that can take no more turns, and says why. */
 export async function refuseIfClosed(run: Recorder, thread: string): Promise<void> {

@@ -11,6 +11,7 @@ import { keepOlderAmounts } from '@/lib/server/features/audit/freeze';
 import { BATCH_INTERVAL_MS, workOnBatches } from '@/lib/server/features/batches/finish-batch';
 import { settleFoundWrites } from '@/lib/server/features/cases/settle-found';
 import { keepWakeup } from '@/lib/server/features/driving/due-runs';
+import { dropKeptInvoke } from '@/lib/server/features/driving/kept-invoke';
 import { sweepLeases } from '@/lib/server/features/driving/lease';
 import { wipeAfterErasures } from '@/lib/server/features/erasure/wipe-after-erasure';
 import { startLookups } from '@/lib/server/features/providers/lookup-job';
@@ -80,6 +81,7 @@ export async function openServices(config: Config): Promise<Services> {
   };
   jobs.every('save replay markers', 50, ledger.flush);
   ledger.beforeCommit(keepWakeup);
+  ledger.beforeCommit(dropKeptInvoke);
   if (database.engine === 'postgres') await relayChanges(services);
   await startMasking(services, forgetAllRuns);
   if (database.engine === 'postgres') await followDeclarations(services);

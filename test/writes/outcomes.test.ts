@@ -40,10 +40,10 @@ describe.each(FEATURE_ENGINES)('outcomes on %s', (engine) => {
     expect([await desk.ask('plain A'), desk.paid.length]).toEqual(['after re_operator', 1]);
   });
 
-  test('a write that could be sent again parks once an invoke with another prompt has been turned away', async () => {
+  test('a write that could be sent again parks once an invoke with another message has been turned away', async () => {
     const desk = new Desk(server, { clock: true, after: timeOut });
     await desk.ask('resent A');
-    expect([await desk.ask('resent A'), await desk.inbox()]).toEqual(['open_intent', ['parked']]);
+    expect([await desk.ask('resent B'), await desk.inbox()]).toEqual(['open_intent', ['parked']]);
     await desk.decide('went_through', { output: '"re_operator"' });
     expect([await desk.ask('resent A'), desk.paid.length]).toEqual(['after re_operator', 1]);
   });

@@ -154,6 +154,8 @@ export const caseView = z.object({
   lookup: lookupView.optional(),
   /** All of a suspension's question, which `summary` may cut. */
   question: z.string().optional(),
+  /** The tool calls that the question asks to have approved. */
+  toApprove: z.array(z.object({ tool: z.string(), input: payloadSchema })),
   /** When the question stops waiting, if it has a timeout. */
   answerBy: z.number().optional(),
   since: z.number(),

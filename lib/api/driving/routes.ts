@@ -88,6 +88,9 @@ export const PROTOCOL: Routes = {
   }),
   'POST /api/runs/:id/replayed': agent('Say how far this attempt has replayed', { lease, body: sdk.replayedBody }),
   'POST /api/runs/:id/release': agent('Give up the lease, saying how the turn ended', { lease, body: sdk.releaseBody }),
+  'GET /api/runs/:id/kept-invoke': agent('Read what a thread’s unanswered invoke was given', {
+    answer: sdk.keptInvoke,
+  }),
   'POST /api/due-runs': agent('Wait for runs that a worker could continue', {
     body: sdk.workerBody,
     answer: z.array(sdk.dueRun),

@@ -25,6 +25,8 @@ export const leaseAnswer = z.object({
   leaseMs: z.number(),
   /** The run that was opened, if it is not the one in the address. */
   run: z.string().optional(),
+  /** Of each tool that the operator has declared. A read that its agent may not report counts as a write. */
+  effects: z.record(z.string(), effect).optional(),
 });
 export type LeaseAnswer = z.infer<typeof leaseAnswer>;
 
@@ -81,3 +83,14 @@ export const toolIntentExtra = z.object({
     .optional(),
 });
 export type ToolIntentExtra = z.output<typeof toolIntentExtra>;
+
+/** What a thread's unanswered invoke can be made again from. All but `thread` are JSON text. */
+export const keptInvoke = z.object({
+  thread: z.string().optional(),
+  given: z.string().optional(),
+  /** The `drydock` field of the tool call or the question that the thread stopped at. */
+  place: z.string().optional(),
+  /** A person's answer to that question. */
+  answer: z.string().optional(),
+});
+export type KeptInvoke = z.infer<typeof keptInvoke>;

@@ -5,6 +5,8 @@ import { position, runId, unsetJson, usage } from '@/lib/domain/log/event-schema
 import { anyJson, optionalJson } from '@/lib/json/typed';
 
 const drydock = unsetJson;
+/** From Drydock's SDK: what the invoke was given, to keep until its turn is answered. */
+const given = z.string().optional();
 
 export const openRequest = z.object({
   run_id: runId.optional(),
@@ -12,7 +14,7 @@ export const openRequest = z.object({
   agent: z.string().optional(),
 });
 
-export const appendRequest = z.object({ events: z.array(anyJson) });
+export const appendRequest = z.object({ events: z.array(anyJson), given });
 
 export const modelIntentRequest = z.object({
   seq: position,
@@ -23,7 +25,7 @@ export const modelIntentRequest = z.object({
 
 export const modelCompletionRequest = z.object({ seq: position, response: anyJson, usage, drydock });
 
-export const toolIntentRequest = z.object({ seq: position, tool: z.string(), input: anyJson, drydock });
+export const toolIntentRequest = z.object({ seq: position, tool: z.string(), input: anyJson, drydock, given });
 
 export const toolCompletionRequest = z.object({
   seq: position,

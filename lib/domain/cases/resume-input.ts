@@ -3,7 +3,7 @@
 import { BUDGETS } from '@/lib/domain/log/budgets';
 import type { EventOf } from '@/lib/domain/log/events';
 import { toJson } from '@/lib/json/print';
-import type { Json } from '@/lib/json/value';
+import { itemsOf, type Json, member, stringOf } from '@/lib/json/value';
 
 export type Wait = EventOf<'Suspended' | 'BudgetExceeded'>;
 
@@ -26,4 +26,12 @@ export function resumeSchema(wait: Wait): Json {
   );
   const extend = { type: 'object', title: '', required: [spent.field], additionalProperties: false, properties };
   return toJson({ type: 'object', required: ['extend'], additionalProperties: false, properties: { extend } });
+}
+
+/** The tool calls that a thread has stopped to have approved, if that is its question. */
+export function callsToApprove({ drydock }: EventOf<'Suspended'>['payload']): { name: string; input: Json }[] {
+  return itemsOf(member(drydock, 'approve')).map((call) => ({
+    name: stringOf(member(call, 'name')) ?? '',
+    input: member(call, 'input') ?? toJson(null),
+  }));
 }

@@ -1,5 +1,5 @@
 /**
- * A LangChain client replays only a thread's first path, so a retried later turn asks for its calls again at new
+ * A client replays only a thread's first path, so a retried later turn asks for its calls again at new
  * positions. These rules tell a retry from a new request, and lead a retry back to the writes that it has already made.
  * What then becomes of each write is decided in `writes/ruling.ts`.
  */
@@ -43,9 +43,12 @@ function isSameRequest(call: Call, { digest, invoke }: Request): boolean {
 }
 
 function turnOfFirstStep({ calls, turns, now, windowMs }: Thread, first: Request): TurnCursor {
-  // Only a checkpoint resume starts with a tool. It is acting on the latest model answer.
+  // Only a resume starts with a tool. It is acting on the latest model answer, unless it repeats an earlier resume.
   const resuming = first.call !== 'model';
-  const step = calls.all.findLast((call) => (resuming ? call.call === 'model' : isSameRequest(call, first)));
+  const same =
+    resuming && first.invoke && calls.all.find(({ call, invoke }) => call !== 'model' && invoke === first.invoke);
+  if (same && same.turn !== undefined) return { turn: same.turn, last: same.prev };
+  const step = calls.all.findLast((call) => call.call === 'model' && (resuming || isSameRequest(call, first)));
   if (step?.turn !== undefined) {
     const { turn } = step;
     if (resuming) return { turn, last: step.seq };

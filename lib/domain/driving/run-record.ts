@@ -13,6 +13,7 @@ import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import {
   answerByOf,
   type Envelope,
+  GUARDED_CALL,
   type HeadEvent,
   isCompletion,
   isIntent,
@@ -58,8 +59,10 @@ export interface RunSummary {
   answerBy?: number;
   /** A client drives the run, as opposed to the server that it was imported from. */
   clientDriven?: true;
-  /** It is a LangChain thread. */
+  /** It is a conversation. */
   thread?: true;
+  /** It holds one guarded call. That is `settled` while its last try has a result, and is not to be made again. */
+  guarded?: 'open' | 'settled';
 }
 
 export interface Lease {
@@ -98,6 +101,8 @@ export interface RunRecord {
   /** The latest attempt. */
   attempt?: Attempt;
   turns: Turns;
+  /** The turn whose invoke's input is kept, for a worker to invoke it again with. */
+  keptTurn?: number;
   /** The position of the case that alerts have been raised about, until it closes. */
   paged?: number;
   /** That case is only stalled, so it has an overdue alert waiting and has had no other. */
@@ -139,7 +144,9 @@ export function summarize(before: RunSummary, envelope: Envelope, note: EventNot
   if (event.kind === 'RunStarted') {
     if (event.payload.driven_by === 'client') next.clientDriven = true;
     if (event.payload.agent_def_hash === LANGCHAIN_AGENT) next.thread = true;
+    if (event.payload.agent_def_hash === GUARDED_CALL) next.guarded = 'open';
   }
+  if (before.guarded) next.guarded = note.outcome && !note.retry ? 'settled' : 'open';
   if (event.kind === 'ModelCallRequested') next.modelCalls++;
   if (event.kind === 'ToolCallRequested') {
     next.lastTool = seq;
@@ -195,6 +202,9 @@ export interface RunHead {
   /** For a run that was started from a tool's body: the outermost run that it works for. */
   inside?: string;
 }
+
+/** The program of a named agent's threads. Stored runs have this prefix, so it serves for every framework. */
+export const threadProgram = (agent: string): string => `langchain:${agent}`;
 
 /** A workflow or a loop, as opposed to an agent. */
 export const isProgram = (head: RunHead | undefined): boolean => /^(workflow|loop):/.test(head?.program ?? '');

@@ -79,6 +79,7 @@ function causeUnlessSetAside(record: RunRecord, now: number): Cause {
   if (open && (!mismatch || changesThings(open.call))) return openCallCause(record, open);
   if (mismatch) return 'code_changed';
   if (attempt?.end?.forBranches) return 'branches';
+  if (summary.guarded === 'settled') return 'at_rest';
   if (summary.byPerson === nextSeq - 1 && !(attempt && attempt.from === nextSeq && attempt.steps > 0))
     return 'resolved';
   // Only a conversation rests between turns. A workflow or an agent that has not ended still has work to do.

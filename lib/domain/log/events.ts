@@ -35,6 +35,8 @@ export const SCHEMA_VERSION = 1;
 
 /** The `agent_def_hash` of every run that the LangChain middleware starts. */
 export const LANGCHAIN_AGENT = 'sha256:51e608f24d86668fe1ad981d034599c131060a52e3840303358a376822739ef3';
+/** The `agent_def_hash` of a run that holds one call of a guarded function. */
+export const GUARDED_CALL = 'drydock:guard';
 
 export function isHead(event: RunEvent): event is HeadEvent {
   return event.kind === 'RunStarted' || event.kind === 'GraphRunStarted';

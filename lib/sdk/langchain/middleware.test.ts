@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolMessage } from '@langchain/core/messages';
+import { HumanMessage, RemoveMessage, ToolMessage } from '@langchain/core/messages';
 import { Command } from '@langchain/langgraph';
 import { createMiddleware, toolStrategy } from 'langchain';
 import { expect, test } from 'vitest';
@@ -61,6 +61,15 @@ test.each([
   ['blocks', [{ type: 'text', text: 'hi' }]],
   ['an artifact', say({ content: 'see', artifact: { rows: [1] } })],
   ['an error', say({ content: 'no such account', status: 'error' })],
+  [
+    'a command that removes a message',
+    (config) => {
+      const drafted = new HumanMessage({ id: 'draft', content: 'scratch' });
+      return new Command({
+        update: { messages: [drafted, new RemoveMessage({ id: 'draft' }), say({ content: 'tidied' })(config)] },
+      });
+    },
+  ],
   ['a command', (config) => new Command({ update: { messages: [say({ content: 'commanded' })(config)] } })],
 ])('hands over %s unaltered, live and replayed', async (_name, balance) => {
   const chat = new Chat(server, { balance });

@@ -165,7 +165,7 @@ test('an approval pause gives the lease back, and its resume pays once', async (
   });
   const approve = () => chat.ask(new Command({ resume: { decisions: [{ type: 'approve' }] } }));
   await chat.ask('pay pay');
-  await expect.poll(async () => (await chat.run()).state).toBe('idle');
+  await expect.poll(async () => (await chat.run()).state, { timeout: 10_000 }).toBe('parked');
   await approve();
   expect([await approve(), chat.payments]).toEqual([expect.stringContaining('re_2'), 2]);
 });

@@ -6,13 +6,13 @@ import { clip } from '@/lib/json/clip';
 import { fingerprint, sha256 } from '@/lib/json/hash';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
 import type { Extra, ModelCall } from '@/lib/sdk/calls';
+import { LONGEST_QUESTION } from '@/lib/sdk/thread/model-call';
 
 /** Listed by name, so that no credential on a model can reach the log. */
 const SETTINGS =
   'model modelName modelId deploymentName temperature topP topK maxTokens maxOutputTokens maxCompletionTokens stop stopSequences seed presencePenalty frequencyPenalty reasoningEffort'.split(
     ' ',
   );
-const LONGEST_QUESTION = 500_000;
 
 interface AnyModel extends Record<string, unknown> {
   bound?: AnyModel;

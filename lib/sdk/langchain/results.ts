@@ -7,6 +7,7 @@ import {
   BaseMessage,
   coerceMessageLikeToMessage,
   mapStoredMessageToChatMessage,
+  RemoveMessage,
   type StoredMessage,
   ToolMessage,
 } from '@langchain/core/messages';
@@ -36,7 +37,14 @@ interface Update {
 }
 
 const plain = <Value>(value: Value): Value => value && JSON.parse(JSON.stringify(value));
-const stored = (message: BaseMessage): StoredMessage => plain(message.toDict());
+export const storeMessage = (message: BaseMessage): StoredMessage => plain(message.toDict());
+
+/** LangChain stores a `RemoveMessage`, and cannot read it back. */
+export function restoreMessage(stored: StoredMessage): BaseMessage {
+  return stored.type === 'remove'
+    ? new RemoveMessage({ id: stored.data.id as string })
+    : mapStoredMessageToChatMessage(stored);
+}
 
 function updateOf(result: ModelResult | ToolResult): Update {
   if (BaseMessage.isInstance(result)) return { messages: [result] };
@@ -48,7 +56,10 @@ function updateOf(result: ModelResult | ToolResult): Update {
 function wrapperOf(result: ModelResult | ToolResult, main: BaseMessage | undefined): Extra | undefined {
   if (BaseMessage.isInstance(result)) return undefined;
   const { messages, ...rest } = updateOf(result);
-  const update = { ...plain(rest), messages: messages?.map((message) => (message === main ? null : stored(message))) };
+  const update = {
+    ...plain(rest),
+    messages: messages?.map((message) => (message === main ? null : storeMessage(message))),
+  };
   return isCommand(result) ? { update, command: plain({ goto: result.goto, graph: result.graph }) } : { update };
 }
 
@@ -57,7 +68,7 @@ function unwrap(main: BaseMessage, { update, command }: Extra): unknown {
   const { messages, ...rest } = update as { messages?: (StoredMessage | null)[] };
   const restored = {
     ...rest,
-    ...(messages && { messages: messages.map((message) => (message ? mapStoredMessageToChatMessage(message) : main)) }),
+    ...(messages && { messages: messages.map((message) => (message ? restoreMessage(message) : main)) }),
   };
   return command ? new Command({ ...command, update: restored }) : restored;
 }

@@ -3,11 +3,11 @@ import { ToolMessage } from '@langchain/core/messages';
 import { ToolInputParsingException } from '@langchain/core/tools';
 import { isGraphBubbleUp } from '@langchain/langgraph';
 import { MiddlewareError, type ToolCallRequest, ToolInvocationError } from 'langchain';
-import { member, stringOf } from '@/lib/json/value';
-import type { CallResult, CurrentCall, Declaration, Report } from '@/lib/sdk/calls';
-import { DrydockError, drydockError, hasCode, isStoppedAtCase, messageOf } from '@/lib/sdk/errors';
-import { Declined, isDeclined, recordable } from '@/lib/sdk/outcome';
+import type { CallResult, CurrentCall, Report, ToolCall } from '@/lib/sdk/calls';
+import { drydockError, hasCode, messageOf } from '@/lib/sdk/errors';
+import { Declined, isDeclined, recordable, replayedError } from '@/lib/sdk/outcome';
 import type { Recorder } from '@/lib/sdk/recorder';
+import { reportHarmlessError } from '@/lib/sdk/thread/tool-call';
 import { mark, reportOutput, restoreOutput, type ToolResult, toolMessageOf } from './results';
 
 export type ToolHandler = (request: ToolCallRequest) => ToolResult | Promise<ToolResult>;
@@ -57,20 +57,15 @@ class WriteWatch {
 }
 
 /** What to record of an error, or nothing if the recorder is to judge it. */
-function reportError(error: unknown, { effect, signal }: CurrentCall, watch: WriteWatch): Report | undefined {
+function reportError(error: unknown, call: CurrentCall, watch: WriteWatch): Report | undefined {
   const declinedForModel = { failure: messageOf(error), declined: true, extra: { told_model: true } };
   if (watch.began) return undefined;
   // LangGraph runs a paused tool again from its start, so pausing is the tool's word that it has done nothing yet.
   if (isGraphBubbleUp(error))
     return { failure: 'The tool paused, to be run again when the thread resumes.', retry: true };
-  if (error instanceof RefusedInput || watch.failure?.inputRefused) return declinedForModel;
-  if (effect === 'write' || isDeclined(error) || signal.aborted) return undefined;
-  // A read stays open while a run inside it waits for a person, since it has not failed.
-  if (effect === 'read' && isStoppedAtCase(drydockError(error))) return undefined;
-  // An inner agent or workflow has stopped, and its own run says why. The call is made again to go on with it.
-  if (drydockError(error)) return { failure: messageOf(error), retry: true, declined: false, cause: error };
-  if (ToolInvocationError.isInstance(error)) return declinedForModel;
-  return effect === 'read' ? undefined : { failure: messageOf(error), retry: true, declined: false };
+  const unfit = call.effect !== 'write' && !call.signal.aborted && ToolInvocationError.isInstance(error);
+  if (error instanceof RefusedInput || watch.failure?.inputRefused || unfit) return declinedForModel;
+  return reportHarmlessError(error, call);
 }
 
 /** What to record of a result. Later middleware may have made one out of the tool's error, or out of no tool at all. */
@@ -82,25 +77,35 @@ function reportResult(result: ToolResult, request: ToolCallRequest, { failure, b
   return 'failure' in report ? { ...report, declined: noSuchTool } : report;
 }
 
-/** The error that the tool threw, with its name and its words, so that middleware which reads them does as it did before. */
-function replayedError(run: Recorder, tool: string, { seq, failure, extra }: CallResult): Error {
-  const cause = new DrydockError('tool_failed', `${tool} is recorded as failed at seq ${seq}: ${failure}`, {
-    run: run.id,
-    seq,
-    tool,
-  });
-  const name = stringOf(member(extra, 'error_name')) ?? 'Error';
-  const declined = stringOf(member(extra, 'outcome')) === 'declined';
-  return Object.assign(new (declined ? Declined : Error)(failure, { cause }), { name });
+export const errorFor = ({ name, id }: ToolCallRequest['toolCall'], content: string): ToolMessage =>
+  new ToolMessage({ name, tool_call_id: id ?? '', status: 'error', content });
+
+/**
+ * A read's own error, which leaves the thread free to go on. Plain LangChain tells the model of one, but ends the invoke if
+ * it comes through a middleware, unless it has this brand. It is still thrown, for middleware that retries to see.
+ */
+export class ReadFailed {
+  readonly error: Error;
+
+  constructor(thrown: unknown) {
+    const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+    const own = Object.getOwnPropertyDescriptors(error);
+    // A copy, since the tool may throw one error object again.
+    this.error = Object.create(Object.getPrototypeOf(error), {
+      ...own,
+      name: { value: error.name },
+      message: { value: error.message },
+      '~brand': { value: 'ToolInvocationError' },
+    });
+  }
 }
 
 export async function recordToolCall(
   run: Recorder,
   request: ToolCallRequest,
   handler: ToolHandler,
-  declaration: Declaration | undefined,
-): Promise<ToolResult> {
-  const { name, args: input, id: callId } = request.toolCall;
+  call: ToolCall,
+): Promise<ToolResult | ReadFailed> {
   let live: { result: ToolResult } | { error: unknown } | undefined;
 
   async function perform(call: CurrentCall): Promise<Report> {
@@ -124,16 +129,28 @@ export async function recordToolCall(
     return reportResult(result, request, watch);
   }
 
+  /** A pause, an abort and a stop of Drydock's own are not the tool's failure. */
+  function failed(error: unknown): ReadFailed {
+    const isOwn =
+      !isGraphBubbleUp(error) &&
+      !call.signal?.aborted &&
+      (drydockError(error)?.code ?? 'tool_failed') === 'tool_failed';
+    if (!isOwn || run.effectOf(call) !== 'read') throw error;
+    return new ReadFailed(unwrapped(error));
+  }
   let step: CallResult;
   try {
-    step = await run.tool({ name, input, callId, declaration, signal: request.runtime.signal }, perform);
+    step = await run.tool(call, perform);
   } catch (error) {
     // The operator's schema refused the input, and nothing ran. The model can correct that, as it does any bad input.
-    if (live || !hasCode(error, 'bad_request')) throw error;
-    return new ToolMessage({ name, tool_call_id: callId ?? '', status: 'error', content: error.message });
+    if (hasCode(error, 'bad_request') && (!live || run.effectOf(call) === 'read'))
+      return errorFor(request.toolCall, error.message);
+    return failed(error);
   }
-  const result = live && 'result' in live ? live.result : restoreOutput(step, request.toolCall);
-  if (!result) throw live && 'error' in live ? live.error : replayedError(run, name, step);
+  // A read that had a head start may have been given an earlier result instead.
+  const ended = step.performed ? live : undefined;
+  const result = ended && 'result' in ended ? ended.result : restoreOutput(step, request.toolCall);
+  if (!result) return failed(ended && 'error' in ended ? ended.error : replayedError(run.id, call.name, step));
   mark(toolMessageOf(result), step);
   return result;
 }

@@ -5,7 +5,7 @@ import { toJson } from '@/lib/json/print';
 import { member, stringOf } from '@/lib/json/value';
 import { DrydockError, drydockError, isStoppedAtCase } from '@/lib/sdk/errors';
 import { Recorder, type RecorderOptions } from '@/lib/sdk/recorder';
-import { runIdForThread } from '@/lib/sdk/threads';
+import { runIdForThread } from '@/lib/sdk/run-names';
 import { Parked } from '@/lib/sdk/waits';
 import { runEval } from './authored';
 import { runDefinition, runScoped } from './context';

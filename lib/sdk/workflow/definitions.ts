@@ -2,8 +2,8 @@
 import type { z } from 'zod';
 import type { Effect, Usage } from '@/lib/domain/log/events';
 import type { CurrentCall } from '@/lib/sdk/calls';
+import type { Lookup } from '@/lib/sdk/lookups';
 import type { Channel } from './channel';
-import type { Lookup } from './lookups';
 
 export interface StepOptions {
   /** For each try. A read or a model call then fails with `WorkflowStepTimeout`. A write's outcome is then unknown. */

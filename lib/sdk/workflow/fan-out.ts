@@ -8,7 +8,7 @@ import { printJson } from '@/lib/json/print';
 import { member } from '@/lib/json/value';
 import { drydockError, isStoppedAtCase } from '@/lib/sdk/errors';
 import { Recorder } from '@/lib/sdk/recorder';
-import { runIdForThread } from '@/lib/sdk/threads';
+import { runIdForThread } from '@/lib/sdk/run-names';
 import { Parked } from '@/lib/sdk/waits';
 import type { Child } from './check-children';
 import { checkChildren } from './check-children';

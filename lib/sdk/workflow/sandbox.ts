@@ -70,7 +70,7 @@ export async function runScript(
     seed: await context.random(),
   });
   const workerData: SandboxJob = { source, setup, memoryBytes: MEMORY_MIB * 2 ** 20 };
-  const worker = new Worker(createRequire(import.meta.url).resolve('drydock/sandbox-worker'), {
+  const worker = new Worker(createRequire(import.meta.url).resolve('#sandbox-worker'), {
     workerData,
     env: {},
     execArgv: [],

@@ -1,4 +1,5 @@
 /** One event in a line, for the inbox, a case and an alert. */
+import { callsToApprove } from '@/lib/domain/cases/resume-input';
 import { BUDGETS } from '@/lib/domain/log/budgets';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { type CallWords, callWords } from '@/lib/domain/tools/call-words';
@@ -21,8 +22,15 @@ export async function caseWords(
     }
     case 'ModelCallRequested':
       return { summary: `Model call at step ${seq}` };
-    case 'Suspended':
-      return { summary: clip(mask.text(event.payload.reason), 200) || 'The run needs an answer' };
+    case 'Suspended': {
+      const [first, ...others] = callsToApprove(event.payload);
+      if (!first) return { summary: clip(mask.text(event.payload.reason), 200) || 'The run needs an answer' };
+      const table = await tools.consoleFor(first.name, note, first.input);
+      const { summary, money } = callWords(first.name, mask.value(first.input), table);
+      return others.length > 0
+        ? { summary: `Approve: ${summary}, and ${others.length} more` }
+        : { summary: `Approve: ${summary}`, money };
+    }
     case 'BudgetExceeded': {
       const { budget, observed } = event.payload;
       const [used, limit] = [observed, budget.limit].map(({ text }) => text.replace(/\.0$/, ''));

@@ -4,6 +4,7 @@ import { and, isNull } from 'drizzle-orm';
 import type { CaseView, Decision, Receipt } from '@/lib/api/cases/case-answers';
 import type { Actor } from '@/lib/domain/access/roles';
 import { seenOf } from '@/lib/domain/cases/circumstances';
+import { callsToApprove } from '@/lib/domain/cases/resume-input';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { causeOf, leaseIsLive } from '@/lib/domain/driving/run-state';
 import { answerByOf, failureOf, isCompletion, type RunEvent, resultOf } from '@/lib/domain/log/events';
@@ -138,6 +139,13 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     kind,
     summary: (await caseWords(tools, mask, subject)).summary,
     question: event.kind === 'Suspended' ? mask.text(event.payload.reason) : undefined,
+    toApprove:
+      event.kind === 'Suspended'
+        ? callsToApprove(event.payload).map(({ name, input }) => ({
+            tool: name,
+            input: showPayload(mask.value(input)),
+          }))
+        : [],
     answerBy: event.kind === 'Suspended' ? answerByOf(event.payload) : undefined,
     since: Date.parse(recorded_at),
     open,

@@ -121,7 +121,7 @@ export function appendCall(
 }
 
 export const modelDigest = (requestHash: string): string => fingerprint(JSON.stringify(requestHash));
-/** Of what the application passed to the invoke, which the SDK gives with an invoke's first model call. */
+/** Of what the application passed to the invoke, which the SDK gives with an invoke's first call. */
 export function invokeDigest(extra: Json | undefined): string | undefined {
   const given = stringOf(member(extra, 'invoke'));
   return given && fingerprint(JSON.stringify(given));

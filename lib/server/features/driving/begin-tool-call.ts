@@ -15,7 +15,7 @@ import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { idempotencyKey, openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
-import { appendCall, originalOf, planCall, replay, taken, toolDigest } from './begin-call';
+import { appendCall, invokeDigest, originalOf, planCall, replay, taken, toolDigest } from './begin-call';
 import { beginWrite } from './begin-write';
 import { needsPerson, pickUpOpenCall } from './open-write';
 
@@ -93,6 +93,7 @@ export async function beginToolCall(
   const planned = planCall(services, run, await run.calls(), attempt, {
     call: effect,
     digest: toolDigest(name, input),
+    invoke: invokeDigest(drydock),
   });
   const sdk = run.record.lease?.sdk && { callId: extra.call_id && fingerprint(extra.call_id) };
   planned.note = { ...planned.note, toolVersion: tool.version, sdk };

@@ -2,7 +2,7 @@
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { Sending } from '@/lib/domain/driving/run-record';
-import { isUnsent, parksAt } from '@/lib/domain/driving/run-state';
+import { isOnLaterPath, isUnsent, parksAt } from '@/lib/domain/driving/run-state';
 import type { Envelope } from '@/lib/domain/log/events';
 import { describePending, isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
@@ -100,7 +100,9 @@ export async function pickUpOpenCall(services: Kernel, run: Draft, attempt: Atte
   const { openPolicy, lease } = run.record;
   // A stock client declines by itself to make an untrusted call again.
   if (openPolicy === 'untrusted' && !lease?.sdk) return;
-  if (openPolicy) throw needsPerson(run, envelope, unheard ? 'asked' : undefined);
+  // One that an earlier attempt left on a later path has been parked since that attempt ended.
+  const parked = isWrite && envelope.seq < attempt.from && isOnLaterPath(run.record, envelope.seq);
+  if (openPolicy || parked) throw needsPerson(run, envelope, unheard ? 'asked' : undefined);
   if (!isWrite) return;
   const before = run.record.sending ?? sending;
   run.update({ sending: { ...before, attempt: attempt.number, resent: true, resends: (before.resends ?? 0) + 1 } });

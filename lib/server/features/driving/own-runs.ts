@@ -29,9 +29,14 @@ export class TakenId extends Refusal {
   }
 }
 
+export function requireOwn(run: Draft, actor: Actor): Draft {
+  if (isForeign(run, actor)) throw new TakenId(run.id);
+  return run;
+}
+
 /** Puts a new run in the project of whoever opens it. `named` says that `openNamed` chose its id. */
 export async function claimRun({ database }: Kernel, run: Draft, actor: Actor, named?: boolean): Promise<void> {
-  if (isForeign(run, actor)) throw new TakenId(run.id);
+  requireOwn(run, actor);
   if (run.before.version > 0) return;
   run.project = homeOf(actor);
   if (named || run.project === DEFAULT_PROJECT) return;

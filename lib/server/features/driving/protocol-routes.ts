@@ -29,6 +29,7 @@ import { beginModelCall } from './begin-call';
 import { beginToolCall } from './begin-tool-call';
 import { completeModelCall, completeToolCall } from './complete-call';
 import { keepReport } from './keep-report';
+import { keepInvoke } from './kept-invoke';
 import { driverOf, heartbeat, isClientDriven, openRun, passGate, release } from './lease';
 import { drive } from './own-runs';
 
@@ -68,9 +69,12 @@ export function clientRunRoutes(services: Kernel): Hono<AppEnv> {
     );
   });
 
-  mount('events', async (run, attempt, body, actor) => ({
-    appended: await appendEvents(services, run, actor, attempt, readRequest(appendRequest, body).events),
-  }));
+  mount('events', async (run, attempt, body, actor) => {
+    const { events, given } = readRequest(appendRequest, body);
+    const appended = await appendEvents(services, run, actor, attempt, events);
+    keepInvoke(run, given);
+    return { appended };
+  });
 
   mount('client-model-intent', (run, attempt, body) =>
     beginModelCall(services, run, attempt, readRequest(modelIntentRequest, body)),
@@ -82,9 +86,12 @@ export function clientRunRoutes(services: Kernel): Hono<AppEnv> {
     return { seq: request.seq, completed: true };
   });
 
-  mount('client-tool-intent', (run, attempt, body) =>
-    beginToolCall(services, run, attempt, readRequest(toolIntentRequest, body)),
-  );
+  mount('client-tool-intent', async (run, attempt, body) => {
+    const request = readRequest(toolIntentRequest, body);
+    const begun = await beginToolCall(services, run, attempt, request);
+    keepInvoke(run, request.given);
+    return begun;
+  });
 
   // Not through `mount`: a driver that has lost its lease is refused, yet what it says of its write is still kept.
   routes.post('/:id/client-tool-completion', allow('drive'), async (c) => {

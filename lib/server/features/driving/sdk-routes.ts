@@ -1,7 +1,14 @@
 /** The routes that Drydock's own SDK uses beside `/v1`. */
 
 import { Hono } from 'hono';
-import { type LeaseAnswer, leaseBody, releaseBody, replayedBody, workerBody } from '@/lib/api/driving/sdk';
+import {
+  type KeptInvoke,
+  type LeaseAnswer,
+  leaseBody,
+  releaseBody,
+  replayedBody,
+  workerBody,
+} from '@/lib/api/driving/sdk';
 import { homeOf } from '@/lib/domain/access/projects';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readLog } from '@/lib/server/ledger/read-log';
@@ -10,12 +17,16 @@ import { parseBody, readValue } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { streamed } from '@/lib/server/platform/http/wire';
 import { awaitDueRuns } from './due-runs';
+import { readKeptInvoke } from './kept-invoke';
 import { continueAttempt, driverOf, type Opened, openRun, passGate, release } from './lease';
-import { drive, openNamed } from './own-runs';
+import { drive, openNamed, requireOwn } from './own-runs';
 import { reportReplay } from './report-replay';
 
+const effectsOf = (tools: Kernel['tools']): LeaseAnswer['effects'] =>
+  Object.fromEntries(tools.list().map((tool) => [tool.name, tool.trust_completion ? tool.effect : 'write']));
+
 export function sdkRoutes(services: Kernel): Hono<AppEnv> {
-  const { database, config } = services;
+  const { database, config, tools } = services;
   return new Hono<AppEnv>()
     .post('/runs/:id/lease', allow('drive'), async (c) => {
       const { token, recordPrompts, continueAt, named, unlessWaiting, ...asked } = await parseBody(c, leaseBody);
@@ -30,12 +41,21 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
       const open = (runId: string): Promise<Opened> =>
         openRun(services, { ...driver, runId }, terms, { head, named, unlessWaiting });
       const { runId, length } = await (named ? openNamed(services, driver, open) : open(driver.runId));
-      const answer: LeaseAnswer = { leaseMs, run: runId === driver.runId ? undefined : runId };
+      const answer: LeaseAnswer = {
+        leaseMs,
+        run: runId === driver.runId ? undefined : runId,
+        effects: effectsOf(tools),
+      };
       async function* lines(): AsyncGenerator<string> {
         yield JSON.stringify(answer);
         for await (const page of readLog(database, runId, length)) yield `\n${page.join('\n')}`;
       }
       return length === 0 ? c.json(answer) : streamed(lines(), { 'content-type': 'application/jsonl' });
+    })
+    .get('/runs/:id/kept-invoke', allow('drive'), async (c) => {
+      const read = (runId: string): Promise<KeptInvoke> =>
+        services.ledger.transact(runId, (run) => readKeptInvoke(services, requireOwn(run, c.var.actor)));
+      return c.json(await openNamed(services, driverOf(c), read));
     })
     .post('/due-runs', allow('drive'), async (c) => {
       const { waitMs, ...wanted } = await parseBody(c, workerBody);

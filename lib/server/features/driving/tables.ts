@@ -51,3 +51,9 @@ export const reviews = pgTable(
     index('open_reviews').on(table.at).where(sql`${table.closedAt} is null`),
   ],
 );
+
+/** What a thread's unanswered invoke was given, as the SDK wrote it. */
+export const keptInvokes = pgTable('kept_invokes', {
+  runId: uuid('run_id').primaryKey(),
+  given: text('given').notNull(),
+});

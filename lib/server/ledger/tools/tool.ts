@@ -5,6 +5,7 @@ import type { RunRecord } from '@/lib/domain/driving/run-record';
 import { readFields } from '@/lib/domain/log/envelope';
 import { badRequest, type Problem, Refusal } from '@/lib/domain/refusal';
 import { type ConsoleTable, type ToolDeclaration, toolDeclaration } from '@/lib/domain/tools/tool';
+import { positionalKey } from '@/lib/domain/writes/positional-key';
 import { canonicalJson, sameValue } from '@/lib/json/canonical';
 import { fingerprint, hashJson, sha256 } from '@/lib/json/hash';
 import { parseJson } from '@/lib/json/parse';
@@ -64,11 +65,6 @@ export function toolFrom(source: string): Tool {
 export function openPolicyOf({ trust_completion, effect, on_crash }: Tool): RunRecord['openPolicy'] {
   if (!trust_completion) return 'untrusted';
   return changesThings(effect) && on_crash === 'park' ? 'park' : undefined;
-}
-
-/** The key of a call that has one of its own, from its position. */
-export function positionalKey(tool: string, run: string, seq: number): string {
-  return hashJson(toJson({ run, tool, seq }));
 }
 
 /**
