@@ -309,7 +309,7 @@ test('a write by the SDK can be tried once more, and an MCP result is one box of
       .tool(call, ({ key }) => Promise.reject(new Error(`no answer ${keys.push(key)}`)))
       .catch(() => undefined);
     await run.release();
-    return step?.value.text;
+    return step?.json.text;
   }
   await invoke();
   const page = await signIn('operator');
