@@ -57,9 +57,10 @@ async function end(flow: Flow, body: () => Promise<Ending>): Promise<Ending> {
   const { recorder } = flow;
   let ending: Ending;
   try {
-    const work = async (): Promise<Ending> => watchingForRaces(flow, body).finally(() => flow.settle());
+    const work = async (): Promise<Ending> => body().finally(() => flow.settle());
     // A body that ignores a timeout is left behind. A parent waits longer than its branches, which end their own runs.
-    const given = await unlessAborted(work(), flow.scope.timeout, flow.place.holdsPermit ? GRACE_MS : 10 * GRACE_MS);
+    const grace = flow.place.holdsPermit ? GRACE_MS : 10 * GRACE_MS;
+    const given = await watchingForRaces(flow, () => unlessAborted(work(), flow.scope.timeout, grace));
     ending = { ...given, output: kept(given.output, 'WorkflowOutputError', 'The output is not valid') };
     if (!flow.place.holdsPermit) flow.scope.signal.throwIfAborted();
   } catch (error) {
