@@ -37,7 +37,7 @@ describe.each(FEATURE_ENGINES)('families on %s', (engine) => {
   test.each([
     ['times out', timeOut],
     ['returns a cycle', () => cycle],
-    ['returns a BigInt', () => 1n],
+    ['returns what cannot be kept', () => ({ receipt: Symbol() })],
     ['returns more than a request can hold', () => 'x'.repeat(9_000_000)],
   ])('a loop’s retries do not get round a write that pays and %s', async (_, after) => {
     const { tool, paid } = provider('plain', after);
