@@ -9,7 +9,7 @@ import { type Engine, scratchDir } from '@/test/store';
 
 const PEERS = join(import.meta.dirname, 'peers');
 /** Of the fan-out. Every engine may run all of its branches at once. */
-export const WIDTH = 200;
+const WIDTH = 1000;
 
 /** As shipped, Temporal's server polls its task queue 20 times a second, so a chain would time only that limit. */
 const UNTHROTTLED = ['history.transferProcessorMaxPollRPS=10000', 'system.enableActivityEagerExecution=true'];

@@ -2,14 +2,19 @@
 import { expect, test } from '@playwright/test';
 import { startServer } from '@/test/server';
 import { ENGINES } from '@/test/store';
-import { type Contender, startDbos, startDrydock, startTemporal, WIDTH } from './contenders';
+import { type Contender, startDbos, startDrydock, startTemporal } from './contenders';
 import { median, rounded } from './measure';
 import { timeResolves } from './resolve-to-step';
 
+const CHAIN = { size: Number(process.env.CHAIN ?? 700), warmUps: 2, rounds: 7 };
 const WORKLOADS = {
-  chain: { size: 1000, warmUps: 1, rounds: 5 },
-  fanOut: { size: WIDTH, warmUps: 10, rounds: 11 },
+  chain: CHAIN,
+  reads: CHAIN,
+  models: CHAIN,
+  fanOut: { size: Number(process.env.FAN_OUT ?? 150), warmUps: 10, rounds: 11 },
 };
+/** A peer has one kind of step. */
+const forPeer = (workload) => (workload === 'fanOut' ? workload : 'chain');
 const STARTS = {
   'Drydock, embedded': () => startDrydock('embedded'),
   'Drydock, Postgres': () => startDrydock('postgres'),
@@ -29,7 +34,7 @@ for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
       const expected = { calls: size, results: Array.from({ length: size }, (_, at) => 2 * at) };
       for (let round = 0; round < warmUps + rounds; round++) {
         for (const { name, contender, times } of running) {
-          const { ms, calls, results } = await contender.run(workload, size);
+          const { ms, calls, results } = await contender.run(name.startsWith('Drydock') ? workload : forPeer(workload), size);
           expect({ calls, results }, name).toEqual(expected);
           times.push(ms);
         }
@@ -37,7 +42,7 @@ for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
     } finally {
       await Promise.all(running.map(({ contender }) => contender.stop()));
     }
-    const temporal = running.find(({ name }) => name === 'Temporal')?.times.slice(warmUps);
+    const peers = running.filter(({ name }) => !name.startsWith('Drydock'));
     const rows = running.map(({ name, times }) => {
       const warm = times.slice(warmUps);
       const row = {
@@ -45,7 +50,7 @@ for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
         fastest: rounded(Math.min(...warm)),
         slowest: rounded(Math.max(...warm)),
         'first, cold': rounded(times[0]),
-        ...(temporal && { 'times as fast as Temporal': rounded(median(temporal) / median(warm)) }),
+        ...Object.fromEntries(peers.map((peer) => [`× ${peer.name}`, rounded(median(peer.times.slice(warmUps)) / median(warm))])),
       };
       return [name, row];
     });

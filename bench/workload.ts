@@ -3,6 +3,7 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { LANGCHAIN_AGENT } from '@/lib/domain/log/events';
+import { Client, Recorder } from '@/lib/sdk';
 
 const declare = (name, effect, more) =>
   `name = "${name}"\neffect = "${effect}"\n${more}\ninput_schema = { type = "object", required = ["order"] }\noutput_schema = { type = "object", required = ["order"] }\n`;
@@ -23,6 +24,15 @@ const VOCABULARY =
   );
 const prose = (words) =>
   Array.from({ length: words }, () => VOCABULARY[Math.floor(Math.random() * VOCABULARY.length)]).join(' ');
+
+/** A second refund of one order would be held, so the number is long enough never to come up twice. */
+const newOrder = () => `ORD-${randomInt(2 ** 48 - 1)}`;
+
+const USAGE = { input_tokens: 700, output_tokens: 50 };
+const replyFor = (order, tool?) => ({
+  type: 'ai',
+  data: { content: prose(45), tool_calls: tool ? [{ name: tool, args: { order }, id: 'call_1' }] : [] },
+});
 
 export const EVENTS_PER_CONVERSATION = 11;
 
@@ -65,8 +75,7 @@ export function connect({ url, token }: { url: string; token?: string }, onAnswe
 
   async function thread() {
     const id = randomUUID();
-    // A second refund of one order would be held, so the number is long enough never to come up twice.
-    const order = `ORD-${randomInt(2 ** 48 - 1)}`;
+    const order = newOrder();
     const intents = [];
     let headers;
     let length = 0;
@@ -91,14 +100,7 @@ export function connect({ url, token }: { url: string; token?: string }, onAnswe
       await post(...intents.at(-1));
       if (completion) await post(`client-${family}-completion`, { seq, ...completion });
     }
-    const model = (tool?) => {
-      const data = { content: prose(45), tool_calls: tool ? [{ name: tool, args: { order }, id: 'call_1' }] : [] };
-      return call(
-        'model',
-        { request_hash: randomUUID() },
-        { response: { type: 'ai', data }, usage: { input_tokens: 700, output_tokens: 50 } },
-      );
-    };
+    const model = (tool?) => call('model', { request_hash: randomUUID() }, { response: replyFor(order, tool), usage: USAGE });
     const tool = (name) =>
       call(
         'tool',
@@ -143,10 +145,26 @@ export function connect({ url, token }: { url: string; token?: string }, onAnswe
     orders.push(run.order);
   }
 
-  /** Agents hold conversations side by side while `more` says so. */
-  async function converse(agents, more) {
+  /** The same events through Drydock's SDK, which only Drydock speaks. */
+  async function sdkConversation(client) {
+    const order = newOrder();
+    const head = { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: `thread-${order}` } };
+    const run = await Recorder.open(client, randomUUID(), { head, onFork() {} });
+    const model = (tool?) => run.model({ hash: randomUUID() }, async () => ({ value: replyFor(order, tool), usage: USAGE }));
+    for (const name of ['find', 'refund']) {
+      await model(name);
+      await run.tool({ name, input: { order, cents: 1999 } }, async () => ({ value: { order, id: randomUUID() } }));
+    }
+    await model();
+    await run.release({ answered: true });
+    orders.push(order);
+  }
+
+  /** Agents hold conversations side by side while `more` says so. Each has a connection of its own. */
+  async function converse(agents, more, onSdk = false) {
     const agent = async () => {
-      while (more()) await conversation();
+      const client = onSdk && new Client({ url, token });
+      while (more()) await (client ? sdkConversation(client) : conversation());
     };
     await Promise.all(Array.from({ length: agents }, agent));
   }

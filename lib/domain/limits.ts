@@ -41,6 +41,7 @@ export const LIMITS = {
   },
   /** Of what an invoke was given. More is not kept, and the invoke goes on without that. */
   keptInvokeBytes: 4 * 1024 * 1024,
+  stepsPerRequest: 2000,
   eventsPerBatch: 1024,
   labels: 16,
   labelKeyBytes: 64,

@@ -34,7 +34,7 @@ interface Answer {
 const TIMEOUT_MS = 30_000;
 const LONGEST_PAUSE_MS = 1000;
 
-function refusalOf(status: number, body: string): DrydockError {
+export function refusalOf(status: number, body: string): DrydockError {
   const error = refusalIn(body);
   if (!error) return new DrydockError('internal', `The server did not answer as Drydock does (HTTP ${status}).`);
   return new DrydockError(error.code, error.message, {

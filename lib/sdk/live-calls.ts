@@ -16,6 +16,12 @@ export interface Prepared {
   family: 'model' | 'tool';
   label: string;
   intent(): Record<string, unknown>;
+  /** Of a call that changes nothing, and that the server will let be made: the go-ahead that it would give. */
+  foreseenAnswer?(seq: number): Json;
+  /** Whether the server will record this report. */
+  willAccept(report: Report): boolean;
+  /** The error for a report that it did not record after all. */
+  explain?(error: unknown): unknown;
   matches(event: RunEvent): boolean;
   /** It matches, and the model's id shows it to be that very call. */
   isSameCall?(event: RunEvent): boolean;
@@ -26,6 +32,8 @@ export interface Prepared {
 const FOR_EVER = Number.POSITIVE_INFINITY;
 /** Under a very short lease, a loaded server could otherwise never answer in time. */
 const ALWAYS_FRESH_MS = 1000;
+/** A body of this many characters is within the server's limits on bytes and on values. */
+const SURELY_SMALL = 900_000;
 
 function isHarmless({ family }: Prepared, answer: Json): boolean {
   return family === 'model' || stringOf(member(answer, 'effect')) === 'read';
@@ -44,6 +52,8 @@ export class LiveCalls {
   #thrown: { call: Prepared; seq: number; error: unknown } | undefined;
   /** A run inside one of this attempt's calls is waiting for a person. It may have paid, so nothing goes on without it. */
   #innerStop: DrydockError | undefined;
+  /** A write's result may not be on disk yet. A crash in the next call would then lose it, so that call waits. */
+  #resultInTransit = false;
 
   constructor(
     private readonly lease: Lease,
@@ -81,12 +91,17 @@ export class LiveCalls {
     return value && this.step(seq, false, value, usage && JSON.parse(usage.text), member(answer, 'drydock'));
   }
 
-  async #postIntent(call: Prepared, seq: number, retryMs?: number): Promise<Json> {
+  #printIntent(call: Prepared, seq: number, ahead?: true): string {
     const given = call.family === 'tool' ? this.given.print?.() : undefined;
+    return printJson({ seq, ...call.intent(), given, ahead });
+  }
+
+  async #postIntent(call: Prepared, seq: number): Promise<Json> {
     try {
-      return parseJson(
-        await this.lease.drive(`client-${call.family}-intent`, printJson({ seq, ...call.intent(), given }), retryMs),
-      );
+      const answer = parseJson(await this.lease.send(`client-${call.family}-intent`, this.#printIntent(call, seq)));
+      this.#resultInTransit = false;
+      this.lease.mayRunAhead ||= member(answer, 'ahead') !== undefined;
+      return answer;
     } catch (error) {
       if (hasCode(error, 'unknown_tool'))
         throw new DrydockError('tool_undeclared', error.message, { run: this.lease.runId });
@@ -124,9 +139,18 @@ export class LiveCalls {
 
   /**
    * Records the intent, and gives the answer. A go-ahead for a write is good only while the lease is: one that was held
-   * up on its way may be for a write that a person has since been asked about, so the server is asked again.
+   * up on its way may be for a write that a person has since been asked about, so the server is asked again. A new read or
+   * model call does not wait for its answer, if that can be foreseen.
    */
-  async begin(call: Prepared, seq: number): Promise<Json> {
+  async begin(call: Prepared, seq: number, isNew: boolean): Promise<Json> {
+    const foreseen = isNew && this.lease.mayRunAhead && !this.#resultInTransit && call.foreseenAnswer?.(seq);
+    const intent = foreseen && this.#printIntent(call, seq, true);
+    if (foreseen && intent && intent.length <= SURELY_SMALL) {
+      this.lease.sendLater(`client-${call.family}-intent`, intent);
+      if (call.family === 'tool') this.given.print = undefined;
+      await this.lease.backlog();
+      return foreseen;
+    }
     for (;;) {
       const askedAt = performance.now();
       const answer = await this.#postIntent(call, seq);
@@ -136,7 +160,7 @@ export class LiveCalls {
     }
   }
 
-  /** A finished call's result is sent until the server has it, or says why it will not. */
+  /** A finished call's result is sent until the server has it, or says why it will not. One that it will take is not waited for. */
   async #complete(call: Prepared, seq: number, report: Report): Promise<CallResult> {
     const failed = 'failure' in report;
     const value = failed ? failureOutput(report.failure, report.kind) : toJson(report.value ?? null);
@@ -147,18 +171,19 @@ export class LiveCalls {
       : failed
         ? { error: { message: report.failure, kind: report.kind } }
         : { output: value };
+    const [name, body] = [`client-${call.family}-completion`, printJson({ seq, ...result, drydock })] as const;
     try {
-      await this.lease.drive(`client-${call.family}-completion`, printJson({ seq, ...result, drydock }), FOR_EVER);
+      if (body.length <= SURELY_SMALL && !this.lease.signal.aborted && call.willAccept(report)) {
+        this.lease.sendLater(name, body, FOR_EVER, call.explain);
+        this.#resultInTransit ||= this.#unsettled !== undefined;
+      } else await this.lease.send(name, body, FOR_EVER);
     } catch (error) {
       if (this.#unsettled && hasCode(error, 'client_completion_refused')) this.#unsettled.refusal = error;
       // The server never read this report, so it must be told that the write has returned.
       if (this.#unsettled && !failed && hasCode(error, 'payload_too_large', 'bad_request')) {
         await this.#complete(call, seq, reportUnrecordable(`Its result was refused: ${error.message}`)).catch(() => {});
       }
-      // If an earlier try landed and only its answer was lost, the log now holds the result.
-      const landed =
-        hasCode(error, 'divergence') && member(await this.#postIntent(call, seq, FOR_EVER), 'settled')?.text === 'true';
-      if (!landed) throw error;
+      throw error;
     }
     this.#unsettled = undefined;
     return this.step(seq, true, value, usage, drydock && toJson(drydock));

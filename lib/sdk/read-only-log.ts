@@ -15,7 +15,7 @@ export class EndOfLog extends Error {
 
 /** A recorder sends nothing without its lease, so one with this lease can only replay. */
 export class NoLease extends Lease {
-  override take(): Promise<string[]> {
+  override takeBack(): Promise<void> {
     return Promise.reject(new EndOfLog());
   }
 }
@@ -23,9 +23,10 @@ export class NoLease extends Lease {
 /** Only an agent's token reads a log unmasked, but whoever opens a run is given what it really holds. */
 async function readUnmasked(client: Client, runId: string): Promise<string[]> {
   const lease = new Lease(client, runId, {});
-  const lines = await lease.take();
+  const tape = await lease.take();
+  await tape.fetch();
   await lease.release({ answered: false });
-  return lines;
+  return tape.whole;
 }
 
 /** An envelope a line. It is empty if the run was never opened, or has been erased. */

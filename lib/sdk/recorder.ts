@@ -6,20 +6,24 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomBytes } from 'node:crypto';
 import type { ReleaseBody } from '@/lib/api/driving/sdk';
 import { readEnvelope } from '@/lib/domain/log/envelope';
+import { usage } from '@/lib/domain/log/event-schema';
 import {
   type Effect,
   type EventKind,
   type EventOf,
   isCompletion,
+  NO_USAGE,
   type RunEvent,
   resultOf,
   SCHEMA_VERSION,
   timestamp,
 } from '@/lib/domain/log/events';
+import { refusalOfOutput } from '@/lib/domain/tools/compiled-tool';
+import { positionalKey } from '@/lib/domain/tools/positional-key';
 import { keyAsUuid } from '@/lib/domain/uuid';
-import { positionalKey } from '@/lib/domain/writes/positional-key';
 import { sameJson } from '@/lib/json/canonical';
 import { printJson, toJson, verbatim } from '@/lib/json/print';
+import { readTyped } from '@/lib/json/typed';
 import { member, stringOf } from '@/lib/json/value';
 import {
   type CallResult,
@@ -42,7 +46,7 @@ import { type HeadStart, StepQueue } from './step-queue';
 import { Tape } from './tape';
 import { encode } from './values';
 
-export interface RecorderOptions extends Omit<LeaseTerms, 'head'> {
+export interface RecorderOptions extends Omit<LeaseTerms, 'head' | 'firstEvents'> {
   /** Recorded if the run is new. Without it, the run must exist. */
   head?: { agent_def_hash?: string; input?: unknown; labels?: Record<string, string>; drydock?: Extra };
   /** Lets the attempt leave the recorded path, as a conversation's next turn does. Otherwise a mismatch stops it. */
@@ -59,6 +63,10 @@ function headOf(runId: string, head: NonNullable<RecorderOptions['head']>, insid
 
 /** The call whose body this code runs in. A step that it asked of the same run would wait for that body for ever. */
 const runningBody = new AsyncLocalStorage<{ of: Recorder | undefined }>();
+
+/** The head, and the first call's intent, which is all that it takes to see that a later turn is not the first again. */
+const FIRST_EVENTS = 2;
+const NO_ANSWER = toJson({});
 
 export class Recorder {
   /** How far the server has been told of the replay. There is no more to tell once anything new is recorded. */
@@ -86,23 +94,29 @@ export class Recorder {
     // Each call of a tool may start a new run. Naming the outermost run lets the server compare their writes.
     const inside = currentCall.getStore()?.outermost;
     const head = options.head && headOf(runId, options.head, inside);
+    // A conversation replays its first path at most, and only if it is asked the same again.
+    const isThread = options.onFork !== undefined;
     const lease = new Lease(client, runId, {
+      firstEvents: isThread ? FIRST_EVENTS : undefined,
       recordPrompts,
       leaseMs,
       unlessWaiting,
       named,
       head: head && printJson(head),
     });
-    const log = await lease.take();
-    const run = new Recorder(lease, new Tape(log, log.length === 0), options, inside);
-    if (head || log.length > 0) return run;
+    // What this run does may follow from the outer run's steps, so those must be on disk first.
+    await runningBody.getStore()?.of?.lease.flush();
+    const tape = await lease.take();
+    const run = new Recorder(lease, tape, options, inside);
+    if (!isThread) await tape.fetch().catch((error) => run.release().then(() => Promise.reject(error)));
+    if (head || tape.openedAt > 0) return run;
     await run.release();
     throw new DrydockError('unknown_run', `There is no run ${runId}.`, { run: runId });
   }
 
   /** Replays these lines of a run's log. Whatever would add to them throws `EndOfLog`. */
   static replayOnly(client: Client, runId: string, log: readonly string[]): Recorder {
-    return new Recorder(new NoLease(client, runId, {}), new Tape(log, false), {});
+    return new Recorder(new NoLease(client, runId, {}), new Tape({ length: log.length, first: [...log] }), {});
   }
 
   get id(): string {
@@ -124,10 +138,10 @@ export class Recorder {
   /** Before anything is sent: hold the lease, and have told the server how far the replay went. */
   async #catchUp(): Promise<void> {
     this.lease.signal.throwIfAborted();
-    if (!this.held) await this.lease.take(this.tape.length);
+    if (!this.held) await this.lease.takeBack(this.tape.length);
     const before = Math.min(this.tape.cursor, this.tape.openedAt);
     if (before <= this.#reported) return;
-    await this.lease.post(`/api/runs/${this.id}/replayed`, JSON.stringify({ before }));
+    this.lease.sendLater('replayed', JSON.stringify({ before }));
     this.#reported = before;
   }
 
@@ -139,6 +153,12 @@ export class Recorder {
     return new DrydockError('divergence', mismatch, { run: this.id, seq, mismatch });
   }
 
+  /** Fetches the recorded step at the cursor, and the event after it. */
+  async #fetchStep(): Promise<void> {
+    await this.#catchUp();
+    await this.tape.fetch(this.tape.cursor + 3);
+  }
+
   async #callOnce(call: Prepared): Promise<CallResult> {
     const { tape } = this;
     // An invoke that resumes from a checkpoint replays nothing, and may begin with the very call that was left open.
@@ -146,12 +166,14 @@ export class Recorder {
       tape.cursor = tape.length - 1;
       this.#reported = tape.openedAt;
     }
+    if (tape.lacks(tape.cursor, tape.cursor + 1)) await this.#fetchStep();
     const recorded = tape.next;
     const onPath = recorded === undefined || call.matches(recorded);
+    if (onPath && tape.lacks(tape.cursor, tape.cursor + 3)) await this.#fetchStep();
     const completion = recorded && onPath ? tape.at(tape.cursor + 1) : undefined;
     if (completion && isCompletion(completion)) {
-      const usage = completion.kind === 'ModelCallCompleted' ? completion.payload.usage : undefined;
-      return this.#calls.step(tape.cursor, false, resultOf(completion), usage, completion.payload.drydock);
+      const used = completion.kind === 'ModelCallCompleted' ? completion.payload.usage : undefined;
+      return this.#calls.step(tape.cursor, false, resultOf(completion), used, completion.payload.drydock);
     }
     if (!onPath && !this.options.onFork) throw this.mismatch(recorded, call.label);
 
@@ -159,7 +181,7 @@ export class Recorder {
     await this.#calls.closeThrown(call);
     call.signal?.throwIfAborted();
     const seq = onPath ? tape.cursor : tape.length;
-    const answer = await this.#calls.begin(call, seq);
+    const answer = await this.#calls.begin(call, seq, seq === tape.length && onPath);
     const at = tape.cursor;
     this.#reported = tape.openedAt;
     tape.pass(seq);
@@ -196,7 +218,7 @@ export class Recorder {
 
   /** As far as is known before the server answers. */
   effectOf({ name, declaration }: Pick<ToolCall, 'name' | 'declaration'>): Effect | undefined {
-    return this.lease.effects.get(name) ?? declaration?.effect;
+    return this.lease.declarations?.toolFor(name, declaration)?.effect ?? declaration?.effect;
   }
 
   /** A prompt that has changed, if only by a date, must not keep an invoke from the write that it left open. */
@@ -212,6 +234,8 @@ export class Recorder {
     const prepared: Prepared = {
       family: 'model',
       label: 'a model request',
+      foreseenAnswer: () => NO_ANSWER,
+      willAccept: (report) => 'value' in report && !readTyped(usage, toJson(report.usage ?? NO_USAGE)).problems,
       intent: () => ({
         request_hash: hash,
         request_body: this.options.recordPrompts ? body?.() : undefined,
@@ -233,6 +257,9 @@ export class Recorder {
   ): Promise<CallResult<Value>> {
     const { name: tool, callId, key: sharedKey, declaration, extra, signal } = call;
     const input = encode(call.input).json;
+    const declared = this.lease.declarations?.toolFor(tool, declaration);
+    const isSafeRead =
+      declared?.effect === 'read' && declared.trust_completion && declared.checkInput(input).length === 0;
     let made: Made | undefined;
     let early: Promise<Made> | undefined;
 
@@ -252,6 +279,14 @@ export class Recorder {
     const prepared: Prepared = {
       family: 'tool',
       label: `a call to ${tool}`,
+      foreseenAnswer: isSafeRead
+        ? (seq) => toJson({ effect: 'read', idempotency_key: positionalKey(tool, this.id, seq) })
+        : undefined,
+      willAccept: (report) =>
+        declared?.trust_completion === true &&
+        'value' in report &&
+        !refusalOfOutput(declared, input, toJson(report.value)),
+      explain: (error) => (made ? explainRefusal(error, made, input) : error),
       intent: () => ({ tool, input, drydock: { ...extra, call_id: callId, key: sharedKey, declaration } }),
       matches: (event) =>
         event.kind === 'ToolCallRequested' && event.payload.tool === tool && sameJson(event.payload.input, input),
@@ -270,7 +305,7 @@ export class Recorder {
       signal,
     };
     try {
-      const step = this.inTurn(() => this.#call(prepared), this.effectOf(call) === 'read' ? headStart : undefined);
+      const step = this.inTurn(() => this.#call(prepared), isSafeRead ? headStart : undefined);
       return (await step) as CallResult<Value>;
     } catch (error) {
       throw made ? explainRefusal(error, made, input) : error;
@@ -290,7 +325,7 @@ export class Recorder {
       event,
     }));
     const given = events[0]?.kind === 'Suspended' ? this.options.given?.print?.() : undefined;
-    await this.lease.drive('events', printJson({ events: envelopes, given }));
+    await this.lease.send('events', printJson({ events: envelopes, given }));
     this.#reported = this.tape.openedAt;
     this.#ended = events.some(({ kind }) => kind === 'RunCompleted' || kind === 'RunFailed');
     this.tape.pass(first + events.length - 1);
@@ -307,6 +342,7 @@ export class Recorder {
     make: () => object,
     same?: (recorded: EventOf<Kind>['payload']) => boolean,
   ): Promise<EventOf<Kind>['payload']> {
+    if (this.tape.lacks(this.tape.cursor, this.tape.cursor + 2)) await this.#fetchStep();
     const recorded = this.tape.next;
     if (!recorded)
       return readEnvelope(toJson(await this.append(kind, make()))).event.payload as EventOf<Kind>['payload'];

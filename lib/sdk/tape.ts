@@ -1,4 +1,4 @@
-/** The log as an attempt opened it, and that attempt's place in it. Envelopes are read only when reached. */
+/** The log as an attempt opened it, and that attempt's place in it. Envelopes are fetched in pages, and read only when reached. */
 import { addWait, type PersonWaits } from '@/lib/domain/log/budgets';
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import type { RunEvent } from '@/lib/domain/log/events';
@@ -12,22 +12,47 @@ export class Tape {
   forkedAt: number | undefined;
   #last: { seq: number; event: RunEvent } | undefined;
 
-  /** `started` says that the run is new, and was given its head as it was opened. */
+  /** The log's length when it was opened. It is 0 for a new run, which is given its head as it is opened. */
+  readonly openedAt: number;
+  /** The envelopes that have been fetched, from the start. */
+  private readonly lines: string[];
+  readonly #lastLine: string | undefined;
+
   constructor(
-    private readonly lines: readonly string[],
-    started: boolean,
+    { length, first, last }: { length: number; first: string[]; last?: string },
+    private readonly pageFrom?: (seq: number) => Promise<string[]>,
   ) {
-    this.length = started ? 1 : lines.length;
+    this.openedAt = length;
+    this.length = Math.max(length, 1);
+    this.lines = first;
+    this.#lastLine = last;
   }
 
-  get openedAt(): number {
-    return this.lines.length;
+  #lineAt(seq: number): string | undefined {
+    if (seq < 0 || seq >= this.openedAt) return undefined;
+    return this.lines[seq] ?? (seq === this.openedAt - 1 ? this.#lastLine : undefined);
+  }
+
+  /** Whether there is anything left to fetch of the events from `from` up to `before`. */
+  lacks(from: number, before: number): boolean {
+    const end = Math.min(before, this.openedAt - 1);
+    return from < end && this.lines.length < end;
+  }
+
+  async fetch(before = this.openedAt): Promise<void> {
+    while (this.pageFrom && this.lacks(0, before)) this.lines.push(...(await this.pageFrom(this.lines.length)));
   }
 
   at(seq: number): RunEvent | undefined {
-    const line = this.lines[seq];
+    if (this.lacks(seq, seq + 1)) throw new Error(`Event ${seq} has not been fetched.`);
+    const line = this.#lineAt(seq);
     if (line !== undefined && this.#last?.seq !== seq) this.#last = { seq, event: parseEnvelope(line).event };
     return line === undefined ? undefined : this.#last?.event;
+  }
+
+  /** Every envelope, once all have been fetched. */
+  get whole(): string[] {
+    return Array.from({ length: this.openedAt }, (_, seq) => this.#lineAt(seq) as string);
   }
 
   /** What an earlier attempt recorded at the cursor. */
@@ -37,12 +62,12 @@ export class Tape {
 
   /** The last event of the opened log. */
   get end(): RunEvent | undefined {
-    return this.at(this.lines.length - 1);
+    return this.at(this.openedAt - 1);
   }
 
   /** How long the run had waited for people when this attempt opened it, in milliseconds. Ask at once. */
   waitedForPeople(): number {
-    const waits = this.lines.reduce<PersonWaits | undefined>(
+    const waits = this.whole.reduce<PersonWaits | undefined>(
       (sum, line) => addWait(sum, parseEnvelope(line)),
       undefined,
     );

@@ -18,7 +18,7 @@ const PROMISED = {
   'client-model-completion': ({ seq, response }) => [[seq + 1, 'ModelCallCompleted', { response }]],
   'client-tool-intent': ({ seq, tool, input }, answer) => {
     const { idempotency_key, settled, output } = JSON.parse(answer);
-    const intent = [seq, 'ToolCallRequested', { tool, input, idempotency_key }];
+    const intent = [seq, 'ToolCallRequested', { tool, input, ...(idempotency_key && { idempotency_key }) }];
     return settled ? [intent, [seq + 1, 'ToolCallCompleted', { output }]] : [intent];
   },
   'client-tool-completion': ({ seq, output }) => [

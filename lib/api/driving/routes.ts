@@ -88,6 +88,15 @@ export const PROTOCOL: Routes = {
   }),
   'POST /api/runs/:id/replayed': agent('Say how far this attempt has replayed', { lease, body: sdk.replayedBody }),
   'POST /api/runs/:id/release': agent('Give up the lease, saying how the turn ended', { lease, body: sdk.releaseBody }),
+  'POST /api/steps': agent('Make several requests, each a line of `RUN TOKEN NAME BODY`. Each gets a line of JSON', {
+    body: 'text/plain',
+    answer: 'application/jsonl',
+  }),
+  'GET /api/runs/:id/log-page': agent('Read the next page of a log to replay, an envelope on each line', {
+    lease,
+    query: asks.logQuery,
+    answer: 'application/jsonl',
+  }),
   'GET /api/runs/:id/kept-invoke': agent('Read what a thread’s unanswered invoke was given', {
     answer: sdk.keptInvoke,
   }),

@@ -17,6 +17,10 @@ export const leaseBody = z.object({
   named: z.boolean().optional(),
   /** Takes back a lease that this token released, if the log still has this length. It is then the same attempt. */
   continueAt: z.number().int().min(0).optional(),
+  /** As a step: the most events of the log's start to give. */
+  firstEvents: z.number().int().min(1).optional(),
+  /** As a step: the digest of the declarations that the SDK already has. */
+  declarations: z.string().optional(),
 });
 export type LeaseBody = z.output<typeof leaseBody>;
 
@@ -25,10 +29,20 @@ export const leaseAnswer = z.object({
   leaseMs: z.number(),
   /** The run that was opened, if it is not the one in the address. */
   run: z.string().optional(),
-  /** Of each tool that the operator has declared. A read that its agent may not report counts as a write. */
-  effects: z.record(z.string(), effect).optional(),
 });
 export type LeaseAnswer = z.infer<typeof leaseAnswer>;
+
+/** The answer to a lease that is asked for as a step. Envelopes are JSON text. */
+export interface PagedLeaseAnswer extends LeaseAnswer {
+  /** Of the log, before any head that came with the request. */
+  length: number;
+  first: string[];
+  last?: string;
+  /** A new read or model call will be neither refused nor answered with a copy. An intent's answer may say so later. */
+  ahead?: boolean;
+  /** The operator's, by name, unless the SDK has them. */
+  declarations?: { digest: string; sources: Record<string, string> };
+}
 
 /** The attempt has replayed every position before `before` from the log that it opened. */
 export const replayedBody = z.object({ before: z.number().int().min(1) });

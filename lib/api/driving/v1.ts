@@ -7,6 +7,8 @@ import { anyJson, optionalJson } from '@/lib/json/typed';
 const drydock = unsetJson;
 /** From Drydock's SDK: what the invoke was given, to keep until its turn is answered. */
 const given = z.string().optional();
+/** From Drydock's SDK: it has begun the read or the model call without waiting, so no copy can stand in for that. */
+const ahead = z.boolean().optional();
 
 export const openRequest = z.object({
   run_id: runId.optional(),
@@ -20,12 +22,13 @@ export const modelIntentRequest = z.object({
   seq: position,
   request_hash: z.string(),
   request_body: unsetJson,
+  ahead,
   drydock,
 });
 
 export const modelCompletionRequest = z.object({ seq: position, response: anyJson, usage, drydock });
 
-export const toolIntentRequest = z.object({ seq: position, tool: z.string(), input: anyJson, drydock, given });
+export const toolIntentRequest = z.object({ seq: position, tool: z.string(), input: anyJson, drydock, given, ahead });
 
 export const toolCompletionRequest = z.object({
   seq: position,

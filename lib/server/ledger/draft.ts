@@ -52,7 +52,7 @@ export class Draft {
   /** Set by such an observer. */
   secrets: readonly SecretRow[] = [];
   retired: Attempt | undefined;
-  private readonly writes = new Map<string, WriteChange>();
+  private readonly writes: WriteChange[] = [];
   private readonly otherRows: Change['also'][number][] = [];
   private durable = false;
 
@@ -133,7 +133,7 @@ export class Draft {
 
   /** Adds a row to the table of writes, or sets these columns of one. With `nth`, the commit takes that place for it. */
   saveWrite(change: WriteChange): void {
-    this.writes.set(placeKey(change), { ...this.writes.get(placeKey(change)), ...change });
+    this.writes.push(change);
   }
 
   /** Writes other rows in the same commit. They are written even if the command then refuses, unless it appended. */
@@ -145,6 +145,24 @@ export class Draft {
     this.announcements.push(announcement);
   }
 
+  /** Gives a function that takes back every change from here on. That fails, and gives false, once an event has been appended. */
+  savepoint(): () => boolean {
+    const { record, retired } = this;
+    const [events, otherRows, announcements] = [this.events.length, this.otherRows.length, this.announcements.length];
+    const writes = this.writes.length;
+    return () => {
+      if (this.events.length > events) return false;
+      Object.assign(this, { record, retired });
+      [this.otherRows.length, this.announcements.length, this.writes.length] = [otherRows, announcements, writes];
+      return true;
+    };
+  }
+
+  /** Call it before a query whose answer this draft's own events would change. It makes a batch of steps commit them first. */
+  requireCommitted(): void {
+    if (this.events.length > 0) throw new Error(`run ${this.id} has events that are not committed`);
+  }
+
   /** Do not answer until the record is on disk, which also proves that this server's view of the run is current. */
   mustCommit(): void {
     this.durable = true;
@@ -153,7 +171,7 @@ export class Draft {
   /** Whether the answer has to wait for a commit. Otherwise a changed record is written a moment later. */
   get needsCommit(): boolean {
     const moved = this.record !== this.before.record && this.cause !== this.before.cause;
-    return this.durable || this.events.length > 0 || this.otherRows.length > 0 || this.writes.size > 0 || moved;
+    return this.durable || this.events.length > 0 || this.otherRows.length > 0 || this.writes.length > 0 || moved;
   }
 
   toChange(): Change {
@@ -173,6 +191,8 @@ export class Draft {
       record,
     };
     const { retired, secrets } = this;
-    return { run, events, retired, secrets, writes: [...this.writes.values()], also: this.otherRows };
+    const writes = new Map<string, WriteChange>();
+    for (const change of this.writes) writes.set(placeKey(change), { ...writes.get(placeKey(change)), ...change });
+    return { run, events, retired, secrets, writes: [...writes.values()], also: this.otherRows };
   }
 }

@@ -2,13 +2,13 @@
 import type { HoldFacts } from '@/lib/api/cases/case-answers';
 import type { Hold } from '@/lib/domain/log/event-note';
 import { humanize } from '@/lib/domain/text';
+import type { Tool } from '@/lib/domain/tools/compiled-tool';
 import { denominationOf, moneyOf } from '@/lib/domain/tools/money';
 import { identityFields } from '@/lib/domain/writes/identity';
 import type { Write } from '@/lib/domain/writes/write';
 import { sameValue } from '@/lib/json/canonical';
 import { clip } from '@/lib/json/clip';
 import { type Json, member, plainText } from '@/lib/json/value';
-import type { Tool } from '@/lib/server/ledger/tools/tool';
 import { showPayload } from '@/lib/server/visibility/payloads';
 import { type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
 import { describeWrite } from './describe-writes';

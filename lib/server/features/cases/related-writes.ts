@@ -1,10 +1,10 @@
 /** The other writes that a person should know of before deciding about one: of its subject, or with its provider’s id. */
 
 import type { WriteDescription } from '@/lib/api/cases/write-description';
+import { refOf } from '@/lib/domain/tools/compiled-tool';
 import type { Json } from '@/lib/json/value';
 import type { Place, Recorded } from '@/lib/server/ledger/place';
 import { shareProject } from '@/lib/server/ledger/projects';
-import { refOf } from '@/lib/server/ledger/tools/tool';
 import type { Reader } from '@/lib/server/visibility/payloads';
 import { describeWrites } from './describe-writes';
 

@@ -9,6 +9,7 @@ import type { EventNote } from '@/lib/domain/log/event-note';
 import { failureOf } from '@/lib/domain/log/events';
 import { isTerminal } from '@/lib/domain/log/fold';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { mismatches, refOf } from '@/lib/domain/tools/compiled-tool';
 import { MASKED, unmaskLocked } from '@/lib/domain/visibility/masking';
 import { providerIdOf } from '@/lib/domain/writes/write';
 import type { Json } from '@/lib/json/value';
@@ -18,7 +19,6 @@ import { closeReviews, raiseReview } from '@/lib/server/features/driving/reviews
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Recorded } from '@/lib/server/ledger/place';
-import { mismatches, refOf } from '@/lib/server/ledger/tools/tool';
 import type { Statement } from './approval';
 import { type Decision, passApproval, writeIn } from './approval';
 import { leaveReceipt, takesOver } from './decision';

@@ -165,7 +165,7 @@ export async function beginModelCall(
     invoke: invokeDigest(drydock),
     prompt: promptShape(request_body),
   });
-  const original = await originalOf(run, planned);
+  const original = request.ahead ? undefined : await originalOf(run, planned);
   appendCall(services, run, intent, planned, original);
   const copied = original?.completion;
   if (!copied) return { seq, settled: false };

@@ -8,13 +8,13 @@ import { changesThings } from '@/lib/domain/driving/calls';
 import { readFields } from '@/lib/domain/log/envelope';
 import { type Completion, type EventOf, resultOf, type ToolIntent } from '@/lib/domain/log/events';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { idempotencyKey, openPolicyOf, type Tool } from '@/lib/domain/tools/compiled-tool';
 import { sameJson } from '@/lib/json/canonical';
 import { fingerprint } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { idempotencyKey, openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { appendCall, invokeDigest, originalOf, planCall, replay, taken, toolDigest } from './begin-call';
 import { beginWrite } from './begin-write';
 import { needsPerson, pickUpOpenCall } from './open-write';
@@ -102,12 +102,12 @@ export async function beginToolCall(
     if (run.cause === 'held') return needsPerson(run, { ...envelope, event: { ...intent, payload } });
     return answerOf(payload, copied);
   }
-  const original = await originalOf(run, planned);
+  const original = request.ahead ? undefined : await originalOf(run, planned);
   // A read that is made again keeps its key, which names any run that it started.
   const { turn, calls, note } = planned;
   const first = original ?? (turn && calls.turn(turn.cursor.turn).unfinishedReads.get(note.digest as string));
-  const earlier = first && (await run.event(first.seq))?.envelope.event;
-  if (earlier?.kind === 'ToolCallRequested') intent.payload.idempotency_key = earlier.payload.idempotency_key;
+  const earlier = first && !request.ahead && (await run.event(first.seq))?.envelope.event;
+  if (earlier && earlier.kind === 'ToolCallRequested') intent.payload.idempotency_key = earlier.payload.idempotency_key;
   run.update({ openPolicy: openPolicyOf(tool) });
   appendCall(services, run, intent, planned, original);
   return answerOf(intent.payload, original?.completion);

@@ -5,9 +5,10 @@
  */
 import { unseenWrites } from '@/lib/domain/driving/later-turns';
 import type { Completion, ToolIntent } from '@/lib/domain/log/events';
+import { openPolicyOf, refOf, type Tool } from '@/lib/domain/tools/compiled-tool';
+import { positionalKey } from '@/lib/domain/tools/positional-key';
 import { type ComparedWrite, compareWrites } from '@/lib/domain/writes/earlier';
 import { identify } from '@/lib/domain/writes/identity';
-import { positionalKey } from '@/lib/domain/writes/positional-key';
 import { resendDeadline } from '@/lib/domain/writes/resend';
 import { mayHaveHappened, ruleOnWrite, rulesFor, type WriteRuling } from '@/lib/domain/writes/ruling';
 import { isInRetriedPass, type Write, writeOf } from '@/lib/domain/writes/write';
@@ -15,7 +16,6 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { type Place, placeKey } from '@/lib/server/ledger/place';
 import { readResult } from '@/lib/server/ledger/read-log';
-import { openPolicyOf, refOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { nextPlace, writesLike } from '@/lib/server/ledger/writes';
 import { appendCall, completionOf, type Original, type PlannedCall } from './begin-call';
 import { checkControls } from './controls';
@@ -51,6 +51,7 @@ async function earlierRows({ database, tools }: Kernel, run: Draft, next: NewWri
   if (isContested(next)) write.nth = 0;
   // With no place asked for, the commit checks nothing, so only an identity that is private to this run can be taken on trust.
   const trusted = write.nth !== undefined || write.identifiedBy === 'input';
+  if (!(likelyFirst && trusted)) run.requireCommitted();
   const rows = likelyFirst && trusted ? [] : await writesLike(database, write, unseen);
   if (write.nth === undefined) return rows;
   write.nth = nextPlace(write, rows);

@@ -7,12 +7,12 @@ import { FAILURE_KINDS, failureOf, failureOutput, type Intent, isIntent } from '
 import { isTerminal } from '@/lib/domain/log/fold';
 import { replyDigest } from '@/lib/domain/log/reply-digest';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { refOf, refusalOfOutput } from '@/lib/domain/tools/compiled-tool';
 import { providerIdOf } from '@/lib/domain/writes/write';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Recorded } from '@/lib/server/ledger/place';
-import { mismatches, refOf } from '@/lib/server/ledger/tools/tool';
 import { appendResult, deliver } from './call-result';
 import { judgeFailure } from './open-write';
 
@@ -81,11 +81,8 @@ export async function completeToolCall(
       ]);
     }
   } else {
-    if (!tool.checkOutput) throw refused('declares no output_schema, so a client may not record its result.');
-    const problems = tool.checkOutput(result);
-    if (problems.length > 0) throw badRequest(`The output does not match the schema of ${name}`, problems);
-    const [differs] = mismatches(tool, input, result);
-    if (differs) throw refused(`reported a result that is not this call's: ${differs.path} ${differs.message}.`);
+    const refusal = refusalOfOutput(tool, input, result);
+    if (refusal) throw refusal;
   }
   const calls = await run.calls();
   const failedWrite = changesThings(tool.effect) && failureOf(result) !== undefined;

@@ -4,13 +4,13 @@
  */
 import { sql } from 'drizzle-orm';
 import type { HoldReason } from '@/lib/domain/log/event-note';
+import type { Tool } from '@/lib/domain/tools/compiled-tool';
 import { allowanceFor, controlHold, isAllowedAlready, passesLimit } from '@/lib/domain/writes/controls';
 import type { EarlierWrite } from '@/lib/domain/writes/ruling';
 import type { Write } from '@/lib/domain/writes/write';
 import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import { SENT_AT } from '@/lib/server/ledger/tables';
-import type { Tool } from '@/lib/server/ledger/tools/tool';
 import { LostRace } from '@/lib/server/ledger/writes';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';

@@ -63,6 +63,7 @@ export interface Opened {
   created: boolean;
   token: string;
   length: number;
+  ahead: boolean;
 }
 
 type Terms = Pick<Lease, 'recordPrompts' | 'sdk'>;
@@ -162,7 +163,8 @@ export async function openRun(
     }
     // A stock client will not make an untrusted write that it finds open in the log, so it is not shown one that is unsent.
     const unsent = !terms.sdk && run.record.openPolicy === 'released' && !isTerminal(run.fold.status);
-    return { runId: run.id, created: !known, token, length: unsent ? length - 1 : length };
+    const ahead = !run.fold.open && !isTerminal(run.fold.status) && (!run.record.summary.thread || length <= 1);
+    return { runId: run.id, created: !known, token, length: unsent ? length - 1 : length, ahead };
   };
   const opened = await services.ledger.transact(driver.runId, command, true);
   rememberProject(services.database, opened.runId, homeOf(driver.actor));
@@ -210,6 +212,14 @@ export function passGate(services: Kernel, run: Draft, { token }: Driver, body?:
   return attempt;
 }
 
+/** Once an intent has been accepted: whether the attempt's further reads and model calls can be given no copy and no earlier key. */
+export async function mayRunAhead(run: Draft): Promise<boolean> {
+  if (!run.record.summary.thread) return true;
+  const number = run.record.attempt?.cursor?.turn;
+  const turn = number === undefined ? undefined : (await run.calls()).turn(number);
+  return turn?.writesAtStake.length === 0 && turn.unfinishedReads.size === 0;
+}
+
 export function heartbeat(services: Kernel, driver: Driver): Promise<void> {
   return drive(services, driver, (run) => {
     passGate(services, run, driver);
@@ -218,28 +228,27 @@ export function heartbeat(services: Kernel, driver: Driver): Promise<void> {
 }
 
 /** False if there was no lease to give up. Unless told otherwise, stopping on a successful call ends the turn well. */
-export function release(
+export async function release(
   services: Kernel,
+  run: Draft,
   driver: Driver,
   { answered: endedWell, ...halt }: ReleaseBody = { answered: true },
 ): Promise<boolean> {
-  return drive(services, driver, async (run) => {
-    const { lease, attempt } = run.record;
-    if (!lease || !attempt) return false;
-    if (driver.token !== lease.token) throw new Refusal('invalid_drive_token', 'This token does not hold the lease.');
+  const { lease, attempt } = run.record;
+  if (!lease || !attempt) return false;
+  if (driver.token !== lease.token) throw new Refusal('invalid_drive_token', 'This token does not hold the lease.');
 
-    const answered = (endedWell && attempt.restsOn !== undefined && !run.fold.open) || undefined;
-    if (answered && run.record.summary.thread) {
-      const calls = await run.calls();
-      const step = calls.at(attempt.restsOn);
-      if (step) run.update({ turns: markAnswered(threadOf(services, run, calls), step, run.length) });
-    }
-    const bySdk = run.record.lease?.sdk && true;
-    run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered, bySdk, ...halt } } });
-    revokeLease(run);
-    run.mustCommit();
-    return true;
-  });
+  const answered = (endedWell && attempt.restsOn !== undefined && !run.fold.open) || undefined;
+  if (answered && run.record.summary.thread) {
+    const calls = await run.calls();
+    const step = calls.at(attempt.restsOn);
+    if (step) run.update({ turns: markAnswered(threadOf(services, run, calls), step, run.length) });
+  }
+  const bySdk = run.record.lease?.sdk && true;
+  run.update({ attempt: { ...attempt, end: { at: run.now, how: 'released', answered, bySdk, ...halt } } });
+  revokeLease(run);
+  run.mustCommit();
+  return true;
 }
 
 /** With this lapse, how many drivers in a row have died without getting the run, or any of its branches, further. */

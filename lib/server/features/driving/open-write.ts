@@ -6,13 +6,13 @@ import { isOnLaterPath, isUnsent, parksAt } from '@/lib/domain/driving/run-state
 import type { Envelope } from '@/lib/domain/log/events';
 import { describePending, isTerminal } from '@/lib/domain/log/fold';
 import { Refusal } from '@/lib/domain/refusal';
+import { openPolicyOf, type Tool } from '@/lib/domain/tools/compiled-tool';
 import { isDeclined } from '@/lib/domain/writes/outcome';
 import { resendDeadline } from '@/lib/domain/writes/resend';
 import { type Json, member } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Recorded } from '@/lib/server/ledger/place';
-import { openPolicyOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import { readWrite } from '@/lib/server/ledger/writes';
 import { pausedSince } from './controls';
 import { requireLiveFamily } from './family';

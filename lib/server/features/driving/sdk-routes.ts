@@ -1,56 +1,80 @@
 /** The routes that Drydock's own SDK uses beside `/v1`. */
 
-import { Hono } from 'hono';
-import {
-  type KeptInvoke,
-  type LeaseAnswer,
-  leaseBody,
-  releaseBody,
-  replayedBody,
-  workerBody,
-} from '@/lib/api/driving/sdk';
+import { type Context, Hono } from 'hono';
+import { type KeptInvoke, leaseBody, workerBody } from '@/lib/api/driving/sdk';
+import { readStep, type StepLine } from '@/lib/api/driving/steps';
+import { logQuery } from '@/lib/api/driving/v1';
+import type { ErrorBody } from '@/lib/api/errors';
 import { homeOf } from '@/lib/domain/access/projects';
+import { LIMITS } from '@/lib/domain/limits';
+import { isRefusal, Refusal } from '@/lib/domain/refusal';
+import { printJson } from '@/lib/json/print';
 import type { Kernel } from '@/lib/server/ledger/kernel';
-import { readLog } from '@/lib/server/ledger/read-log';
+import { readLog, readPage } from '@/lib/server/ledger/read-log';
 import { allow } from '@/lib/server/platform/http/allow';
-import { parseBody, readValue } from '@/lib/server/platform/http/body';
+import { parseBody, parseQuery, readBody } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { streamed } from '@/lib/server/platform/http/wire';
+import { DRIVE_STEPS } from './drive-steps';
 import { awaitDueRuns } from './due-runs';
 import { readKeptInvoke } from './kept-invoke';
-import { continueAttempt, driverOf, type Opened, openRun, passGate, release } from './lease';
+import { driverOf, type Opened, passGate } from './lease';
 import { drive, openNamed, requireOwn } from './own-runs';
-import { reportReplay } from './report-replay';
+import { takeLease } from './sdk-lease';
+import { takeSteps } from './step-batches';
 
-const effectsOf = (tools: Kernel['tools']): LeaseAnswer['effects'] =>
-  Object.fromEntries(tools.list().map((tool) => [tool.name, tool.trust_completion ? tool.effect : 'write']));
+function readSteps(body: string): StepLine[] {
+  const lines = body.split('\n', LIMITS.stepsPerRequest + 1);
+  if (lines.length > LIMITS.stepsPerRequest)
+    throw new Refusal('payload_too_large', `A request may hold at most ${LIMITS.stepsPerRequest} steps.`);
+  return lines.map((line, at) => {
+    const step = readStep(line);
+    if (!step)
+      throw new Refusal('bad_request', `Line ${at + 1} is not a run id, a drive token, a step’s name and a body.`);
+    return step;
+  });
+}
+
+function printAnswer(answer: object): string {
+  if (!isRefusal(answer)) return printJson(answer);
+  const { code, message, details } = answer;
+  return printJson({ error: { code, message, details } } satisfies ErrorBody);
+}
+
+const JSONL = { 'content-type': 'application/jsonl' };
 
 export function sdkRoutes(services: Kernel): Hono<AppEnv> {
-  const { database, config, tools } = services;
+  const { database } = services;
+  const takeAlone =
+    (name: 'replayed' | 'release') =>
+    async (c: Context<AppEnv>): Promise<Response> => {
+      const [body, driver] = [await readBody(c), driverOf(c)];
+      await drive(services, driver, (run) => DRIVE_STEPS[name](services, run, driver, body));
+      return c.body(null, 204);
+    };
   return new Hono<AppEnv>()
+    .post('/steps', allow('drive'), async (c) => {
+      const answers = await takeSteps(services, c.var.actor, readSteps(await readBody(c)));
+      return c.body(answers.map(printAnswer).join('\n'), 200, JSONL);
+    })
+    .get('/runs/:id/log-page', allow('drive'), async (c) => {
+      const [driver, { from_seq }] = [driverOf(c), parseQuery(c, logQuery)];
+      // An admin's token reads a log unmasked only by opening its run.
+      const length = await drive(services, driver, (run) => {
+        passGate(services, run, driver);
+        return run.length;
+      });
+      const page = from_seq < length ? await readPage(database, driver.runId, from_seq, length) : [];
+      return c.body(page.map(([envelope]) => envelope).join('\n'), 200, JSONL);
+    })
     .post('/runs/:id/lease', allow('drive'), async (c) => {
-      const { token, recordPrompts, continueAt, named, unlessWaiting, ...asked } = await parseBody(c, leaseBody);
-      const driver = { ...driverOf(c), token };
-      const leaseMs = Math.min(asked.leaseMs ?? config.leaseTtlMs, config.leaseTtlMs);
-      const terms = { recordPrompts, sdk: { leaseMs } };
-      if (continueAt !== undefined) {
-        await continueAttempt(services, driver, terms, continueAt);
-        return c.json({ leaseMs } satisfies LeaseAnswer);
-      }
-      const head = asked.head === undefined ? undefined : readValue('head', asked.head);
-      const open = (runId: string): Promise<Opened> =>
-        openRun(services, { ...driver, runId }, terms, { head, named, unlessWaiting });
-      const { runId, length } = await (named ? openNamed(services, driver, open) : open(driver.runId));
-      const answer: LeaseAnswer = {
-        leaseMs,
-        run: runId === driver.runId ? undefined : runId,
-        effects: effectsOf(tools),
-      };
-      async function* lines(): AsyncGenerator<string> {
+      const { answer, opened } = await takeLease(services, driverOf(c), await parseBody(c, leaseBody));
+      if (!opened?.length) return c.json(answer);
+      async function* lines({ runId, length }: Opened): AsyncGenerator<string> {
         yield JSON.stringify(answer);
         for await (const page of readLog(database, runId, length)) yield `\n${page.join('\n')}`;
       }
-      return length === 0 ? c.json(answer) : streamed(lines(), { 'content-type': 'application/jsonl' });
+      return streamed(lines(opened), JSONL);
     })
     .get('/runs/:id/kept-invoke', allow('drive'), async (c) => {
       const read = (runId: string): Promise<KeptInvoke> =>
@@ -68,14 +92,6 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
         ),
       );
     })
-    .post('/runs/:id/replayed', allow('drive'), async (c) => {
-      const { before } = await parseBody(c, replayedBody);
-      const driver = driverOf(c);
-      await drive(services, driver, (run) => reportReplay(services, run, passGate(services, run, driver), before));
-      return c.body(null, 204);
-    })
-    .post('/runs/:id/release', allow('drive'), async (c) => {
-      await release(services, driverOf(c), await parseBody(c, releaseBody));
-      return c.body(null, 204);
-    });
+    .post('/runs/:id/replayed', allow('drive'), takeAlone('replayed'))
+    .post('/runs/:id/release', allow('drive'), takeAlone('release'));
 }

@@ -27,6 +27,7 @@ import {
 } from '@/lib/domain/log/events';
 import { readReply } from '@/lib/domain/log/model-reply';
 import { replyDigest } from '@/lib/domain/log/reply-digest';
+import { openPolicyOf, refOf } from '@/lib/domain/tools/compiled-tool';
 import { compareWrites } from '@/lib/domain/writes/earlier';
 import { isInDoubt, writeInLog } from '@/lib/domain/writes/from-log';
 import { ruleOnWrite, rulesFor } from '@/lib/domain/writes/ruling';
@@ -36,7 +37,6 @@ import { asksRetry, outcomeOf } from '@/lib/server/features/driving/call-result'
 import { promptShape } from '@/lib/server/features/driving/prompt-shape';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Recorded } from '@/lib/server/ledger/place';
-import { openPolicyOf, refOf } from '@/lib/server/ledger/tools/tool';
 
 type Request = Pick<Call, 'call' | 'digest' | 'invoke'> & { prompt?: PromptShape };
 

@@ -4,6 +4,7 @@ import { and, eq, sql } from 'drizzle-orm';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { type Expectation, type Judgement, judge } from '@/lib/domain/providers/judge';
 import { CannotTell, type ProviderRecord } from '@/lib/domain/providers/read-reply';
+import { mismatches, refOf, type Tool } from '@/lib/domain/tools/compiled-tool';
 import { lookupTable } from '@/lib/domain/tools/lookup';
 import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
@@ -11,7 +12,6 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place } from '@/lib/server/ledger/place';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
-import { mismatches, refOf, type Tool } from '@/lib/server/ledger/tools/tool';
 import type { Database } from '@/lib/server/platform/db/database';
 import { lookups, providerAnswers } from './tables';
 

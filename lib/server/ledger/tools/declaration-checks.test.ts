@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { toolFrom } from '@/lib/domain/tools/compiled-tool';
 import { tomlToJson } from '@/lib/json/toml';
 import { mistakesIn } from './declaration-checks';
-import { toolFrom } from './tool';
 
 const declaration = ({ name = 'refund', effect = 'write', top = '', input = '', output = '', table = '' }) => `
 name = "${name}"

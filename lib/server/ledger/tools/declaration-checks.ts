@@ -4,13 +4,13 @@
  */
 
 import { templateFields } from '@/lib/domain/tools/call-words';
+import type { Tool } from '@/lib/domain/tools/compiled-tool';
 import { KEY_FIELDS } from '@/lib/domain/tools/provider-templates';
 import { parseJson } from '@/lib/json/parse';
 import { childPath } from '@/lib/json/path';
 import { fieldStanding, idleKeywords, subschemas } from '@/lib/json/schema-lint';
 import type { FieldProblem } from '@/lib/json/typed';
 import { type Json, member } from '@/lib/json/value';
-import type { Tool } from './tool';
 
 type SchemaKey = 'input_schema' | 'output_schema';
 
@@ -21,9 +21,6 @@ const SWITCHES = ['trust_completion', 'approval_override', 'additionalProperties
 
 const currencyNames = new Intl.DisplayNames('en', { type: 'currency', fallback: 'none' });
 const quoted = (text: string): string => JSON.stringify(text);
-
-/** Equal for two names that a person would take for one. */
-export const comparableName = (name: string): string => name.normalize('NFKC').trim().toLowerCase();
 
 function* schemaMistakes(tool: Tool): Generator<FieldProblem> {
   for (const key of ['input_schema', 'output_schema'] as const) {

@@ -1,12 +1,13 @@
 /** Tool declarations from the operator's TOML files. A file that is wrong in any way stops the server from starting. */
+
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { comparableName, type Tool, toolFrom } from '@/lib/domain/tools/compiled-tool';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { parseJson } from '@/lib/json/parse';
 import { tomlToJson } from '@/lib/json/toml';
 import { member } from '@/lib/json/value';
-import { comparableName, mistakesIn } from './declaration-checks';
-import { type Tool, toolFrom } from './tool';
+import { mistakesIn } from './declaration-checks';
 
 /** No declaration is this long, so a longer file is not opened to see whether it is one. */
 const LARGEST_STRAY_BYTES = 1_000_000;

@@ -1,5 +1,6 @@
 /** The set of declarations that binds a database: the one that a server most recently started with. */
 import { desc, sql } from 'drizzle-orm';
+import { type Tool, toolFrom } from '@/lib/domain/tools/compiled-tool';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { toolVersions } from '@/lib/server/ledger/tables';
@@ -7,7 +8,6 @@ import type { Database, Db, Transaction } from '@/lib/server/platform/db/databas
 import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';
 import type { Gate } from '@/lib/server/platform/http/env';
 import { declarationSets } from './tables';
-import { type Tool, toolFrom } from './tool';
 
 export interface DeclarationSet {
   number: number;

@@ -1,5 +1,6 @@
 /** Which declarations are in force, as servers start with different files. */
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { toolFrom } from '@/lib/domain/tools/compiled-tool';
 import { parseJson } from '@/lib/json/parse';
 import { tomlToJson } from '@/lib/json/toml';
 import { readActions, withStore } from '@/test/inspect-store';
@@ -7,7 +8,6 @@ import { drive, park } from '@/test/payments';
 import { startServer } from '@/test/server';
 import { FEATURE_ENGINES } from '@/test/store';
 import { openTools } from './registry';
-import { toolFrom } from './tool';
 
 const wire = ({ field = 'cents', money = '', table = '' } = {}) => `
 name = "wire"

@@ -1,21 +1,20 @@
 /** The declarations in force, and every earlier version. A recorded call is always judged by the one it was made under. */
+
 import { desc, eq } from 'drizzle-orm';
 import pLimit from 'p-limit';
 import type { ToolIntentExtra } from '@/lib/api/driving/sdk';
 import { needsApproval } from '@/lib/domain/cases/casework';
 import type { EventNote } from '@/lib/domain/log/event-note';
 import { Refusal } from '@/lib/domain/refusal';
+import { comparableName, sourceOfSent, type Tool, toolFrom } from '@/lib/domain/tools/compiled-tool';
 import { stakeOf } from '@/lib/domain/tools/money';
 import type { ConsoleTable } from '@/lib/domain/tools/tool';
 import { basisOf } from '@/lib/domain/writes/identity';
-import { printJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import { toolVersions } from '@/lib/server/ledger/tables';
 import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
-import { comparableName } from './declaration-checks';
 import { type DeclarationSet, publishDeclarations, readNewerSet, storeVersion } from './declaration-sets';
-import { type Tool, toolFrom } from './tool';
 
 const MOST_FORMER_RULES = 8;
 
@@ -118,17 +117,7 @@ export async function openTools(database: Database, declared: readonly Tool[]): 
 
   async function sent(name: string, declaration: NonNullable<ToolIntentExtra['declaration']>): Promise<Tool> {
     refuseLookalike(name);
-    const { effect, on_crash = effect === 'write' ? 'park' : 'retry', output_schema = {}, ...rules } = declaration;
-    const source = printJson({
-      name,
-      effect,
-      on_crash,
-      trust_completion: true,
-      input_schema: {},
-      output_schema,
-      from_agent: true,
-      ...rules,
-    });
+    const source = sourceOfSent(name, declaration);
     const tool = known.get(source) ?? toolFrom(source);
     if (known.has(source)) return tool;
     await storeVersion(db, tool);

@@ -52,7 +52,10 @@ export async function parseBody<Schema extends z.ZodType>(
   c: Context<AppEnv>,
   schema: Schema,
 ): Promise<z.output<Schema>> {
-  const text = await readBody(c);
+  return parseText(await readBody(c), schema);
+}
+
+export function parseText<Schema extends z.ZodType>(text: string, schema: Schema): z.output<Schema> {
   // `JSON.parse` has no bounds of its own.
   const bounded = text.length > LIMITS.smallBodyBytes && tryParseJson(text, LIMITS.jsonDepth);
   if (bounded instanceof JsonError) throw new Refusal('bad_request', `The body is not JSON: ${bounded.message}.`);

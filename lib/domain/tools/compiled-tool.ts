@@ -3,14 +3,15 @@ import { RE2JS } from 're2js';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { RunRecord } from '@/lib/domain/driving/run-record';
 import { readFields } from '@/lib/domain/log/envelope';
+import type { Effect } from '@/lib/domain/log/events';
 import { badRequest, type Problem, Refusal } from '@/lib/domain/refusal';
+import { positionalKey } from '@/lib/domain/tools/positional-key';
 import { type ConsoleTable, type ToolDeclaration, toolDeclaration } from '@/lib/domain/tools/tool';
-import { positionalKey } from '@/lib/domain/writes/positional-key';
 import { canonicalJson, sameValue } from '@/lib/json/canonical';
 import { fingerprint, hashJson, sha256 } from '@/lib/json/hash';
 import { parseJson } from '@/lib/json/parse';
 import { childPath } from '@/lib/json/path';
-import { toJson } from '@/lib/json/print';
+import { printJson, toJson } from '@/lib/json/print';
 import { compileSchema, type SchemaCheck } from '@/lib/json/schema';
 import { type Json, member, plainText } from '@/lib/json/value';
 
@@ -109,4 +110,27 @@ export function refOf(
   const field = table?.[role];
   const found = field === undefined ? undefined : member(value, field);
   return found && found.type !== 'null' ? fingerprint(JSON.stringify([role, plainText(found)])) : undefined;
+}
+
+/** Why the log would not take this output from a client, if it would not. */
+export function refusalOfOutput(tool: Tool, input: Json, output: Json): Refusal | undefined {
+  const refused = (why: string): Refusal => new Refusal('client_completion_refused', `${tool.name} ${why}`);
+  if (!tool.checkOutput) return refused('declares no output_schema, so a client may not record its result.');
+  const problems = tool.checkOutput(output);
+  if (problems.length > 0) return badRequest(`The output does not match the schema of ${tool.name}`, problems);
+  const [differs] = mismatches(tool, input, output);
+  return differs && refused(`reported a result that is not this call's: ${differs.path} ${differs.message}.`);
+}
+
+/** Equal for names that a person would take for one. */
+export const comparableName = (name: string): string => name.normalize('NFKC').trim().toLowerCase();
+
+/** The whole declaration that stands for one which an agent has sent. */
+export function sourceOfSent(
+  name: string,
+  sent: { effect: Effect; on_crash?: string; output_schema?: unknown },
+): string {
+  const { effect, on_crash = effect === 'write' ? 'park' : 'retry', output_schema = {}, ...rules } = sent;
+  const fixed = { trust_completion: true, input_schema: {} };
+  return printJson({ name, effect, on_crash, ...fixed, output_schema, from_agent: true, ...rules });
 }
