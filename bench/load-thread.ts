@@ -6,9 +6,9 @@ import { parentPort } from 'node:worker_threads';
 import { timed } from './measure';
 import { connect } from './workload';
 
-parentPort.on('message', async ({ url, token, agents, forMs }) => {
+parentPort.on('message', async ({ url, token, agents, forMs, onSdk }) => {
   const { converse, orders } = connect({ url, token });
   const end = performance.now() + forMs;
-  const ms = await timed(() => converse(agents, () => performance.now() < end));
+  const ms = await timed(() => converse(agents, () => performance.now() < end, onSdk));
   parentPort.postMessage({ orders, ms });
 });

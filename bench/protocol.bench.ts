@@ -28,9 +28,9 @@ test.beforeAll(() => {
 test.afterAll(() => load.terminate());
 
 /** Search catches up before the next server's turn, which it would otherwise slow. */
-async function eventsPerSecond(client, agents) {
+async function eventsPerSecond(client, agents, onSdk = false) {
   const { url, token } = client.server;
-  load.postMessage({ url, token, agents, forMs: 3000 });
+  load.postMessage({ url, token, agents, forMs: 3000, onSdk: onSdk && client.isOurs });
   const [{ orders, ms }] = await once(load, 'message');
   client.orders.push(...orders);
   await catchUp(client);
@@ -84,10 +84,25 @@ test('recording and replaying', () =>
     for (const client of clients) await eventsPerSecond(client, 32);
     await compare('32 agents, events a second', 5, (client) => eventsPerSecond(client, 32));
     await compare('one agent, events a second', 5, (client) => eventsPerSecond(client, 1));
+    await compare('one agent on our SDK, events a second', 5, (client) => eventsPerSecond(client, 1, true));
     await compare('replaying 1001 events, ms', ROUNDS, replayMs);
     for (const events of [10, 10_000, 50_000])
       await compare(`a step at ${events} events, ms`, 1, (client) => stepMs(client, events));
   }));
+
+test('servers that have just started', async () => {
+  const starts = {
+    ...(process.env.SALVOR && { Salvor: () => startSalvor(WORKLOAD_TOOLS) }),
+    ...Object.fromEntries(ENGINES.map((engine) => [engine, () => startServer(engine, { tools: WORKLOAD_TOOLS })])),
+  };
+  const entrants = Object.entries(starts).map(([name, start]) => ({ name, start }));
+  const { compare, print } = sideBySide('cold', 'Salvor', entrants);
+  await compare('24 agents from a cold start, events a second', 5, async ({ name, start }) => {
+    const server = await start();
+    return eventsPerSecond({ server, isOurs: false, name, ...connect(server) }, 24).finally(server.kill);
+  });
+  print();
+});
 
 test('a large store', () => {
   test.setTimeout(1_800_000);
