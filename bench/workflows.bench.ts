@@ -34,7 +34,10 @@ for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
       const expected = { calls: size, results: Array.from({ length: size }, (_, at) => 2 * at) };
       for (let round = 0; round < warmUps + rounds; round++) {
         for (const { name, contender, times } of running) {
-          const { ms, calls, results } = await contender.run(name.startsWith('Drydock') ? workload : forPeer(workload), size);
+          const { ms, calls, results } = await contender.run(
+            name.startsWith('Drydock') ? workload : forPeer(workload),
+            size,
+          );
           expect({ calls, results }, name).toEqual(expected);
           times.push(ms);
         }
@@ -50,7 +53,9 @@ for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
         fastest: rounded(Math.min(...warm)),
         slowest: rounded(Math.max(...warm)),
         'first, cold': rounded(times[0]),
-        ...Object.fromEntries(peers.map((peer) => [`× ${peer.name}`, rounded(median(peer.times.slice(warmUps)) / median(warm))])),
+        ...Object.fromEntries(
+          peers.map((peer) => [`× ${peer.name}`, rounded(median(peer.times.slice(warmUps)) / median(warm))]),
+        ),
       };
       return [name, row];
     });

@@ -100,7 +100,8 @@ export function connect({ url, token }: { url: string; token?: string }, onAnswe
       await post(...intents.at(-1));
       if (completion) await post(`client-${family}-completion`, { seq, ...completion });
     }
-    const model = (tool?) => call('model', { request_hash: randomUUID() }, { response: replyFor(order, tool), usage: USAGE });
+    const model = (tool?) =>
+      call('model', { request_hash: randomUUID() }, { response: replyFor(order, tool), usage: USAGE });
     const tool = (name) =>
       call(
         'tool',
@@ -150,7 +151,8 @@ export function connect({ url, token }: { url: string; token?: string }, onAnswe
     const order = newOrder();
     const head = { agent_def_hash: LANGCHAIN_AGENT, input: { thread_id: `thread-${order}` } };
     const run = await Recorder.open(client, randomUUID(), { head, onFork() {} });
-    const model = (tool?) => run.model({ hash: randomUUID() }, async () => ({ value: replyFor(order, tool), usage: USAGE }));
+    const model = (tool?) =>
+      run.model({ hash: randomUUID() }, async () => ({ value: replyFor(order, tool), usage: USAGE }));
     for (const name of ['find', 'refund']) {
       await model(name);
       await run.tool({ name, input: { order, cents: 1999 } }, async () => ({ value: { order, id: randomUUID() } }));

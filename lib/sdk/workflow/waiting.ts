@@ -19,8 +19,10 @@ export function requireAmounts(options: Record<string, number | undefined>): voi
 }
 
 export function sleepFor(flow: Flow, ms: number): Promise<void> {
+  // A long sleep that begins now lets go, however much of it is used up by recording that.
+  const mayWait = !flow.replayOnly && (ms <= SHORT_SLEEP_MS || flow.recorder.tape.next !== undefined);
   return new Waits(flow.recorder, undefined).sleepUntil(timestamp(Date.now() + ms), async (left) => {
-    if (left <= SHORT_SLEEP_MS && !flow.replayOnly) await unlessAborted(sleep(left + 2), flow.scope.timeout);
+    if (mayWait && left <= SHORT_SLEEP_MS) await unlessAborted(sleep(left + 2), flow.scope.timeout);
   });
 }
 
