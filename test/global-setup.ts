@@ -1,10 +1,12 @@
 /** Runs once before Vitest's or Playwright's tests. */
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { preparePython } from '@/examples/expenses/python';
 import { openDatabase } from '@/lib/server/platform/db/open';
 import { buildServer } from '@/scripts/stale.mjs';
+import { type PoolMode, startPgBouncer } from './pgbouncer';
 import { startCluster } from './postgres';
 import { createStore } from './store';
 
@@ -18,7 +20,10 @@ export default async function setup() {
   const template = await createStore('postgres');
   await (await openDatabase(template)).close();
   process.env.TEST_TEMPLATE_URL = template.databaseUrl;
+  const pooler = process.env.PGBOUNCER ? await startPgBouncer(process.env.PGBOUNCER as PoolMode) : undefined;
+  if (pooler) process.env.TEST_POOLER_PORT = `${pooler.port}`;
   return async () => {
+    await pooler?.stop();
     await stopCluster();
     rmSync(dir, { recursive: true, force: true });
   };

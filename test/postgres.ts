@@ -68,6 +68,9 @@ export async function startCluster({ durable }: { durable: boolean }) {
   };
 }
 
+/** The same database, reached through another port. */
+export const atPort = (url: string, port: number | string) => Object.assign(new URL(url), { port }).href;
+
 /** A copy of the database at `templateUrl`, or an empty one. */
 export async function createDatabase(templateUrl?: string) {
   const template = templateUrl ? new URL(templateUrl).pathname.slice(1) : 'template1';
@@ -81,7 +84,7 @@ export async function createDatabase(templateUrl?: string) {
 /** Cuts every connection to one database and refuses new ones, leaving the cluster to other tests. */
 export async function stopDatabase(url: string) {
   const name = new URL(url).pathname.slice(1);
-  const admin = postgres(new URL('/postgres', url).href, { max: 1 });
+  const admin = postgres(`${process.env.TEST_POSTGRES_URL}/postgres`, { max: 1 });
   await admin`alter database ${admin(name)} allow_connections false`;
   await admin`select pg_terminate_backend(pid) from pg_stat_activity where datname = ${name}`;
   await admin.end();

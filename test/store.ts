@@ -1,7 +1,7 @@
 /** Empty stores for tests, on either engine. They live in the run's own folder, which is removed at its end. */
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { createDatabase } from './postgres';
+import { atPort, createDatabase } from './postgres';
 
 export const ENGINES = ['embedded', 'postgres'] as const;
 export type Engine = (typeof ENGINES)[number];
@@ -16,9 +16,8 @@ export const scratchDir = () => mkdtempSync(join(process.env.TEST_DIR as string,
 
 /** What `openDatabase` takes. A Postgres store that is `migrated` is copied with its tables, which is quicker than making them. */
 export async function createStore(engine: Engine, { migrated = false } = {}) {
-  return {
-    dataDir: join(scratchDir(), 'data'),
-    databaseUrl:
-      engine === 'postgres' ? await createDatabase(migrated ? process.env.TEST_TEMPLATE_URL : undefined) : undefined,
-  };
+  const dataDir = join(scratchDir(), 'data');
+  if (engine === 'embedded') return { dataDir, databaseUrl: undefined };
+  const url = await createDatabase(migrated ? process.env.TEST_TEMPLATE_URL : undefined);
+  return { dataDir, databaseUrl: process.env.TEST_POOLER_PORT ? atPort(url, process.env.TEST_POOLER_PORT) : url };
 }

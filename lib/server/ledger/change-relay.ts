@@ -35,7 +35,7 @@ export async function relayChanges({ database, ledger, jobs }: Kernel): Promise<
     untold.clear();
     do {
       const message: Message = [self, changes.splice(0, CHANGES_PER_MESSAGE)];
-      await database.query('select pg_notify($1, $2)', [CHANNEL, JSON.stringify(message)]);
+      await database.query('select pg_notify($1, $2)', [database.channel(CHANNEL), JSON.stringify(message)]);
     } while (changes.length > 0);
   }
 

@@ -37,7 +37,7 @@ export interface Ledger {
   changes: { subscribe(listener: (change: RunChange) => void): () => void };
   /** Takes word from another server on this database, with what it has committed lately, if anything. */
   hearPeer(changes: readonly RunChange[]): void;
-  /** Whether another server has been heard from lately. */
+  /** Whether another server has been heard from lately, or could not be heard if there were one. */
   hasPeers(): boolean;
   /** Writes the lease touches and replay markers that were answered without a commit. */
   flush(): Promise<void>;
@@ -84,7 +84,7 @@ export function createLedger(database: Database): Ledger {
   const observers: Observer[] = [];
   const listeners = new Set<(change: RunChange) => void>();
   let peerHeardAt = Number.NEGATIVE_INFINITY;
-  const hasPeers = (): boolean => performance.now() - peerHeardAt < PEER_SILENCE_MS;
+  const hasPeers = (): boolean => database.cannotListen || performance.now() - peerHeardAt < PEER_SILENCE_MS;
 
   function tell(change: RunChange): void {
     for (const listener of listeners) listener(change);

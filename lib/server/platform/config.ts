@@ -28,6 +28,8 @@ const publicUrl = z
   )
   .transform((url) => new URL(url).origin + pathOf(url));
 
+const postgresUrl = z.string().regex(/^postgres(ql)?:\/\//, 'must start with postgres://');
+
 const settings = ssoFlags.extend({
   host: z.string().min(1, 'must not be empty').default('127.0.0.1'),
   port: z.string().regex(/^\d+$/, PORT).transform(Number).pipe(z.number().max(65535, PORT)).default(8080),
@@ -45,10 +47,8 @@ const settings = ssoFlags.extend({
     .regex(/^[1-9]\d{0,8}$/, 'must be a whole number above 0')
     .transform(Number)
     .default(LIMITS.requestsPerSecond),
-  DATABASE_URL: z
-    .string()
-    .regex(/^postgres(ql)?:\/\//, 'must start with postgres://')
-    .optional(),
+  DATABASE_URL: postgresUrl.optional(),
+  DATABASE_LISTEN_URL: postgresUrl.optional(),
   DRYDOCK_ADMIN_TOKEN: z
     .string()
     .regex(/^[\w.~-]{16,}$/, 'must be at least 16 characters, from letters, digits and . _ ~ -')
@@ -60,9 +60,11 @@ const settings = ssoFlags.extend({
 const asTyped = (key: string): string =>
   /^[A-Z]/.test(key) ? key : `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-/** Named after the database, because one store's checkpoints would show another as broken. */
+/** Named after the database, and any schema in its URL, because one store's checkpoints would show another as broken. */
 function auditFolder(databaseUrl: string | undefined): string {
-  return databaseUrl ? `audit-${/\/([\w.-]+)(?:\?|$)/.exec(databaseUrl)?.[1] ?? 'postgres'}` : 'audit';
+  if (!databaseUrl) return 'audit';
+  const schema = /[?&]search_path=(?!public\b)(\w+)/.exec(databaseUrl)?.[1];
+  return `audit-${/\/([\w.-]+)(?:\?|$)/.exec(databaseUrl)?.[1] ?? 'postgres'}${schema ? `.${schema}` : ''}`;
 }
 
 /** `flags` are the command's options as typed, under their camel-case names. */
@@ -71,6 +73,7 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     publicUrl: env.DRYDOCK_PUBLIC_URL || undefined,
     ...flags,
     DATABASE_URL: env.DATABASE_URL || undefined,
+    DATABASE_LISTEN_URL: env.DATABASE_LISTEN_URL || undefined,
     DRYDOCK_ADMIN_TOKEN: env.DRYDOCK_ADMIN_TOKEN || undefined,
     DRYDOCK_SESSION_SECRET: env.DRYDOCK_SESSION_SECRET || undefined,
     DRYDOCK_OIDC_CLIENT_SECRET: env.DRYDOCK_OIDC_CLIENT_SECRET || undefined,
@@ -88,6 +91,8 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     /** Holds the embedded database. Unused when `databaseUrl` is set. */
     dataDir: resolve(data.data),
     databaseUrl: data.DATABASE_URL,
+    /** The same database without a pooler in transaction mode, for the one connection that hears from other servers. */
+    databaseListenUrl: data.DATABASE_LISTEN_URL,
     /** Declaration files, or folders of them. */
     tools: data.tools,
     leaseTtlMs: data.leaseTtl,

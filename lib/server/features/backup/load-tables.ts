@@ -2,16 +2,17 @@
  * Fills an empty database from a backup, in the caller's transaction. Rows go into the schema that they came from, and
  * only then through later migrations, just as if the store had been upgraded in place.
  */
-import { join } from 'node:path';
+
 import { sql } from 'drizzle-orm';
-import { type MigrationMeta, readMigrationFiles } from 'drizzle-orm/migrator';
-import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
+import type { MigrationMeta } from 'drizzle-orm/migrator';
+import type { Executor } from '@/lib/server/platform/db/database';
+import { applyMigrations, OWN_SCHEMA, readMigrations } from '@/lib/server/platform/db/migrate';
 import { type BackupHeader, type BackupSummary, readBackup } from './backup-file';
-import { type Executor, listTables, type Table } from './catalogue';
+import { listTables, type Table } from './catalogue';
 
 /** This release's migrations: those that the backup has been through, and the rest. */
 export function migrationsAround({ migrations, release }: BackupHeader): [MigrationMeta[], MigrationMeta[]] {
-  const ours = readMigrationFiles({ migrationsFolder: join(PACKAGE_ROOT, 'drizzle') });
+  const ours = readMigrations();
   if (migrations.some((at, nth) => ours[nth]?.folderMillis !== at)) {
     throw new Error(
       `the backup has tables that this release does not know. Restore it with Drydock ${release} or later`,
@@ -20,29 +21,17 @@ export function migrationsAround({ migrations, release }: BackupHeader): [Migrat
   return [ours.slice(0, migrations.length), ours.slice(migrations.length)];
 }
 
-/** Keeps the same record as Drizzle's migrator, which cannot stop part of the way or join a transaction. */
-export async function applyMigrations(tx: Executor, migrations: MigrationMeta[]): Promise<void> {
-  await tx.execute(`create schema if not exists drizzle;
-    create table if not exists drizzle.__drizzle_migrations (id serial primary key, hash text not null, created_at bigint)`);
-  for (const { sql: statements, hash, folderMillis } of migrations) {
-    for (const statement of statements) await tx.execute(statement);
-    await tx.execute(
-      sql`insert into drizzle.__drizzle_migrations (hash, created_at) values (${hash}, ${folderMillis})`,
-    );
-  }
-}
-
 /** Without foreign keys tables load in any order, and an index is quicker to build than to fill. */
 const SET_ASIDE = `
   select format('alter table %s drop constraint %I', conrelid::regclass, conname) as remove,
     format('alter table %s add constraint %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid)) as replace
-  from pg_constraint where contype = 'f' and connamespace = 'public'::regnamespace
+  from pg_constraint where contype = 'f' and connamespace = ${OWN_SCHEMA}
   union all
   select format('drop index %s', indexrelid::regclass), pg_get_indexdef(indexrelid)
-  from pg_index join pg_class on oid = indexrelid where relnamespace = 'public'::regnamespace and not indisunique
+  from pg_index join pg_class on oid = indexrelid where relnamespace = ${OWN_SCHEMA} and not indisunique
   union all
   select format('alter table %I disable trigger user', tablename), format('alter table %I enable trigger user', tablename)
-  from pg_tables where schemaname = 'public'`;
+  from pg_tables where schemaname = current_schema()`;
 
 async function insertPage(tx: Executor, { name, columns, types }: Table, page: string): Promise<number> {
   const values = types.map((type, at) => `(line ->> ${at})::${type}`);

@@ -1,15 +1,15 @@
 /** Makes a store where there is none, in one transaction: afterwards there is a whole store or still none. */
+
 import { existsSync, renameSync } from 'node:fs';
-import { sql } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import type { Config } from '@/lib/server/platform/config';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { openEmbedded } from '@/lib/server/platform/db/embedded/engine';
 import { clusterPath, lockFolder, removeLeftovers, restorePath, sync } from '@/lib/server/platform/db/embedded/folder';
 import { checkpointIfDue } from '@/lib/server/platform/db/embedded/upkeep';
-import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';
+import { lockMigrations } from '@/lib/server/platform/db/migrate';
 import { listTables } from './catalogue';
-import { ownSession } from './own-session';
+import { ownSession, UNHURRIED } from './own-session';
 
 /** It calls `tidy` between large writes. */
 type Fill<Result> = (tx: Transaction, tidy?: () => Promise<unknown>) => Promise<Result>;
@@ -20,12 +20,13 @@ async function inPostgres<Result>(url: string, fill: Fill<Result>): Promise<Resu
   const { client, close } = await ownSession(url);
   try {
     return await drizzle(client).transaction(async (tx) => {
-      // A server that starts meanwhile waits here, and then finds the whole store.
-      await tx.execute(sql`select pg_advisory_xact_lock(${ADVISORY_LOCKS.migrations})`);
-      const [{ migrated } = {}] = await tx.execute("select to_regclass('drizzle.__drizzle_migrations') as migrated");
-      if (migrated || (await listTables(tx)).length > 0) {
+      await tx.execute(UNHURRIED);
+      await tx.execute('set local synchronous_commit = on');
+      // A server that starts meanwhile waits, and then finds the whole store.
+      await lockMigrations(tx);
+      if ((await listTables(tx)).length > 0) {
         throw new Error(
-          `the database at DATABASE_URL has tables, so it may be a store, ${NEVER}. Use an empty database`,
+          `the database at DATABASE_URL has tables, so it may be a store, ${NEVER}. Use an empty database or schema`,
         );
       }
       return fill(tx);

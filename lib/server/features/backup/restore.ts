@@ -2,6 +2,7 @@
  * Restoring a backup, on either engine. The store has forgotten every write since, so an agent that went on could pay
  * again: unless told that none has run, this revokes every token that can drive a run, in the same commit.
  */
+
 import { rmSync } from 'node:fs';
 import { and, inArray, isNull } from 'drizzle-orm';
 import { may, ROLES } from '@/lib/domain/access/roles';
@@ -10,9 +11,10 @@ import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Config } from '@/lib/server/platform/config';
 import type { Transaction } from '@/lib/server/platform/db/database';
+import { applyMigrations } from '@/lib/server/platform/db/migrate';
 import { type BackupSummary, checkBackup } from './backup-file';
 import { SESSION_TABLES } from './credentials';
-import { applyMigrations, loadTables, migrationsAround } from './load-tables';
+import { loadTables, migrationsAround } from './load-tables';
 import { makeStore } from './new-store';
 import { type KeyChoice, requireEmptyAuditDir, requireKey, restoreAuditDir } from './restore-audit';
 

@@ -1,4 +1,5 @@
 /** Writing a backup: every table as of one moment, and the checkpoints that were signed before that moment. */
+
 import { createReadStream, existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -11,14 +12,15 @@ import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { headsPathOf, listCheckpoints } from '@/lib/server/ledger/integrity/checkpoint-files';
 import { publicKeyPem } from '@/lib/server/ledger/integrity/signing';
-import type { Database } from '@/lib/server/platform/db/database';
+import type { Database, Executor } from '@/lib/server/platform/db/database';
 import { openLiveCopy } from '@/lib/server/platform/db/embedded/live-copy';
+import { appliedMigrations } from '@/lib/server/platform/db/migrate';
 import type { Platform } from '@/lib/server/platform/http/env';
 import { version } from '@/package.json';
 import { BACKUP_FORMAT, type BackupEntry, type BackupHeader, KEY_FILE, packBackup } from './backup-file';
-import { type Executor, listTables } from './catalogue';
+import { listTables } from './catalogue';
 import { ALERT_TABLES, SESSION_TABLES } from './credentials';
-import { ownSession } from './own-session';
+import { ownSession, UNHURRIED } from './own-session';
 
 /** The server's event loop handles a page in one go, while appends wait. */
 const PAGE_BYTES = 128_000;
@@ -40,13 +42,15 @@ const PAGE_FUNCTION = `
 const SETTINGS = ['extra_float_digits = 3', "datestyle = 'ISO'", "timezone = 'UTC'"];
 
 async function beginSnapshot(db: Executor): Promise<Pick<BackupHeader, 'postgres' | 'migrations'>> {
+  await db.execute('begin isolation level repeatable read');
+  await db.execute(UNHURRIED);
+  // The transaction is never committed, so the function goes with it.
   await db.execute(PAGE_FUNCTION);
-  await db.execute('begin isolation level repeatable read read only');
   for (const setting of SETTINGS) await db.execute(`set local ${setting}`);
-  const applied = await db.execute<{ at: string; postgres: number }>(`
-    select created_at as at, current_setting('server_version_num')::int / 10000 as postgres
-    from drizzle.__drizzle_migrations order by created_at`);
-  return { postgres: applied[0]?.postgres ?? 0, migrations: applied.map(({ at }) => Number(at)) };
+  const [server] = await db.execute<{ version: number }>(
+    "select current_setting('server_version_num')::int / 10000 as version",
+  );
+  return { postgres: server?.version ?? 0, migrations: await appliedMigrations(db) };
 }
 
 /** A table that is `leftOut` is listed, with no rows. */
@@ -57,7 +61,7 @@ async function* tableEntries(db: Executor, leftOut: readonly string[]): AsyncGen
     rows[name] = 0;
     if (leftOut.includes(name)) continue;
     const texts = columns.map((column) => `${column}::text`);
-    await db.execute(`declare source no scroll cursor for select to_json(array[${texts}])::text from public.${name}`);
+    await db.execute(`declare source no scroll cursor for select to_json(array[${texts}])::text from ${name}`);
     for (;;) {
       const [next] = await db.execute<{ count: number; page: string }>(
         sql`select count(*)::int, '[' || string_agg(line, ',') || ']' as page from pg_temp.next_page('source') as line`,

@@ -7,7 +7,7 @@ import type { RetentionPreview } from '@/lib/api/retention/retention';
 import type { Actor } from '@/lib/domain/access/roles';
 import { isRefusal } from '@/lib/domain/refusal';
 import { idleVerdict, type Periods } from '@/lib/domain/retention/retention';
-import { ownSession } from '@/lib/server/features/backup/own-session';
+import { ownSession, UNHURRIED } from '@/lib/server/features/backup/own-session';
 import { finish } from '@/lib/server/features/cases/close-run';
 import { eraseFamily } from '@/lib/server/features/erasure/erase';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
@@ -84,15 +84,16 @@ async function sweep(services: Kernel): Promise<void> {
   }
 }
 
-/** A run that one server erases would look tampered with to another that is checking it. The lock ends with its session. */
+/** A run that one server erases would look tampered with to another that is checking it. The lock ends with its transaction. */
 async function sweepAlone(services: Kernel): Promise<void> {
   const { config, database, jobs } = services;
   if ((await readPolicies(database)).size === 0) return;
   if (!config.databaseUrl) return sweep(services);
   const { client, close } = await ownSession(config.databaseUrl);
   try {
+    await client.unsafe(`begin isolation level read committed; ${UNHURRIED}`);
     while (!jobs.stopping.aborted) {
-      const [lock] = await client`select pg_try_advisory_lock(${ADVISORY_LOCKS.retention}) as taken`;
+      const [lock] = await client.unsafe(`select pg_try_advisory_xact_lock(${ADVISORY_LOCKS.retention}) as taken`);
       if (lock?.taken) return await sweep(services);
       await sleep(LOCK_RETRY_MS);
     }

@@ -44,7 +44,7 @@ function describeChange(before: Versions, after: Versions): Record<string, strin
 }
 
 /** Makes these the newest set, unless they are already. The set, its audit row and the word to other servers commit together. */
-export function publishDeclarations(db: Db, declared: readonly Tool[]): Promise<void> {
+export function publishDeclarations({ db, channel }: Database, declared: readonly Tool[]): Promise<void> {
   const versions: Versions = new Map(declared.map(({ name, version }) => [name, version]));
   return db.transaction(async (tx) => {
     await tx.execute(sql`select pg_advisory_xact_lock(${ADVISORY_LOCKS.declarations})`);
@@ -57,7 +57,7 @@ export function publishDeclarations(db: Db, declared: readonly Tool[]): Promise<
       versions: JSON.stringify(Object.fromEntries(versions)),
       loadedAt: Date.now(),
     });
-    await tx.execute(sql`select pg_notify(${CHANNEL}, '')`);
+    await tx.execute(sql`select pg_notify(${channel(CHANNEL)}, '')`);
     await recordAction(tx, MACHINE_ACTOR, { action: 'tools.change', detail });
   });
 }

@@ -85,7 +85,7 @@ function indexSet({ number, tools }: DeclarationSet): IndexedSet {
 /** Puts `declared` in force on the database. With none, the set that is in force stays, so no safeguard goes off. */
 export async function openTools(database: Database, declared: readonly Tool[]): Promise<Tools> {
   const { db } = database;
-  if (declared.length > 0) await publishDeclarations(db, declared);
+  if (declared.length > 0) await publishDeclarations(database, declared);
   const own = { number: 0, tools: declared };
   let inForce = indexSet((await readNewerSet(database, own)) ?? own);
   /** The number of the last set that every listener has heard of. */

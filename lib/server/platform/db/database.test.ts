@@ -54,7 +54,7 @@ test('several servers can migrate one Postgres at the same moment', async () => 
   const store = await createStore('postgres');
   const databases = await Promise.all([1, 2, 3, 4].map(() => openDatabase(store)));
   const [[applied, distinct]] = await databases[0].query(
-    'select count(*), count(distinct hash) from drizzle.__drizzle_migrations',
+    'select count(*), count(distinct hash) from drydock_migrations',
   );
   expect(applied).toBe(distinct);
   await Promise.all(databases.map((database) => database.close()));
