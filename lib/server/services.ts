@@ -12,7 +12,7 @@ import { BATCH_INTERVAL_MS, workOnBatches } from '@/lib/server/features/batches/
 import { settleFoundWrites } from '@/lib/server/features/cases/settle-found';
 import { keepWakeup } from '@/lib/server/features/driving/due-runs';
 import { dropKeptInvoke } from '@/lib/server/features/driving/kept-invoke';
-import { sweepLeases } from '@/lib/server/features/driving/lease';
+import { shortenLeases, sweepLeases } from '@/lib/server/features/driving/lease';
 import { wipeAfterErasures } from '@/lib/server/features/erasure/wipe-after-erasure';
 import { startLookups } from '@/lib/server/features/providers/lookup-job';
 import { scheduleRetention } from '@/lib/server/features/retention/apply-retention';
@@ -25,6 +25,7 @@ import { projectOfRun } from '@/lib/server/ledger/projects';
 import { readDeclarations } from '@/lib/server/ledger/tools/declaration-file';
 import { followDeclarations } from '@/lib/server/ledger/tools/declaration-sets';
 import { openTools } from '@/lib/server/ledger/tools/registry';
+import { followStoreClock } from '@/lib/server/platform/clock';
 import type { Config } from '@/lib/server/platform/config';
 import { UPKEEP_INTERVAL_MS, upkeep } from '@/lib/server/platform/db/embedded/upkeep';
 import { openDatabase } from '@/lib/server/platform/db/open';
@@ -55,6 +56,7 @@ export async function openServices(config: Config): Promise<Services> {
   const jobs = createJobs(log);
   if (database.engine === 'embedded') jobs.every('database upkeep', UPKEEP_INTERVAL_MS, () => upkeep(database));
   const ledger = createLedger(database);
+  await followStoreClock({ database, jobs, log }, () => shortenLeases({ config, database, ledger }));
   const draining = new AbortController();
   setMaxListeners(0, draining.signal);
 

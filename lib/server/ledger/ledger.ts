@@ -2,9 +2,11 @@
  * The one append path. A command gets a draft of one run, alone; what it changed is committed whole, or the command
  * is run again on the newer run. So a command may run more than once, and must act only through its draft.
  */
+
 import { CAUSES, type RunState } from '@/lib/domain/driving/causes';
 import { isRefusal } from '@/lib/domain/refusal';
 import { byteCache } from '@/lib/server/platform/cache';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { OneAtATime } from '@/lib/server/platform/one-at-a-time';
 import { CachedRun } from './cached-run';
@@ -49,9 +51,9 @@ const PEER_SILENCE_MS = 30_000;
 
 let lastReading = 0;
 
-/** The wall clock, nudged by microseconds so that commands in one millisecond keep their order. */
+/** The store's time, nudged by microseconds so that commands in one millisecond keep their order. */
 function clock(): number {
-  const now = Date.now();
+  const now = storeTime();
   lastReading = now > lastReading || now < lastReading - 1000 ? now : lastReading + 0.001;
   return lastReading;
 }

@@ -2,6 +2,7 @@
  * The one way a recorded value reaches a person. Whatever is shown of a value, whole, summarised, compared, searched or
  * exported, is made from what that person's mask of its run leaves.
  */
+
 import { runPaths } from '@/lib/api/addresses';
 import type { Payload } from '@/lib/api/payload';
 import { type Actor, may } from '@/lib/domain/access/roles';
@@ -10,6 +11,7 @@ import { headOf } from '@/lib/json/clip';
 import type { Json } from '@/lib/json/value';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Place } from '@/lib/server/ledger/place';
+import { storeTime } from '@/lib/server/platform/clock';
 import { knownSecrets } from './known-secrets';
 import { saveSecrets, secretRows } from './record-secrets';
 
@@ -35,7 +37,7 @@ export async function revealsOf({ database, actor }: Reader, ids: readonly strin
   const rows = await database.query<[string, number]>(
     `select run_id, at + ${REVEAL_MS} from actions
      where action = 'run.reveal' and at > $1 and actor_id = $2 and run_id = any($3::uuid[]) order by at`,
-    [Date.now() - REVEAL_MS, actor.id, ids],
+    [storeTime() - REVEAL_MS, actor.id, ids],
   );
   return new Map(rows);
 }

@@ -1,4 +1,5 @@
 /** One-time links: the first admin's, invitations and password resets. A new link replaces the person's older one. */
+
 import { and, eq, gt, lt, or } from 'drizzle-orm';
 import type { IssuedLink, LinkKind, LinkView } from '@/lib/api/access/access';
 import { paths } from '@/lib/api/paths';
@@ -6,6 +7,7 @@ import type { Actor, UserRole } from '@/lib/domain/access/roles';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import { administer, changeAccess, hasAdmin } from './change-access';
 import { hashSecret, newSecret } from './secret';
@@ -18,10 +20,10 @@ export type Link = LinkView & { projects?: string[] | null };
 
 async function addLink(tx: Transaction, actor: Actor, link: Link, origin: string): Promise<IssuedLink> {
   const secret = newSecret();
-  const expiresAt = Date.now() + LIFETIME_MS[link.kind];
+  const expiresAt = storeTime() + LIFETIME_MS[link.kind];
   await tx
     .delete(links)
-    .where(or(lt(links.expiresAt, Date.now()), link.email ? eq(links.email, link.email) : undefined));
+    .where(or(lt(links.expiresAt, storeTime()), link.email ? eq(links.email, link.email) : undefined));
   await tx.insert(links).values({ ...link, hash: hashSecret(secret), person: actor.person, expiresAt });
   return { url: origin + (link.kind === 'reset' ? paths.reset(secret) : paths.join(secret)), expiresAt };
 }
@@ -87,7 +89,7 @@ export async function readLink(db: Db | Transaction, secret: string): Promise<Li
   const [link] = await db
     .select({ kind: links.kind, email: links.email, role: links.role, projects: links.projects })
     .from(links)
-    .where(and(eq(links.hash, hashSecret(secret)), gt(links.expiresAt, Date.now())));
+    .where(and(eq(links.hash, hashSecret(secret)), gt(links.expiresAt, storeTime())));
   if (!link || (link.kind === 'setup' && (await hasAdmin(db)))) {
     throw new Refusal('not_found', 'This link has been used, has expired or was withdrawn.');
   }

@@ -1,4 +1,5 @@
 /** Passwords: hashed by better-auth's scrypt, never inside a transaction, and guessed only a few times. */
+
 import { hashPassword, verifyPassword } from 'better-auth/crypto';
 import { and, eq, lt, min, type SQL, sql, sum } from 'drizzle-orm';
 import pLimit from 'p-limit';
@@ -7,6 +8,7 @@ import { type Refusal, tooMany } from '@/lib/domain/refusal';
 import { userActor } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { subscriberOf } from '@/lib/server/platform/address';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import { changeAccess } from './change-access';
 import type { User } from './sessions';
@@ -55,7 +57,7 @@ export interface PasswordTry {
 }
 
 function refuseTries(until: number, advice = ''): Refusal {
-  const seconds = Math.max(1, Math.ceil((until - Date.now()) / 1000));
+  const seconds = Math.max(1, Math.ceil((until - storeTime()) / 1000));
   return tooMany(`Too many wrong passwords. Try again in ${Math.ceil(seconds / 60)} min${advice}.`, seconds);
 }
 
@@ -70,7 +72,7 @@ async function refuseSpraying(db: Db, address: string): Promise<void> {
 
 /** Counted before the check, so that tries sent together cannot all slip under the limit. */
 async function countTry(db: Db, { email, shared }: PasswordTry, address: string): Promise<void> {
-  const now = Date.now();
+  const now = storeTime();
   await db.delete(passwordTries).where(lt(passwordTries.expiresAt, now));
   if (!shared) await refuseSpraying(db, address);
   const [tries] = await db

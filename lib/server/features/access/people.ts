@@ -6,6 +6,7 @@ import { sameProjects } from '@/lib/domain/access/projects';
 import type { Actor, UserRole } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import { administer, hasAdmin } from './change-access';
 import type { User } from './sessions';
@@ -29,7 +30,7 @@ export async function listPeople(db: Db): Promise<People> {
       expiresAt: links.expiresAt,
     })
     .from(links)
-    .where(and(eq(links.kind, 'invitation'), gt(links.expiresAt, Date.now())))
+    .where(and(eq(links.kind, 'invitation'), gt(links.expiresAt, storeTime())))
     .orderBy(links.email);
   return {
     users: await db

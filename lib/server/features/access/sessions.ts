@@ -1,4 +1,5 @@
 /** Sessions and their cookies, by better-auth. None of its routes is exposed, so every sign-in is audited here. */
+
 import { drizzleAdapter } from 'better-auth/adapters/drizzle';
 import { createAuthEndpoint } from 'better-auth/api';
 import { setSessionCookie } from 'better-auth/cookies';
@@ -8,6 +9,7 @@ import { z } from 'zod';
 import type { Actor, UserRole } from '@/lib/domain/access/roles';
 import { userActor } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Config } from '@/lib/server/platform/config';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import { hashSecret, newSecret } from './secret';
@@ -82,7 +84,7 @@ export async function openSessions(db: Db, config: Config): Promise<Sessions> {
       const { api } = betterAuth({ ...options, session, plugins, database: adapter(tx) });
       const { headers } = await api.startSession({ body: { user }, returnHeaders: true });
       await tx.delete(sessions).where(lt(sessions.expiresAt, new Date()));
-      await tx.update(users).set({ lastSignInAt: Date.now() }).where(eq(users.id, user.id));
+      await tx.update(users).set({ lastSignInAt: storeTime() }).where(eq(users.id, user.id));
       await recordAction(tx, userActor(user), { action: 'session.sign_in', detail });
       return headers.getSetCookie();
     },

@@ -2,8 +2,10 @@
  * Who holds an `Authorization` header. This is on every append, so a good header is remembered: until this server
  * revokes anything, and for a second at most, which bounds how late it learns of another server's revocation.
  */
+
 import { DEFAULT_PROJECT, narrowed } from '@/lib/domain/access/projects';
 import type { Actor, Role } from '@/lib/domain/access/roles';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { Jobs } from '@/lib/server/platform/jobs';
 import { hashSecret } from './secret';
@@ -57,7 +59,7 @@ export function createTokenCheck(
   async function lookUp(header: string): Promise<Actor | undefined> {
     const hash = hashSecret(tokenIn(header));
     if (fixedByHash.has(hash)) return fixedByHash.get(hash);
-    const [row] = await database.query<Row>(FIND, [hash, Date.now()]);
+    const [row] = await database.query<Row>(FIND, [hash, storeTime()]);
     return row && tokenActor(row);
   }
 

@@ -8,6 +8,7 @@ import type { Actor, Role } from '@/lib/domain/access/roles';
 import { badRequest, Refusal } from '@/lib/domain/refusal';
 import { HOST } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import { administer } from './change-access';
 import { hashSecret, newSecret } from './secret';
@@ -45,7 +46,7 @@ export function issueToken(db: Db, actor: Actor, wanted: NewToken): Promise<Issu
       // The host is nobody in particular, so a token that it issues stands for its own holder.
       person: actor.person === HOST ? id : actor.person,
       issuedBy: actor.name,
-      createdAt: Date.now(),
+      createdAt: storeTime(),
     });
     await recordAction(tx, actor, {
       action: 'token.create',
@@ -75,7 +76,7 @@ export function listTokens(db: Db, actor: Actor): Promise<TokenView[]> {
 export async function revokeWhere(tx: Transaction, actor: Actor, matching: SQL | undefined): Promise<number> {
   const revoked = await tx
     .update(tokens)
-    .set({ revokedAt: Date.now() })
+    .set({ revokedAt: storeTime() })
     .where(and(matching, isNull(tokens.revokedAt)))
     .returning({ token: tokens.id, name: tokens.name, role: tokens.role });
   for (const detail of revoked) await recordAction(tx, actor, { action: 'token.revoke', detail });

@@ -12,6 +12,7 @@ import { namesOf } from '@/lib/server/features/search/run-page';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { withinProjectsOf } from '@/lib/server/ledger/projects';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Db } from '@/lib/server/platform/db/database';
 import type { Reader } from '@/lib/server/visibility/payloads';
 import { SECRET_PREFIX } from './formats';
@@ -44,7 +45,7 @@ function unknownEndpoint(): Refusal {
 export async function readAlertSettings(reader: Reader): Promise<AlertSettings> {
   const { db } = reader.database;
   const seen = withinProjectsOf(reader.actor, endpoints.projects);
-  const happened = lte(deliveries.at, Date.now());
+  const happened = lte(deliveries.at, storeTime());
   const waiting = db.$count(
     deliveries,
     and(eq(deliveries.endpointId, endpoints.id), eq(deliveries.status, 'pending'), happened),
@@ -85,7 +86,7 @@ export async function addEndpoint(
     throw badRequest('The endpoint was not added', [{ path: '$.projects', message: 'must be among your projects' }]);
   const signing = format === 'webhook' ? SECRET_PREFIX + randomBytes(32).toString('base64') : undefined;
   const secret = signing ?? routingKey ?? null;
-  const endpoint = { id: randomUUID(), name, format, url, projects, secret, origin, createdAt: Date.now() };
+  const endpoint = { id: randomUUID(), name, format, url, projects, secret, origin, createdAt: storeTime() };
   await db.transaction(async (tx) => {
     await tx.insert(endpoints).values(endpoint);
     await recordAction(tx, actor, { action: 'endpoint.add', detail: describe(endpoint) });
@@ -106,14 +107,14 @@ export async function testEndpoint(services: Kernel, actor: Actor, id: string): 
   const { db } = services.database;
   const [endpoint] = await db.select().from(endpoints).where(seenEndpoint(actor, id));
   if (!endpoint) throw unknownEndpoint();
-  const test = { id: randomUUID(), kind: 'test', at: Date.now(), runId: null, seq: null, data: null } as const;
+  const test = { id: randomUUID(), kind: 'test', at: storeTime(), runId: null, seq: null, data: null } as const;
   const { delivered, result } = await send(services, endpoint, test);
   const status = delivered ? 'delivered' : 'failed';
-  await db.insert(deliveries).values({ ...test, endpointId: id, status, tries: 1, nextAt: Date.now(), result });
+  await db.insert(deliveries).values({ ...test, endpointId: id, status, tries: 1, nextAt: storeTime(), result });
   if (delivered) {
     await db
       .update(deliveries)
-      .set({ nextAt: Date.now() })
+      .set({ nextAt: storeTime() })
       .where(and(eq(deliveries.endpointId, id), eq(deliveries.status, 'pending'), gt(deliveries.tries, 0)));
   }
   return { delivered, result };

@@ -1,7 +1,9 @@
 /** A message as the requests that each kind of receiver takes. Recorded text is never read as markup. */
+
 import { createHmac } from 'node:crypto';
 import type { AlertFormat, AlertKind } from '@/lib/api/alerts/alerts';
 import { clip } from '@/lib/json/clip';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Message } from './message';
 
 export interface Post {
@@ -18,7 +20,7 @@ type Format = (message: Message, secret: string, id: string) => Post[];
 const webhook: Format = ({ kind, at, data }, secret, id) => {
   const type = kind === 'test' ? 'endpoint.test' : kind === 'checkpoint' ? 'checkpoint.signed' : `run.${kind}`;
   const body = JSON.stringify({ type, timestamp: new Date(at).toISOString(), data });
-  const sentAt = String(Math.floor(Date.now() / 1000));
+  const sentAt = String(Math.floor(storeTime() / 1000));
   const key = Buffer.from(secret.slice(SECRET_PREFIX.length), 'base64');
   const signature = createHmac('sha256', key).update(`${id}.${sentAt}.${body}`).digest('base64');
   return [{ body, headers: { 'webhook-id': id, 'webhook-timestamp': sentAt, 'webhook-signature': `v1,${signature}` } }];

@@ -2,6 +2,7 @@
  * Alerts are queued in the commit that causes them, so none is lost and none is sent for a change that did not happen.
  * A run's record remembers the case that it has paged about: a lease that comes and goes pages nobody again.
  */
+
 import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { CAUSES } from '@/lib/domain/driving/causes';
@@ -9,6 +10,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import { isAt } from '@/lib/server/ledger/place';
 import { writes } from '@/lib/server/ledger/tables';
 import type { Tools } from '@/lib/server/ledger/tools/registry';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import type { deliveries } from './tables';
 
@@ -62,7 +64,7 @@ export function endLookupGrace({ query }: Database): Promise<unknown> {
          where endpoint_id = endpoints.id and status = 'pending' and next_at > $1 and next_at <= $1::float8 + ${LOOKUP_GRACE_MS}
            and kind = 'parked' and tries = 0 offset 0) as waiting
        where (select finding in ('found', 'not_found', 'differs') and not to_settle from lookups where run_id = waiting.run_id and seq = waiting.seq))`,
-    [Date.now()],
+    [storeTime()],
   );
 }
 

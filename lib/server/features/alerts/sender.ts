@@ -2,10 +2,12 @@
  * Empties the outbox: at least once, in order within a run, and for as long as a receiver is down. No transaction is
  * open while a request is, and each endpoint has its own loop, so a dead one delays neither appends nor the others.
  */
+
 import { and, eq, inArray, lt, ne } from 'drizzle-orm';
 import type { SendResult } from '@/lib/api/alerts/alert-answers';
 import { clip } from '@/lib/json/clip';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import { FORMATS, type Post } from './formats';
 import { messageOf } from './message';
 import { endLookupGrace, queueAlerts } from './outbox';
@@ -80,7 +82,7 @@ async function deliver(services: Kernel, endpoint: Endpoint, delivery: typeof de
   let renewal: Promise<unknown> = Promise.resolve();
   const renewing = setInterval(() => {
     // If it fails the reservation lapses, and the worst that follows is a repeat.
-    renewal = services.database.query(RENEW, [delivery.id, Date.now(), delivery.tries]).catch(() => {});
+    renewal = services.database.query(RENEW, [delivery.id, storeTime(), delivery.tries]).catch(() => {});
   }, RENEW_MS);
   const { delivered, result } = await send(services, endpoint, delivery).catch((error: unknown): SendResult => {
     services.log.error({ error, delivery: delivery.id }, 'an alert could not be worded');
@@ -91,14 +93,14 @@ async function deliver(services: Kernel, endpoint: Endpoint, delivery: typeof de
   const pause = delivered ? 0 : Math.min(LONGEST_PAUSE_MS, 500 * 2 ** delivery.tries) * (1 - Math.random() / 4);
   await services.database.db
     .update(deliveries)
-    .set({ status: delivered ? 'delivered' : 'pending', result, nextAt: Date.now() + pause })
+    .set({ status: delivered ? 'delivered' : 'pending', result, nextAt: storeTime() + pause })
     .where(and(eq(deliveries.id, delivery.id), eq(deliveries.status, 'pending')));
 }
 
 async function drain(services: Kernel, endpointId: string): Promise<void> {
   const { db, query } = services.database;
   while (!services.jobs.stopping.aborted) {
-    const reserved = (await query<[string]>(RESERVE, [endpointId, Date.now()])).flat();
+    const reserved = (await query<[string]>(RESERVE, [endpointId, storeTime()])).flat();
     if (reserved.length === 0) return;
     const rows = await db
       .select()
@@ -114,7 +116,7 @@ export function startAlerts(services: Kernel): void {
   ledger.beforeCommit((run) => queueAlerts(run, config.overdueMs, services.tools));
   jobs.every('send alerts', 200, async () => {
     if (services.tools.list().some(({ lookup }) => lookup?.settle === 'found')) await endLookupGrace(database);
-    for (const [id] of await database.query<[string]>(DUE_ENDPOINTS, [Date.now()])) {
+    for (const [id] of await database.query<[string]>(DUE_ENDPOINTS, [storeTime()])) {
       jobs.start(`send alerts to ${id}`, () => drain(services, id));
     }
   });
@@ -123,7 +125,7 @@ export function startAlerts(services: Kernel): void {
     database.db
       .delete(deliveries)
       .where(
-        and(lt(deliveries.at, Date.now() - KEPT_MS), ne(deliveries.status, 'pending'), ne(deliveries.kind, 'parked')),
+        and(lt(deliveries.at, storeTime() - KEPT_MS), ne(deliveries.status, 'pending'), ne(deliveries.kind, 'parked')),
       ),
   );
 }

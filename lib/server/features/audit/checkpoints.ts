@@ -2,6 +2,7 @@
  * Signing a checkpoint. A run that no longer extends the head in the previous checkpoint keeps that earlier head in
  * the new one, and so does the action log: signing again never makes a rewritten history look sound.
  */
+
 import { createHash, randomBytes } from 'node:crypto';
 import { mkdir, open, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -27,6 +28,7 @@ import {
 import { publicKeyPem, signStatement } from '@/lib/server/ledger/integrity/signing';
 import { headPages } from '@/lib/server/ledger/integrity/stored-logs';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 
 async function previousCheckpoint(auditDir: string): Promise<Checkpoint | undefined> {
@@ -87,7 +89,7 @@ export const viewOfCheckpoint = ({ signed_at, runs, actions }: CheckpointFacts):
 
 export async function signCheckpoint({ config: { auditDir }, database }: Kernel): Promise<CheckpointFacts> {
   const previous = await previousCheckpoint(auditDir);
-  const at = Date.now();
+  const at = storeTime();
   const signed_at = new Date(at).toISOString();
   await mkdir(checkpointDir(auditDir), { recursive: true, mode: 0o700 });
   const path = join(
@@ -131,6 +133,6 @@ export function scheduleCheckpoints(services: Kernel): void {
   services.jobs.every('sign checkpoints', Math.min(checkpointEveryMs, 60_000), async () => {
     const path = listCheckpoints(auditDir).at(-1);
     const last = path && readFacts(path, publicKeyPem(auditDir))?.signed_at;
-    if (!last || Date.now() - Date.parse(last) >= checkpointEveryMs) await signCheckpoint(services);
+    if (!last || storeTime() - Date.parse(last) >= checkpointEveryMs) await signCheckpoint(services);
   });
 }

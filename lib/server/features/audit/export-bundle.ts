@@ -2,6 +2,7 @@
  * Writes a bundle. An envelope goes out as the stored text, or else is flagged as masked. A masked line is signed only if
  * its original matches its hash, so that masking can neither hide a change nor cast doubt on a sound line.
  */
+
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
 import { NO_MASK } from '@/lib/domain/visibility/masking';
@@ -22,6 +23,7 @@ import { comparedCheckpoints, headsPathOf, readSigned } from '@/lib/server/ledge
 import { findBreak } from '@/lib/server/ledger/integrity/intact';
 import { publicKeyPem, signerOf, signStatement } from '@/lib/server/ledger/integrity/signing';
 import { storedLogs } from '@/lib/server/ledger/integrity/stored-logs';
+import { storeTime } from '@/lib/server/platform/clock';
 import { looseTextMask, masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { maskedText } from '@/lib/server/visibility/shown-events';
 
@@ -139,7 +141,7 @@ export async function* exportBundle(reader: Reader, auditDir: string, scope: Bun
   }
   const manifest: ManifestFacts = {
     format: MANIFEST_FORMAT,
-    exported_at: new Date().toISOString(),
+    exported_at: new Date(storeTime()).toISOString(),
     exported_by: reader.actor.name,
     filter: scope.filter,
     runs: counts.run,

@@ -1,4 +1,5 @@
 /** One run as a file: Salvor's `history --json`, or a report to print. */
+
 import { html, raw } from 'hono/html';
 import type { Finding } from '@/lib/api/audit/audit-answers';
 import { actionWords } from '@/lib/api/audit/audit-words';
@@ -10,6 +11,7 @@ import { clip } from '@/lib/json/clip';
 import { prettyItem } from '@/lib/json/pretty';
 import { runsUnder } from '@/lib/server/ledger/family';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import { holdsSecrets, type Reader } from '@/lib/server/visibility/payloads';
 import { lengthOf, shownName } from '@/lib/server/visibility/shown-events';
 import { maskedLog, shownLog } from '@/lib/server/visibility/shown-log';
@@ -62,7 +64,7 @@ export async function* runReport(
       mask.isActive &&
       (await holdsSecrets(reader, run.id)) &&
       'Some values are masked, so this report cannot be hashed again',
-    Printed: `${utc(Date.now())} UTC, by ${reader.actor.name}`,
+    Printed: `${utc(storeTime())} UTC, by ${reader.actor.name}`,
   };
   yield String(html`<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
     <title>${name}: run report</title><style>${raw(STYLE)}</style><h1>${name}</h1>

@@ -1,4 +1,5 @@
 /** Checks the database against its own hashes and the signed checkpoints, and remembers which runs are broken. */
+
 import { eq, lt } from 'drizzle-orm';
 import type { Finding, Verification } from '@/lib/api/audit/audit-answers';
 import type { Progress } from '@/lib/api/vocabulary';
@@ -14,6 +15,7 @@ import { publicKeyPem } from '@/lib/server/ledger/integrity/signing';
 import { headlessRuns, storedLogs } from '@/lib/server/ledger/integrity/stored-logs';
 import { Verifier } from '@/lib/server/ledger/integrity/verifier';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { freezes, readAmounts } from './frozen-amounts';
 
@@ -84,7 +86,7 @@ export async function verifyStore(
   const { database } = services;
   const erasures = (): Promise<number> => database.db.$count(actions, eq(actions.action, 'run.erase'));
   for (;;) {
-    const [startedAt, before] = [Date.now(), await erasures()];
+    const [startedAt, before] = [storeTime(), await erasures()];
     const [result, broken] = await verifyOnce(services, onProgress);
     // A run that is erased while it is being read looks tampered with.
     if (result.verdict === 'broken' && (await erasures()) !== before) continue;

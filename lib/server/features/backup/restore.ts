@@ -9,6 +9,7 @@ import { may, ROLES } from '@/lib/domain/access/roles';
 import { links, tokens } from '@/lib/server/features/access/tables';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Config } from '@/lib/server/platform/config';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { applyMigrations } from '@/lib/server/platform/db/migrate';
@@ -32,7 +33,7 @@ const DRIVERS = ROLES.filter((role) => may(role, 'drive'));
 
 async function revokeDrivers(tx: Transaction): Promise<string[]> {
   const live = and(inArray(tokens.role, DRIVERS), isNull(tokens.revokedAt));
-  const revoked = await tx.update(tokens).set({ revokedAt: Date.now() }).where(live).returning({ id: tokens.id });
+  const revoked = await tx.update(tokens).set({ revokedAt: storeTime() }).where(live).returning({ id: tokens.id });
   return revoked.map(({ id }) => id);
 }
 

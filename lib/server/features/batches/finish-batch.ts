@@ -17,6 +17,7 @@ import { FIRST, matchingRuns } from '@/lib/server/features/search/matching-runs'
 import { pageOfMatches } from '@/lib/server/features/search/run-page';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import type { Reader } from '@/lib/server/visibility/shown-events';
 import { noSuchBatch, seenBatch } from './batch-views';
@@ -39,7 +40,7 @@ export async function previewBatch(reader: Reader, filter: RunFilter, written: s
       `A batch takes at most ${MOST_RUNS.toLocaleString('en-US')} runs. Narrow the filter.`,
     );
   const matchedAt = new Map(matches.map((match) => [match.id, match.lastAt]));
-  const [id, at] = [randomUUID(), Date.now()];
+  const [id, at] = [randomUUID(), storeTime()];
   await database.db.delete(batches).where(and(eq(batches.status, 'preview'), lt(batches.at, at - PREVIEW_LIFETIME_MS)));
   const projects = narrowed(actor, filter.project);
   if (projects?.length === 0) throw new Refusal('forbidden', 'Name one of your projects.');
@@ -47,7 +48,7 @@ export async function previewBatch(reader: Reader, filter: RunFilter, written: s
   for (let from = 0; from < matches.length; from += ROWS_PER_STATEMENT) {
     const { runs } = await pageOfMatches(reader, filter.q, matches.slice(from, from + ROWS_PER_STATEMENT));
     const rows = runs.map(({ id: runId, headHash, record, lastAt }, nth) => {
-      const outcome = batchOutcome(record, Date.now());
+      const outcome = batchOutcome(record, storeTime());
       const woke = outcome === 'ready' && lastAt !== matchedAt.get(runId);
       const expected = { expectedHead: headHash, expectedAttempts: record.attempt?.number ?? 0 };
       return { batchId: id, position: from + nth, runId, ...expected, outcome: woke ? 'woke' : outcome };
@@ -82,7 +83,7 @@ export function confirmBatch(
     const ready = await tx.$count(batchRuns, inBatch(id, 'ready'));
     if (ready !== count)
       throw new Refusal('stale', `This batch would finish ${ready} threads, not ${count}, so nothing was done.`);
-    const at = Date.now();
+    const at = storeTime();
     await tx.update(batches).set({ status: 'running', actor, reason, at }).where(eq(batches.id, id));
     await recordAction(tx, actor, {
       action: 'batch.confirm',

@@ -2,6 +2,7 @@
  * Many decisions after one review. Each goes through the command that a single one does, in its own commit with its own
  * request id, so sending them again after a crash finishes the work and repeats nothing.
  */
+
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { BoundDecision, BulkBody, BulkItem, BulkPreview, BulkQuery, BulkReport } from '@/lib/api/cases/bulk';
@@ -17,6 +18,7 @@ import { askAfresh } from '@/lib/server/features/providers/fresh-answers';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { runsSeen } from '@/lib/server/ledger/projects';
 import { readWrite } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 import { caseView } from './case-view';
 import { receiptsAt } from './decision';
 import { inboxPlaces } from './inbox-candidates';
@@ -47,7 +49,7 @@ function offerFor(kind: BulkKind, { lookup, write, hold, proposal }: CaseView, a
   if (answer?.finding !== kind) return 'The provider’s answer has changed.';
   if (kind === 'found') return { verdict: 'went_through', answer: answer.id, records: output?.text ?? '' };
   if (!write?.canTryAgain && write?.failureIsFinal) return 'Its agent cannot be told to try once more.';
-  if (write && write.keyExpiresAt < Date.now()) return 'The provider may have forgotten its key.';
+  if (write && write.keyExpiresAt < storeTime()) return 'The provider may have forgotten its key.';
   return {
     verdict: write?.canTryAgain ? 'try_again' : 'did_not_happen',
     answer: answer.id,

@@ -20,6 +20,7 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place, placeKey } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { readWrite, writesLike } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 import { caseWords } from '@/lib/server/visibility/case-words';
 import type { Reader } from '@/lib/server/visibility/payloads';
 import { maskFor, readerOf, showPayload } from '@/lib/server/visibility/payloads';
@@ -128,7 +129,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
   const settledBy =
     closing?.envelope.event.kind === 'ToolCallCompleted' ? closing.envelope.event.payload.settled_by : undefined;
 
-  const cause = causeOf(run.record, Date.now());
+  const cause = causeOf(run.record, storeTime());
 
   const view: Omit<CaseView, 'circumstances' | 'seen'> = {
     ...place,
@@ -153,7 +154,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     ending,
     stalled: !open && CAUSES[cause].state === 'stalled' && (closing ?? subject).envelope.seq === nextSeq - 1,
     cause,
-    driverAlive: leaseIsLive(run.record, Date.now()),
+    driverAlive: leaseIsLive(run.record, storeTime()),
     form: await formOf(services, mask, subject, table),
     write:
       call && kind === 'write'

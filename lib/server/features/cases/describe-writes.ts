@@ -1,4 +1,5 @@
 /** The one description of a write, for every screen that shows one. Each read is a probe of an index, or a bounded stretch of one. */
+
 import type { Note } from '@/lib/api/cases/signatures';
 import type { WriteDescription } from '@/lib/api/cases/write-description';
 import type { EventNote } from '@/lib/domain/log/event-note';
@@ -6,6 +7,7 @@ import { stepOutcome } from '@/lib/domain/runs/step-outcome';
 import { standingOf } from '@/lib/domain/runs/write-standing';
 import type { WriteOutcome } from '@/lib/domain/writes/outcome';
 import { type Place, placeKey } from '@/lib/server/ledger/place';
+import { storeTime } from '@/lib/server/platform/clock';
 import { type StoredEvent, withBriefs } from '@/lib/server/visibility/event-briefs';
 import { masksFor, type Reader } from '@/lib/server/visibility/payloads';
 import { shownNote } from './signatures';
@@ -81,7 +83,7 @@ export async function describeWrites(
   largest = Number.POSITIVE_INFINITY,
 ): Promise<Map<string, WriteDescription>> {
   if (places.length === 0) return new Map();
-  const params = [places.map(({ runId }) => runId), places.map(({ seq }) => seq), Date.now()];
+  const params = [places.map(({ runId }) => runId), places.map(({ seq }) => seq), storeTime()];
   const rows = (await reader.database.query<[string]>(STATEMENT, params)).map(([text]): Row => JSON.parse(text));
   const readable = rows.flatMap(({ event }) => (event.bytes <= largest ? event : []));
   const briefs = new Map((await withBriefs(reader, readable)).map((event) => [placeKey(event), event.brief]));

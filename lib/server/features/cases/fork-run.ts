@@ -3,6 +3,7 @@
  * step happens again under new keys, so every write there must be acknowledged first. An origin that is still open
  * would make the same coming writes as its fork, so it is abandoned in the same action.
  */
+
 import type { ForkBody, ForkPreview, RepeatedWrite } from '@/lib/api/cases/run-forks';
 import type { Actor } from '@/lib/domain/access/roles';
 import { isProgram } from '@/lib/domain/driving/run-record';
@@ -27,6 +28,7 @@ import { type Place, placeKey, type Recorded } from '@/lib/server/ledger/place';
 import { logPages, toRecorded } from '@/lib/server/ledger/read-log';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
 import { readWrite, storeWrites } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 import { readValue } from '@/lib/server/platform/http/body';
 import { caseWords } from '@/lib/server/visibility/case-words';
 import { maskFor, readerOf } from '@/lib/server/visibility/payloads';
@@ -109,7 +111,7 @@ async function plan(services: Kernel, actor: Actor, { runId, seq }: Place): Prom
     );
   }
   if (record.erasedAt !== undefined) throw new Refusal('wrong_state', 'The run’s payloads have been erased.');
-  if (leaseIsLive(record, Date.now()) && !isTerminal(record.summary.fold.status)) {
+  if (leaseIsLive(record, storeTime()) && !isTerminal(record.summary.fold.status)) {
     throw new Refusal('wrong_state', 'The run is still going, and may make more writes. Fork it once it has stopped.');
   }
   const family = new Family(services, origin.project);
@@ -178,7 +180,7 @@ async function replacement(services: Kernel, step: Recorded, result: Json): Prom
   const completion: RunEvent = model
     ? { kind: 'ModelCallCompleted', payload: { seq, response: result, usage: NO_USAGE, drydock } }
     : { kind: 'ToolCallCompleted', payload: { seq, output: result, drydock } };
-  return [inherit(step), [completion, { closes: seq, outcome: outcomeOf(result, model), at: Date.now() }]];
+  return [inherit(step), [completion, { closes: seq, outcome: outcomeOf(result, model), at: storeTime() }]];
 }
 
 /** The rows of the writes that a fork inherits, by which its own later writes are known to repeat them. */

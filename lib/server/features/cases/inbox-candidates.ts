@@ -1,4 +1,5 @@
 /** Which cases are in each of the inbox's groups. Each is read from a partial index, so idle and closed runs cost it nothing. */
+
 import type { InboxFilter } from '@/lib/api/cases/case-requests';
 import { narrowed } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
@@ -7,6 +8,7 @@ import type { Place } from '@/lib/server/ledger/place';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { SLOT_MS } from '@/lib/server/ledger/run-row';
 import { heldByPause } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 
 /** A run that a person has just unparked is left alone this long, for its application to invoke it again. */
@@ -62,7 +64,7 @@ export function filterParams(
   actor: Actor,
   { project, tool, finding, older = 0, paused = false }: CaseFilter,
 ): unknown[] {
-  return [Date.now(), narrowed(actor, project) ?? null, tool ?? null, finding ?? null, older, paused];
+  return [storeTime(), narrowed(actor, project) ?? null, tool ?? null, finding ?? null, older, paused];
 }
 
 /** A group's cases that pass the filter, with what it goes by. With no filter, only the oldest `wanted` are read. */

@@ -9,6 +9,7 @@ import { fingerprint } from '@/lib/json/hash';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { RUN_COLUMNS, type RunColumns, toRunRow } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { wakeups } from './tables';
 
@@ -70,7 +71,7 @@ async function putOff({ query }: Database, keys: string[], delays: Delay[]): Pro
       delays.map(({ root }) => root),
       delays.map(({ seen }) => seen),
       delays.map(({ until }) => until),
-      Date.now(),
+      storeTime(),
     ],
   );
 }
@@ -79,7 +80,7 @@ type Wanted = Omit<WorkerBody, 'waitMs'> & { project: string };
 
 /** Those that have been due longest come first. */
 async function dueRuns({ database }: Kernel, keys: string[], { project, busy }: Wanted): Promise<DueRun[]> {
-  const now = Date.now();
+  const now = storeTime();
   const rows = await database.query<[count: number, since: number, ...RunColumns]>(
     `select due.count, due.since, root.* from (
        select root_id, count(*)::int, min(since) as first, max(since) as since from (
@@ -112,7 +113,7 @@ export async function awaitDueRuns(
   signal: AbortSignal,
 ): Promise<DueRun[]> {
   const keys = wanted.programs.map((program) => programKey(wanted.project, program));
-  const seen = Date.now();
+  const seen = storeTime();
   await putOff(
     services.database,
     keys,
@@ -132,7 +133,7 @@ export async function awaitDueRuns(
         setTimeout(resolve, POLL_MS);
       });
       const due = await dueRuns(services, keys, wanted);
-      if (due.length > 0 || Date.now() >= until) return due;
+      if (due.length > 0 || storeTime() >= until) return due;
       await changed;
     }
     return [];

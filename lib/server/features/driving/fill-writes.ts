@@ -2,6 +2,7 @@
  * Brings the table of writes up to date from the logs. It fills in rows that have only their place, as those of an older
  * store do, and works out identities again when a tool's declaration has changed what makes two writes the same.
  */
+
 import { isRefusal } from '@/lib/domain/refusal';
 import { rulesOfUndeclared, writeInLog } from '@/lib/domain/writes/from-log';
 import { basisOf, fitsRules, identify } from '@/lib/domain/writes/identity';
@@ -11,6 +12,7 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Place, Recorded } from '@/lib/server/ledger/place';
 import { toRecorded } from '@/lib/server/ledger/read-log';
 import { storeWrites, type WriteChange } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 
 const ROWS_PER_READ = 200;
 const DOUBTED_MS = 30 * 86_400_000;
@@ -105,7 +107,7 @@ export async function fillWrites(services: Kernel): Promise<void> {
     );
     if (bare.length === 0) continue;
     for (const statement of FOLLOW_UPS) await database.query(statement, columns(bare));
-    await database.query(RAISE_DOUBTS, [...columns(bare), Date.now() - DOUBTED_MS]);
+    await database.query(RAISE_DOUBTS, [...columns(bare), storeTime() - DOUBTED_MS]);
     await storeWrites(
       database.db,
       changes.map(({ runId, seq, subject, basis }) => ({ runId, seq, subject, basis })),

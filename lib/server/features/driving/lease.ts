@@ -21,6 +21,7 @@ import type { Json } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { rememberProject } from '@/lib/server/ledger/projects';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { AppEnv } from '@/lib/server/platform/http/env';
 import { runIdOf } from '@/lib/server/platform/http/wire';
@@ -68,7 +69,7 @@ export interface Opened {
 
 type Terms = Pick<Lease, 'recordPrompts' | 'sdk'>;
 
-function renewed({ config }: Kernel, run: Draft, lease: Omit<Lease, 'expiresAt'>): Lease {
+function renewed({ config }: Pick<Kernel, 'config'>, run: Draft, lease: Omit<Lease, 'expiresAt'>): Lease {
   return { ...lease, expiresAt: run.now + (lease.sdk?.leaseMs ?? config.leaseTtlMs) };
 }
 
@@ -270,7 +271,7 @@ async function deathsAt(
 export async function sweepLeases({ database, ledger }: Kernel): Promise<void> {
   const lapsed = await database.query<[string]>(
     `select id from runs where state = 'in_flight' and lease_expires_at <= $1 limit 2000`,
-    [Date.now()],
+    [storeTime()],
   );
   const sweep = async (run: Draft): Promise<void> => {
     const { attempt, lease } = run.record;
@@ -285,4 +286,20 @@ export async function sweepLeases({ database, ledger }: Kernel): Promise<void> {
 
 export function driverOf(c: Context<AppEnv>, runId = runIdOf(c)): Driver {
   return { actor: c.get('actor'), runId, token: c.req.header('x-drive-token') };
+}
+
+/** After the store's clock is set back, a lease would last that much longer. This leaves each at most its full length. */
+export async function shortenLeases(services: Pick<Kernel, 'config' | 'database' | 'ledger'>): Promise<void> {
+  const held = await services.database.query<[string]>(
+    `select id from runs where state = 'in_flight' and lease_expires_at > $1`,
+    [storeTime()],
+  );
+  const shorten = (run: Draft): void => {
+    const { lease } = run.record;
+    const fresh = lease && renewed(services, run, lease);
+    if (!fresh || fresh.expiresAt >= lease.expiresAt) return;
+    run.update({ lease: fresh });
+    run.mustCommit();
+  };
+  await Promise.all(held.map(([id]) => services.ledger.transact(id, shorten)));
 }

@@ -1,4 +1,5 @@
 /** A write that is open: whether it gets another go-ahead, what an error of its own means, and when it must park. */
+
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { changesThings } from '@/lib/domain/driving/calls';
 import type { Sending } from '@/lib/domain/driving/run-record';
@@ -14,6 +15,7 @@ import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Recorded } from '@/lib/server/ledger/place';
 import { readWrite } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 import { pausedSince } from './controls';
 import { requireLiveFamily } from './family';
 import { raiseReview } from './reviews';
@@ -151,7 +153,7 @@ export async function parkExpiredWrites(services: Kernel): Promise<void> {
   const { database, ledger } = services;
   const due = await database.query<[string]>(
     `select id from runs where parks_at <= $1 order by parks_at limit ${RUNS_PER_SWEEP}`,
-    [Date.now()],
+    [storeTime()],
   );
   async function review(run: Draft): Promise<void> {
     const intent =

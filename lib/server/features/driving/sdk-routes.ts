@@ -11,6 +11,7 @@ import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readLog, readPage } from '@/lib/server/ledger/read-log';
+import { storeTime } from '@/lib/server/platform/clock';
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseBody, parseQuery, readBody } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
@@ -87,7 +88,7 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
         await awaitDueRuns(
           services,
           { ...wanted, project: homeOf(c.var.actor) },
-          Date.now() + waitMs,
+          storeTime() + waitMs,
           c.req.raw.signal,
         ),
       );

@@ -21,6 +21,7 @@ import { logAction } from '@/lib/server/ledger/actions/record-action';
 import { actions } from '@/lib/server/ledger/actions/tables';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { eventsMatching } from '@/lib/server/ledger/read-log';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { readerOf } from '@/lib/server/visibility/payloads';
 import { eraseEach, eraseTogether, lastingReason } from './erase';
@@ -99,7 +100,7 @@ export async function findPerson(
 
   const names = await namesOf(readerOf(kernel, actor), [...matches.keys()]);
   const listed = (await readRuns(database, [...names.keys()])).sort((a, b) => b.lastAt - a.lastAt);
-  const ready = new Set(listed.flatMap(({ id, record }) => (batchOutcome(record, Date.now()) === 'ready' ? id : [])));
+  const ready = new Set(listed.flatMap(({ id, record }) => (batchOutcome(record, storeTime()) === 'ready' ? id : [])));
   const groups: PersonsData['groups'] = [];
   const ofFamily = new Map<string, Together>();
 
@@ -120,7 +121,7 @@ export async function findPerson(
       id,
       name: names.get(id) as string,
       project,
-      state: runState(record, Date.now()),
+      state: runState(record, storeTime()),
       foundAs: matches.get(id) as string,
       ...(ofFamily.get(id) ?? (await together(id))),
     });

@@ -1,5 +1,6 @@
 import { ERASURE } from '@/lib/api/erasure/routes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import { type App, serve } from '@/lib/server/platform/http/serve';
 import { readerOf } from '@/lib/server/visibility/payloads';
 import { countErasable, eraseClosedBefore, eraseWithCopies, planErasure } from './erase';
@@ -12,7 +13,7 @@ export function erasureRoutes(kernel: Kernel): App {
     'GET /api/runs/:id/erasure': ({ actor, id }) => planErasure(readerOf(kernel, actor), id),
     'POST /api/runs/:id/erase': ({ actor, id, body }) => eraseWithCopies(kernel, actor, id, body.reason),
     async 'GET /api/erasure'({ actor, query }) {
-      const before = Date.now() - query.days * DAY_MS;
+      const before = storeTime() - query.days * DAY_MS;
       return { before, count: await countErasable(kernel.database, actor, before) };
     },
     'POST /api/erasure':

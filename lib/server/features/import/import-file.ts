@@ -20,6 +20,7 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { projectOfRun } from '@/lib/server/ledger/projects';
 import { absentRun, type RunRow } from '@/lib/server/ledger/run-row';
 import { storeWrites } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import { secretsOfEvents } from '@/lib/server/visibility/known-secrets';
 import { type Anchor, readAnchor } from './anchor';
@@ -84,7 +85,7 @@ async function checkedLength(
   if (stored !== shared) throw new RunProblem('Drydock holds a different log under this id');
   if (length > heldLength && !held.record.importedAt)
     throw new RunProblem('it was recorded here, and cannot be extended by an import');
-  if (length > heldLength && leaseIsLive(held.record, Date.now())) throw new RunProblem('an agent is running it here');
+  if (length > heldLength && leaseIsLive(held.record, storeTime())) throw new RunProblem('an agent is running it here');
   return length;
 }
 

@@ -1,4 +1,5 @@
 /** One run of a source as parts that the ledger can commit. Its bytes are never printed again, so its hashes stay. */
+
 import { causeOf } from '@/lib/domain/driving/run-state';
 import { LIMITS } from '@/lib/domain/limits';
 import { parseEnvelope } from '@/lib/domain/log/envelope';
@@ -13,6 +14,7 @@ import { CHAIN_START, chainHash } from '@/lib/server/ledger/chain';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import type { NewEvent } from '@/lib/server/ledger/statement';
+import { storeTime } from '@/lib/server/platform/clock';
 import { Rebuild } from './rebuild';
 import type { Source, SourceRow } from './source';
 
@@ -97,7 +99,7 @@ function settlementOf({ run_id, recorded_at, event }: Envelope, { intent, summar
 /** The events that `held` lacks. A part never ends inside a call, so an interrupted import parks nothing. */
 export function* readParts(services: Kernel, source: Source, held: RunRow): Generator<Part> {
   const { id } = held;
-  const now = Date.now();
+  const now = storeTime();
   const rebuild = new Rebuild(services, held.project);
   const rows = hashedRows(source, id);
   const readNext = (): (SourceRow & { hash: string; read: Envelope }) | undefined => {

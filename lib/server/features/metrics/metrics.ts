@@ -1,9 +1,11 @@
 /** Prometheus metrics. Every label's value comes from a list in the code, and none from a request or a run. */
+
 import type { Context, Next } from 'hono';
 import { routePath } from 'hono/route';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { CAUSES, causesWhere } from '@/lib/domain/driving/causes';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import { version } from '@/package.json';
 import { COUNT_LIMIT, readBacklog } from './backlog';
 
@@ -66,7 +68,7 @@ export function createMetrics({ database, ledger }: Kernel): Metrics {
     },
     async scrape() {
       const backlog = await readBacklog(database);
-      const now = Date.now();
+      const now = storeTime();
       for (const [cause, count] of backlog.stopped) stopped.set({ state: CAUSES[cause].state, cause }, count);
       const writes = backlog.stopped.filter(([cause]) => PARKED_WRITE.includes(cause));
       parked.set(writes.reduce((sum, [, count]) => sum + count, 0));

@@ -11,6 +11,7 @@ import type { Json } from '@/lib/json/value';
 import { isClientDriven } from '@/lib/server/features/driving/lease';
 import { shareProject } from '@/lib/server/ledger/projects';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import { existingRun, type Reader, shownEvent, shownEvents } from '@/lib/server/visibility/shown-events';
 
 async function refuseOpenWrite(
@@ -45,7 +46,7 @@ export async function refuseResume(reader: Reader, id: string, readInput: () => 
   const setter = (await shownEvent(reader, { runId: id, seq: statusSeq }))?.event;
   if (setter?.kind === 'SleepStarted') {
     const { wake_at } = setter.payload;
-    const remaining_seconds = Math.ceil((Date.parse(wake_at) - Date.now()) / 1000);
+    const remaining_seconds = Math.ceil((Date.parse(wake_at) - storeTime()) / 1000);
     if (remaining_seconds > 0)
       throw new Refusal('still_sleeping', `The run sleeps until ${wake_at}.`, { wake_at, remaining_seconds });
   }

@@ -6,6 +6,7 @@ import { describePending, describeStatus, isTerminal, type Pending, statusHasDet
 import { readRuns } from '@/lib/server/features/search/run-page';
 import { everyRun } from '@/lib/server/ledger/projects';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Reader } from '@/lib/server/visibility/payloads';
 import { masksFor } from '@/lib/server/visibility/payloads';
 import { shownEvent, shownEvents, shownLabels } from '@/lib/server/visibility/shown-events';
@@ -16,7 +17,7 @@ function overview(
 ): Record<string, unknown> {
   const { status, nextSeq, usage } = record.summary.fold;
   const [first, last] = record.importedTimes ?? [];
-  const now = Date.now();
+  const now = storeTime();
   return {
     run: id,
     status: describeStatus(status, setter, now),

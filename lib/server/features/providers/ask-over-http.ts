@@ -1,11 +1,12 @@
 /** One GET to the address that an operator declared. Whatever goes wrong, the answer is "cannot tell". */
+
 import { type Asked, addressOf, CannotTell, type ProviderRecord, recordsIn } from '@/lib/domain/providers/read-reply';
 import { ENVIRONMENT_NAME, type LookupTable } from '@/lib/domain/tools/lookup';
 import { JsonError, tryParseJson } from '@/lib/json/parse';
+import { retryAfterMs } from '@/lib/server/platform/http/retry-after';
 
 export const LOOKUP_TIMEOUT_MS = 10_000;
 const LARGEST_ANSWER = 1_000_000;
-const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
 /** `used` collects what came from the environment. */
 function headersOf({ headers }: LookupTable, used: string[]): Record<string, string> {
@@ -20,13 +21,6 @@ function headersOf({ headers }: LookupTable, used: string[]): Record<string, str
     text.replace(ENVIRONMENT_NAME, fromEnvironment),
   ]);
   return { accept: 'application/json', 'user-agent': 'Drydock', ...Object.fromEntries(own) };
-}
-
-/** In seconds, or as a date. */
-function retryAfterMs({ headers }: Response): number {
-  const asked = headers.get('retry-after') ?? '';
-  const ms = /^\d+$/.test(asked) ? 1000 * Number(asked) : Date.parse(asked) - Date.now();
-  return Math.min(ms || 0, LONGEST_RETRY_AFTER_MS);
 }
 
 async function textOf({ body }: Response): Promise<string> {

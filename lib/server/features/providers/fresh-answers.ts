@@ -1,7 +1,9 @@
 /** "Not at the provider" goes stale, since a payment may land late. So the provider is asked again before many are sent on its word. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Place } from '@/lib/server/ledger/place';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { askAgain } from './queue';
 
@@ -18,15 +20,15 @@ export async function askAfresh(
   database: Database,
   places: readonly Place[],
 ): Promise<(place: Place) => Promise<void>> {
-  const askedAt = Date.now();
+  const askedAt = storeTime();
   for (const place of places) await askAgain(database, place);
-  let heardAt = Date.now();
+  let heardAt = storeTime();
   return async ({ runId, seq }) => {
     while ((await database.query(IS_STALE, [runId, seq, askedAt])).length > 0) {
-      if (Date.now() - heardAt > PATIENCE_MS)
+      if (storeTime() - heardAt > PATIENCE_MS)
         throw new Refusal('wrong_state', 'The provider could not be asked again.');
       await sleep(POLL_MS);
     }
-    heardAt = Date.now();
+    heardAt = storeTime();
   };
 }

@@ -1,4 +1,5 @@
 /** Judges what the provider said about one write, stores it beside the write, and says when to ask again. */
+
 import { randomUUID } from 'node:crypto';
 import { and, eq, sql } from 'drizzle-orm';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
@@ -12,6 +13,7 @@ import type { Kernel } from '@/lib/server/ledger/kernel';
 import { isAt, type Place } from '@/lib/server/ledger/place';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { readRun } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { lookups, providerAnswers } from './tables';
 
@@ -69,7 +71,7 @@ export async function keepAnswer(
   const { input } = intent.envelope.event.payload;
   const tool = await tools.ofIntent(lookup.tool, intent.note, input);
   const trustedFrom = lookup.since + 1000 * (tools.named(lookup.tool)?.lookup ?? DEFAULTS).absent_after_seconds;
-  const isOnItsWay = run.record.summary.fold.open?.seq === place.seq && leaseIsLive(run.record, Date.now());
+  const isOnItsWay = run.record.summary.fold.open?.seq === place.seq && leaseIsLive(run.record, storeTime());
 
   const records = reply instanceof CannotTell ? [] : reply;
   let said: Judgement =
@@ -81,7 +83,7 @@ export async function keepAnswer(
     said = { ...said, finding: 'differs', why: ANOTHERS_RECORD };
 
   const { finding, why } = said;
-  const now = Date.now();
+  const now = storeTime();
   const pause = Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** Math.min(lookup.tries, 20));
   const retryAt = now + (reply instanceof CannotTell ? reply.retryAfterMs : 0);
   const isFinal = finding === 'found' || finding === 'differs' || now > lookup.since + ASKS_FOR_MS;

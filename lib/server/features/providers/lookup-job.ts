@@ -1,6 +1,8 @@
 /** Asks providers in the background. Each tool has its own loop, so one that hangs delays neither appends nor the others. */
+
 import type { CannotTell } from '@/lib/domain/providers/read-reply';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import { askOverHttp } from './ask-over-http';
 import { keepAnswer } from './keep-answer';
 import { queueLookup, queueMissed, takeLookups } from './queue';
@@ -19,7 +21,7 @@ async function drain(kernel: Kernel, tool: string): Promise<void> {
     const due = url ? await takeLookups(database, [tool], AT_ONCE) : [];
     if (!table || !url || due.length === 0) return;
     const asked = due.map(async ({ runId, seq, round, ...write }) => {
-      const askedAt = Date.now();
+      const askedAt = storeTime();
       const reply = await askOverHttp({ ...table, url }, write, jobs.stopping).catch((error: CannotTell) => error);
       if (!jobs.stopping.aborted) await keepAnswer(kernel, { runId, seq, round }, reply, askedAt);
     });

@@ -1,4 +1,5 @@
 /** Which writes to ask about, and when. A row is queued in the commit that leaves its write unknown. */
+
 import { sql } from 'drizzle-orm';
 import { type Cause, causesWhere } from '@/lib/domain/driving/causes';
 import type { Asked } from '@/lib/domain/providers/read-reply';
@@ -8,6 +9,7 @@ import { isAt, type Place } from '@/lib/server/ledger/place';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { readEvent } from '@/lib/server/ledger/read-log';
 import { writes } from '@/lib/server/ledger/tables';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { lookups } from './tables';
 
@@ -52,7 +54,7 @@ export async function queueMissed({ query }: Database, tools: readonly string[],
      ) as run, lateral (
        select seq, tool from writes where run_id = run.id and seq = run.length - 1 and outcome = 'unknown' and tool = any ($2::text[]) offset 0
      ) as write on conflict do nothing`,
-    [IN_DOUBT, tools, project ? [project] : null, Date.now()],
+    [IN_DOUBT, tools, project ? [project] : null, storeTime()],
   );
 }
 
@@ -62,7 +64,7 @@ export async function askAgain({ query }: Database, { runId, seq }: Place): Prom
     `${QUEUE} select run_id, seq, tool, project, (select last_at from runs where id = run_id), $3 from writes
      where run_id = $1 and seq = $2 and outcome = 'unknown'
      on conflict (run_id, seq) do update set next_at = $3, tries = 0`,
-    [runId, seq, Date.now()],
+    [runId, seq, storeTime()],
   );
 }
 
@@ -86,7 +88,7 @@ export async function takeLookups(
        select $2::float8 + ${RESERVED_MS} from writes
        where run_id = lookups.run_id and seq = lookups.seq and outcome = 'unknown' and not (select erased from runs where id = run_id))
      where (run_id, seq) in (select * from due) returning run_id, seq, tool, round, next_at`,
-    [tools, Date.now(), most, project ? [project] : null],
+    [tools, storeTime(), most, project ? [project] : null],
   );
   const due: DueLookup[] = [];
   for (const [runId, seq, tool, round, reservedUntil] of rows) {

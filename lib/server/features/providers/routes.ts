@@ -5,6 +5,7 @@ import { Refusal } from '@/lib/domain/refusal';
 import { toJson } from '@/lib/json/print';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { readWrite } from '@/lib/server/ledger/writes';
+import { storeTime } from '@/lib/server/platform/clock';
 import { readValue } from '@/lib/server/platform/http/body';
 import { type App, serve } from '@/lib/server/platform/http/serve';
 import { keepAnswer } from './keep-answer';
@@ -47,7 +48,7 @@ export function providerRoutes(kernel: Kernel): App {
           : [];
       const failure =
         error !== undefined && new CannotTell(`The tool’s lookup failed: ${error.toWellFormed().replaceAll('\0', '')}`);
-      await keepAnswer(kernel, { ...place, round }, failure || records, Date.now() - tookMs);
+      await keepAnswer(kernel, { ...place, round }, failure || records, storeTime() - tookMs);
     },
   });
 }

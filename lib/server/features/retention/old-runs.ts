@@ -1,9 +1,11 @@
 /** The runs that a policy finds old enough, and which of them it must leave alone. The preview and the job both read this. */
+
 import { NEEDS_A_PERSON } from '@/lib/domain/driving/causes';
 import type { RunRecord } from '@/lib/domain/driving/run-record';
 import { daysBefore, idleVerdict, type Periods } from '@/lib/domain/retention/retention';
 import { familyRows } from '@/lib/server/ledger/family';
 import { activitySlot } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export interface OldRun {
@@ -82,7 +84,7 @@ function verdictOn(
   before: number,
 ): ReturnType<typeof idleVerdict> {
   if (runs === 0) return undefined;
-  if (step === 'finish') return idleVerdict(JSON.parse(record ?? '') as RunRecord, lastAt, before, Date.now());
+  if (step === 'finish') return idleVerdict(JSON.parse(record ?? '') as RunRecord, lastAt, before, storeTime());
   return latest >= before ? undefined : allClosed ? 'due' : 'kept';
 }
 
@@ -94,7 +96,7 @@ export async function* oldRuns(database: Database, project: string, periods: Per
   ] as const;
   for (const [step, state, days] of steps) {
     if (days === null) continue;
-    const before = daysBefore(Date.now(), days);
+    const before = daysBefore(storeTime(), days);
     const outer = await outerRunsInNeed(database);
     for (let after: unknown[] | undefined = [-Number.MAX_SAFE_INTEGER, '0'.repeat(32)]; after; ) {
       const rows: Row[] = await database.query<Row>(PAGE, [state, ...after, activitySlot(before), project]);

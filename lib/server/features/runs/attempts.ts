@@ -1,4 +1,5 @@
 /** A run's attempts. The latest is in the run's record, and the earlier ones in their own table. */
+
 import { ATTEMPTS_PER_PAGE } from '@/lib/api/runs/paging';
 import type { AttemptItem, AttemptPage } from '@/lib/api/runs/timeline';
 import type { Attempt } from '@/lib/domain/driving/attempts';
@@ -6,6 +7,7 @@ import { describePath } from '@/lib/domain/driving/paths';
 import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { UNSENT_WRITES } from '@/lib/domain/runs/step-outcome';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import { existingRun, type Reader } from '@/lib/server/visibility/shown-events';
 import { runMarks } from './marks';
 import { rowsOf } from './steps';
@@ -29,7 +31,7 @@ export async function readAttempts(
 
 function endingOf({ end }: Attempt, run: RunRow): AttemptItem['ending'] {
   if (end) return end.answered ? 'answered' : end.how;
-  return leaseIsLive(run.record, Date.now()) ? 'running' : 'lapsed';
+  return leaseIsLive(run.record, storeTime()) ? 'running' : 'lapsed';
 }
 
 const firstFresh = ({ pickedUp, from }: Attempt): number => pickedUp ?? from;

@@ -14,6 +14,7 @@ import { placeKey } from '@/lib/server/ledger/place';
 import { eachProject } from '@/lib/server/ledger/projects';
 import type { RunRow } from '@/lib/server/ledger/run-row';
 import { IS_ROOT } from '@/lib/server/ledger/tables';
+import { storeTime } from '@/lib/server/platform/clock';
 import { maskFor, masksFor } from '@/lib/server/visibility/payloads';
 import { existingRun, lengthOf, type Reader, shownLabels, shownName } from '@/lib/server/visibility/shown-events';
 import { branchCounts } from './branch-counts';
@@ -70,7 +71,7 @@ export async function runItems(reader: Reader, runs: readonly RunRow[]): Promise
       runs.map(({ id }) => id),
     ),
   ]);
-  const now = Date.now();
+  const now = storeTime();
   return runs.map((run) => {
     const { id, record, startedAt, lastAt } = run;
     const { fold, rows, failures, copies, laterPaths, divergences } = record.summary;

@@ -1,4 +1,5 @@
 /** Two paths in line, with what each changed. Payloads are read for the page, and up to the first difference. */
+
 import type { PathComparison, PathSide, StepPair } from '@/lib/api/runs/comparisons';
 import { PAIRS_PER_PAGE } from '@/lib/api/runs/paging';
 import { changesThings } from '@/lib/domain/driving/calls';
@@ -7,6 +8,7 @@ import { causeOf } from '@/lib/domain/driving/run-state';
 import { alignPaths, type PathStep } from '@/lib/domain/runs/path-alignment';
 import type { Pair } from '@/lib/json/align';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Reader } from '@/lib/server/visibility/shown-events';
 import { branchWrites, laneSubstance, withLanes } from './lanes';
 import type { Path } from './paths';
@@ -51,7 +53,7 @@ async function sideOf(reader: Reader, { run, title, steps }: Path): Promise<Path
   });
   const listed = writers.toSorted((a, b) => Math.sign(b.writes) - Math.sign(a.writes)).slice(0, WRITES_LISTED);
   return {
-    run: { id: run.id, state: CAUSES[causeOf(run.record, Date.now())].state },
+    run: { id: run.id, state: CAUSES[causeOf(run.record, storeTime())].state },
     title,
     question: (await stepsAt(reader, run, steps.slice(0, 1)))[0]?.first.brief.question,
     steps: steps.length,

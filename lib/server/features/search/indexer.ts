@@ -3,10 +3,12 @@
  * log is longer than its index, so nothing is lost by a restart. The newest come first, then those behind the cursor;
  * and since a commit can land later than any cursor would wait, a slow sweep also passes over every run.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actor } from '@/lib/domain/access/roles';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { activitySlot } from '@/lib/server/ledger/run-row';
+import { storeTime } from '@/lib/server/platform/clock';
 import { notingMasks } from '@/lib/server/visibility/payloads';
 import { type Reader, showEvent } from '@/lib/server/visibility/shown-events';
 import { type IndexWrite, readCursor, readIndexedRuns, writeIndex } from './index-store';
@@ -144,7 +146,7 @@ export function createIndexer({ database, tools, ledger, jobs }: Kernel): () => 
 
   /** Gives whether there is more to do. */
   async function catchUp(): Promise<boolean> {
-    const settled = activitySlot(Date.now() - SETTLED_MS);
+    const settled = activitySlot(storeTime() - SETTLED_MS);
     const queued = await database.query<Due>(QUEUED);
     if (!(await index(queued))) return true;
     const { slot } = await readCursor(database);
@@ -174,7 +176,7 @@ export function createIndexer({ database, tools, ledger, jobs }: Kernel): () => 
       await catchUp();
       return sleep(Math.min((performance.now() - began) / BUSY_SHARE, 4 * TURN_MS));
     }
-    await index(dueOf(await database.query<Scanned>(NEWEST, [activitySlot(Date.now() - SETTLED_MS)])));
+    await index(dueOf(await database.query<Scanned>(NEWEST, [activitySlot(storeTime() - SETTLED_MS)])));
     while (rivalVersion === undefined && !isBusy() && performance.now() - began < TURN_MS) {
       if (await catchUp()) continue;
       if (turns++ % 4 === 0) await sweep();

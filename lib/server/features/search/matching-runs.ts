@@ -12,6 +12,7 @@ import { runsByIdPrefix } from '@/lib/server/ledger/find-run';
 import { eachProject, inProjects } from '@/lib/server/ledger/projects';
 import { activitySlot } from '@/lib/server/ledger/run-row';
 import { IS_ROOT } from '@/lib/server/ledger/tables';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { storableName } from './run-indexer';
 
@@ -238,7 +239,7 @@ export async function matchingRuns(
 ): Promise<Match[]> {
   const { q, state, from = 0, to = FIRST.lastAt, idle } = filter;
   const projects = narrowed(actor, filter.project);
-  const before = Math.min(to, idle === undefined ? to : Date.now() - idle);
+  const before = Math.min(to, idle === undefined ? to : storeTime() - idle);
   const tags: RunSet[] = [];
   for (const kind of ['tool', 'agent', 'label'] as const) {
     const name = filter[kind];

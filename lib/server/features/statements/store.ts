@@ -1,4 +1,5 @@
 /** Keeps what a reconciliation found. It is stored in short statements, and shows only once its action has been recorded. */
+
 import { createHash, randomUUID } from 'node:crypto';
 import { eq } from 'drizzle-orm';
 import type { ExceptionView, StatementView } from '@/lib/api/statements/statements';
@@ -8,6 +9,7 @@ import { DAY_MS } from '@/lib/domain/statements/times';
 import { fingerprint } from '@/lib/json/hash';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import type { Database } from '@/lib/server/platform/db/database';
 import { looseTextMask } from '@/lib/server/visibility/payloads';
@@ -177,13 +179,13 @@ export async function storeStatement(
 
   // What a crash left behind.
   const stale = 'select id from statements where action is null and started_at < $1';
-  for (const [id] of await database.query<[string]>(stale, [Date.now() - DAY_MS])) await discard(database, id);
+  for (const [id] of await database.query<[string]>(stale, [storeTime() - DAY_MS])) await discard(database, id);
 
   const id = randomUUID();
   const reading = JSON.stringify(header.reading);
   await database.db
     .insert(statements)
-    .values({ id, tool, projects, digest, header: header.digest, reading, startedAt: Date.now() });
+    .values({ id, tool, projects, digest, header: header.digest, reading, startedAt: storeTime() });
   try {
     let stored = 0;
     await storeMatches(database, id, found, (count) => {

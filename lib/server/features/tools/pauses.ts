@@ -1,10 +1,12 @@
 /** A pause holds every new write of one tool. Someone who is limited to projects pauses and resumes it only in those. */
+
 import { and, eq, inArray } from 'drizzle-orm';
 import type { Actor } from '@/lib/domain/access/roles';
 import { Refusal } from '@/lib/domain/refusal';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { pauses } from '@/lib/server/ledger/tables';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { writeTools } from './tool-activity';
 
@@ -24,7 +26,7 @@ export async function pauseTool(kernel: Kernel, actor: Actor, tool: string): Pro
     const rows = (actor.projects ?? [EVERY_PROJECT]).map((project) => ({
       tool,
       project,
-      at: Date.now(),
+      at: storeTime(),
       by: actor.name,
     }));
     const { count } = await tx.insert(pauses).values(rows).onConflictDoNothing();

@@ -5,6 +5,7 @@ import { Refusal } from '@/lib/domain/refusal';
 import { lengthInMs } from '@/lib/domain/time-length';
 import { thresholdWords } from '@/lib/domain/tools/money';
 import type { Kernel } from '@/lib/server/ledger/kernel';
+import { storeTime } from '@/lib/server/platform/clock';
 import { type App, serve } from '@/lib/server/platform/http/serve';
 import { pausesSeen, pauseTool, resumeTool } from './pauses';
 import { countHeld, toolActivity, writeTools } from './tool-activity';
@@ -38,7 +39,7 @@ export function toolRoutes(kernel: Kernel): App {
       return {
         ...tool,
         waiting: await countHeld(kernel, actor, name),
-        activity: await toolActivity(kernel, actor, name, Date.now() - lengthInMs(period)),
+        activity: await toolActivity(kernel, actor, name, storeTime() - lengthInMs(period)),
       };
     },
     'POST /api/pause': ({ actor, body }) => pauseTool(kernel, actor, body.tool),

@@ -3,6 +3,7 @@
  * hash is the SHA-256 of the previous hash, a line feed and the entry. What a person wrote is kept beside the
  * entry, which holds its salted hash: so it can be erased, and cannot be changed.
  */
+
 import { randomBytes } from 'node:crypto';
 import { desc, sql } from 'drizzle-orm';
 import type { Actor } from '@/lib/domain/access/roles';
@@ -10,6 +11,7 @@ import { canonicalJson } from '@/lib/json/canonical';
 import { sha256 } from '@/lib/json/hash';
 import { toJson } from '@/lib/json/print';
 import { actionHash, CHAIN_START } from '@/lib/server/ledger/chain';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Db, Transaction } from '@/lib/server/platform/db/database';
 import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';
 import { actions } from './tables';
@@ -49,7 +51,7 @@ export async function recordAction(
     .orderBy(desc(actions.position))
     .limit(1);
   const position = head.position + 1;
-  const at = Date.now();
+  const at = storeTime();
   const entry = canonicalJson(
     toJson({
       position,

@@ -1,9 +1,11 @@
 /** Whether one run still matches its own hashes. A break that is found is remembered. */
+
 import { and, eq } from 'drizzle-orm';
 import type { Finding } from '@/lib/api/audit/audit-answers';
 import { Refusal } from '@/lib/domain/refusal';
 import { latestAction } from '@/lib/server/ledger/actions/read-actions';
 import { actions, brokenRuns } from '@/lib/server/ledger/actions/tables';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 import { storedLogs } from './stored-logs';
 import { type Erasure, Verifier } from './verifier';
@@ -21,7 +23,7 @@ async function rehash(database: Database, runId: string): Promise<Finding | unde
 }
 
 export function markBroken({ db }: Database, runId: string, { seq = 0, problem }: Finding): Promise<unknown> {
-  const set = { seq, problem, at: Date.now() };
+  const set = { seq, problem, at: storeTime() };
   return db
     .insert(brokenRuns)
     .values({ runId, ...set })

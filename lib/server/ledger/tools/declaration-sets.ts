@@ -1,9 +1,11 @@
 /** The set of declarations that binds a database: the one that a server most recently started with. */
+
 import { desc, sql } from 'drizzle-orm';
 import { type Tool, toolFrom } from '@/lib/domain/tools/compiled-tool';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { toolVersions } from '@/lib/server/ledger/tables';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database, Db, Transaction } from '@/lib/server/platform/db/database';
 import { ADVISORY_LOCKS } from '@/lib/server/platform/db/locks';
 import type { Gate } from '@/lib/server/platform/http/env';
@@ -24,7 +26,7 @@ const POLL_MS = 1000;
 const readVersions = (text = '{}'): Versions => new Map(Object.entries(JSON.parse(text)));
 
 export async function storeVersion(db: Db | Transaction, { version, name, source }: Tool): Promise<void> {
-  const row = { version, name, declaration: source, loadedAt: Date.now() };
+  const row = { version, name, declaration: source, loadedAt: storeTime() };
   await db.insert(toolVersions).values(row).onConflictDoNothing();
 }
 
@@ -55,7 +57,7 @@ export function publishDeclarations({ db, channel }: Database, declared: readonl
     await tx.insert(declarationSets).values({
       number: (newest?.number ?? 0) + 1,
       versions: JSON.stringify(Object.fromEntries(versions)),
-      loadedAt: Date.now(),
+      loadedAt: storeTime(),
     });
     await tx.execute(sql`select pg_notify(${channel(CHANNEL)}, '')`);
     await recordAction(tx, MACHINE_ACTOR, { action: 'tools.change', detail });
