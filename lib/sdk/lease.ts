@@ -32,6 +32,8 @@ export class Lease {
   declarations: Declarations | undefined;
   /** The server has said that it will neither refuse a new read or model call, nor answer one with a copy. */
   mayRunAhead = false;
+  /** The digests of the run's recorded prompts, as far as they are known. */
+  prompts = new Set<string>();
 
   constructor(
     private readonly client: Client,
@@ -56,9 +58,10 @@ export class Lease {
   async take(): Promise<Tape> {
     const { client } = this;
     const known = Declarations.lastFrom(client.url);
-    const { declarations, ahead = false, ...opened } = await this.#ask({ declarations: known?.digest });
+    const { declarations, ahead = false, prompts, ...opened } = await this.#ask({ declarations: known?.digest });
     this.declarations = declarations ? Declarations.remember(client.url, declarations) : known;
     this.mayRunAhead = ahead;
+    this.prompts = new Set(prompts);
     const pageFrom = async (seq: number): Promise<string[]> =>
       (await this.#request(`/api/runs/${this.runId}/log-page?from_seq=${seq}`)).split('\n');
     return new Tape(opened, pageFrom);

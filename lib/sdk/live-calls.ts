@@ -8,6 +8,7 @@ import type { CallResult, Given, Marker, Report } from './calls';
 import { DrydockError, drydockError, hasCode, isStoppedAtCase, messageOf } from './errors';
 import type { Lease } from './lease';
 import { reportUnrecordable } from './outcome';
+import type { SentPrompt } from './prompts';
 import type { Tape } from './tape';
 import { decode } from './values';
 
@@ -16,6 +17,8 @@ export interface Prepared {
   family: 'model' | 'tool';
   label: string;
   intent(): Record<string, unknown>;
+  /** Of a model call whose prompt is recorded. */
+  prompt?(): SentPrompt;
   /** Of a call that changes nothing, and that the server will let be made: the go-ahead that it would give. */
   foreseenAnswer?(seq: number): Json;
   /** Whether the server will record this report. */
@@ -91,14 +94,9 @@ export class LiveCalls {
     return value && this.step(seq, false, value, usage && JSON.parse(usage.text), member(answer, 'drydock'));
   }
 
-  #printIntent(call: Prepared, seq: number, ahead?: true): string {
-    const given = call.family === 'tool' ? this.given.print?.() : undefined;
-    return printJson({ seq, ...call.intent(), given, ahead });
-  }
-
-  async #postIntent(call: Prepared, seq: number): Promise<Json> {
+  async #postIntent(call: Prepared, seq: number, intent: object): Promise<Json> {
     try {
-      const answer = parseJson(await this.lease.send(`client-${call.family}-intent`, this.#printIntent(call, seq)));
+      const answer = parseJson(await this.lease.send(`client-${call.family}-intent`, printJson(intent)));
       this.#resultInTransit = false;
       this.lease.mayRunAhead ||= member(answer, 'ahead') !== undefined;
       return answer;
@@ -137,24 +135,37 @@ export class LiveCalls {
     }
   }
 
+  /** Records the intent, and gives the answer. A new read or model call does not wait for one that can be foreseen. */
+  async begin(call: Prepared, seq: number, place: 'recorded' | 'next' | 'fork'): Promise<Json> {
+    const prompt = place === 'recorded' ? undefined : call.prompt?.();
+    const given = call.family === 'tool' ? this.given.print?.() : undefined;
+    const intent = { seq, ...call.intent(), ...prompt?.fields, given };
+    const mayRunAhead =
+      place === 'next' && this.lease.mayRunAhead && !this.#resultInTransit && (prompt?.characters ?? 0) <= SURELY_SMALL;
+    const answer =
+      (mayRunAhead && (await this.#runAhead(call, seq, intent))) || (await this.#goAhead(call, seq, intent));
+    prompt?.recorded();
+    if (given !== undefined) this.given.print = undefined;
+    return answer;
+  }
+
+  async #runAhead(call: Prepared, seq: number, intent: object): Promise<Json | undefined> {
+    const answer = call.foreseenAnswer?.(seq);
+    const body = answer && printJson({ ...intent, ahead: true });
+    if (!body || body.length > SURELY_SMALL) return undefined;
+    this.lease.sendLater(`client-${call.family}-intent`, body);
+    await this.lease.backlog();
+    return answer;
+  }
+
   /**
-   * Records the intent, and gives the answer. A go-ahead for a write is good only while the lease is: one that was held
-   * up on its way may be for a write that a person has since been asked about, so the server is asked again. A new read or
-   * model call does not wait for its answer, if that can be foreseen.
+   * A go-ahead for a write is good only while the lease is: one that was held up on its way may be for a write that a person
+   * has since been asked about, so the server is asked again.
    */
-  async begin(call: Prepared, seq: number, isNew: boolean): Promise<Json> {
-    const foreseen = isNew && this.lease.mayRunAhead && !this.#resultInTransit && call.foreseenAnswer?.(seq);
-    const intent = foreseen && this.#printIntent(call, seq, true);
-    if (foreseen && intent && intent.length <= SURELY_SMALL) {
-      this.lease.sendLater(`client-${call.family}-intent`, intent);
-      if (call.family === 'tool') this.given.print = undefined;
-      await this.lease.backlog();
-      return foreseen;
-    }
+  async #goAhead(call: Prepared, seq: number, intent: object): Promise<Json> {
     for (;;) {
       const askedAt = performance.now();
-      const answer = await this.#postIntent(call, seq);
-      if (call.family === 'tool') this.given.print = undefined;
+      const answer = await this.#postIntent(call, seq, intent);
       const fresh = performance.now() - askedAt < Math.max(this.lease.ms / 2, ALWAYS_FRESH_MS);
       if (fresh || isHarmless(call, answer) || member(answer, 'settled')?.text === 'true') return answer;
     }

@@ -40,6 +40,7 @@ import { DrydockError } from './errors';
 import { Lease, type LeaseTerms } from './lease';
 import { LiveCalls, nameOf, type Prepared } from './live-calls';
 import { encoded, explainRefusal, type Made, runBody } from './outcome';
+import { shortened } from './prompts';
 import { NoLease } from './read-only-log';
 import { nameOfRun, runIdForThread } from './run-names';
 import { type HeadStart, StepQueue } from './step-queue';
@@ -181,7 +182,7 @@ export class Recorder {
     await this.#calls.closeThrown(call);
     call.signal?.throwIfAborted();
     const seq = onPath ? tape.cursor : tape.length;
-    const answer = await this.#calls.begin(call, seq, seq === tape.length && onPath);
+    const answer = await this.#calls.begin(call, seq, seq < tape.length ? 'recorded' : onPath ? 'next' : 'fork');
     const at = tape.cursor;
     this.#reported = tape.openedAt;
     tape.pass(seq);
@@ -236,11 +237,8 @@ export class Recorder {
       label: 'a model request',
       foreseenAnswer: () => NO_ANSWER,
       willAccept: (report) => 'value' in report && !readTyped(usage, toJson(report.usage ?? NO_USAGE)).problems,
-      intent: () => ({
-        request_hash: hash,
-        request_body: this.options.recordPrompts ? body?.() : undefined,
-        drydock: extra,
-      }),
+      intent: () => ({ request_hash: hash, drydock: extra }),
+      prompt: this.options.recordPrompts && body ? () => shortened(body(), this.lease.prompts) : undefined,
       matches: (event) => event.kind === 'ModelCallRequested' && this.#isSameRequest(call, event.payload),
       perform: async (_answer, _seq, stop) => {
         const report = await this.#asBody(() => perform(stop));

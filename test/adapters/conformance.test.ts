@@ -191,6 +191,15 @@ describe.concurrent.each(VARIANTS)('%s, streaming: %s, with checkpoints: %s', (f
     expect(await inboxOf(server, desk.id)).toEqual([]);
   });
 
+  test.runIf(checkpoints)('a later turn goes on even if the checkpointer has lost its thread', async () => {
+    const desk = deskOf({ afterPaying: TIMEOUT });
+    await desk.ask('hi');
+    await desk.ask('send');
+    await desk.confirm();
+    desk.checkpointer = new MemorySaver();
+    expect([await desk.do('again'), desk.payments]).toEqual(['after {"receipt":"re_operator"}', 1]);
+  });
+
   test('with a worker, confirming is the last step', async () => {
     const desk = deskOf({ afterPaying: TIMEOUT });
     await desk.ask('send');

@@ -40,6 +40,8 @@ export interface PagedLeaseAnswer extends LeaseAnswer {
   last?: string;
   /** A new read or model call will be neither refused nor answered with a copy. An intent's answer may say so later. */
   ahead?: boolean;
+  /** The digests of recorded prompts that an intent's `prompt_after` may name. */
+  prompts?: string[];
   /** The operator's, by name, unless the SDK has them. */
   declarations?: { digest: string; sources: Record<string, string> };
 }

@@ -22,6 +22,8 @@ export const modelIntentRequest = z.object({
   seq: position,
   request_hash: z.string(),
   request_body: unsetJson,
+  /** From Drydock's SDK: the digest of an earlier prompt, whose messages come before those of `request_body`. */
+  prompt_after: z.string().optional(),
   ahead,
   drydock,
 });

@@ -46,6 +46,8 @@ export class CallIndex {
   readonly all: Call[] = [];
   /** The closed writes and idempotent calls that are not copies, oldest first. */
   readonly writes: Call[] = [];
+  /** By the digest of its messages, the position of each prompt that a later one can share them with. Oldest first. */
+  readonly prompts = new Map<string, number>();
   readonly retrace = new Retrace();
   private readonly bySeq = new Map<number, Call>();
   private readonly writeDigests = new Set<string>();
@@ -63,6 +65,7 @@ export class CallIndex {
       this.all.push(call);
       this.bySeq.set(seq, call);
       this.retrace.add(call);
+      if (note.sharable && note.prompt && !this.prompts.has(note.prompt)) this.prompts.set(note.prompt, seq);
     }
     const call = this.at(note.closes);
     if (!call) return;

@@ -44,6 +44,8 @@ export interface EventNote {
   prev?: number;
   /** A digest of the prompt's messages, when they were recorded. */
   prompt?: string;
+  /** It is stored so that a later prompt can share those messages. */
+  sharable?: true;
   /** Set on the first step of a later path. */
   path?: PathStart;
 

@@ -5,7 +5,7 @@
 import { AIMessage, type ToolMessage } from '@langchain/core/messages';
 import { getConfig } from '@langchain/langgraph';
 import { type AgentMiddleware, createMiddleware, type ModelRequest, type ToolCallRequest } from 'langchain';
-import type { Extra } from '@/lib/sdk/calls';
+import { currentToolCall, type Extra } from '@/lib/sdk/calls';
 import { Client } from '@/lib/sdk/client';
 import { DrydockError } from '@/lib/sdk/errors';
 import type { Recorder } from '@/lib/sdk/recorder';
@@ -17,7 +17,7 @@ import { whyRounded } from '@/lib/sdk/thread/tool-call';
 import type { App } from '@/lib/sdk/workflow/app';
 import { AppTools } from './app-tools';
 import { checkpointerIn, questionOf } from './interrupts';
-import { givenOf } from './invoke-again';
+import { FIRST_DIGEST, givenOf } from './invoke-again';
 import { invokeDigest, modelCallOf } from './request';
 import { type ModelResult, mark, replyOf, reportReply, restoreReply, type ToolResult } from './results';
 import { Siblings } from './siblings';
@@ -163,9 +163,11 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     beforeAgent(state) {
       const [{ invoke }, config] = [current(), getConfig()];
       const start = { ...state, messages: [...state.messages] };
-      invoke.digest = invokeDigest(state.messages);
+      const digest: string =
+        (!currentToolCall() && config.configurable?.[FIRST_DIGEST]) || invokeDigest(state.messages);
+      invoke.digest = digest;
       invoke.isNewMessage = true;
-      invoke.keep(() => givenOf(start, config));
+      invoke.keep(() => givenOf(start, config, digest));
     },
 
     async wrapModelCall(whole, handler) {

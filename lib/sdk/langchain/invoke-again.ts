@@ -1,11 +1,11 @@
 /** Keeps what an invoke was given, and invokes a thread again with it. */
-import { type BaseMessage, RemoveMessage, type StoredMessage } from '@langchain/core/messages';
+import type { BaseMessage, StoredMessage } from '@langchain/core/messages';
 import type { RunnableConfig } from '@langchain/core/runnables';
-import { type BaseCheckpointSaver, Command, REMOVE_ALL_MESSAGES } from '@langchain/langgraph';
+import { type BaseCheckpointSaver, Command } from '@langchain/langgraph';
 import type { Extra } from '@/lib/sdk/calls';
 import type { Client } from '@/lib/sdk/client';
 import { dataIn, nothingKept, unfinishedInvoke } from '@/lib/sdk/thread/given';
-import { digestOfAsked, pendingAt, resumeOf } from './interrupts';
+import { checkpointerIn, digestOfAsked, pendingAt, resumeOf } from './interrupts';
 import { restoreMessage, storeMessage } from './results';
 
 type Config = RunnableConfig & { context?: unknown };
@@ -13,6 +13,7 @@ type Config = RunnableConfig & { context?: unknown };
 interface Given {
   state?: Extra;
   messages: StoredMessage[];
+  digest: string;
   configurable?: Extra;
   context?: Extra;
 }
@@ -26,14 +27,20 @@ interface Agent<Result> {
 /** LangGraph adds these to `configurable` for each node. */
 const LANGGRAPH_OWN = /^(__|checkpoint_|thread_id$)/;
 
-export function givenOf(
-  { messages, ...state }: { messages: BaseMessage[] },
-  { configurable = {}, context }: Config,
-): Given {
+/** In `configurable`: the digest of the invoke that is being made again, which its messages alone may not give. */
+export const FIRST_DIGEST = '__drydock_digest';
+
+export function givenOf({ messages, ...state }: { messages: BaseMessage[] }, config: Config, digest: string): Given {
+  const { configurable = {}, context } = config;
   const own = Object.entries(configurable).filter(([name]) => !LANGGRAPH_OWN.test(name));
+  // What comes up to the last reply is the checkpointer's, and the application did not pass it.
+  const passed = checkpointerIn(config)
+    ? messages.slice(messages.findLastIndex(({ type }) => type === 'ai') + 1)
+    : messages;
   return {
     state: dataIn(state),
-    messages: messages.map(storeMessage),
+    messages: passed.map(storeMessage),
+    digest,
     configurable: dataIn(Object.fromEntries(own)),
     context: dataIn(context),
   };
@@ -54,7 +61,12 @@ export async function invokeAgain<Result>(
 ): Promise<Result> {
   const { given, place, answer } = await unfinishedInvoke<Given>(thread, client);
   const invoke = (input: unknown, checkpoint_id?: string): Promise<Result> => {
-    const configurable = { ...given?.configurable, ...config.configurable, thread_id: thread };
+    const configurable = {
+      ...given?.configurable,
+      ...config.configurable,
+      thread_id: thread,
+      [FIRST_DIGEST]: given?.digest,
+    };
     const context = given?.context ? { ...given.context, ...(config.context as object) } : config.context;
     const whole = {
       ...config,
@@ -74,10 +86,5 @@ export async function invokeAgain<Result>(
     return invoke(new Command({ resume: resumeOf(saved.interrupts, answer.value) }), earlier);
   if (earlier ? saved : saved && (await hasWorkLeft(agent, thread))) return invoke(null, earlier);
   if (!given) throw nothingKept(thread);
-  // Whatever a checkpointer does hold is from before the invoke, or is the start of it.
-  const messages = [
-    ...(latest ? [new RemoveMessage({ id: REMOVE_ALL_MESSAGES })] : []),
-    ...given.messages.map(restoreMessage),
-  ];
-  return invoke({ ...given.state, messages });
+  return invoke({ ...given.state, messages: given.messages.map(restoreMessage) });
 }

@@ -64,7 +64,7 @@ export class CachedRun {
     if (this.open?.event.envelope.seq === seq) return this.open.event;
     if (seq >= this.length) return undefined;
     if (!this.page?.rows[seq - this.page.from]) {
-      const rows = await readPage(this.database, this.row.id, seq, this.length);
+      const rows = await readPage(this.database, this.row.id, seq, this.length, 'stored');
       this.page = { from: seq, rows, size: rows.reduce((sum, [envelope]) => sum + envelope.length + 200, 0) };
     }
     const row = this.page.rows[seq - this.page.from];

@@ -1,4 +1,5 @@
 /** A run as one command sees and changes it. Every event of every run passes through `append`, and so the guard. */
+
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import type { CallIndex } from '@/lib/domain/driving/calls';
 import type { Cause } from '@/lib/domain/driving/causes';
@@ -16,6 +17,7 @@ import { chainHash } from './chain';
 import { placeKey, type Recorded } from './place';
 import type { RunRow } from './run-row';
 import type { Change, NewEvent, SecretRow } from './statement';
+import { type Sharing, storedPrompt } from './stored-prompts';
 import type { WriteChange } from './writes';
 
 /** Who did it, as it was then. A note is named by its id, so that its words are masked, or gone, when they are read. */
@@ -113,7 +115,8 @@ export class Draft {
   }
 
   /** The payload's keys must be in stored order. */
-  append(event: RunEvent, note: EventNote, seq?: number, schemaVersion?: number): void {
+  append(event: RunEvent, given: EventNote, seq?: number, schemaVersion?: number, sharing?: Sharing): void {
+    const note = sharing || given.sharable ? { ...given, sharable: sharing && (true as const) } : given;
     const envelope = this.check(event, seq, schemaVersion);
     const text = printJson(envelope);
     const summary = summarize(this.record.summary, envelope, note);
@@ -126,7 +129,7 @@ export class Draft {
       kind: event.kind,
       note,
       hash: this.headHash,
-      envelope: text,
+      ...(sharing ? storedPrompt(text, sharing) : { envelope: text }),
     });
     this.cached.add({ envelope, note }, text.length);
   }

@@ -1,9 +1,11 @@
 /** Reading events. They never change, so a reader needs no lock and no snapshot. */
+
 import { parseEnvelope } from '@/lib/domain/log/envelope';
 import { type Completion, isCompletion } from '@/lib/domain/log/events';
 import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { Place, Recorded } from './place';
+import { WHOLE_BYTES, WHOLE_ENVELOPE } from './stored-prompts';
 
 export function toRecorded(envelope: string, note: string): Recorded {
   return { envelope: parseEnvelope(envelope), note: JSON.parse(note) };
@@ -11,7 +13,7 @@ export function toRecorded(envelope: string, note: string): Recorded {
 
 export async function readEvent(database: Database, { runId, seq }: Place): Promise<Recorded | undefined> {
   const [row] = await database.query<[string, string]>(
-    'select envelope, note from events where run_id = $1 and seq = $2::int8',
+    `select ${WHOLE_ENVELOPE}, note from events where run_id = $1 and seq = $2::int8`,
     [runId, seq],
   );
   return row && toRecorded(...row);
@@ -28,13 +30,23 @@ const PAGE = { events: 1000, bytes: 1_000_000 };
 
 export type StoredRow = [envelope: string, note: string, seq: number];
 
+/** `stored` leaves out the messages that a prompt shares with an earlier one, for a reader that needs each only once. */
+export type Form = 'whole' | 'stored';
+
 /** The first page of events from `from` up to `before`. It holds at least one, if there is one at `from`. */
-export function readPage(database: Database, runId: string, from: number, before: number): Promise<StoredRow[]> {
+export function readPage(
+  database: Database,
+  runId: string,
+  from: number,
+  before: number,
+  form: Form = 'whole',
+): Promise<StoredRow[]> {
+  const [envelope, size] = form === 'whole' ? [WHOLE_ENVELOPE, WHOLE_BYTES] : ['envelope', 'octet_length(envelope)'];
   return database.query(
-    `select envelope, note, seq from (
-       select seq, envelope, note, sum(octet_length(envelope)) over (order by seq rows unbounded preceding) as bytes
+    `select ${envelope}, note, seq from (
+       select run_id, seq, envelope, prompt, note, sum(${size}) over (order by seq rows unbounded preceding) as bytes
        from events where run_id = $1 and seq >= $2 and seq < $3
-     ) as page where seq = $2 or bytes <= ${PAGE.bytes} order by seq`,
+     ) as events where seq = $2 or bytes <= ${PAGE.bytes} order by seq`,
     [runId, from, Math.min(before, from + PAGE.events)],
   );
 }
@@ -46,9 +58,10 @@ export async function* logPages(
   from: number,
   before: number,
   gaps: 'fail' | 'skip' = 'fail',
+  form?: Form,
 ): AsyncGenerator<StoredRow[]> {
   for (let seq = from; seq < before; ) {
-    const page = await readPage(database, runId, seq, before);
+    const page = await readPage(database, runId, seq, before, form);
     const last = page.at(-1)?.[2] ?? seq;
     if (gaps === 'fail' && page.length <= last - seq) throw new Error(`run ${runId} lacks an event from seq ${seq} on`);
     if (page.length > 0) yield page;

@@ -4,12 +4,14 @@
  * another write has taken the place that its own write asks for, if that write's tool is paused, or if it is a branch of a
  * run that has ended. It returns the runs that moved.
  */
+
 import type { Attempt } from '@/lib/domain/driving/attempts';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { parksAt } from '@/lib/domain/driving/run-state';
 import { type EventNote, isFailure } from '@/lib/domain/log/event-note';
 import type { Transaction } from '@/lib/server/platform/db/database';
 import { activitySlot, type RunRow } from './run-row';
+import type { PromptSpan } from './stored-prompts';
 import { upsertWrites, WRITE_ROWS, type WriteChange } from './writes';
 
 export interface NewEvent {
@@ -18,7 +20,9 @@ export interface NewEvent {
   kind: string;
   note: EventNote;
   hash: string;
+  /** As it is stored. */
   envelope: string;
+  prompt?: PromptSpan;
 }
 
 /** A row of `run_secrets`, without its run. */
@@ -66,9 +70,9 @@ const TABLES = [
       returning id)`,
   },
   {
-    types: 'uuid int int text text text text text text int text bool bool'.split(' '),
+    types: 'uuid int int text text text text text text int text bool bool jsonb'.split(' '),
     from: (rows: string): string => `appended as (
-      insert into events (run_id, seq, row, kind, note, ref, hash, envelope, call, closes, written_by, failed, starts_path)
+      insert into events (run_id, seq, row, kind, note, ref, hash, envelope, call, closes, written_by, failed, starts_path, prompt)
       select * from ${rows} ${MOVED})`,
   },
   {
@@ -136,7 +140,7 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     const expires = record.lease?.expiresAt ?? null;
     // biome-ignore format: one row of `runs`
     tables[0].push([id, version, CAUSES[cause].state, cause, fold.nextSeq, headHash, startedAt, lastAt, activitySlot(lastAt), expires, head, JSON.stringify(record), parent?.run ?? null, parent?.root ?? null, parksAt(record, cause) ?? null, head && JSON.stringify(run.head?.name), writes, copies, failures, run.project]);
-    for (const { seq, row, kind, note, hash, envelope } of events) {
+    for (const { seq, row, kind, note, hash, envelope, prompt } of events) {
       const foundBy = [
         note.call ?? null,
         note.closes ?? null,
@@ -144,7 +148,18 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
         isFailure(note),
         !!note.path,
       ];
-      tables[1].push([id, seq, row, kind, JSON.stringify(note), note.ref ?? null, hash, envelope, ...foundBy]);
+      tables[1].push([
+        id,
+        seq,
+        row,
+        kind,
+        JSON.stringify(note),
+        note.ref ?? null,
+        hash,
+        envelope,
+        ...foundBy,
+        prompt ? JSON.stringify(prompt) : null,
+      ]);
     }
     if (retired) tables[2].push([id, retired.number, JSON.stringify(retired)]);
     for (const { digest, name, value, fresh } of secrets) tables[3].push([id, digest, name, value, fresh]);

@@ -10,6 +10,7 @@ import {
   index,
   integer,
   json,
+  jsonb,
   numeric,
   pgTable,
   primaryKey,
@@ -97,8 +98,10 @@ export const events = pgTable(
     failed: boolean('failed').notNull().default(false),
     startsPath: boolean('starts_path').notNull().default(false),
     hash: text('hash').notNull(),
-    /** The bytes that `hash` covers. */
+    /** The bytes that `hash` covers, less any messages that its prompt shares with an earlier one. */
     envelope: text('envelope').notNull(),
+    /** A `PromptSpan`, if a later prompt can share its messages. */
+    prompt: jsonb('prompt'),
   },
   (table) => [
     primaryKey({ columns: [table.runId, table.seq] }),

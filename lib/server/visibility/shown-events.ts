@@ -1,4 +1,5 @@
 /** Runs and events as the console reads them: every envelope here has been through its reader’s mask. */
+
 import { readEnvelope } from '@/lib/domain/log/envelope';
 import { type Envelope, SCHEMA_VERSION, timestamp } from '@/lib/domain/log/events';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
@@ -8,6 +9,7 @@ import { toJson } from '@/lib/json/print';
 import type { Json } from '@/lib/json/value';
 import type { Place, Recorded } from '@/lib/server/ledger/place';
 import { type RunRow, readRun } from '@/lib/server/ledger/run-row';
+import { WHOLE_ENVELOPE } from '@/lib/server/ledger/stored-prompts';
 import { masksFor, type Reader } from './payloads';
 
 export type { Reader };
@@ -76,7 +78,7 @@ export function storedEvents(
 ): Promise<[runId: string, seq: number, hash: string, envelope: string][]> {
   return database.query(
     `select place.id, place.seq, event.* from unnest($1::uuid[], $2::int[]) with ordinality as place (id, seq, nth),
-       lateral (select hash, envelope from events where run_id = place.id and seq = place.seq limit 1) as event
+       lateral (select hash, ${WHOLE_ENVELOPE} from events where run_id = place.id and seq = place.seq limit 1) as event
      order by place.nth`,
     [places.map(({ runId }) => runId), places.map(({ seq }) => seq)],
   );

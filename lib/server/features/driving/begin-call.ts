@@ -2,6 +2,7 @@
  * A driver says that it is about to make a call. A recorded position is answered from the log. At a new one the intent
  * is on disk before the driver hears that it may go ahead, or the call is answered with a copy and never runs.
  */
+
 import type { ModelIntentRequest } from '@/lib/api/driving/v1';
 import { type Attempt, arriveAt, revisit } from '@/lib/domain/driving/attempts';
 import type { Call, CallIndex } from '@/lib/domain/driving/calls';
@@ -16,8 +17,10 @@ import { type Json, member, stringOf } from '@/lib/json/value';
 import type { Draft } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import type { Place } from '@/lib/server/ledger/place';
+import type { Sharing } from '@/lib/server/ledger/stored-prompts';
 import { appendResult, deliver, threadOf } from './call-result';
 import { promptShape } from './prompt-shape';
+import { sharingOf, wholePrompt } from './shared-prompt';
 
 /** The completion of the intent at `seq`. Only an imported log can have a `RunRedriven` between the two. */
 export async function completionOf(run: Draft, seq: number): Promise<Completion | undefined> {
@@ -54,6 +57,8 @@ export interface PlannedCall {
   attempt: Attempt;
   calls: CallIndex;
   note: EventNote;
+  /** Of a recorded prompt. */
+  sharing?: Sharing;
   /** Only a conversation has turns. */
   turn?: { thread: Thread; cursor: TurnCursor };
 }
@@ -103,11 +108,11 @@ export function appendCall(
   services: Kernel,
   run: Draft,
   intent: Intent,
-  { attempt, calls, note }: PlannedCall,
+  { attempt, calls, note, sharing }: PlannedCall,
   original?: Original,
 ): void {
   const copyRun = original?.runId === run.id ? undefined : original?.runId;
-  run.append(intent, { ...note, copyOf: original?.seq, copyRun });
+  run.append(intent, { ...note, copyOf: original?.seq, copyRun }, undefined, undefined, sharing);
   if (!original) return void run.update({ attempt });
 
   const { completion } = original;
@@ -153,20 +158,21 @@ export async function beginModelCall(
     return { ...completion.payload, settled: true };
   }
 
-  const request_body = run.record.lease?.recordPrompts ? request.request_body : undefined;
+  const calls = await run.calls();
+  const request_body = run.record.lease?.recordPrompts ? await wholePrompt(services, run, calls, request) : undefined;
   const intent: Intent = {
     kind: 'ModelCallRequested',
     payload: { seq, request_hash, request_body, performed_by: 'client', drydock },
   };
   run.check(intent, seq);
-  const planned = planCall(services, run, await run.calls(), attempt, {
+  const planned = planCall(services, run, calls, attempt, {
     call: 'model',
     digest: modelDigest(request_hash),
     invoke: invokeDigest(drydock),
     prompt: promptShape(request_body),
   });
   const original = request.ahead ? undefined : await originalOf(run, planned);
-  appendCall(services, run, intent, planned, original);
+  appendCall(services, run, intent, { ...planned, sharing: sharingOf(calls, request_body) }, original);
   const copied = original?.completion;
   if (!copied) return { seq, settled: false };
   return { seq, settled: true, response: resultOf(copied), usage: NO_USAGE, drydock: copied.payload.drydock };

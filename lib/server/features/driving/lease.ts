@@ -65,6 +65,8 @@ export interface Opened {
   token: string;
   length: number;
   ahead: boolean;
+  /** The digests of its latest prompts that a new one can share messages with. */
+  prompts?: string[];
 }
 
 type Terms = Pick<Lease, 'recordPrompts' | 'sdk'>;
@@ -111,6 +113,9 @@ function refuseIfWaiting({ cause, record, now }: Draft): void {
     throw new Refusal('needs_reconciliation', CAUSES[cause].words, { cause });
 }
 
+/** A turn may have made several model calls, and the next may share only its first one's messages. */
+const PROMPTS_OFFERED = 16;
+
 export async function openRun(
   services: Kernel,
   driver: Driver,
@@ -125,6 +130,8 @@ export async function openRun(
     if (!known && run.length > 0) throw new Refusal('run_exists', `Run ${run.id} was not started by a client.`);
     const held = leaseIsLive(run.record, run.now) && !isTerminal(run.fold.status) ? lease : undefined;
     if (held && held.token !== driver.token) throw leaseHeld(run, 'A run has one driver at a time.');
+    const prompts =
+      terms.sdk && terms.recordPrompts ? [...(await run.calls()).prompts.keys()].slice(-PROMPTS_OFFERED) : undefined;
     if (!held) closeFailedCall(run, terms.sdk !== undefined);
     closeReleasedWrite(run, terms.sdk !== undefined);
 
@@ -165,7 +172,7 @@ export async function openRun(
     // A stock client will not make an untrusted write that it finds open in the log, so it is not shown one that is unsent.
     const unsent = !terms.sdk && run.record.openPolicy === 'released' && !isTerminal(run.fold.status);
     const ahead = !run.fold.open && !isTerminal(run.fold.status) && (!run.record.summary.thread || length <= 1);
-    return { runId: run.id, created: !known, token, length: unsent ? length - 1 : length, ahead };
+    return { runId: run.id, created: !known, token, length: unsent ? length - 1 : length, ahead, prompts };
   };
   const opened = await services.ledger.transact(driver.runId, command, true);
   rememberProject(services.database, opened.runId, homeOf(driver.actor));

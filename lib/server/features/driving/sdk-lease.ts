@@ -40,10 +40,20 @@ export async function takePagedLease(services: Kernel, driver: Driver, body: str
   const asked = parseText(body, leaseBody);
   const { answer, opened } = await takeLease(services, driver, asked);
   if (!opened) return { ...answer, length: 0, first: [] };
-  const { runId, length, ahead } = opened;
+  const { runId, length, ahead, prompts } = opened;
   const read = async (from: number, before: number): Promise<string[]> =>
-    from < before ? (await readPage(services.database, runId, from, before)).map(([envelope]) => envelope) : [];
+    from < before
+      ? (await readPage(services.database, runId, from, before, 'stored')).map(([envelope]) => envelope)
+      : [];
   const first = await read(0, Math.min(length, asked.firstEvents ?? length));
   const [last] = await read(Math.max(first.length, length - 1), length);
-  return { ...answer, ahead, length, first, last, declarations: declarationsFor(services, asked.declarations) };
+  return {
+    ...answer,
+    ahead,
+    prompts,
+    length,
+    first,
+    last,
+    declarations: declarationsFor(services, asked.declarations),
+  };
 }

@@ -65,7 +65,7 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
         passGate(services, run, driver);
         return run.length;
       });
-      const page = from_seq < length ? await readPage(database, driver.runId, from_seq, length) : [];
+      const page = from_seq < length ? await readPage(database, driver.runId, from_seq, length, 'stored') : [];
       return c.body(page.map(([envelope]) => envelope).join('\n'), 200, JSONL);
     })
     .post('/runs/:id/lease', allow('drive'), async (c) => {

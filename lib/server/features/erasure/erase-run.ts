@@ -31,7 +31,7 @@ const EVENTS_PER_WRITE = 1000;
 async function eraseRows(tx: Transaction, runId: string, remains: readonly Remains[]): Promise<void> {
   for (let from = 0; from < remains.length; from += EVENTS_PER_WRITE) {
     await tx.execute(sql`
-      update events set envelope = remains.envelope, ref = null, note = remains.note
+      update events set envelope = remains.envelope, ref = null, prompt = null, note = remains.note
       from json_to_recordset(${JSON.stringify(remains.slice(from, from + EVENTS_PER_WRITE))}::text::json) as remains (seq int, note text, envelope text)
       where run_id = ${runId} and events.seq = remains.seq`);
   }
@@ -54,11 +54,15 @@ export function eraseRun({ ledger, database }: Kernel, actor: Actor, runId: stri
     const hashes = await database.query<[string]>('select hash from events where run_id = $1 order by seq', [runId]);
     const digest = createHash('sha256');
     const remains: Remains[] = [];
-    for await (const page of logPages(database, runId, 0, run.length)) {
+    for await (const page of logPages(database, runId, 0, run.length, 'fail', 'stored')) {
       for (const [text, note, seq] of page) {
         const envelope = erasedEnvelope(parseJson(text)).text;
         digest.update(remainsOf(String(hashes[seq]), envelope));
-        remains.push({ seq, envelope, note: JSON.stringify({ ...JSON.parse(note), ref: undefined, erased: true }) });
+        remains.push({
+          seq,
+          envelope,
+          note: JSON.stringify({ ...JSON.parse(note), ref: undefined, sharable: undefined, erased: true }),
+        });
       }
     }
     const detail = { why, events: run.length, head: run.headHash, remains_sha256: digest.digest('hex') };

@@ -2,12 +2,14 @@
  * Finds steps anywhere in one run. A kind of step is found by its columns. Text is looked for only in the chunks that
  * the search index says hold its words, and in the events that the index has not reached.
  */
+
 import type { FindQuery, FoundSteps } from '@/lib/api/runs/inspect';
 import type { StepFilter } from '@/lib/api/runs/paging';
 import { addRange, type Ranges } from '@/lib/domain/driving/ranges';
 import { textsOf } from '@/lib/domain/search/event-texts';
 import { type Excerpt, excerptOf, holdsAll, readQuery, type SearchQuery } from '@/lib/domain/search/search-text';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { WHOLE_BYTES } from '@/lib/server/ledger/stored-prompts';
 import { batchesOf } from '@/lib/server/visibility/event-briefs';
 import { existingRun, lengthOf, type Reader, shownEvents } from '@/lib/server/visibility/shown-events';
 import { branchWrites } from './lanes';
@@ -79,7 +81,7 @@ async function stepsWithText(
 ): Promise<[number, Excerpt | undefined][]> {
   const ofKind = only && new Set(await only([first - 1, last + 1]));
   const rows = await reader.database.query<[number, number, number]>(
-    `select seq, ${STEP}, octet_length(envelope) from events where ${IN_RANGE} order by seq`,
+    `select seq, ${STEP}, ${WHOLE_BYTES} from events where ${IN_RANGE} order by seq`,
     [runId, first, last],
   );
   const events = rows.flatMap(([seq, step, bytes]) => (!ofKind || ofKind.has(step) ? { runId, seq, step, bytes } : []));

@@ -1,4 +1,5 @@
 /** Steps by position. Every read is a probe or a short range of the primary key, so a log's length does not matter. */
+
 import type { Step } from '@/lib/api/runs/timeline';
 import { changesThings } from '@/lib/domain/driving/calls';
 import { describePath } from '@/lib/domain/driving/paths';
@@ -10,6 +11,7 @@ import { describeWrites } from '@/lib/server/features/cases/describe-writes';
 import { readRuns } from '@/lib/server/features/search/run-page';
 import { type Place, placeKey } from '@/lib/server/ledger/place';
 import type { RunRow } from '@/lib/server/ledger/run-row';
+import { WHOLE_BYTES } from '@/lib/server/ledger/stored-prompts';
 import { type Brief, type StoredEvent, withBriefs } from '@/lib/server/visibility/event-briefs';
 import { lengthOf, type Reader } from '@/lib/server/visibility/shown-events';
 
@@ -128,7 +130,7 @@ export async function readSpans(reader: Reader, spans: readonly Span[]): Promise
      ), case when kind = 'ToolCallRequested' then (select outcome from writes where run_id = span.id and seq = event.seq) end
      from unnest($1::uuid[], $2::int[], $3::int[]) with ordinality as span (id, first, last, nth),
        lateral (
-         select seq, "row", kind, note, hash, octet_length(envelope) from events
+         select seq, "row", kind, note, hash, ${WHOLE_BYTES} from events
          where run_id = span.id and seq >= span.first and seq < coalesce((
            select seq from events where run_id = span.id and seq > span.last
              and "row" <> (select "row" from events where run_id = span.id and seq = span.last)

@@ -6,6 +6,7 @@ import { badRequest } from '@/lib/domain/refusal';
 import { textsOf } from '@/lib/domain/search/event-texts';
 import { type Excerpt, excerptAt, excerptOf, readQuery, type SearchQuery } from '@/lib/domain/search/search-text';
 import { RUN_COLUMNS, type RunColumns, type RunRow, toRunRow } from '@/lib/server/ledger/run-row';
+import { WHOLE_BYTES } from '@/lib/server/ledger/stored-prompts';
 import { storeCache } from '@/lib/server/platform/cache';
 import type { Database } from '@/lib/server/platform/db/database';
 import { batchesOf } from '@/lib/server/visibility/event-briefs';
@@ -47,7 +48,7 @@ async function foundInEvents(
     `select id, hit.seq, event.* from unnest($1::uuid[]) as id, lateral (
        select first_seq + (select max(offsets[array_position(terms, code)]) from unnest($2::int[]) as code) as seq
        from (select * from search_chunks where run_id = id order by part offset 0) as own where terms @> $2 limit 1
-     ) as hit, lateral (select hash, octet_length(envelope) from events where run_id = id and seq = hit.seq limit 1) as event`,
+     ) as hit, lateral (select hash, ${WHOLE_BYTES} from events where run_id = id and seq = hit.seq limit 1) as event`,
     [ids, { exact: [query.exact], words: query.codes, start: query.startCodes }[rank]],
   );
   const maskOf = await masksFor(reader, ids);

@@ -3,6 +3,7 @@
  * is read up to the head that it had when its page began.
  */
 
+import { WHOLE_BYTES, WHOLE_ENVELOPE } from '@/lib/server/ledger/stored-prompts';
 import { bulkPageSize } from '@/lib/server/platform/db/bulk-pages';
 import type { Database } from '@/lib/server/platform/db/database';
 import type { EventLine, RunLine } from './bundle-format';
@@ -46,12 +47,12 @@ export async function* headPages(database: Database): AsyncGenerator<StoredHead[
 }
 
 const EVENTS = `
-  select run_id, seq, hash, envelope from (
-    select *, sum(octet_length(envelope)) over earlier as bytes from (
-      select run_id, seq, hash, envelope from events
-      where (run_id, seq) > ($1, $2) and run_id <= $3 order by run_id, seq limit $4) as page
+  select run_id, seq, hash, ${WHOLE_ENVELOPE} from (
+    select *, sum(${WHOLE_BYTES}) over earlier as bytes from (
+      select run_id, seq, hash, envelope, prompt from events
+      where (run_id, seq) > ($1, $2) and run_id <= $3 order by run_id, seq limit $4) as events
     window earlier as (order by run_id, seq rows between unbounded preceding and 1 preceding)
-  ) as sized where bytes is null or bytes < $5 order by run_id, seq`;
+  ) as events where bytes is null or bytes < $5 order by run_id, seq`;
 
 type Line = RunLine | EventLine;
 
