@@ -47,5 +47,5 @@ export type CreatedEndpoint = z.infer<typeof createdEndpoint>;
 export const sendResult = z.object({ delivered: z.boolean(), result: z.string() });
 export type SendResult = z.infer<typeof sendResult>;
 
-/** Only a test is ever `failed`. Anything else stays `pending` until its receiver takes it. */
+/** A test can be `failed`, as can an alert that Slack or PagerDuty calls invalid. Anything else stays `pending` until its receiver takes it. */
 export type DeliveryStatus = DeliveryView['status'];

@@ -11,9 +11,13 @@ export const ALERT_WORDS = {
   resolved: 'Resolved',
   abandoned: 'Abandoned',
   continued: 'Settled by the agent',
+  outage: 'Outage',
+  outage_over: 'Outage over',
   checkpoint: 'Checkpoint',
   test: 'Test',
 } as const;
 export type AlertKind = keyof typeof ALERT_WORDS;
+
+export const CLOSING_KINDS: AlertKind[] = ['resolved', 'abandoned', 'continued'];
 
 export const PAGERDUTY_URL = 'https://events.pagerduty.com/v2/enqueue';

@@ -15,7 +15,7 @@ import { withinProjectsOf } from '@/lib/server/ledger/projects';
 import { storeTime } from '@/lib/server/platform/clock';
 import type { Db } from '@/lib/server/platform/db/database';
 import type { Reader } from '@/lib/server/visibility/payloads';
-import { SECRET_PREFIX } from './formats';
+import { FORMATS, SECRET_PREFIX } from './formats';
 import { type Endpoint, send } from './sender';
 import { deliveries, endpoints } from './tables';
 
@@ -86,7 +86,17 @@ export async function addEndpoint(
     throw badRequest('The endpoint was not added', [{ path: '$.projects', message: 'must be among your projects' }]);
   const signing = format === 'webhook' ? SECRET_PREFIX + randomBytes(32).toString('base64') : undefined;
   const secret = signing ?? routingKey ?? null;
-  const endpoint = { id: randomUUID(), name, format, url, projects, secret, origin, createdAt: storeTime() };
+  const endpoint = {
+    id: randomUUID(),
+    name,
+    format,
+    url,
+    projects,
+    secret,
+    origin,
+    createdAt: storeTime(),
+    quietUntil: 0,
+  };
   await db.transaction(async (tx) => {
     await tx.insert(endpoints).values(endpoint);
     await recordAction(tx, actor, { action: 'endpoint.add', detail: describe(endpoint) });
@@ -107,11 +117,24 @@ export async function testEndpoint(services: Kernel, actor: Actor, id: string): 
   const { db } = services.database;
   const [endpoint] = await db.select().from(endpoints).where(seenEndpoint(actor, id));
   if (!endpoint) throw unknownEndpoint();
-  const test = { id: randomUUID(), kind: 'test', at: storeTime(), runId: null, seq: null, data: null } as const;
+  const test = {
+    id: randomUUID(),
+    endpointId: id,
+    kind: 'test',
+    at: storeTime(),
+    runId: null,
+    seq: null,
+    outageId: null,
+    data: null,
+  } as const;
   const { delivered, result } = await send(services, endpoint, test);
   const status = delivered ? 'delivered' : 'failed';
-  await db.insert(deliveries).values({ ...test, endpointId: id, status, tries: 1, nextAt: storeTime(), result });
+  await db.insert(deliveries).values({ ...test, status, tries: 1, nextAt: storeTime(), result });
   if (delivered) {
+    await db
+      .update(endpoints)
+      .set({ quietUntil: storeTime() + FORMATS[endpoint.format].gapMs })
+      .where(eq(endpoints.id, id));
     await db
       .update(deliveries)
       .set({ nextAt: storeTime() })

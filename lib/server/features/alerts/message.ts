@@ -6,6 +6,7 @@ import { paths } from '@/lib/api/paths';
 import { DEFAULT_PROJECT } from '@/lib/domain/access/projects';
 import type { Actor } from '@/lib/domain/access/roles';
 import { NOTE_WORDS, VERDICT_WORDS } from '@/lib/domain/cases/casework';
+import { countOf } from '@/lib/domain/counts';
 import { CAUSES } from '@/lib/domain/driving/causes';
 import { isHead } from '@/lib/domain/log/events';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
@@ -14,7 +15,9 @@ import { caseView } from '@/lib/server/features/cases/case-view';
 import type { Said } from '@/lib/server/ledger/draft';
 import type { Kernel } from '@/lib/server/ledger/kernel';
 import { shownEvent } from '@/lib/server/visibility/shown-events';
-import type { deliveries } from './tables';
+import { type Incidents, incidentsOfCase } from './incidents';
+import { isCaseOf, type OutageFacts } from './outages';
+import { type Delivery, deliveries } from './tables';
 
 export interface Message {
   kind: AlertKind;
@@ -25,8 +28,7 @@ export interface Message {
   /** What the person who caused it wrote. */
   note?: string;
   link: string;
-  /** Equal for every alert about one case. */
-  incident: string;
+  incidents: Incidents;
   /** A webhook's `data`. */
   data: Record<string, unknown>;
 }
@@ -79,22 +81,37 @@ function deedOf(kind: AlertKind, said: Partial<Said>, view: CaseView, outcome: D
   }
 }
 
-export async function messageOf(
-  services: Kernel,
-  {
-    id,
-    kind,
-    at,
-    runId,
-    seq,
-    data,
-  }: Pick<typeof deliveries.$inferSelect, 'id' | 'kind' | 'at' | 'runId' | 'seq' | 'data'>,
+async function outageMessage(
+  { database }: Kernel,
+  { kind, at, outageId, data }: Delivery,
   origin: string,
 ): Promise<Message> {
+  const { project, tool, needs, cases }: OutageFacts = JSON.parse(data ?? '');
+  const isOver = kind === 'outage_over';
+  const count = isOver ? cases : await database.db.$count(deliveries, isCaseOf(outageId ?? ''));
+  const named = project === DEFAULT_PROJECT ? undefined : project;
+  const what = `${countOf(count, tool ? `${tool} write` : 'run')}${named ? ` in ${named}` : ''}`;
+  const link = origin + paths.inbox({ project: named, tool: tool || undefined });
+  const incident = `drydock/outage/${outageId}`;
+  return {
+    kind,
+    at,
+    title: `${what} ${isOver ? 'no longer ' : ''}${count === 1 ? 'needs' : 'need'} a ${needs === 'approval' ? 'second ' : ''}person`,
+    detail: isOver ? 'Nothing needs doing.' : 'So many came at once that they are not announced one by one.',
+    link,
+    incidents: isOver ? { resolve: [incident] } : { trigger: incident, resolve: [] },
+    data: { project: named, tool: tool || undefined, count, url: link },
+  };
+}
+
+export async function messageOf(services: Kernel, delivery: Delivery, origin: string): Promise<Message> {
+  const { id, kind, at, runId, seq, data } = delivery;
+  if (kind === 'outage' || kind === 'outage_over') return outageMessage(services, delivery, origin);
   if (runId === null || seq === null) {
     const title = `${ALERT_WORDS[kind]} from Drydock`;
     const link = origin + paths.inbox();
-    return { kind, at, title, detail: 'Nothing needs doing.', link, incident: id, data: data ? JSON.parse(data) : {} };
+    const incidents = { trigger: id, resolve: [id] };
+    return { kind, at, title, detail: 'Nothing needs doing.', link, incidents, data: data ? JSON.parse(data) : {} };
   }
 
   const view = await caseView(services, READER, { runId, seq });
@@ -122,7 +139,7 @@ export async function messageOf(
     detail: `${view.runName}${project ? ` in ${project}` : ''}${why ? `: ${why}` : ''}`,
     note: deed?.note,
     link,
-    incident: `drydock/${runId}/${seq}`,
+    incidents: await incidentsOfCase(services.database.db, delivery, { runId, seq }),
     data: {
       run_id: runId,
       project,

@@ -75,7 +75,7 @@ function openCase(run: Draft, overdueMs: number): void {
 
 function closeCase(run: Draft, seq: number): void {
   run.update({ paged: undefined, pagedQuietly: undefined });
-  const unsent = sql`tries = 0 and (kind = 'overdue' or kind = 'parked' and next_at > ${run.now})`;
+  const unsent = sql`status = 'pending' and tries = 0 and (kind = 'overdue' or kind = 'parked' and next_at > ${run.now})`;
   run.also((tx) => tx.execute(sql`delete from deliveries where run_id = ${run.id} and ${unsent}`));
   if (run.announcements.some(({ kind }) => kind === 'resolved')) return;
   queue(run, { kind: run.fold.status === 'abandoned' ? 'abandoned' : 'continued', seq }, toldOf(run, seq));

@@ -16,6 +16,24 @@ export const endpoints = pgTable('endpoints', {
   /** The console's address as the admin who added it saw it, for links when there is no `--public-url`. */
   origin: text('origin').notNull(),
   createdAt: doublePrecision('created_at').notNull(),
+  /** Nothing is sent before this, because of the receiver's rate limit or its `Retry-After`. */
+  quietUntil: doublePrecision('quiet_until').notNull().default(0),
+});
+
+/** Many cases that opened together, which an endpoint is told of as one. The row goes when the last of them closes. */
+export const outages = pgTable('outages', {
+  id: uuid('id').primaryKey().defaultRandom(),
+  endpointId: uuid('endpoint_id')
+    .notNull()
+    .references(() => endpoints.id, { onDelete: 'cascade' }),
+  project: text('project').notNull(),
+  /** Empty for cases that are not about a write. */
+  tool: text('tool').notNull(),
+  needs: text('needs').$type<'person' | 'approval'>().notNull(),
+  /** How many have joined it, open or not. */
+  cases: integer('cases').notNull(),
+  beganAt: doublePrecision('began_at').notNull(),
+  grewAt: doublePrecision('grew_at').notNull(),
 });
 
 export const deliveries = pgTable(
@@ -28,7 +46,9 @@ export const deliveries = pgTable(
     kind: text('kind').$type<AlertKind>().notNull(),
     runId: uuid('run_id'),
     seq: integer('seq'),
-    /** As JSON: a checkpoint's signed statement, or the `Said` of what a person did. */
+    /** With no run, the outage that this tells of. With one, the outage that counts its case, until that closes. */
+    outageId: uuid('outage_id'),
+    /** As JSON: a checkpoint's signed statement, an outage's facts, or the `Said` of what a person did. */
     data: text('data'),
     /** When it happened. An overdue alert is written ahead of time, and withdrawn if the case closes first. */
     at: doublePrecision('at').notNull(),
@@ -42,6 +62,12 @@ export const deliveries = pgTable(
   (table) => [
     index('deliveries_due').on(table.endpointId, table.nextAt).where(sql`${table.status} = 'pending'`),
     index('deliveries_by_run').on(table.runId),
+    index('deliveries_by_outage').on(table.outageId, table.runId).where(sql`${table.outageId} is not null`),
     index('deliveries_by_time').on(table.at),
   ],
 );
+
+export type Delivery = Pick<
+  typeof deliveries.$inferSelect,
+  'id' | 'endpointId' | 'kind' | 'at' | 'runId' | 'seq' | 'outageId' | 'data'
+>;

@@ -60,6 +60,7 @@ describe('a lived-in store', () => {
     await query(
       `insert into provider_answers (id, run_id, seq, at, finding, why) values (gen_random_uuid(), ${place}, 1, 'pending', '')`,
     );
+    await query(`insert into outages select gen_random_uuid(), id, 'default', 'pay', 'person', 5, 1, 1 from endpoints`);
     await close();
     expect(await on(source, 'backup', backup)).toMatchObject(done);
   });

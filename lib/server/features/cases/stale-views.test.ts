@@ -291,7 +291,8 @@ test('people are told of an escalation, a hand-over and a rejection, in every fo
   await hers.act('notes', { kind: 'cannot_tell', text: 'The bank is down' });
   await hers.act('owner', { from: ana.id, to: ben.id });
   await hers.act('reject', { proposalId: (await his.confirm(paid(run.input))).json.proposal.id, reason: 'Wrong id' });
-  await expect.poll(() => [hook, slack, pager].map((one) => one.about(run.id).length), SOON).toEqual([5, 5, 5]);
+  const told = (receiver) => receiver.about(run.id).filter(({ json }) => json.event_action !== 'resolve');
+  await expect.poll(() => [hook, slack, pager].map((one) => told(one).length), SOON).toEqual([5, 5, 5]);
   expect(hook.about(run.id).map(({ json }) => json)).toMatchObject([
     { type: 'run.parked' },
     { type: 'run.escalated', data: { by: 'Ana', note: 'The bank is down' } },
@@ -300,7 +301,7 @@ test('people are told of an escalation, a hand-over and a rejection, in every fo
     { type: 'run.rejected', data: { by: 'Ana', requested_by: 'Ben', note: 'Wrong id', withdrawn: false } },
   ]);
   for (const receiver of [slack, pager]) {
-    const [, escalated, handedOver, , rejected] = receiver.about(run.id).map(({ body }) => body);
+    const [, escalated, handedOver, , rejected] = told(receiver).map(({ body }) => body);
     expect(escalated).toMatch(/Ana could not tell.*The bank is down/);
     expect(handedOver).toMatch(/handed over to Ben.*by Ana/);
     expect(rejected).toMatch(/Ana rejected the request of Ben.*Wrong id/);

@@ -2,6 +2,7 @@
 
 import { type Cause, causesWhere } from '@/lib/domain/driving/causes';
 import { eachProject } from '@/lib/server/ledger/projects';
+import { storeTime } from '@/lib/server/platform/clock';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export const COUNT_LIMIT = 1000;
@@ -23,7 +24,11 @@ const FAILING = `endpoints, lateral (
   select result from deliveries where endpoint_id = endpoints.id and status = 'pending' order by next_at limit ${COUNT_LIMIT}
 ) as due where result is not null`;
 
-const OTHERS = `select ${counted(FAILING)}, ${counted('broken_runs')}`;
+/** Alerts since $1 that will never be delivered. */
+const REFUSED = `deliveries where at > $1 and status = 'failed' and kind <> 'test'`;
+const REFUSED_COUNTS_MS = 3_600_000;
+
+const OTHERS = `select ${counted(FAILING)} + ${counted(REFUSED)}, ${counted('broken_runs')}`;
 
 export interface Backlog {
   stopped: [cause: Cause, count: number, oldest: number | null][];
@@ -33,6 +38,8 @@ export interface Backlog {
 
 export async function readBacklog({ query }: Database): Promise<Backlog> {
   const stopped = await query<Backlog['stopped'][number]>(STOPPED, [STOPPED_CAUSES]);
-  const [[failingAlerts, brokenRuns] = [0, 0]] = await query<[number, number]>(OTHERS);
+  const [[failingAlerts, brokenRuns] = [0, 0]] = await query<[number, number]>(OTHERS, [
+    storeTime() - REFUSED_COUNTS_MS,
+  ]);
   return { stopped, failingAlerts, brokenRuns };
 }

@@ -44,7 +44,10 @@ export function createMetrics({ database, ledger }: Kernel): Metrics {
   ]);
   const parked = gauge('parked_writes', 'Writes whose outcome a person must confirm.');
   const parkedAge = gauge('parked_write_age_seconds', 'Since the oldest parked write was recorded, or 0.');
-  const failing = gauge('failing_alerts', 'Alerts that their receiver has not taken, and that will be sent again.');
+  const failing = gauge(
+    'failing_alerts',
+    'Alerts that their receiver has not taken yet, or refused as invalid in the last hour.',
+  );
   const broken = gauge('broken_runs', 'Runs that verification found broken.');
 
   const commits = new Counter(named('commits_total', 'Changes to a run that this server has committed.'));
