@@ -6,13 +6,14 @@ import { text } from 'node:stream/consumers';
 import type { Page } from '@playwright/test';
 import Provider from 'oidc-provider';
 
-const SECRET = 'a client secret: with + odd / characters';
+const SECRET = 'a client secret: with + odd / characters-1.0_';
 const LOGIN = `<form method="post"><input name="login" aria-label="Login"><button>Log in</button>
   <button name="cancel" value="yes">Cancel</button></form>`;
+const ROLES = ['admin=platform', 'operator=on-call', 'auditor=cn=audit,ou=finance'];
 const key = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' });
 
 /** With `claimsInToken`, the ID token holds the claims. Otherwise only the userinfo endpoint does. */
-export async function startProvider(publicUrl: string, { claimsInToken = false } = {}) {
+export async function startProvider(publicUrl: string, { claimsInToken = false, roles = ROLES } = {}) {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   // Another site than 127.0.0.1, so that cookies meet the rules that they do in production.
@@ -24,7 +25,11 @@ export async function startProvider(publicUrl: string, { claimsInToken = false }
     ],
     jwks: { keys: [key] },
     cookies: { keys: ['cookies of the test provider'] },
-    claims: { email: ['email', 'email_verified'], profile: ['name'], groups: ['groups'] },
+    claims: {
+      email: ['email', 'email_verified', 'xms_edov'],
+      profile: ['name', 'hd', 'roles'],
+      groups: ['groups', 'hasgroups'],
+    },
     conformIdTokenClaims: !claimsInToken,
     pkce: { required: () => true },
     features: { devInteractions: { enabled: false } },
@@ -43,15 +48,18 @@ export async function startProvider(publicUrl: string, { claimsInToken = false }
     const result = { login: { accountId }, consent: { grantId: await grant.save() } };
     return provider.interactionFinished(request, response, result);
   }
+  const credentials: string[] = [];
+  provider.on('grant.success', ({ headers }) => credentials.push(atob(headers.authorization.slice('Basic '.length))));
   const answer = provider.callback();
   server.on('request', (request, response) =>
     (request.url.startsWith('/interaction/') ? logIn : answer)(request, response),
   );
 
-  const roles = ['admin=platform', 'operator=on-call', 'auditor=cn=audit,ou=finance'];
   return {
     /** Claims by subject. */
     people,
+    /** The client's id and secret, as it sent them each time. */
+    credentials,
     /** The `serverOptions` that use it. */
     options: {
       args: [

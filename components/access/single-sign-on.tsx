@@ -10,6 +10,10 @@ const FAILURES: Record<SsoFailure, [title: string, advice: string]> = {
     'You do not have access to Drydock',
     'None of your groups gives a role here. Ask an admin to add you to one.',
   ],
+  too_many_groups: [
+    'Your provider did not list your groups',
+    'You are in too many. Ask an admin to have it send app roles, or only the groups that Drydock uses.',
+  ],
   disabled: ['Your account is disabled', 'A Drydock admin can enable it again.'],
   no_email: ['Your provider gave no email address', 'Ask an admin to check that it shares one with Drydock.'],
   unverified_email: ['Your email address is not verified', 'Verify it with your provider, and then try again.'],

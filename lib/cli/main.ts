@@ -47,7 +47,10 @@ program
     collect,
   )
   .option('--oidc-name <name>', 'what the sign-in page calls the provider')
-  .option('--oidc-groups-claim <claim>', 'the claim that lists a person’s groups (default: groups)')
+  .option(
+    '--oidc-groups-claim <claims>',
+    'the claims that list a person’s groups, with commas between (default: groups)',
+  )
   .option('--oidc-scopes <scopes>', 'default: openid email profile, and groups if the provider offers it')
   .option('--oidc-allow-unverified-email', 'let an address that the provider has not verified name a new account')
   .action(async (flags) => (await import('./serve')).serve(flags));

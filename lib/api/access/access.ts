@@ -67,7 +67,15 @@ export const signInOptions = z.object({
 export type SignInOptions = z.infer<typeof signInOptions>;
 
 export type SsoFailure =
-  'no_group' | 'disabled' | 'no_email' | 'unverified_email' | 'email_taken' | 'denied' | 'expired' | 'provider';
+  | 'no_group'
+  | 'too_many_groups'
+  | 'disabled'
+  | 'no_email'
+  | 'unverified_email'
+  | 'email_taken'
+  | 'denied'
+  | 'expired'
+  | 'provider';
 
 export const ownAccount = z.object({ hasPassword: z.boolean() });
 export type OwnAccount = z.infer<typeof ownAccount>;

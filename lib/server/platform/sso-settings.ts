@@ -59,7 +59,8 @@ export function ssoConfig(flags: z.output<typeof ssoFlags>, publicUrl: string | 
     /** What the sign-in page calls the provider. */
     name: flags.oidcName,
     scopes: flags.oidcScopes,
-    groupsClaim: flags.oidcGroupsClaim ?? 'groups',
+    /** The values of all of these are a person's groups. */
+    groupsClaims: (flags.oidcGroupsClaim ?? 'groups').split(',').map((name) => name.trim()),
     groups: mappings.map((mapping) => {
       const [, role, group] = MAPPING.exec(mapping) as string[];
       return { role: role as UserRole, group: group as string };

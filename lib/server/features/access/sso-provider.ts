@@ -18,7 +18,8 @@ export interface Identity {
   email: unknown;
   emailVerified: boolean;
   name: unknown;
-  groups: string[];
+  /** Absent if the provider says that there are too many to list. That is not the same as having none. */
+  groups?: string[];
 }
 
 export interface SsoProvider {
@@ -36,9 +37,11 @@ const DISCOVERY_KEPT_MS = 3_600_000;
 /** Basic is the standard's default, and a few providers take only the other. */
 function clientAuth(secret: string | undefined): oidc.ClientAuth {
   if (!secret) return oidc.None();
-  return (server, ...rest) => {
+  return (server, client, body, headers) => {
     const basic = server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;
-    return (basic ? oidc.ClientSecretBasic : oidc.ClientSecretPost)(secret)(server, ...rest);
+    if (!basic) return oidc.ClientSecretPost(secret)(server, client, body, headers);
+    // The library also escapes dots and hyphens, which Google does not unescape.
+    headers.set('authorization', `Basic ${btoa([client.client_id, secret].map(encodeURIComponent).join(':'))}`);
   };
 }
 
@@ -47,9 +50,16 @@ function claimAt(claims: Claims, name: string): unknown {
   return claims[name] ?? name.split('.').reduce<unknown>((inner, key) => (inner as Claims | null)?.[key], claims);
 }
 
+/** Entra ID has a claim of its own for this, which says that the owner of the address's domain is verified. */
+const verificationIn = (claims: Claims): unknown => claims.email_verified ?? claims.xms_edov;
+
+/** The standard's way to say that a claim must be fetched elsewhere, and Entra ID's other way for groups. */
+const isWithheld = (claims: Claims, name: string): boolean =>
+  (claims._claim_names as Claims | undefined)?.[name] !== undefined || (name === 'groups' && claims.hasgroups === true);
+
 export function ssoProvider(config: SsoConfig): SsoProvider {
   const issuer = new URL(config.issuer);
-  const { clientId, clientSecret, groupsClaim, redirectUri } = config;
+  const { clientId, clientSecret, groupsClaims, redirectUri } = config;
   let known: { client: oidc.Configuration; until: number } | undefined;
 
   /** Not at start: agents must be served while the provider is down. */
@@ -88,22 +98,31 @@ export function ssoProvider(config: SsoConfig): SsoProvider {
         pkceCodeVerifier: verifier,
       });
       const token = tokens.claims() as oidc.IDToken;
-      const whole = token.email !== undefined && token.email_verified !== undefined && claimAt(token, groupsClaim);
+      const whole =
+        token.email !== undefined &&
+        verificationIn(token) !== undefined &&
+        groupsClaims.every((name) => claimAt(token, name));
       const info: Claims =
         whole || !client.serverMetadata().userinfo_endpoint
           ? {}
           : await oidc.fetchUserInfo(client, tokens.access_token, token.sub);
       // An address and the word that it is verified must come from one source.
-      const mail = token.email_verified === undefined && info.email !== undefined ? info : token;
+      const mail = verificationIn(token) === undefined && info.email !== undefined ? info : token;
+      const emailVerified = [true, 'true'].includes(verificationIn(mail) as boolean | string);
+      // Anyone can claim an address, so only a verified one may stand in for a group.
+      const address = emailVerified && typeof mail.email === 'string' ? mail.email.toLowerCase() : undefined;
+      const listed = (name: string): unknown =>
+        name === 'email' ? address : (claimAt(token, name) ?? claimAt(info, name));
+      const withheld = groupsClaims.some(
+        (name) => !listed(name) && (isWithheld(token, name) || isWithheld(info, name)),
+      );
       return {
         issuer: token.iss,
         subject: token.sub,
         email: mail.email,
-        emailVerified: mail.email_verified === true || mail.email_verified === 'true',
+        emailVerified,
         name: token.name ?? info.name,
-        groups: [claimAt(token, groupsClaim) ?? claimAt(info, groupsClaim)]
-          .flat()
-          .filter((group) => typeof group === 'string'),
+        groups: withheld ? undefined : groupsClaims.flatMap(listed).filter((group) => typeof group === 'string'),
       };
     },
   };

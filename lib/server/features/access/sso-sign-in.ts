@@ -23,12 +23,12 @@ const STRONGEST_FIRST: UserRole[] = ['admin', 'operator', 'support', 'auditor'];
 /** Groups are read only at sign-in, so this bounds how long a person outlasts their removal at the provider. */
 const SESSION_SECONDS = 12 * 60 * 60;
 
-function roleOf({ groups: mapped }: SsoConfig, { groups }: Identity): UserRole | undefined {
+function roleOf({ groups: mapped }: SsoConfig, { groups = [] }: Identity): UserRole | undefined {
   return STRONGEST_FIRST.find((role) => mapped.some((one) => one.role === role && groups.includes(one.group)));
 }
 
 /** Null for every project, and undefined if groups do not decide this. */
-function projectsOf({ projectGroups }: SsoConfig, { groups }: Identity): string[] | null | undefined {
+function projectsOf({ projectGroups }: SsoConfig, { groups = [] }: Identity): string[] | null | undefined {
   const given = projectGroups?.filter(({ group }) => groups.includes(group)).map(({ project }) => project);
   return given && (given.includes('*') ? null : [...new Set(given)].sort());
 }
@@ -91,6 +91,8 @@ export function signInBySso(
     }
 
     if (known?.disabled) return refuse('disabled');
+    // Nothing says that they have been removed, so they keep what they have.
+    if (!who.groups) return refuse('too_many_groups');
     if (!role || projects?.length === 0) {
       if (known) {
         await clearPassword(tx, known);
