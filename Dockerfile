@@ -1,6 +1,6 @@
 # This image has not been built: its commands were only run by hand, outside a container. See docs/install.md.
 # Debian and not Alpine, because the data folder's lock is a native module that is tested on glibc.
-FROM node:20-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
@@ -13,7 +13,7 @@ RUN npm pack --silent \
 WORKDIR /opt/drydock
 RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund && chmod -R a+rX . && chmod a+x dist/cli.js
 
-FROM node:20-bookworm-slim
+FROM node:24-bookworm-slim
 COPY --from=build /opt/drydock /opt/drydock
 RUN ln -s /opt/drydock/dist/cli.js /usr/local/bin/drydock && install -d -o node -g node -m 700 /data
 ENV NODE_ENV=production NEXT_TELEMETRY_DISABLED=1

@@ -1,7 +1,5 @@
-import { execFileSync } from 'node:child_process';
 import { defineConfig } from '@playwright/test';
-
-const chromium = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
+import { findChromium } from './scripts/test-programs.mjs';
 
 export default defineConfig({
   testDir: 'e2e',
@@ -12,7 +10,7 @@ export default defineConfig({
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
   use: {
-    launchOptions: { executablePath: chromium, args: ['--disable-gpu', '--disable-quic'] },
+    launchOptions: { executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] },
     viewport: { width: 1440, height: 900 },
     // Far from UTC, so that a time shown in the wrong zone fails a spec.
     timezoneId: 'America/Los_Angeles',

@@ -3,7 +3,7 @@
  * `INSTALL_FROM=git` it is installed from the last commit, which builds it afresh and takes minutes.
  */
 import { execFile, spawn } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from '@playwright/test';
@@ -38,7 +38,18 @@ const job = defineWorkflow({
 console.log(JSON.stringify(await createApp({ tools: [refund], workflows: [job] }).run(job, undefined, { id: 'one' })));
 `;
 
-const SHIPPED = ['CHANGELOG.md', 'deploy/nginx.conf', 'deploy/prometheus.yml', 'deploy/prometheus-rules.yml'];
+/** Every example that the manual names. */
+const EXAMPLES = readdirSync('docs', { recursive: true, encoding: 'utf8' })
+  .filter((page) => page.endsWith('.md'))
+  .flatMap((page) => readFileSync(join('docs', page), 'utf8').match(/examples\/[\w/.-]*\w/g) ?? []);
+
+const SHIPPED = [
+  ...EXAMPLES,
+  'CHANGELOG.md',
+  'deploy/nginx.conf',
+  'deploy/prometheus.yml',
+  'deploy/prometheus-rules.yml',
+];
 
 test('an installed package serves the console, and its SDK parks a refund and goes on', async ({ page }) => {
   test.setTimeout(600_000);

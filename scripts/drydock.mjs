@@ -1,4 +1,5 @@
 /** `drydock` in a checkout: builds what the command needs, then runs it in this process. */
+import './end-with-npm.mjs';
 import { buildPages, buildServer } from './stale.mjs';
 
 await buildServer();

@@ -1,9 +1,7 @@
-/** Packs `drydock-sdk`: the same SDK build and entry points as `drydock`, without the server. It takes `npm pack`'s options. */
-import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildServer, SDK_DEPENDENCIES } from './stale.mjs';
+import { buildServer, npm, SDK_DEPENDENCIES } from './stale.mjs';
 
 const ROOT = join(import.meta.dirname, '..');
 const whole = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
@@ -22,7 +20,7 @@ const folder = mkdtempSync(join(tmpdir(), 'drydock-sdk-'));
 try {
   for (const part of ['dist/sdk', 'dist/types']) cpSync(join(ROOT, part), join(folder, part), { recursive: true });
   writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest, null, 2));
-  execFileSync('npm', ['pack', '--silent', folder, ...process.argv.slice(2)], { stdio: 'inherit' });
+  npm(['pack', '--silent', folder, ...process.argv.slice(2)], { cwd: process.cwd(), stdio: 'inherit' });
 } finally {
   rmSync(folder, { recursive: true });
 }

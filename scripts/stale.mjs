@@ -1,5 +1,5 @@
 /** Brings a checkout up to date: dependencies, the server bundle and the pages, each only if its inputs changed. */
-import { execFileSync } from 'node:child_process';
+import { execFileSync, execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -39,19 +39,21 @@ async function refresh(output, inputs, make) {
   writeFileSync(stamp, current);
 }
 
-/** Output goes to standard error, because a command's own output may be piped. @param {string[]} args @returns {void} */
-function npm(...args) {
-  execFileSync('npm', args, {
-    cwd: ROOT,
-    stdio: ['ignore', 2, 2],
-    env: { ...process.env, NEXT_TELEMETRY_DISABLED: '1' },
-  });
+/**
+ * Output goes to standard error unless told, because a command's own output may be piped. On Windows npm is a batch
+ * file, which only a shell can run.
+ * @param {string[]} args @param {import('node:child_process').ExecSyncOptions} [options] @returns {void}
+ */
+export function npm(args, options) {
+  const all = { cwd: ROOT, stdio: ['ignore', 2, 2], env: { ...process.env, NEXT_TELEMETRY_DISABLED: '1' }, ...options };
+  if (process.platform === 'win32') execSync(`npm ${args.map((arg) => `"${arg}"`).join(' ')}`, all);
+  else execFileSync('npm', args, all);
 }
 
 /** Without scripts, since `prepare` would come back here. @returns {Promise<void>} */
 export function install() {
   return refresh('node_modules', ['package-lock.json'], () =>
-    npm('install', '--include=dev', '--no-save', '--ignore-scripts', '--no-audit', '--no-fund'),
+    npm(['install', '--include=dev', '--no-save', '--ignore-scripts', '--no-audit', '--no-fund']),
   );
 }
 
@@ -143,7 +145,7 @@ const PAGE_LIBRARIES = ['lib/client', 'lib/api', 'lib/domain', 'lib/json', 'lib/
 export async function buildPages() {
   await install();
   await refresh('.next', [...PAGE_INPUTS, ...PAGE_LIBRARIES], () => {
-    npm('exec', '--', 'next', 'build');
+    npm(['exec', '--', 'next', 'build']);
     for (const path of sourcesIn(join(ROOT, '.next', 'static')).filter((name) => /\.(js|css)$/.test(name))) {
       writeFileSync(`${path}.br`, brotliCompressSync(readFileSync(path)));
       writeFileSync(`${path}.gz`, gzipSync(readFileSync(path), { level: 9 }));

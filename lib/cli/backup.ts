@@ -11,7 +11,7 @@ import { type RestoreOptions, restoreBackup } from '@/lib/server/features/backup
 import { takeBackup } from '@/lib/server/features/backup/take-backup';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { readConfig } from '@/lib/server/platform/config';
-import { sync } from '@/lib/server/platform/db/embedded/folder';
+import { sync } from '@/lib/server/platform/db/embedded/sync';
 import { Mistyped, readTextFile } from './arguments';
 import { asLines } from './progress';
 import { reachStore, type StoreFlags } from './reach-store';

@@ -38,6 +38,12 @@ describe.each(FEATURE_ENGINES)('reading runs from the command line on %s', (engi
     );
   });
 
+  test('a thread’s exact name wins over the runs whose ids start with it', async () => {
+    const id = '11111111-0000-4000-8000-000000000001';
+    await start(id, '{"thread_id":"abc"}');
+    expect(JSON.parse((await drydock('history', 'abc', '--json')).stdout)[0].run_id).toBe(id);
+  });
+
   test('history gives a line for each event', async () => {
     const lines = (await drydock('history', parked)).stdout.trimEnd().split('\n');
     expect(lines).toHaveLength(8);

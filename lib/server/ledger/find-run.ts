@@ -1,4 +1,4 @@
-/** The one run that a person means by a run id, the start of one, or a thread's name. It never guesses between two. */
+/** The one run that a person means by a run id, the start of one, or a thread's name. A whole name beats the start of an id. It never guesses between two. */
 import type { Projects } from '@/lib/domain/access/projects';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Database } from '@/lib/server/platform/db/database';
@@ -26,7 +26,7 @@ export async function findRun(database: Database, given: string, projects: Proje
     ? []
     : (await database.query<[string]>(named, [JSON.stringify(given), projects ?? null])).flat();
 
-  const ids = [...new Set([...byName, ...byId])];
+  const ids = byName.length > 0 ? byName : byId;
   const [only] = ids;
   if (!only) throw new Refusal('unknown_run', `No run has the id or thread ${JSON.stringify(given)}.`);
   if (ids.length > 1)

@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync,
 import { dirname, join } from 'node:path';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { checkpointDir } from '@/lib/server/ledger/integrity/checkpoint-files';
-import { sync } from '@/lib/server/platform/db/embedded/folder';
+import { sync } from '@/lib/server/platform/db/embedded/sync';
 import { type BackupSummary, KEY_FILE, readBackup } from './backup-file';
 
 export interface KeyChoice {

@@ -1,9 +1,11 @@
 /** The data folder: held by one process at a time, and holding either a whole database or none. */
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readdirSync, renameSync, rmSync } from 'node:fs';
+
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
 import { extract } from 'tar';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
+import { sync } from './sync';
 
 export class FolderInUse extends Error {
   override readonly name = 'FolderInUse';
@@ -16,12 +18,6 @@ export function lockFolder(dataDir: string): () => void {
   if (tryLock(descriptor)) return () => closeSync(descriptor);
   closeSync(descriptor);
   throw new FolderInUse(`the data folder ${dataDir} is in use by another Drydock process`);
-}
-
-export function sync(path: string): void {
-  const descriptor = openSync(path, 'r');
-  fsyncSync(descriptor);
-  closeSync(descriptor);
 }
 
 export const clusterPath = (dataDir: string): string => join(dataDir, 'database');

@@ -15,7 +15,7 @@ import { withoutCheckpoints } from './upkeep';
 /** Left for the store itself, which stops if the disk fills. */
 const SPARE_BYTES = 256 * 1024 * 1024;
 const WAL = 'pg_wal';
-const NOT_COPIED = /^pg_wal\/[^/]*[0-9A-F]{24}|postmaster\.pid$|pg_internal\.init$|pgsql_tmp/;
+const NOT_COPIED = /^pg_wal[\\/][^\\/]*[0-9A-F]{24}|postmaster\.pid$|pg_internal\.init$|pgsql_tmp/;
 
 /** A file may be dropped meanwhile, and the log then says so. */
 function unlessGone(error: NodeJS.ErrnoException): undefined {

@@ -15,8 +15,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
-import { sync } from './folder';
 import { isSound, PAGE_BYTES } from './heap-page';
+import { sync } from './sync';
 
 /** A table goes on in another file after so many pages. */
 const PAGES_PER_FILE = 131_072;

@@ -2,11 +2,13 @@
  * PGlite in its own thread: Postgres wire messages in, Postgres wire messages out. A commit is answered only after
  * its fsync, and after an I/O failure nothing is answered at all. This uses PGlite's internals, so its version is pinned.
  */
-import { fdatasyncSync, fsyncSync } from 'node:fs';
+
+import { fdatasyncSync } from 'node:fs';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
 import { pg_buffercache } from '@electric-sql/pglite/contrib/pg_buffercache';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
+import { syncDescriptor } from './sync';
 
 export type ToWorker = Uint8Array | 'close';
 export type FromWorker = Uint8Array | 'ready' | { failed: string };
@@ -43,7 +45,7 @@ class DurableFs extends NodeFS {
       (module as NodeFsModule).NODEFS.stream_ops.fsync = ({ nfd, path }) => {
         try {
           // As Postgres does on Linux: a log segment is made at its full size, so a commit changes only its data.
-          (LOG_SEGMENT.test(path) ? fdatasyncSync : fsyncSync)(nfd);
+          (LOG_SEGMENT.test(path) ? fdatasyncSync : syncDescriptor)(nfd);
         } catch (error) {
           fail(`fsync failed: ${(error as Error).message}`);
         }

@@ -1,0 +1,4 @@
+import { installTestPrograms } from './test-programs.mjs';
+
+installTestPrograms();
+await import('./build.mjs');
