@@ -139,6 +139,7 @@ const metaCheckers = new Map<typeof Ajv, Ajv>();
 
 /** Draft 2020-12, or draft 7 when `$schema` says so. Throws if the schema itself is not valid. */
 export function compileSchema(schema: Json, { fromAgent = false } = {}): SchemaCheck {
+  if (schema.text === '{}') return () => [];
   const Dialect = dialectOf(schema);
   const lowered = lower(schema, Number) as AnySchema;
   const meta = metaCheckers.get(Dialect) ?? new Dialect({ strict: false, code: { optimize: false } });

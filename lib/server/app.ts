@@ -63,6 +63,8 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/', metricsRoutes(services));
   app.route('/v1', clientRunRoutes(services));
   app.route('/v1', operatorRoutes(services));
+  // Before the headers below, since setting one through Hono would slow every step.
+  app.route('/api', sdkRoutes(services));
 
   app.use('/api/*', (c, next) => {
     c.header('cache-control', 'no-store');
@@ -79,7 +81,6 @@ export function createApp(services: Services): Hono<AppEnv> {
   app.route('/', toolRoutes(services));
   app.route('/', providerRoutes(services));
   app.route('/', caseRoutes(services));
-  app.route('/api', sdkRoutes(services));
   app.route('/', alertRoutes(services));
   app.route('/', auditRoutes(services));
   app.route('/', erasureRoutes(services));

@@ -54,9 +54,13 @@ export function resultOf(event: Completion): Json {
   return event.kind === 'ModelCallCompleted' ? event.payload.response : event.payload.output;
 }
 
+/** The events of one commit are recorded at one time, and printing a date is slow. */
+let lastTime = { ms: Number.NaN, text: '' };
+
 /** UTC, with no trailing zeros and no fraction on a whole second. */
 export function timestamp(ms: number): string {
-  return new Date(ms).toISOString().replace(/\.?0*Z$/, 'Z');
+  if (ms !== lastTime.ms) lastTime = { ms, text: new Date(ms).toISOString().replace(/\.?0*Z$/, 'Z') };
+  return lastTime.text;
 }
 
 export const FAILURE_KINDS = ['handler', 'invalid_input', 'output_serialization'] as const;

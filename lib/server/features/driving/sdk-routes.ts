@@ -15,6 +15,7 @@ import { storeTime } from '@/lib/server/platform/clock';
 import { allow } from '@/lib/server/platform/http/allow';
 import { parseBody, parseQuery, readBody } from '@/lib/server/platform/http/body';
 import type { AppEnv } from '@/lib/server/platform/http/env';
+import { overLimit } from '@/lib/server/platform/http/throttle';
 import { streamed } from '@/lib/server/platform/http/wire';
 import { DRIVE_STEPS } from './drive-steps';
 import { awaitDueRuns } from './due-runs';
@@ -36,13 +37,22 @@ function readSteps(body: string): StepLine[] {
   });
 }
 
+/** What is taken even over the rate limit: each run's results and its release, up to its first step of another kind. */
+function endingsIn(steps: readonly StepLine[]): StepLine[] {
+  const stopped = new Set<string>();
+  return steps.filter(({ run, name }) => {
+    if (name !== 'release' && !name.endsWith('completion')) stopped.add(run);
+    return !stopped.has(run);
+  });
+}
+
 function printAnswer(answer: object): string {
   if (!isRefusal(answer)) return printJson(answer);
   const { code, message, details } = answer;
   return printJson({ error: { code, message, details } } satisfies ErrorBody);
 }
 
-const JSONL = { 'content-type': 'application/jsonl' };
+const JSONL = { 'content-type': 'application/jsonl', 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
 
 export function sdkRoutes(services: Kernel): Hono<AppEnv> {
   const { database } = services;
@@ -55,8 +65,12 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
     };
   return new Hono<AppEnv>()
     .post('/steps', allow('drive'), async (c) => {
-      const answers = await takeSteps(services, c.var.actor, readSteps(await readBody(c)));
-      return c.body(answers.map(printAnswer).join('\n'), 200, JSONL);
+      const [{ actor }, steps] = [c.var, readSteps(await readBody(c))];
+      const refusal = overLimit(services, actor);
+      const taken = refusal ? endingsIn(steps) : steps;
+      const answers = await takeSteps(services, actor, taken);
+      if (taken.length < steps.length) throw refusal;
+      return new Response(answers.map(printAnswer).join('\n'), { headers: JSONL });
     })
     .get('/runs/:id/log-page', allow('drive'), async (c) => {
       const [driver, { from_seq }] = [driverOf(c), parseQuery(c, logQuery)];
@@ -80,7 +94,7 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
     .get('/runs/:id/kept-invoke', allow('drive'), async (c) => {
       const read = (runId: string): Promise<KeptInvoke> =>
         services.ledger.transact(runId, (run) => readKeptInvoke(services, requireOwn(run, c.var.actor)));
-      return c.json(await openNamed(services, driverOf(c), read));
+      return c.json(await openNamed(services, driverOf(c), read), 200, { 'cache-control': 'no-store' });
     })
     .post('/due-runs', allow('drive'), async (c) => {
       const { waitMs, ...wanted } = await parseBody(c, workerBody);

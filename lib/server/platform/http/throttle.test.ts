@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { LIMITS } from '@/lib/domain/limits';
-import { Client } from '@/lib/sdk/client';
+import { Client, Recorder } from '@/lib/sdk';
 import { withStore } from '@/test/inspect-store';
 import { drive, PAYMENT_TOOLS, paid } from '@/test/payments';
 import { PASSWORD } from '@/test/server';
@@ -39,6 +39,13 @@ describe('with --rate-limit', () => {
     expect(await statuses(() => run.complete(paid(input)))).toEqual(new Set([200, 409]));
 
     const client = new Client({ url: server.url, token, retryMs: 50_000 });
+    const own = await Recorder.open(client, 'throttled', { head: {} });
+    const flood = async () => ({
+      value: (await many(() => server.request('GET', '/v1/capabilities', { token }))).length,
+    });
+    for (const input of [1, 2]) await own.tool({ name: 'notify', input }, flood);
+    await own.release();
+    expect((await server.request('GET', `/api/runs/${own.id}`)).json.length).toBe(5);
     const answers = await Promise.all(Array.from({ length: 20 }, () => client.send('/v1/capabilities')));
     expect(answers).toEqual(Array(20).fill(expect.stringContaining('capabilities')));
   });

@@ -39,9 +39,16 @@ export function createAllowances(): (key: string, perSecond: number) => boolean 
 
 const [takeForActor, takeForStranger] = [createAllowances(), createAllowances()];
 
-export function throttle({ config }: { config: Config }, actor: Actor, path: string): void {
-  if (takeForActor(actor.id, config.rateLimit) || NEVER_THROTTLED.test(path)) return;
-  throw tooMany(`This is over the limit of ${config.rateLimit} requests a second. Try again in a moment.`);
+/** The refusal for a request that is over its sender's limit. */
+export function overLimit({ config }: { config: Config }, actor: Actor): Refusal | undefined {
+  if (takeForActor(actor.id, config.rateLimit)) return undefined;
+  return tooMany(`This is over the limit of ${config.rateLimit} requests a second. Try again in a moment.`);
+}
+
+export function throttle(services: { config: Config }, actor: Actor, path: string): void {
+  // A batch of steps may hold results, so its route counts it.
+  const refusal = path === '/api/steps' ? undefined : overLimit(services, actor);
+  if (refusal && !NEVER_THROTTLED.test(path)) throw refusal;
 }
 
 export function throttleStranger(subscriber: string): void {
