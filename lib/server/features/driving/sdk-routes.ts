@@ -92,6 +92,8 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
       return streamed(lines(opened), JSONL);
     })
     .get('/runs/:id/kept-invoke', allow('drive'), async (c) => {
+      // It is not masked, so it is for a program, which could as well open the run. No browser is given it.
+      if (c.var.actor.kind !== 'token') return c.json({});
       const read = (runId: string): Promise<KeptInvoke> =>
         services.ledger.transact(runId, (run) => readKeptInvoke(services, requireOwn(run, c.var.actor)));
       return c.json(await openNamed(services, driverOf(c), read), 200, { 'cache-control': 'no-store' });
