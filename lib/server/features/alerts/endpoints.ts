@@ -68,7 +68,7 @@ export async function readAlertSettings(reader: Reader): Promise<AlertSettings> 
   );
   return {
     endpoints: all.map(({ endpoint, waiting }) => ({ ...describe(endpoint), waiting })),
-    deliveries: recent.map(({ delivery: { data, endpointId, ...delivery }, endpoint }) => ({
+    deliveries: recent.map(({ delivery: { data, endpointId, outageId, ...delivery }, endpoint }) => ({
       ...delivery,
       endpoint,
       runName: names.get(delivery.runId ?? ''),
