@@ -3,6 +3,7 @@ import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
 import { expectSoundEverywhere } from '@/e2e/looks';
 import { paths } from '@/lib/api/paths';
+import { approvalQuestion } from '@/lib/sdk/thread/approvals';
 import { caseOf, drive, PAYMENT_TOOLS, paid } from '@/test/payments';
 
 test.use({ serverOptions: { tools: PAYMENT_TOOLS }, viewport: { width: 375, height: 800 } });
@@ -66,4 +67,23 @@ test('a tab that is behind a colleague’s refusal sends nothing', async ({ serv
   await page.getByRole('button', { name: 'Confirm' }).click();
   await expect(page.getByText('This was settled while you were working on it')).toBeVisible();
   await expect(page.getByRole('region', { name: 'Receipt' })).toContainText('must not be made');
+});
+
+test('an agent’s request for approval shows its amount in the inbox, and is answered there', async ({
+  server,
+  signIn,
+}) => {
+  const run = await drive(server, { name: 'ticket-3000' });
+  await run.model('first');
+  await run.append('Suspended', approvalQuestion([{ name: 'refund', input: { order: 'ORD-3000', cents: 300_000 } }]));
+  await run.release();
+  const page = await signIn('operator');
+  await page.goto('/inbox');
+  await page.getByRole('link', { name: /Approve: \$3,000.00 refund for ORD-3000/ }).click();
+  await expect(page.getByRole('figure', { name: 'refund' })).toContainText('ORD-3000');
+  await page.getByLabel('Let the agent go ahead').selectOption('Yes');
+  await page.getByRole('button', { name: 'Review' }).click();
+  await page.getByRole('button', { name: 'Confirm' }).click();
+  await expect(page.getByRole('region', { name: 'Receipt' })).toBeVisible();
+  expect((await run.events()).at(-1)).toMatchObject({ kind: 'Resumed', payload: { input: { approved: true } } });
 });

@@ -81,8 +81,7 @@ export async function liveIn(server: TestServer) {
 
   const kept = await drive(server, { name: 'kept' });
   await kept.model('first');
-  await kept.intent('tool', { tool: 'balance', input: {}, given: '{"json":"what the invoke was given"}' });
-  await kept.complete(1);
+  await kept.intent('tool', { tool: 'post', input: {}, given: '{"json":"what the invoke was given"}' });
   await kept.release();
   const late = await drive(server, { thread: false });
   const once = { order: 'ORD-7004', cents: 100 };

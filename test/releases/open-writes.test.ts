@@ -13,6 +13,7 @@ import { makeStore } from '@/lib/server/features/backup/new-store';
 import { caseOf, drive, inboxOf } from '@/test/payments';
 import { startServer } from '@/test/server';
 import { createStore, ENGINES } from '@/test/store';
+import { moveClock } from '@/test/store-clock';
 import { harness } from '@/test/workflows';
 import { TOOLS } from '@/test/writes/desk';
 
@@ -22,8 +23,7 @@ test.each(ENGINES)('the writes of 0.1.0 are known on %s, and its open runs go on
   const [store, summary] = [await createStore(engine), await checkBackup(BACKUP)];
   await makeStore(store, (tx) => loadTables(tx, BACKUP, summary));
   // The store's clock stands where the backup was taken, or its writes would one day be too old to matter.
-  const behind = Date.now() - Date.parse(summary.header.taken_at);
-  const env = { NODE_OPTIONS: `--import=data:text/javascript,const{now}=Date;Date.now=()=>now()-${behind}` };
+  const env = await moveClock(store, Date.parse(summary.header.taken_at) - Date.now());
   const server = await startServer(engine, { tools: TOOLS, store, env });
   onTestFinished(server.kill);
   const { appOf, get, children } = harness(server);

@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { Declined } from '@/lib/sdk';
 import { caseOf, drive, inboxOf } from '@/test/payments';
 import { FEATURE_ENGINES } from '@/test/store';
+import { moveClock } from '@/test/store-clock';
 import { useServer } from '@/test/use-server';
 import { Desk, declaration, newOrder, TOOLS, timeOut } from './desk';
 
@@ -166,8 +167,7 @@ describe.each(FEATURE_ENGINES)('outcomes on %s', (engine) => {
     await server.restart({ tools: TOOLS });
     const old = new Desk(server, { after: timeOut });
     await old.ask('resent A');
-    const later = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+3700000';
-    await server.restart({ env: { NODE_OPTIONS: `--import=${later}` } });
+    await server.restart({ env: await moveClock(server.store, 3_700_000) });
     await expect.poll(async () => (await old.run()).cause, { timeout: 10_000 }).toBe('key_expired');
     expect([await old.ask('resent A'), old.paid.length, await old.inbox()]).toEqual(['open_intent', 1, ['parked']]);
   });
