@@ -39,13 +39,33 @@ const carrying = (server, payload) =>
     }
   });
 
-async function parking(server, count, then) {
+/** Does `work` so many times, eight at once, and then parks one more write. */
+async function crowd(server, count, work) {
   let left = count;
-  const parker = async () => {
-    while (--left > 0) await then(await park(server, order()));
+  const worker = async () => {
+    while (--left > 0) await work(left);
   };
-  await Promise.all(times(8, parker));
+  await Promise.all(times(8, worker));
   return { id: (await park(server, order())).id, open: 3 };
+}
+
+/** A refund, and then the same one from another thread. */
+async function askTwice(server, token?) {
+  const input = order();
+  const [first, second] = [await drive(server, { token }), await drive(server, { token })];
+  await first.call('refund', input);
+  await first.release();
+  await second.begin('refund', input);
+}
+
+async function settle(server) {
+  const run = await park(server, order());
+  await run.resolve(paid(run.input));
+}
+
+async function fillProject(server, nth) {
+  const token = await server.createToken('agent', word(), `team-${nth}`);
+  for (let held = 0; held < 5; held++) await askTwice(server, token);
 }
 
 /** Each has its usual size, and is also built at ten times that. */
@@ -106,6 +126,8 @@ export const SHAPES = {
         for (let nth = 0; nth < size; nth++) await run.call(`read_${nth}`, { [`n${nth}`]: word() }, {});
       }),
   ],
-  'parked writes': [200, (server, size) => parking(server, size, () => {})],
-  'settled writes': [200, (server, size) => parking(server, size, (run) => run.resolve(paid(run.input)))],
+  'parked writes': [200, (server, size) => crowd(server, size, () => park(server, order()))],
+  'held writes': [200, (server, size) => crowd(server, size, () => askTwice(server))],
+  'settled writes': [200, (server, size) => crowd(server, size, () => settle(server))],
+  projects: [20, (server, size) => crowd(server, size, (nth) => fillProject(server, nth))],
 };

@@ -1,7 +1,7 @@
 /** Every view of a run through every interface, on each shape at two sizes. What grows more than tenfold is a fault. */
 import { expect } from '@playwright/test';
 import { test } from '@/e2e/fixtures';
-import { auditPaths, graphPaths, runPaths } from '@/lib/api/addresses';
+import { auditPaths, casePaths, graphPaths, runPaths, toolPaths } from '@/lib/api/addresses';
 import { paths } from '@/lib/api/paths';
 import { Client, Recorder } from '@/lib/sdk';
 import { ENGINES } from '@/test/store';
@@ -17,8 +17,13 @@ const requests = ({ id, open }) => ({
   '/v1 replay': `/v1/runs/${id}/replay`,
   '/api list': runPaths.list(),
   '/api search': runPaths.list({ q: 'ORD' }),
-  '/api plots': runPaths.stats({}),
+  '/api plots': runPaths.stats({}, 'UTC'),
   '/api inbox': '/api/inbox',
+  '/api inbox of a project': casePaths.inbox({ project: 'team-1' }),
+  '/api list of a project': runPaths.list({ project: 'team-1' }),
+  '/api projects': '/api/projects',
+  '/api tools': toolPaths.all(),
+  '/api tool': toolPaths.one('refund', '30d'),
   '/api run': runPaths.run(id),
   '/api steps': runPaths.window(id, 0, null),
   '/api step': runPaths.step(id, 1),
@@ -36,6 +41,8 @@ const requests = ({ id, open }) => ({
   '/api graph': graphPaths.view(id, {}),
   '/api standing': auditPaths.standing(id),
   '/api register': auditPaths.register(),
+  '/api writes': auditPaths.writes(),
+  '/api writes.csv': auditPaths.writesCsv(),
   '/api report': auditPaths.report(id),
   '/api bundle': auditPaths.bundle({ run: id }),
 });
@@ -50,6 +57,8 @@ const pages = ({ id, open }) => ({
   graph: paths.graph(id),
   resolve: paths.resolve(id, open),
   register: paths.audit(),
+  writes: paths.audit('writes'),
+  tool: paths.tool('refund'),
 });
 
 const commands = ({ id }) => [['list'], ['history', id], ['replay', id], ['analyze', id], ['verify']];
