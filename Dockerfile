@@ -1,4 +1,4 @@
-# This image has not been built: its commands were only run by hand, outside a container. See docs/install.md.
+# This image has not been built: its commands were only run by hand, outside a container. See docs/guides/deploying.md.
 # Debian and not Alpine, because the data folder's lock is a native module that is tested on glibc.
 FROM node:24-bookworm-slim AS build
 WORKDIR /source

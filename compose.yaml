@@ -1,4 +1,4 @@
-# Drydock on Postgres. This file has been validated but not run. See docs/install.md.
+# Drydock on Postgres. This file has been validated but not run. See docs/guides/deploying.md.
 name: drydock
 
 services:

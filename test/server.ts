@@ -44,7 +44,7 @@ interface Call {
 }
 
 /** The developer's own settings must not reach a process under test. */
-const environment = (env) => ({
+export const environment = (env) => ({
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(DRYDOCK_|DATABASE_|NODE_ENV)/.test(name))),
   ...env,
 });

@@ -29,7 +29,9 @@ test('a refund whose answer was lost settles itself, and one that never arrived 
   onTestFinished(() => void local.kill());
   await once(local.stdout, 'data');
   const stripe = new Stripe(KEY, { host: '127.0.0.1', port, protocol: 'http', telemetry: false });
-  const [, printed] = /```toml\n(name = "stripe_refund".*?)```/s.exec(readFileSync('docs/providers.md', 'utf8'));
+  const [, printed] = /```toml\n(name = "stripe_refund".*?)```/s.exec(
+    readFileSync('docs/reference/lookups.md', 'utf8'),
+  );
   const recipe = `${printed.replace('https://api.stripe.com', `http://127.0.0.1:${port}`)}absent_after_seconds = 0`;
   expect(recipe).not.toContain('stripe.com');
   const server = await startServer('postgres', { tools: { 'refund.toml': recipe }, env: { STRIPE_READ_KEY: KEY } });

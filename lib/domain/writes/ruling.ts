@@ -1,6 +1,6 @@
 /**
  * Whether a new write is made, given a copy of an earlier result, or held for a person. It is copied only where it is
- * plainly a retry, and made only where nothing suggests that it is one. `docs/never-pay-twice.md` has the same table.
+ * plainly a retry, and made only where nothing suggests that it is one. `docs/reference/writes.md` has the same table.
  */
 
 import type { HoldReason } from '@/lib/domain/log/event-note';

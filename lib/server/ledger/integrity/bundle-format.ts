@@ -1,4 +1,4 @@
-/** The lines of a bundle, in the order that they come. `docs/bundle-format.md` is the specification. */
+/** The lines of a bundle, in the order that they come. `docs/reference/bundle-format.md` is the specification. */
 import { z } from 'zod';
 import { unlessThrown } from '@/lib/domain/unless-thrown';
 import { sha256 } from '@/lib/json/hash';
