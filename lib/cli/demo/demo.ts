@@ -1,30 +1,24 @@
 /** `serve` on a throwaway store and on loopback only, whatever the environment says. */
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { paths } from '@/lib/api/paths';
 import { reportLines, upload } from '@/lib/cli/import';
-import { uploadStatement } from '@/lib/cli/reconcile';
 import { NoServer } from '@/lib/cli/remote';
 import { runServer } from '@/lib/cli/serve';
 import type { Role } from '@/lib/domain/access/roles';
+import type { Remote } from '@/lib/sdk/http';
 import { issueToken } from '@/lib/server/features/access/tokens';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { readConfig } from '@/lib/server/platform/config';
-import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
-import { refundRecall } from './outage';
-import { type Provider, startProvider } from './provider';
-import { carryOn, fill } from './stories';
+import { Calendar } from './calendar';
+import { declareTools } from './declarations';
+import { monthStart, planMonth } from './month';
+import { startProvider } from './provider';
+import { carryOn, liveUntilNow, TODAY_MS } from './stories';
 
 /** Short, so that a crashed agent's run is seen to stall. */
 const LEASE_TTL_SECONDS = '3';
-
-/** The folders of the desk's declarations and the provider's. */
-function declare(provider: Provider, folder: string): string[] {
-  mkdirSync(folder);
-  writeFileSync(join(folder, 'refund_card.toml'), provider.declaration);
-  return [join(PACKAGE_ROOT, 'examples', 'desk', 'tools'), folder];
-}
 
 /** Serves a store in the folder `data`, which `prepare` fills. */
 function serveDemo(
@@ -37,26 +31,29 @@ function serveDemo(
 }
 
 async function showExamples(data: string, port: string | undefined): Promise<void> {
-  const statement = join(data, 'card-statement.csv');
-  const provider = await startProvider(statement);
-  await serveDemo(data, { port, tools: declare(provider, join(data, 'tools')) }, async ({ database, log }, url) => {
-    const issue = async (name: string, role: Role): Promise<string> =>
-      (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token;
-    const remote = { url, token: await issue('Refund desk', 'agent'), ledgers: data };
-    const { run, seq } = await fill(remote);
-    const operator = { url, token: await issue('Command line', 'operator') };
-    await refundRecall(remote, provider, () => uploadStatement(operator, statement, { tool: 'refund_card' }));
+  const cards = await startProvider(join(data, 'card-statement.csv'), 'rf');
+  const bank = await startProvider(join(data, 'bank-statement.csv'), 'tr');
+  const calendar = new Calendar(monthStart());
+  await serveDemo(data, { port, tools: declareTools(join(data, 'tools'), cards, bank) }, async (services, url) => {
+    const { database, log } = services;
+    const issue = async (name: string, role: Role): Promise<Remote> => ({
+      url,
+      token: (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token,
+    });
+    const [agents, operator] = [await issue('Refund desk', 'agent'), await issue('Command line', 'operator')];
+    const stage = { services, calendar, agents, operator, client: calendar.client(agents), ledgers: data, cards, bank };
+    planMonth(stage, Date.now() - TODAY_MS);
+    const { runId, seq } = await liveUntilNow(stage);
     const report = (error: unknown): void => {
       // The server goes away under the agent when the demo stops.
       if (!(error instanceof NoServer)) log.error({ error }, 'the demo’s agent failed');
     };
-    const reader = { url, token: await issue('Refund desk’s watcher', 'support') };
-    for (const story of carryOn(remote, reader)) story.then(console.log, report);
+    for (const story of carryOn(stage)) story.then(console.log, report);
     return [
       'This is a demo: its data is deleted when it stops.',
       '',
       'A $2,400.00 refund is waiting for a person. Sign in as the operator, and confirm it with any refund id:',
-      `  ${url}${paths.resolve(run, seq)}`,
+      `  ${url}${paths.resolve(runId, seq)}`,
       '',
       'Another refund was asked for by email and again by chat. The second is in the inbox, held before sending:',
       `  ${url}${paths.inbox()}`,
@@ -66,9 +63,12 @@ async function showExamples(data: string, port: string | undefined): Promise<voi
       'The card processor’s statement from before the outage disagrees in four places:',
       `  ${url}${paths.reconcile()}`,
       '',
+      'The month before today has refunds and supplier payments, some of which people settled. Sign in as the auditor:',
+      `  ${url}${paths.audit()}`,
+      '',
       'For the command line:',
       `  export DRYDOCK_URL=${url} DRYDOCK_TOKEN=${operator.token}`,
-      `  drydock reconcile ${statement} --tool refund_card`,
+      `  drydock reconcile ${cards.statement} --tool refund_card`,
       '',
     ];
   });

@@ -1,4 +1,4 @@
-/** What happens at the demo's desk. Every run is an example really running, and each crash is a process really dying. */
+/** What happens in the demo's last hours, and while it runs. Every run is an example really running, and each crash is a process really dying. */
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -6,21 +6,19 @@ import { type BaseMessage, createAgent, createMiddleware, ToolMessage } from 'la
 import { ScriptedModel } from '@/examples/desk/model';
 import { deskTools } from '@/examples/desk/tools';
 import { jumps, selfIteration, staticCycle } from '@/examples/loops/loops';
-import { offlineSearch, research, researchApp, researchAuto, scriptedAuthor } from '@/examples/research/research';
+import { research, researchApp, researchAuto, scriptedAuthor } from '@/examples/research/research';
 import { ask } from '@/lib/cli/remote';
-import { Client } from '@/lib/sdk/client';
+import type { ErrorCode } from '@/lib/sdk/errors';
 import type { Remote } from '@/lib/sdk/http';
 import { drydockError, drydockMiddleware, finishThread, runIdForThread } from '@/lib/sdk/langchain';
-import { createApp, startWorker } from '@/lib/sdk/workflow';
+import { type App, createApp, startWorker } from '@/lib/sdk/workflow';
+import type { Place } from '@/lib/server/ledger/place';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
+import { HOUR, MINUTE, SECOND, type Story, scene } from './calendar';
+import { refundRecall } from './outage';
+import type { Stage } from './stage';
 
-const THINKING_MS = 180;
 const POLL_MS = 500;
-
-export interface Stage extends Remote {
-  /** The folder of the examples' own records. */
-  ledgers: string;
-}
 
 type Ticket = readonly [thread: string, question: string];
 
@@ -47,18 +45,22 @@ interface Variation {
 }
 
 async function invoke(
-  stage: Stage,
+  { client, calendar, ledgers }: Stage,
   [thread_id, content]: Ticket,
   { history = [], shorten, recordPrompts = true }: Variation = {},
 ): Promise<BaseMessage[]> {
   const middleware = [
     ...(shorten ? [shortening] : []),
-    drydockMiddleware({ client: new Client(stage), recordPrompts }),
+    drydockMiddleware({ client, recordPrompts }),
+    createMiddleware({
+      name: 'Think',
+      wrapModelCall: (request, handler) => calendar.pass(700, 1800).then(() => handler(request)),
+    }),
   ];
   const agent = createAgent({
     name: 'desk',
-    model: new ScriptedModel(THINKING_MS),
-    tools: deskTools({ ledgers: stage.ledgers, onBody: () => sleep(THINKING_MS / 3) }),
+    model: new ScriptedModel(),
+    tools: deskTools({ ledgers, onBody: () => calendar.pass(120, 600) }),
     middleware,
   });
   return (await agent.invoke({ messages: [...history, { role: 'user', content }] }, { configurable: { thread_id } }))
@@ -66,7 +68,7 @@ async function invoke(
 }
 
 /** Runs an example in a process of its own, on its scripted model whatever keys are set. Gives its exit status. */
-function example({ url, token, ledgers }: Stage, name: string, ...args: string[]): Promise<number | null> {
+function example({ agents: { url, token }, ledgers }: Stage, name: string, ...args: string[]): Promise<number | null> {
   const own = {
     DRYDOCK_URL: url,
     DRYDOCK_TOKEN: token,
@@ -89,69 +91,119 @@ const crash = (stage: Stage, [thread, question]: Ticket): Promise<unknown> =>
   example(stage, 'desk', '--thread', thread, '--ask', question, '--crash-in', 'refund_order');
 
 const LAMP: Ticket = ['lamp-flickers', 'The lamp in ORD-8120 flickers. I would like a refund.'];
+const SATCHEL: Ticket = ['satchel-never-came', 'ORD-3808 never came. Please refund me.'];
 const TABLE: Ticket = ['cracked-table', 'The table in ORD-4400 arrived cracked. I want a full refund.'];
 const KETTLE_BY_EMAIL: Ticket = ['kettle-by-email', 'Hello, the kettle in ORD-5150 leaks. Please refund it.'];
 const KETTLE_BY_CHAT: Ticket = ['kettle-by-chat', 'hi, can i get a refund for ORD-5150? it leaks'];
 
-const STORIES: ((stage: Stage) => Promise<unknown>)[] = [
-  async function replay(stage) {
-    const ticket: Ticket = ['chipped-pour-over', 'The dripper in ORD-1042 arrived chipped. Please refund it.'];
-    await invoke(stage, ticket);
-    await invoke(stage, ticket);
-  },
-  async function nextTurn(stage) {
-    const history = await invoke(stage, ['jacket-too-small', 'Did my payment for ORD-7781 go through?']);
-    await invoke(stage, ['jacket-too-small', 'It is too small after all. Can I have a refund?'], { history });
-  },
-  async function divergence(stage) {
-    const ticket: Ticket = ['warped-skillet', 'Please refund ORD-2630, the skillet is warped.'];
-    await invoke(stage, ticket);
-    await invoke(stage, ticket, { shorten: true });
-  },
-  async function copiedWrite(stage) {
-    await invoke(stage, ['blanket-asked-twice', 'Refund ORD-3050 please, it is the wrong colour.']);
-    await invoke(stage, ['blanket-asked-twice', 'Hello? I still want my refund for ORD-3050.']);
-  },
-  async function heldWrite(stage) {
-    await invoke(stage, KETTLE_BY_EMAIL);
-    const stopped = await invoke(stage, KETTLE_BY_CHAT).catch((error: unknown) => error);
-    if (drydockError(stopped)?.code !== 'write_held')
-      throw new Error('the demo’s second refund was not held', { cause: stopped });
-  },
-  async function finished(stage) {
-    await invoke(stage, ['sheets-status', 'What is happening with ORD-9002?'], { recordPrompts: false });
-    await finishThread('sheets-status', { client: new Client(stage) });
-  },
-  async function workflowsAndLoops(stage) {
-    const loops = [staticCycle, jumps, selfIteration].map((loop) => loop(() => {}));
-    const options = researchApp((query) => sleep(THINKING_MS).then(() => offlineSearch(query)), scriptedAuthor);
-    const app = createApp({
-      ...options,
-      client: new Client(stage),
-      workflows: [research, researchAuto, ...loops],
-      roles: undefined,
-      defaultRole: undefined,
-    });
-    await Promise.all([
-      ...[research, researchAuto].map((workflow) => app.run(workflow, { topic: 'heat pumps' })),
-      ...loops.map((loop) => app.run(loop, undefined)),
-    ]);
-    // It continues whatever is forked from these.
-    await startWorker(app);
-  },
-  (stage) => crash(stage, LAMP),
-  (stage) => crash(stage, ['satchel-never-came', 'ORD-3808 never came. Please refund me.']),
-];
+/** How long before the demo starts the first of these stories does. */
+export const TODAY_MS = 3 * HOUR;
 
-/** Fills the store, and returns the parked refund's place. */
-export async function fill(stage: Stage): Promise<{ run: string; seq: number }> {
-  const [stopped] = await Promise.all([
-    invoke(stage, TABLE).catch((error: unknown) => error),
-    ...STORIES.map((story) => story(stage)),
+const FINDINGS: Record<string, string> = {
+  overview:
+    'A heat pump moves heat instead of making it, so it gives about three units of heat for each unit of electricity.',
+  risks:
+    'Output falls in very cold weather, and a unit that is badly sized, or fitted in a draughty house, costs more to run.',
+  'recent developments':
+    'Newer models use propane as their refrigerant, and run hot enough to keep a home’s old radiators.',
+};
+
+/** The examples' workflows and loops. */
+function workflows({ client, calendar }: Stage): { story: Story; app: App } {
+  const loops = [staticCycle, jumps, selfIteration].map((loop) => loop(() => {}));
+  async function search(query: string): Promise<string> {
+    await calendar.pass(300, 700);
+    return Object.entries(FINDINGS).find(([angle]) => query.endsWith(angle))?.[1] ?? 'Nothing was found.';
+  }
+  const app = createApp({
+    ...researchApp(search, scriptedAuthor),
+    client,
+    workflows: [research, researchAuto, ...loops],
+    roles: undefined,
+    defaultRole: undefined,
+  });
+  async function* story(): Story {
+    for (const loop of loops) await app.run(loop, undefined);
+    for (const workflow of [research, researchAuto]) {
+      yield 17 * MINUTE;
+      await app.run(workflow, { topic: 'heat pumps' });
+    }
+  }
+  return { story: story(), app };
+}
+
+/** Gives the case that the thread stops at. */
+async function stopping(stage: Stage, ticket: Ticket, code: ErrorCode): Promise<Place> {
+  const stopped = await invoke(stage, ticket).catch((error: unknown) => error);
+  const stop = drydockError(stopped);
+  if (stop?.code !== code) throw new Error(`the demo’s ${ticket[0]} did not stop with ${code}`, { cause: stopped });
+  return { runId: stop.facts.run, seq: stop.facts.seq } as Place;
+}
+
+async function* replay(stage: Stage): Story {
+  const ticket: Ticket = ['chipped-pour-over', 'The dripper in ORD-1042 arrived chipped. Please refund it.'];
+  await invoke(stage, ticket);
+  yield 40 * SECOND;
+  await invoke(stage, ticket);
+}
+
+async function* nextTurn(stage: Stage): Story {
+  const history = await invoke(stage, ['jacket-too-small', 'Did my payment for ORD-7781 go through?']);
+  yield 6 * MINUTE;
+  await invoke(stage, ['jacket-too-small', 'It is too small after all. Can I have a refund?'], { history });
+}
+
+async function* divergence(stage: Stage): Story {
+  const ticket: Ticket = ['warped-skillet', 'Please refund ORD-2630, the skillet is warped.'];
+  await invoke(stage, ticket);
+  yield 2 * MINUTE;
+  await invoke(stage, ticket, { shorten: true });
+}
+
+async function* copiedWrite(stage: Stage): Story {
+  await invoke(stage, ['blanket-asked-twice', 'Refund ORD-3050 please, it is the wrong colour.']);
+  yield 9 * MINUTE;
+  await invoke(stage, ['blanket-asked-twice', 'Hello? I still want my refund for ORD-3050.']);
+}
+
+async function* heldWrite(stage: Stage): Story {
+  await invoke(stage, KETTLE_BY_EMAIL);
+  yield 52 * MINUTE;
+  await stopping(stage, KETTLE_BY_CHAT, 'write_held');
+}
+
+async function* finished(stage: Stage): Story {
+  await invoke(stage, ['sheets-status', 'What is happening with ORD-9002?'], { recordPrompts: false });
+  yield 5 * MINUTE;
+  await finishThread('sheets-status', { client: stage.client });
+}
+
+/** Lives through all that is on the calendar and these stories too, and returns the parked refund's place. */
+export async function liveUntilNow(stage: Stage): Promise<Place> {
+  const [examples, recall] = [workflows(stage), refundRecall(stage)];
+  let parked: Place | undefined;
+  const largeRefund = scene(async () => {
+    parked = await stopping(stage, TABLE, 'tool_needs_resolution');
+  });
+  const byMinutesAgo: [number, Story][] = [
+    [175, examples.story],
+    [128, finished(stage)],
+    [109, replay(stage)],
+    [87, nextTurn(stage)],
+    [71, heldWrite(stage)],
+    [58, recall.story],
+    [46, divergence(stage)],
+    [37, copiedWrite(stage)],
+    [12, largeRefund],
+  ];
+  for (const [minutes, story] of byMinutesAgo) stage.calendar.add(Date.now() - minutes * MINUTE, story);
+  await stage.calendar.live();
+  await Promise.all([
+    // The first continues whatever is forked from the examples.
+    ...[examples, recall].map(({ app }) => startWorker(app)),
+    ...[LAMP, SATCHEL].map((ticket) => crash(stage, ticket)),
   ]);
-  const { run, seq } = drydockError(stopped)?.facts ?? {};
-  if (!run || !seq) throw new Error('the demo’s refund did not park', { cause: stopped });
-  return { run, seq };
+  return parked as Place;
 }
 
 /** What an application does on hearing of a resolve, or on restarting: it invokes the thread again. */
@@ -159,7 +211,7 @@ async function invokeAgain(stage: Stage, ticket: Ticket, unless: string[]): Prom
   const [thread] = ticket;
   for (;;) {
     await sleep(POLL_MS);
-    const { status, driver } = JSON.parse(await ask(stage, `/v1/runs/${runIdForThread(thread)}`));
+    const { status, driver } = JSON.parse(await ask(stage.agents, `/v1/runs/${runIdForThread(thread)}`));
     if (driver === undefined) return `${thread} was closed, so the agent did not go on.`;
     if (driver === 'attached' || unless.includes(status.state)) continue;
     try {
@@ -185,14 +237,14 @@ async function untilDecided(reader: Remote, [thread]: Ticket): Promise<void> {
 
 /**
  * One crashed run is picked up when its lease lapses, and the other is left stalled. The unconfirmed refund and the held
- * one each wait for a person. `reader` may read the console's API, which the agent's token may not.
+ * one each wait for a person.
  */
-export function carryOn(stage: Stage, reader: Remote): Promise<string>[] {
+export function carryOn(stage: Stage): Promise<string>[] {
   const expenses = example(stage, 'expenses').then((status) =>
     status === 0
       ? 'The expense agent has run, on its Python MCP server.'
       : 'The expense agent did not run: it needs Python 3 with venv, and the mcp package.',
   );
-  const kettle = untilDecided(reader, KETTLE_BY_CHAT).then(() => invokeAgain(stage, KETTLE_BY_CHAT, []));
+  const kettle = untilDecided(stage.operator, KETTLE_BY_CHAT).then(() => invokeAgain(stage, KETTLE_BY_CHAT, []));
   return [invokeAgain(stage, LAMP, []), invokeAgain(stage, TABLE, ['needs_reconciliation']), kettle, expenses];
 }

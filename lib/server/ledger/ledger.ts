@@ -52,8 +52,8 @@ const PEER_SILENCE_MS = 30_000;
 let lastReading = 0;
 
 /** The store's time, nudged by microseconds so that commands in one millisecond keep their order. */
-function clock(): number {
-  const now = storeTime();
+function clock(runId: string): number {
+  const now = storeTime(runId);
   lastReading = now > lastReading || now < lastReading - 1000 ? now : lastReading + 0.001;
   return lastReading;
 }
@@ -142,7 +142,7 @@ export function createLedger(database: Database): Ledger {
   async function execute<Result>(runId: string, command: Command<Result>, likelyNew: boolean): Promise<Result> {
     let view = await checkOut(runId, likelyNew);
     for (let isRerun = false; ; isRerun = true) {
-      const draft = new Draft(view.run, clock(), isRerun);
+      const draft = new Draft(view.run, clock(runId), isRerun);
       const { result, refusal } = await outcomeOf(command, draft);
       const newer = await settle(view, draft, refusal !== undefined);
       if (newer) {

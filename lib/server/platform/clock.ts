@@ -13,9 +13,17 @@ const NOTABLE_MS = 2000;
 /** What to add to `performance.now()`. Absent in a process that serves no store. */
 let origin: number | undefined;
 
+type Reading = (runId?: string) => number;
+
+const runningTime: Reading = () => (origin === undefined ? Date.now() : Math.floor(origin + performance.now()));
+let reading = runningTime;
+
 /** In place of `Date.now()`, for any time that is stored or compared with a stored one. */
-export function storeTime(): number {
-  return origin === undefined ? Date.now() : Math.floor(origin + performance.now());
+export const storeTime: Reading = (runId) => reading(runId);
+
+/** Only for `drydock demo`, which lives through a past month, many runs at once. With no argument, time is real again. */
+export function replaceStoreTime(replacement: Reading = runningTime): void {
+  reading = replacement;
 }
 
 async function readClock({ engine, query }: Database): Promise<number> {
@@ -42,7 +50,7 @@ export async function followStoreClock(
   async function follow(): Promise<void> {
     const isFirst = origin === undefined;
     const moved = await adjust(database);
-    const ahead = Date.now() - storeTime();
+    const ahead = Date.now() - runningTime();
     const isApart = Math.abs(ahead) > NOTABLE_MS;
     if (isApart && !wasApart)
       log.warn(

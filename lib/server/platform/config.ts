@@ -116,7 +116,7 @@ export function readConfig(flags: Record<string, unknown>, env: Record<string, s
     /** Signs session cookies. Without it, one is made and kept in the database. */
     sessionSecret: data.DRYDOCK_SESSION_SECRET,
     logLevel: data.DRYDOCK_LOG_LEVEL,
-    /** Anyone on this machine may sign in with one click. Only `drydock demo` sets it. */
+    /** Anyone on this machine may sign in with one click, and nothing waits for the disk. Only `drydock demo` sets it. */
     demo: false,
   };
 }

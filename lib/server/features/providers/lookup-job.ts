@@ -13,7 +13,8 @@ const AT_ONCE = 8;
 const withAddresses = ({ tools }: Kernel): string[] =>
   tools.list().flatMap(({ name, lookup }) => (lookup?.url ? name : []));
 
-async function drain(kernel: Kernel, tool: string): Promise<void> {
+/** Makes those of a tool's lookups that are due. */
+export async function askProvider(kernel: Kernel, tool: string): Promise<void> {
   const { database, jobs, tools } = kernel;
   while (!jobs.stopping.aborted) {
     const table = tools.named(tool)?.lookup;
@@ -37,6 +38,6 @@ export function startLookups(kernel: Kernel): void {
   jobs.start('queue missed lookups', catchUp);
   jobs.every('queue missed lookups', 10_000, catchUp);
   jobs.every('ask providers', 250, async () => {
-    for (const tool of withAddresses(kernel)) jobs.start(`ask about ${tool}`, () => drain(kernel, tool));
+    for (const tool of withAddresses(kernel)) jobs.start(`ask about ${tool}`, () => askProvider(kernel, tool));
   });
 }

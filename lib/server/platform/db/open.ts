@@ -6,11 +6,11 @@ import { type Database, queryOn } from './database';
 import { migrate } from './migrate';
 import { openPostgres } from './postgres';
 
-type Place = Pick<Config, 'databaseUrl' | 'dataDir'> & Partial<Pick<Config, 'databaseListenUrl'>>;
+type Place = Pick<Config, 'databaseUrl' | 'dataDir'> & Partial<Pick<Config, 'databaseListenUrl' | 'demo'>>;
 
-export async function openDatabase({ databaseUrl, databaseListenUrl, dataDir }: Place): Promise<Database> {
+export async function openDatabase({ databaseUrl, databaseListenUrl, dataDir, demo }: Place): Promise<Database> {
   if (databaseUrl) return openPostgres(databaseUrl, databaseListenUrl);
-  const { client, failure, close } = await openEmbedded(dataDir);
+  const { client, failure, close } = await openEmbedded(dataDir, { durable: !demo });
   const db = drizzle(client);
   try {
     await migrate(db);

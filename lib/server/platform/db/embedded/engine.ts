@@ -80,13 +80,13 @@ export async function openCluster(settings: WorkerSettings): Promise<Connection>
   };
 }
 
-export async function openEmbedded(dataDir: string): Promise<Connection> {
+export async function openEmbedded(dataDir: string, { durable } = { durable: true }): Promise<Connection> {
   const unlock = lockFolder(dataDir);
   try {
     removeLeftovers(dataDir);
-    const cluster = ensureCluster(dataDir);
+    const cluster = ensureCluster(dataDir, durable);
     mendPages(cluster);
-    const connection = await openCluster({ cluster, durable: true });
+    const connection = await openCluster({ cluster, durable });
     return { ...connection, close: () => connection.close().then(unlock) };
   } catch (error) {
     unlock();

@@ -33,14 +33,14 @@ export function removeLeftovers(dataDir: string): void {
 const EMPTY_CLUSTER = join(PACKAGE_ROOT, 'dist', 'empty-cluster', 'cluster.tar.gz');
 
 /** A new cluster gets its real name only once it is all on disk. Returns its path. */
-export function ensureCluster(dataDir: string): string {
+export function ensureCluster(dataDir: string, durable = true): string {
   const cluster = clusterPath(dataDir);
   if (existsSync(cluster)) return cluster;
   const draft = `${cluster}.new`;
   rmSync(draft, { recursive: true, force: true });
   mkdirSync(draft, { mode: 0o700 });
   extract({ file: EMPTY_CLUSTER, cwd: draft, sync: true, strict: true, preserveOwner: false });
-  for (const entry of readdirSync(draft, { recursive: true, encoding: 'utf8' })) sync(join(draft, entry));
+  if (durable) for (const entry of readdirSync(draft, { recursive: true, encoding: 'utf8' })) sync(join(draft, entry));
   sync(draft);
   renameSync(draft, cluster);
   sync(dataDir);

@@ -15,7 +15,7 @@ export type FromWorker = Uint8Array | 'ready' | { failed: string };
 
 export interface WorkerSettings {
   cluster: string;
-  /** False only for a copy that is read and thrown away. Syncing that would hold up the store's own commits. */
+  /** False only for what is thrown away: the demo's store, and a copy whose syncing would hold up the store's own commits. */
   durable: boolean;
 }
 
