@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import postgres from 'postgres';
 import { freePort } from './postgres';
 import { scratchDir } from './store';
 
@@ -16,7 +17,13 @@ export async function startPgBouncer(mode: PoolMode, users: string[] = []) {
     `* = host=127.0.0.1 port=${new URL(process.env.TEST_POSTGRES_URL).port}`,
     '[pgbouncer]',
     ...['listen_addr = 127.0.0.1', `listen_port = ${port}`, 'unix_socket_dir =', `pool_mode = ${mode}`],
-    ...['auth_type = trust', 'auth_file = users', 'max_client_conn = 500', 'server_idle_timeout = 3'],
+    ...[
+      'auth_type = trust',
+      'admin_users = postgres',
+      'auth_file = users',
+      'max_client_conn = 500',
+      'server_idle_timeout = 3',
+    ],
     // In session mode, two servers fill the default pool of 20.
     `default_pool_size = ${mode === 'session' ? 50 : 20}`,
     // Each transaction gets another session than the last, so anything that is left in one is missed.
@@ -45,4 +52,13 @@ export async function startPgBouncer(mode: PoolMode, users: string[] = []) {
       if (child.kill('SIGKILL')) await once(child, 'exit');
     },
   };
+}
+
+/** If the whole run is behind PgBouncer, has it open new sessions to a database, since only those take its new settings. */
+export async function renewPooledSessions(database: string) {
+  const port = process.env.TEST_POOLER_PORT;
+  if (!port) return;
+  const admin = postgres(`postgres://postgres@127.0.0.1:${port}/pgbouncer`, { max: 1, fetch_types: false });
+  await admin.unsafe(`reconnect ${database}`);
+  await admin.end();
 }

@@ -1,4 +1,5 @@
 import postgres from 'postgres';
+import { renewPooledSessions } from './pgbouncer';
 
 /**
  * Puts a store's clock ahead by `ms` for the next server, which must be given the environment that this returns. The embedded
@@ -12,6 +13,7 @@ export async function moveClock({ databaseUrl }: { databaseUrl?: string }, ms: n
         return pg_catalog.clock_timestamp() + ${ms} * interval '1 ms';
       alter database "${sql.options.database}" set search_path = public, pg_catalog`);
     await sql.end();
+    await renewPooledSessions(sql.options.database);
   }
   return { NODE_OPTIONS: `--import=data:text/javascript,const{now}=Date;Date.now=()=>now()+${ms}` };
 }
