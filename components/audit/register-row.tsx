@@ -46,7 +46,14 @@ export function RegisterRow({ item }: { item: RegisterItem }): ReactNode {
               ))}
             </span>
             <span className="text-sm">{humanize(item.outcome)}</span>
-            <bdi className="truncate text-sm text-muted empty:max-md:hidden">{item.by?.name}</bdi>
+            <span className="flex min-w-0 gap-x-1 text-sm text-muted empty:max-md:hidden md:flex-col">
+              {item.by && <bdi className="truncate">{item.by.name}</bdi>}
+              {item.approver && (
+                <span className="truncate">
+                  and <bdi>{item.approver.name}</bdi>
+                </span>
+              )}
+            </span>
             <ExactTime at={item.at} className="text-sm text-muted tabular-nums md:text-right" />
           </span>
         </summary>

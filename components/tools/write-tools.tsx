@@ -21,7 +21,7 @@ export function WriteTools(): ReactNode {
             <Empty card icon={Wrench} title="No tool makes writes yet" />
           ) : (
             <ul aria-label="Tools" className="card divide-y overflow-hidden">
-              {tools.map(({ name, pause, askAbove, limit }) => (
+              {tools.map(({ name, pause, askAbove, secondPersonAbove, limit }) => (
                 <li key={name}>
                   <Link
                     href={paths.tool(name)}
@@ -33,7 +33,8 @@ export function WriteTools(): ReactNode {
                       </code>
                       <span className="block text-sm text-muted">
                         {pause && <PauseWords pause={pause} />} {askAbove && `Asks first above ${askAbove}.`}{' '}
-                        {limit && `At most ${limit.amount} in any ${limit.per}.`}
+                        {limit && `At most ${limit.amount} in any ${limit.per}.`}{' '}
+                        {secondPersonAbove && `Takes a second person above ${secondPersonAbove}.`}
                       </span>
                     </span>
                     {pause && <Badge tone="accent">Paused</Badge>}

@@ -13,8 +13,8 @@ const STATE_FILLS: Record<RunState, string> = {
   stalled: 'bg-fork',
   in_flight: 'bg-info',
   waiting: 'bg-good',
-  idle: 'bg-muted/60',
-  closed: 'bg-muted/25',
+  idle: 'bg-muted/75',
+  closed: 'bg-muted/35',
 };
 
 const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);

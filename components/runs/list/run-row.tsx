@@ -28,6 +28,7 @@ function Mark({ icon: Icon, tone, children }: { icon: LucideIcon; tone: Tone; ch
 function RunRow({ run }: { run: RunItem }): ReactNode {
   const { headline, lastWords, divergences, failures, copies, branches, workflow } = run;
   const words = lastWords && <VisibleText text={lastWords} />;
+  const withoutCalls = run.cause === 'branches' ? 'Waiting for its branches' : 'No calls yet';
   return (
     <li>
       <Link
@@ -38,7 +39,7 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
           <VisibleText text={run.name} />
         </span>
         <span className="col-[1/3] row-start-2 wrap-anywhere max-md:mt-0.5 md:col-[2] md:row-start-1 md:truncate">
-          {headline ? <Headline run={run} clipped /> : <span className="line-clamp-1">{words || 'No calls yet'}</span>}
+          {headline ? <Headline run={run} clipped /> : <span className="line-clamp-1">{words || withoutCalls}</span>}
         </span>
         <span className="col-start-2 row-start-1 flex justify-end md:col-start-3 md:row-[1/3] md:justify-start">
           <StateBadge state={run.state} status={run.status} />
