@@ -1,7 +1,6 @@
 /** The shop's workflows in the past month: paying its suppliers, and a stock check each night. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { dollars } from '@/examples/desk/shop';
 import { statementPaths } from '@/lib/api/addresses';
 import { api, at } from '@/lib/api/client';
 import { uploadStatement } from '@/lib/cli/reconcile';
@@ -14,7 +13,7 @@ import { MINUTE, SECOND, type Story } from './calendar';
 import { between, oneOf } from './chance';
 import { Person } from './staff';
 import type { Stage } from './stage';
-import { GOODS } from './tickets';
+import { dollars, GOODS } from './tickets';
 
 const SUPPLIERS = [
   'the pottery',
@@ -63,7 +62,7 @@ export class BackOffice {
   #place: Place = { runId: '', seq: 0 };
 
   constructor(private readonly stage: Stage) {
-    const { calendar, client, bank } = stage;
+    const { calendar, officeClient: client, bank } = stage;
     const findDelivery = defineTool({
       name: 'find_delivery',
       effect: 'read',

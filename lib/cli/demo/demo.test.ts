@@ -5,12 +5,14 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { ask } from '@/lib/cli/remote';
 import { endProcess, launch, runCli } from '@/test/server';
 import { scratchDir } from '@/test/store';
+import { Person } from './staff';
 
 // The demo is one process with much to do, so a busy machine slows it most.
 vi.setConfig({ testTimeout: 180_000, hookTimeout: 180_000 });
 
 let demo, remote, temporary;
 let output = '';
+const startedOn = new Date().getDate();
 
 beforeAll(async () => {
   temporary = scratchDir();
@@ -44,6 +46,42 @@ test('has a replay, a next turn, a divergence, a crash, a copied write, a held o
     'cracked-table': { state: 'parked', headline: { text: '$2,400.00 refund for ORD-4400' } },
   });
   expect((await read(`/api/runs/${(await runs())['chipped-pour-over'].id}`)).attempts).toBe(2);
+});
+
+test('a month of runs fills the plots, and search finds them', async () => {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const stats = () => read(`/api/run-stats?zone=${encodeURIComponent(zone)}`);
+  const agents = async () => (await stats()).agents.map(([name]) => name);
+  await expect.poll(agents, patiently).toEqual(expect.arrayContaining(['desk', 'billing', 'supplier_payment']));
+  const { total, periods, resolving } = await stats();
+  expect(total).toBeGreaterThan(250);
+  // If midnight has passed since the demo began, the month no longer fits in a column a day.
+  const busy = periods.filter(({ states }) => Object.keys(states).length > 0);
+  expect(busy.length).toBeGreaterThanOrEqual(new Date().getDate() === startedOn ? 30 : 5);
+  expect(resolving.spread.filter(([, count]) => count === 0)).toEqual([]);
+
+  const refused = { headline: { outcome: 'unsent' } };
+  await expect.poll(() => read('/api/runs?q=emailed'), patiently).toMatchObject({ runs: [refused, refused] });
+});
+
+test('the auditor finds writes that were settled in each way, in a store that verifies', async () => {
+  const auditor = await Person.signIn(remote.url, 'auditor');
+  const { items } = JSON.parse(await auditor.ask('/api/audit/register'));
+  const ways = items.map(({ outcome, by, approver, exceptions }) =>
+    [outcome, by.name, approver?.name ?? [], exceptions].flat().join(', '),
+  );
+  expect(new Set(ways)).toEqual(
+    new Set([
+      'went_through, Demo operator',
+      'went_through, Demo operator, corrected',
+      'went_through, Demo operator, Demo admin',
+      'went_through, The provider’s lookup, by_provider',
+      'did_not_happen, Demo operator',
+    ]),
+  );
+  const verified = await runCli(['verify'], { DRYDOCK_URL: remote.url, DRYDOCK_TOKEN: remote.token });
+  expect(verified).toMatchObject({ code: 0, stdout: expect.stringMatching(/intact/i) });
+  expect(output).not.toContain('"level":');
 });
 
 test('the outage is cleared after two reviews, and its workflow goes on', async () => {
@@ -83,7 +121,7 @@ test('`list` shows its runs, by state', async () => {
   expect(rows).toContainEqual(
     expect.stringMatching(/ parked .* kettle-by-chat +\$33\.00 refund for ORD-5150 \(held\)$/),
   );
-  expect(JSON.parse((await list('--json')).stdout).runs).toHaveLength(18);
+  expect(JSON.parse((await list('--state', 'parked', '--json')).stdout).runs).toHaveLength(2);
   expect(await list('--state', 'waiting')).toEqual({ code: 0, stdout: '', stderr: 'No run is waiting.\n' });
   expect(await list('--state', 'lost')).toMatchObject({ code: 2, stderr: expect.stringContaining('parked') });
 });

@@ -41,7 +41,8 @@ async function showExamples(data: string, port: string | undefined): Promise<voi
       token: (await issueToken(database.db, MACHINE_ACTOR, { name, role })).token,
     });
     const [agents, operator] = [await issue('Refund desk', 'agent'), await issue('Command line', 'operator')];
-    const stage = { services, calendar, agents, operator, client: calendar.client(agents), ledgers: data, cards, bank };
+    const [client, officeClient] = [calendar.client(agents), calendar.client(await issue('Back office', 'agent'))];
+    const stage = { services, calendar, agents, operator, client, officeClient, ledgers: data, cards, bank };
     planMonth(stage, Date.now() - TODAY_MS);
     const { runId, seq } = await liveUntilNow(stage);
     const report = (error: unknown): void => {

@@ -6,9 +6,10 @@ import { between, chance } from './chance';
 import type { Stage } from './stage';
 import { askedTwice, declinedRefund, everydayTicket, largeRefund } from './tickets';
 
+/** With today. It is as many as a plot has columns. */
 const DAYS = 30;
 /** From Sunday. Monday has the weekend's post to answer. */
-const TICKETS_BY_WEEKDAY = [2, 11, 9, 8, 8, 7, 3];
+const TICKETS_BY_WEEKDAY = [3, 13, 11, 10, 10, 8, 4];
 
 /** The midnight that began a day, so many days ago. */
 function midnight(daysAgo: number): Date {
@@ -16,7 +17,7 @@ function midnight(daysAgo: number): Date {
   return new Date(today.getFullYear(), today.getMonth(), today.getDate() - daysAgo);
 }
 
-export const monthStart = (): number => midnight(DAYS).getTime();
+export const monthStart = (): number => midnight(DAYS - 1).getTime();
 
 const isWorkingDay = (day: Date): boolean => day.getDay() % 6 !== 0;
 
@@ -24,7 +25,7 @@ const isWorkingDay = (day: Date): boolean => day.getDay() % 6 !== 0;
 const sometime = (day: Date, from: number, to: number): number =>
   day.getTime() + (from + ((to - from) * (chance() + chance())) / 2) * HOUR + between(0, 59) * SECOND;
 
-/** What needed a person, or might have: one for each working day, of which there are never fewer than 20 before yesterday. */
+/** What needed a person, or might have: one for each working day, of which there are 20 before yesterday. */
 function incidents(stage: Stage, office: BackOffice): Story[] {
   return [
     largeRefund(stage, 0, 14 * MINUTE),
@@ -52,7 +53,7 @@ function incidents(stage: Stage, office: BackOffice): Story[] {
 /** Puts the month on the calendar, with nothing begun after `until`. */
 export function planMonth(stage: Stage, until: number): void {
   const office = new BackOffice(stage);
-  const days = Array.from({ length: DAYS + 1 }, (_, nth) => midnight(DAYS - nth));
+  const days = Array.from({ length: DAYS }, (_, nth) => midnight(DAYS - 1 - nth));
   const { calendar } = stage;
 
   for (const day of days) {

@@ -38,6 +38,7 @@ export function refundRecall({ client, cards, operator }: Stage): { story: Story
     name: 'refund_recall',
     maxConcurrency: IN_OUTAGE,
     async run(context, orders: Order[]) {
+      context.phase('refund');
       const refunds = await context.parallel(orders.map((order) => (branch) => branch.tool(refundCard, order)));
       return `Refunded ${refunds.length} orders.`;
     },

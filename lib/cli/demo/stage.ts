@@ -11,8 +11,9 @@ export interface Stage {
   /** The server, with the agents' token and with an operator's. */
   agents: Remote;
   operator: Remote;
-  /** The agents' client, which keeps in step with the calendar. */
+  /** The clients of the desk and of the back office, which keep in step with the calendar. */
   client: Client;
+  officeClient: Client;
   /** The folder of the examples' own records. */
   ledgers: string;
   cards: Provider;

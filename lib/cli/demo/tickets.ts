@@ -1,5 +1,5 @@
 /** What a shop's customers asked its two agents in the past month. */
-import { dollars, type Refund } from '@/examples/desk/shop';
+import type { Refund } from '@/examples/desk/shop';
 import { type CurrentCall, Declined } from '@/lib/sdk';
 import type { Place } from '@/lib/server/ledger/place';
 import { DAY, HOUR, MINUTE, SECOND, type Story } from './calendar';
@@ -17,6 +17,9 @@ const BILLING: Agent = {
   name: 'billing',
   system: 'You answer questions about charges and receipts. Quote amounts exactly. You cannot move money.',
 };
+
+export const dollars = (cents: number): string =>
+  (cents / 100).toLocaleString('en-US', { style: 'currency', currency: 'USD' });
 
 type Item = readonly [name: string, cents: number, fault: string];
 
