@@ -4,7 +4,7 @@
  */
 import { toJson } from '@/lib/json/print';
 import { itemsOf, type Json, member, stringOf } from '@/lib/json/value';
-import { askedIn, endWords, replyWords, spanWords, type Wording } from './event-wording';
+import { askedIn, endWords, outputWords, replyWords, spanWords, type Wording } from './event-wording';
 import type { EventOf, RunEvent } from './events';
 
 export const STATUSES = [
@@ -143,7 +143,7 @@ export const EVENT_KINDS: EventKinds = {
     status: 'completed',
     inStory: true,
     fields: { output: DATA },
-    words: ({ output }) => ({ title: 'Run finished', value: output }),
+    words: ({ output }) => ({ title: 'Run finished', ...outputWords(output) }),
   },
   RunFailed: {
     status: 'failed',

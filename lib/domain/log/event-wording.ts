@@ -32,10 +32,18 @@ export function askedIn(payload: EventOf<'ModelCallRequested'>['payload']): stri
   return stringOf(member(payload.drydock, 'question')) ?? questionOf(payload.request_body);
 }
 
+/** A line has no use for Markdown's headings, bold or code. */
+const withoutMarkdown = (text: string): string => text.replace(/^#{1,6} |\*\*(?=\S)|(?<=\S)\*\*|`/gm, '');
+
+/** An output that is text is worded as a reply is. */
+export function outputWords(output: Json): Pick<Wording, 'facts' | 'value'> {
+  const text = stringOf(output);
+  return text === undefined ? { value: output } : { facts: [withoutMarkdown(text)] };
+}
+
 export function replyWords(response: Json): Wording {
   const { toolCalls } = readReply(response);
-  // A line has no use for Markdown's headings, bold or code.
-  const text = replyProse(response).replace(/^#{1,6} |\*\*(?=\S)|(?<=\S)\*\*|`/gm, '');
+  const text = withoutMarkdown(replyProse(response));
   const names = [...new Set(toolCalls.map(({ name }) => name))].join(', ');
   if (toolCalls.length > 0) return { title: `Model calls ${names}`, facts: [text] };
   return text.trim() ? { title: text } : { title: 'Model replied', value: response };
