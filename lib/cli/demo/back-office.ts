@@ -11,7 +11,7 @@ import { askProvider } from '@/lib/server/features/providers/lookup-job';
 import type { Place } from '@/lib/server/ledger/place';
 import { MINUTE, SECOND, type Story } from './calendar';
 import { between, oneOf } from './chance';
-import { Person } from './staff';
+import { arrives } from './staff';
 import type { Stage } from './stage';
 import { dollars, GOODS } from './tickets';
 
@@ -134,28 +134,26 @@ export class BackOffice {
 
   /** The bank has the transfer, but it is so large that two people must say so. */
   async *settledByTwo(cents: number, waits: [first: number, second: number]): Story {
-    const { url } = this.stage.agents;
     const place = await this.payInvoice('answer lost', cents);
     await this.#askBank(place);
     yield waits[0];
-    await (await Person.signIn(url, 'operator')).decide(place, { verdict: 'went_through' });
+    await (yield* arrives(this.stage, 'operator')).decide(place, { verdict: 'went_through' });
     yield waits[1];
-    await (await Person.signIn(url, 'admin')).approve(place);
+    await (yield* arrives(this.stage, 'admin')).approve(place);
     yield SECOND;
     await this.#app.resume(place.runId);
   }
 
   /** The bank has no record, and the operator makes sure before saying so. */
   async *neverArrived(wait: number): Story {
-    const { url } = this.stage.agents;
     const place = await this.payInvoice('request lost');
     await this.#askBank(place);
     yield 12 * MINUTE;
     const note = 'Not in the bank’s portal either. I have asked them whether it could still be in a queue.';
-    await (await Person.signIn(url, 'operator')).write(place, 'note', note);
+    await (yield* arrives(this.stage, 'operator')).write(place, 'note', note);
     yield wait;
     const evidence = 'The bank confirms by phone that the request never reached it. Their case number is 55102.';
-    await (await Person.signIn(url, 'operator')).decide(place, { verdict: 'did_not_happen', evidence });
+    await (yield* arrives(this.stage, 'operator')).decide(place, { verdict: 'did_not_happen', evidence });
     yield SECOND;
     await this.#app.resume(place.runId);
   }
@@ -168,7 +166,7 @@ export class BackOffice {
     const { id } = await uploadStatement(operator, bank.statement, { tool: 'pay_supplier' });
     yield 25 * MINUTE;
     const text = 'The deposit for the trade fair, which finance paid in the bank’s portal.';
-    const person = await Person.signIn(operator.url, 'operator');
+    const person = yield* arrives(this.stage, 'operator');
     await person.ask(statementPaths.explain(id), { result: 'unknown_to_drydock', text });
   }
 }

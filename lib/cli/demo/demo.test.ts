@@ -40,7 +40,7 @@ test('has a replay, a next turn, a divergence, a crash, a copied write, a held o
     'kettle-by-chat': { state: 'parked', headline: { text: '$33.00 refund for ORD-5150', outcome: 'held' } },
     'satchel-never-came': { state: 'stalled' },
     'Expense clerk': { state: 'closed', status: 'completed' },
-    research: { status: 'completed' },
+    research: { status: 'completed', lastWords: expect.stringMatching(/^Research brief: heat pumps Overview A heat/) },
     research_auto: { status: 'completed' },
     'sheets-status': { state: 'closed' },
     'cracked-table': { state: 'parked', headline: { text: '$2,400.00 refund for ORD-4400' } },

@@ -37,7 +37,7 @@ function incidents(stage: Stage, office: BackOffice): Story[] {
     scene(() => office.payInvoice('short delivery')),
     office.settledByBank(),
     office.neverArrived(25 * HOUR),
-    largeRefund(stage, 2, 4 * MINUTE),
+    largeRefund(stage, 2, 2 * MINUTE),
     scene(() => declinedRefund(stage)),
     office.settledByTwo(765_000, [9 * MINUTE, 26 * MINUTE]),
     askedTwice(stage, 22 * MINUTE),

@@ -7,6 +7,9 @@ import { api, at } from '@/lib/api/client';
 import { ask, send } from '@/lib/cli/remote';
 import type { UserRole } from '@/lib/domain/access/roles';
 import type { Place } from '@/lib/server/ledger/place';
+import { SECOND } from './calendar';
+import { between } from './chance';
+import type { Stage } from './stage';
 
 const CASE = api.runs[':id'].cases[':seq'];
 
@@ -61,4 +64,11 @@ export class Person {
   write(place: Place, kind: NoteBody['kind'], words: string): Promise<void> {
     return this.#act(place, 'notes', () => ({ kind, text: words }));
   }
+}
+
+/** Signs in, and takes a minute or two to read the case. */
+export async function* arrives({ agents }: Stage, role: UserRole): AsyncGenerator<number, Person> {
+  const person = await Person.signIn(agents.url, role);
+  yield between(45, 140) * SECOND;
+  return person;
 }

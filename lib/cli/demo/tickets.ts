@@ -5,7 +5,7 @@ import type { Place } from '@/lib/server/ledger/place';
 import { DAY, HOUR, MINUTE, SECOND, type Story } from './calendar';
 import { between, chance, oneOf } from './chance';
 import { type Agent, Conversation, type Script, type Turn } from './conversation';
-import { Person } from './staff';
+import { arrives } from './staff';
 import type { Stage } from './stage';
 
 const DESK: Agent = {
@@ -256,7 +256,7 @@ export async function* largeRefund(stage: Stage, nth: number, wait: number, { mi
   const place = (await ticket.turn(question, script)) as Place;
 
   yield wait;
-  const operator = await Person.signIn(stage.agents.url, 'operator');
+  const operator = yield* arrives(stage, 'operator');
   const output = mistyped ? { ...paid, refund_id: paid.refund_id.slice(0, -1) } : paid;
   const evidence = `The payments dashboard shows one refund of ${dollars(paid.amount_cents)} on ${order.order_id}, succeeded.`;
   await operator.decide(place, { verdict: 'went_through', output, evidence });
@@ -284,7 +284,7 @@ export async function* askedTwice(stage: Stage, wait: number): Story {
   const place = (await chat.turn(question, script)) as Place;
 
   yield wait;
-  const operator = await Person.signIn(stage.agents.url, 'operator');
+  const operator = yield* arrives(stage, 'operator');
   await operator.decide(place, {
     verdict: 'refuse',
     evidence: `One item on the order, already refunded in ${email.thread}.`,
