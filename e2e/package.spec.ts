@@ -38,10 +38,11 @@ const job = defineWorkflow({
 console.log(JSON.stringify(await createApp({ tools: [refund], workflows: [job] }).run(job, undefined, { id: 'one' })));
 `;
 
-/** Every example that the manual names. */
+/** Every example that the manual names, less the ledger that running one writes. */
 const EXAMPLES = readdirSync('docs', { recursive: true, encoding: 'utf8' })
   .filter((page) => page.endsWith('.md'))
-  .flatMap((page) => readFileSync(join('docs', page), 'utf8').match(/examples\/[\w/.-]*\w/g) ?? []);
+  .flatMap((page) => readFileSync(join('docs', page), 'utf8').match(/examples\/[\w/.-]*\w/g) ?? [])
+  .filter((path) => !path.endsWith('ledger.jsonl'));
 
 const SHIPPED = [
   ...EXAMPLES,

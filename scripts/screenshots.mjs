@@ -13,7 +13,6 @@ import { findChromium } from './test-programs.mjs';
 /** @typedef {import('@playwright/test').Page} Page */
 
 const ROOT = join(import.meta.dirname, '..');
-const WIDTH = 1200;
 
 /** @param {Page} page @param {string | RegExp} name @returns {Promise<void>} */
 async function follow(page, name) {
@@ -27,10 +26,11 @@ async function openRun(page, name) {
   await follow(page, name);
 }
 
-/** By the picture's name. @type {Record<string, { role: string, height: number, reach(page: Page): Promise<unknown> }>} */
+/** By the picture's name. @type {Record<string, { role: string, width?: number, height: number, reach(page: Page): Promise<unknown> }>} */
 const PICTURES = {
   timeline: {
     role: 'operator',
+    width: 1360,
     height: 770,
     async reach(page) {
       await openRun(page, 'cracked-table');
@@ -69,13 +69,13 @@ const PICTURES = {
   },
   story: {
     role: 'support',
-    height: 800,
+    height: 930,
     async reach(page) {
       await openRun(page, 'jacket-too-small');
       await follow(page, 'Story');
     },
   },
-  workflow: { role: 'operator', height: 780, reach: (page) => openRun(page, 'research') },
+  workflow: { role: 'operator', height: 920, reach: (page) => openRun(page, 'research') },
 };
 
 /** @param {import('node:stream').Readable} output @returns {Promise<string>} */
@@ -105,10 +105,10 @@ const demo = spawn(process.execPath, [join(ROOT, 'dist', 'cli.js'), 'demo', '--p
 try {
   const baseURL = await addressIn(demo.stdout);
   for (const name of names) {
-    const { role, height, reach } = PICTURES[name];
+    const { role, width = 1200, height, reach } = PICTURES[name];
     const page = await browser.newPage({
       baseURL,
-      viewport: { width: WIDTH, height },
+      viewport: { width, height },
       timezoneId: 'UTC',
       locale: 'en-US',
     });
