@@ -1,6 +1,5 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import { NODE_FLAGS } from './test/node-flags.ts';
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
@@ -15,6 +14,5 @@ export default defineConfig({
     // A worker loads each module once for all its files.
     isolate: false,
     setupFiles: 'test/restore-globals.ts',
-    execArgv: NODE_FLAGS,
   },
 });

@@ -1,4 +1,5 @@
 /** Workflows beside Temporal's and DBOS's, and how soon a worker goes on. It checks results, and judges no figure. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@playwright/test';
 import { startServer } from '@/test/server';
 import { ENGINES } from '@/test/store';
@@ -15,6 +16,8 @@ const WORKLOADS = {
 };
 /** A peer has one kind of step. */
 const forPeer = (workload) => (workload === 'fanOut' ? workload : 'chain');
+/** For work that is left for later, such as indexing, which would slow the next contender. */
+const SETTLE_MS = 400;
 const STARTS = {
   'Drydock, embedded': () => startDrydock('embedded'),
   'Drydock, Postgres': () => startDrydock('postgres'),
@@ -40,6 +43,7 @@ for (const [workload, { size, warmUps, rounds }] of Object.entries(WORKLOADS)) {
           );
           expect({ calls, results }, name).toEqual(expected);
           times.push(ms);
+          await sleep(SETTLE_MS);
         }
       }
     } finally {

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { quickSpreads } from './quick-spreads.mjs';
 
 const ROOT = join(import.meta.dirname, '..');
 
@@ -100,6 +101,7 @@ export async function buildServer() {
       format: 'esm',
       platform: 'node',
       target: 'node20',
+      plugins: [quickSpreads],
       banner: {
         js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
       },

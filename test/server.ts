@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Role, UserRole } from '@/lib/domain/access/roles';
-import { NODE_FLAGS } from './node-flags';
 import { createStore, type Engine, scratchDir } from './store';
 
 export const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');
@@ -54,7 +53,7 @@ export function runCli(args: string[], env: Record<string, string | undefined> =
   return new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
     const child = execFile(
       process.execPath,
-      [...NODE_FLAGS, CLI, ...args],
+      [CLI, ...args],
       { env: environment(env), maxBuffer: Infinity },
       (_error, stdout, stderr) => resolve({ code: child.exitCode, stdout, stderr }),
     );
@@ -63,7 +62,7 @@ export function runCli(args: string[], env: Record<string, string | undefined> =
 
 /** Starts `drydock serve` or `drydock demo`, and waits until it listens. */
 export function launch(args: string[], env = {}, onOutput = (_text: string) => {}, cli = CLI) {
-  const child = spawn(process.execPath, [...NODE_FLAGS, cli, ...args], {
+  const child = spawn(process.execPath, [cli, ...args], {
     env: environment(env),
     stdio: ['ignore', 'pipe', 'pipe'],
   });

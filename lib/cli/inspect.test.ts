@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { Client, Recorder } from '@/lib/sdk';
 import { refundDesk, TOOLS_DIR } from '@/test/refund-desk/agent';
 import { invoke } from '@/test/scripted-agent';
 import { runCli } from '@/test/server';
@@ -56,6 +57,17 @@ describe.each(FEATURE_ENGINES)('reading runs from the command line on %s', (engi
     const { log } = (await server.request('GET', `/v1/client-runs/${parked}/log`)).json;
     expect((await drydock('history', parked, '--json')).stdout).toBe(`${JSON.stringify(log, null, 2)}\n`);
     expect((await drydock('history', 'big', '--json')).stdout).toMatch(/9007199254740993,\s+2400\.10\n/);
+  });
+
+  test('a run is found by the name that its id was made from, in any project', async () => {
+    const token = await server.createToken('agent', 'payroll', 'finance');
+    const head = { drydock: { name: 'month_end' } };
+    const run = await Recorder.open(new Client({ url: server.url, token }), 'january', { head });
+    await run.release();
+    expect((await drydock('replay', 'january', '--json')).stdout).toBe(
+      (await drydock('replay', run.id, '--json')).stdout,
+    );
+    expect((await drydock('replay', 'january')).code).toBe(0);
   });
 
   test('recorded text cannot control the terminal', async () => {

@@ -12,6 +12,8 @@ export async function runServer(
 ): Promise<void> {
   // On a large machine V8 lets the heap reach four times its live size between collections, which doubles our memory.
   setFlagsFromString('--heap-growing-percent=50');
+  // Its space for new objects starts small, and would be collected very often in the first seconds of work.
+  setFlagsFromString('--semi-space-growth-factor=16');
   // Handlers that stay, because a terminal and npm may each deliver the same Ctrl-C.
   const signalled = new Promise<void>((resolve) =>
     process.on('SIGINT', () => resolve()).on('SIGTERM', () => resolve()),

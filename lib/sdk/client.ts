@@ -4,7 +4,8 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fingerprint } from '@/lib/json/hash';
 import { DrydockError } from './errors';
-import { DEFAULT_URL, isToken, type Remote, reasonOf, refusalIn, request } from './http';
+import { begin, DEFAULT_URL, isToken, type Remote, reasonOf, refusalIn, request } from './http';
+import { StepStream } from './step-stream';
 
 export interface ClientOptions {
   /** `DRYDOCK_URL`, or else `http://127.0.0.1:8080`. */
@@ -50,6 +51,7 @@ export class Client {
   readonly identity: string;
   readonly #remote: Remote;
   readonly #retryMs: number;
+  readonly #stream = new StepStream(() => begin(this.#remote, 'POST', '/api/step-stream', { timeout: TIMEOUT_MS }));
 
   constructor({ url = process.env.DRYDOCK_URL || DEFAULT_URL, token, retryMs = 15_000 }: ClientOptions = {}) {
     const parsed = URL.parse(url);
@@ -73,6 +75,11 @@ export class Client {
     const response = await request(this.#remote, path, { body, headers, timeout: TIMEOUT_MS, signal });
     const waitMs = 1000 * Number(response.headers['retry-after']) || 0;
     return { status: response.statusCode ?? 0, body: await text(response), waitMs };
+  }
+
+  /** A line of answer for each line of the batch. */
+  async sendSteps(batch: string, retryMs: number | undefined): Promise<string> {
+    return (await this.#stream.send(batch)) ?? this.send('/api/steps', { body: batch, retryMs });
   }
 
   /** The answer's text. A refusal is thrown as a `DrydockError` with the server's code. */

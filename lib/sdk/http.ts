@@ -1,5 +1,5 @@
 /** One request to a Drydock server, for the SDK and the command line. */
-import http, { type IncomingMessage } from 'node:http';
+import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { pipeline } from 'node:stream';
 import type { ErrorBody } from '@/lib/api/errors';
@@ -24,13 +24,23 @@ export interface Sending {
 
 export const isToken = (text: string): boolean => /^[!-~]+$/.test(text);
 
-/** The answer, of any status, with its body unread. */
-export function request({ url, token }: Remote, path: string, { body, ...options }: Sending): Promise<IncomingMessage> {
+/** A request whose body is yet to be written. */
+export function begin(
+  { url, token }: Remote,
+  method: string,
+  path: string,
+  options: Omit<Sending, 'body'>,
+): ClientRequest {
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...options.headers };
-  const method = body === undefined ? 'GET' : 'POST';
+  const sent = (url.startsWith('https') ? https : http).request(url + path, { ...options, method, headers });
+  return sent.on('timeout', () => sent.destroy(new Error('it timed out')));
+}
+
+/** The answer, of any status, with its body unread. */
+export function request(remote: Remote, path: string, { body, ...options }: Sending): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
-    const sent = (url.startsWith('https') ? https : http).request(url + path, { ...options, method, headers }, resolve);
-    sent.on('timeout', () => sent.destroy(new Error('it timed out'))).on('error', reject);
+    const sent = begin(remote, body === undefined ? 'GET' : 'POST', path, options);
+    sent.on('response', resolve).on('error', reject);
     if (typeof body === 'object') pipeline(body, sent, (error) => error && reject(error));
     else sent.end(body);
   });

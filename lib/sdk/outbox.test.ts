@@ -21,9 +21,9 @@ describe.each(ENGINES)('batches of steps on %s', (engine) => {
 
   class Counting extends Client {
     requests = 0;
-    send(...args) {
+    sendSteps(...args) {
       this.requests++;
-      return super.send(...args);
+      return super.sendSteps(...args);
     }
   }
   const clientOf = (url = server.url) => new Counting({ url, token: server.token });

@@ -25,7 +25,7 @@ const MOST = { steps: 1000, size: 2_000_000 };
 
 async function post(client: Client, steps: readonly Step[], retryMs: number | undefined): Promise<void> {
   const body = steps.map(({ line }) => line).join('\n');
-  const answers = (await client.send('/api/steps', { body, retryMs })).split('\n');
+  const answers = (await client.sendSteps(body, retryMs)).split('\n');
   for (const [at, { resolve, reject }] of steps.entries()) {
     const answer = answers[at] ?? '';
     if (answer.startsWith('{"error":')) reject(refusalOf(400, answer));

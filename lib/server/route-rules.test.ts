@@ -41,7 +41,7 @@ const RULES = Object.entries({
     POST /v1/client-runs/:id/{events,heartbeat,release,model-step,tool-step}
     POST /v1/client-runs/:id/client-{model-intent,model-completion,tool-intent,tool-completion}
     GET /api/runs/:id/{log-page,kept-invoke}
-    POST /api/{steps,due-runs,due-lookups,runs/:id/lookups/:seq,runs/:id/lease,runs/:id/replayed,runs/:id/release}`,
+    POST /api/{steps,step-stream,due-runs,due-lookups,runs/:id/lookups/:seq,runs/:id/lease,runs/:id/replayed,runs/:id/release}`,
   'support operator admin': `
     {GET,POST} /api/runs/:id/finish
     POST /api/batches{,/:id/confirm,/:id/retry}`,

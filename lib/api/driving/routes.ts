@@ -92,6 +92,13 @@ export const PROTOCOL: Routes = {
     body: 'text/plain',
     answer: 'application/jsonl',
   }),
+  'POST /api/step-stream': agent(
+    'Send batches of such lines on one open request. A blank line ends each, and its answer',
+    {
+      body: 'text/plain',
+      answer: 'application/jsonl',
+    },
+  ),
   'GET /api/runs/:id/log-page': agent('Read the next page of a log to replay, an envelope on each line', {
     lease,
     query: asks.logQuery,

@@ -29,3 +29,6 @@ export function readStep(line: string): StepLine | undefined {
   const [start, run = '', token = '', name] = START.exec(line) ?? [];
   return start === undefined ? undefined : { run, token, name: name as StepName, body: line.slice(start.length) };
 }
+
+/** On `POST /api/step-stream`, a blank line ends each batch of steps, and each batch of answers. */
+export const BATCH_END = '\n\n';

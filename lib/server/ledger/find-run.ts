@@ -1,8 +1,9 @@
-/** The one run that a person means by a run id, the start of one, or a thread's name. A whole name beats the start of an id. It never guesses between two. */
+/** The one run that a person means by a run id, the start of one, or a name. A whole name beats the start of an id. It never guesses between two. */
 import type { Projects } from '@/lib/domain/access/projects';
+import { plainRunId, projectRunId } from '@/lib/domain/driving/run-id';
 import { Refusal } from '@/lib/domain/refusal';
 import type { Database } from '@/lib/server/platform/db/database';
-import { inProjects } from './projects';
+import { eachProject, inProjects } from './projects';
 
 const LISTED = 5;
 
@@ -18,13 +19,19 @@ export async function runsByIdPrefix(
   return (await query<[string]>(text, [hex.padEnd(32, '0'), hex.padEnd(32, 'f'), limit, projects ?? null])).flat();
 }
 
+/** A run is known by the name that it shows, and by the one that its id was made from, such as a workflow's `id`. */
+async function runsByName({ query }: Database, name: string, projects: Projects): Promise<string[]> {
+  const seen = await query<[string]>(`select project from ${eachProject('$1')}`, [projects ?? null]);
+  const plain = plainRunId(name);
+  const ids = [plain, ...seen.map(([project]) => projectRunId(project, plain))];
+  const text = `select id from runs where (name = $1 or id = any ($2::uuid[])) and length > 0 and ${inProjects('$3')} limit ${LISTED}`;
+  return (await query<[string]>(text, [JSON.stringify(name), ids, projects ?? null])).flat();
+}
+
 export async function findRun(database: Database, given: string, projects: Projects): Promise<string> {
   const byId = await runsByIdPrefix(database, given, LISTED, projects);
   const isWholeId = given.replaceAll('-', '').length === 32 && byId.length === 1;
-  const named = `select id from runs where name = $1 and ${inProjects('$2')} limit ${LISTED}`;
-  const byName = isWholeId
-    ? []
-    : (await database.query<[string]>(named, [JSON.stringify(given), projects ?? null])).flat();
+  const byName = isWholeId ? [] : await runsByName(database, given, projects);
 
   const ids = byName.length > 0 ? byName : byId;
   const [only] = ids;

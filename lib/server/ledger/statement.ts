@@ -88,46 +88,66 @@ const TABLES = [
   },
 ];
 
-/**
- * The runs whose new write must be ruled on again. Place 0 is asked for on the assumption that there is no earlier write
- * at all. Two writes that ask at one moment meet in the unique indexes instead.
- */
-const LOST_PLACES = `select "by" from change where
-  nth is not null and exists (
-    select from writes where identity = change.identity and (change.nth = 0 or nth >= change.nth) offset 0)
-  or nth is not null and "sharedKey" is not null and exists (
-    select from writes where shared_key = change."sharedKey" and (change.nth = 0 or nth >= change.nth) offset 0)
-  or "unlessPausedAfter" is not null and exists (
-    select from pauses where tool = change.tool and project in ('', change.project) and at > "unlessPausedAfter" offset 0)
-  or identity is not null and parent is not null and 'closed' in (
-    (select state from runs where id = change.parent), (select state from runs where id = change.family))`;
+type RunsWrite = WriteChange & { by: string; parent: string | undefined };
 
 /**
- * Each parameter is one column. A lone row's are plain values, which halves Postgres's work for it. Otherwise a column
- * has a line per row: JSON text holds no raw line feed, so nothing needs escaping.
+ * Why a new write must be ruled on again. Place 0 is asked for on the assumption that there is no earlier write at all. Two
+ * writes that ask at one moment meet in the unique indexes instead. A statement has only the tests that its writes need,
+ * because Postgres sets up each of them every time.
  */
-function textFor(counts: readonly number[], hasWrites: boolean): string {
+const LOST_PLACES: { concerns(write: RunsWrite): boolean; test: string }[] = [
+  {
+    concerns: ({ nth }) => nth !== undefined,
+    test: `nth is not null and exists (
+      select from writes where identity = change.identity and (change.nth = 0 or nth >= change.nth) offset 0)`,
+  },
+  {
+    concerns: ({ sharedKey }) => sharedKey !== undefined,
+    test: `nth is not null and "sharedKey" is not null and exists (
+      select from writes where shared_key = change."sharedKey" and (change.nth = 0 or nth >= change.nth) offset 0)`,
+  },
+  {
+    concerns: ({ unlessPausedAfter }) => unlessPausedAfter !== undefined,
+    test: `"unlessPausedAfter" is not null and exists (
+      select from pauses where tool = change.tool and project in ('', change.project) and at > "unlessPausedAfter" offset 0)`,
+  },
+  {
+    concerns: ({ parent }) => parent !== undefined,
+    test: `identity is not null and parent is not null and 'closed' in (
+      (select state from runs where id = change.parent), (select state from runs where id = change.family))`,
+  },
+];
+
+/** A result and the next intent. */
+const FEW = 2;
+
+/**
+ * A few rows are given as plain values, which halves Postgres's work for them. Otherwise each parameter is a column with a
+ * line per row: JSON text holds no raw line feed, so nothing needs escaping.
+ */
+function textFor(counts: readonly number[], tested: readonly boolean[] | undefined): string {
   let parameter = 0;
-  const condition = hasWrites ? `where id <> all (array(${LOST_PLACES}))` : '';
+  const tests = LOST_PLACES.flatMap(({ test }, at) => (tested?.[at] ? test : []));
+  const condition =
+    tests.length > 0 ? `where id <> all (array(select "by" from change where ${tests.join(' or ')}))` : '';
   const parts = TABLES.flatMap(({ types, from }, at) => {
-    if (counts[at] === 0) return [];
-    if (counts[at] === 1) return from(`(select ${types.map((type) => `$${++parameter}::${type}`)})`, condition);
-    return from(
-      `unnest(${types.map((type) => `string_to_array($${++parameter}, E'\\n', '-')::${type}[]`)})`,
-      condition,
-    );
+    const length = counts[at] ?? 0;
+    const row = (): string => `(${types.map((type) => `$${++parameter}::${type}`)})`;
+    const column = (type: string): string => `string_to_array($${++parameter}, E'\\n', '-')::${type}[]`;
+    if (length === 0) return [];
+    return from(length > FEW ? `unnest(${types.map(column)})` : `(values ${Array.from({ length }, row)})`, condition);
   });
-  if (!hasWrites) return `with ${parts} select id from moved`;
+  if (!tested) return `with ${parts} select id from moved`;
   return `with change as (select * from json_to_recordset($${++parameter}::text::json) as (${WRITE_ROWS}, "unlessPausedAfter" float8, "by" uuid, parent uuid)),
     ${parts}, written as (${upsertWrites('change where "by" = any (array(select id from moved))')}) select id from moved`;
 }
 
-function columnsOf(rows: readonly Row[]): Row {
+function parametersOf(rows: readonly Row[]): Row {
   const [first = []] = rows;
-  return rows.length < 2 ? first : first.map((_, at) => rows.map((row) => row[at] ?? '-').join('\n'));
+  return rows.length > FEW ? first.map((_, at) => rows.map((row) => row[at] ?? '-').join('\n')) : rows.flat();
 }
 
-/** By whether each table gets no row, one or more. */
+/** By how many rows each table gets, and which tests the writes need. */
 const texts = new Map<string, string>();
 
 export function commitStatement(changes: readonly Change[]): { text: string; values: Row } {
@@ -164,14 +184,15 @@ export function commitStatement(changes: readonly Change[]): { text: string; val
     if (retired) tables[2].push([id, retired.number, JSON.stringify(retired)]);
     for (const { digest, name, value, fresh } of secrets) tables[3].push([id, digest, name, value, fresh]);
   }
-  const counts = tables.map((rows) => Math.min(rows.length, 2));
+  const counts = tables.map((rows) => Math.min(rows.length, FEW + 1));
   // In one order everywhere, so that two servers' writes cannot deadlock.
   const writes = changes
     .flatMap(({ run, writes }) => writes.map((write) => ({ ...write, by: run.id, parent: run.head?.parent?.run })))
     .sort((a, b) => ((a.identity ?? '') < (b.identity ?? '') ? -1 : 1));
-  const shape = `${counts} ${writes.length > 0}`;
-  const text = texts.get(shape) ?? textFor(counts, writes.length > 0);
+  const tested = writes.length > 0 ? LOST_PLACES.map(({ concerns }) => writes.some(concerns)) : undefined;
+  const shape = `${counts} ${tested}`;
+  const text = texts.get(shape) ?? textFor(counts, tested);
   texts.set(shape, text);
-  const values = tables.flatMap(columnsOf);
+  const values = tables.flatMap(parametersOf);
   return { text, values: writes.length > 0 ? [...values, JSON.stringify(writes)] : values };
 }

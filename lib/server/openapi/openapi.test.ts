@@ -157,11 +157,13 @@ describe('a running server', () => {
     await post(`/api/runs/${runs.fork}/replayed`, { before: 1 }, { headers: { 'x-drive-token': token } });
     const headers = { authorization: `Bearer ${server.token}`, 'x-drive-token': token };
     await fetch(`${server.url}/api/runs/${runs.fork}/log-page`, { headers });
-    await fetch(`${server.url}/api/steps`, {
-      method: 'POST',
-      body: `${runs.fork} ${token} replayed {"before":1}`,
-      headers: { ...headers, 'content-type': 'text/plain' },
-    });
+    for (const [path, end] of Object.entries({ steps: '', 'step-stream': '\n\n' })) {
+      await fetch(`${server.url}/api/${path}`, {
+        method: 'POST',
+        body: `${runs.fork} ${token} replayed {"before":1}${end}`,
+        headers: { ...headers, 'content-type': 'text/plain' },
+      });
+    }
     await post(`/api/runs/${runs.fork}/release`, { answered: false }, { headers: { 'x-drive-token': token } });
     const asked = await park(server, undefined, 'pay_cash');
     const [{ run: due, seq, round }] = await post('/api/due-lookups', { tools: ['pay_cash'] });

@@ -4,7 +4,7 @@ import { and, eq, gt, lt, or } from 'drizzle-orm';
 import type { IssuedLink, LinkKind, LinkView } from '@/lib/api/access/access';
 import { paths } from '@/lib/api/paths';
 import type { Actor, UserRole } from '@/lib/domain/access/roles';
-import { badRequest, Refusal } from '@/lib/domain/refusal';
+import { Refusal } from '@/lib/domain/refusal';
 import { MACHINE_ACTOR } from '@/lib/server/ledger/actions/actors';
 import { recordAction } from '@/lib/server/ledger/actions/record-action';
 import { storeTime } from '@/lib/server/platform/clock';
@@ -38,7 +38,7 @@ export function issueSetupLink(db: Db, origin: string): Promise<IssuedLink | und
 }
 
 const refuseEmail = (message: string): Refusal =>
-  badRequest('That email cannot be used', [{ path: '$.email', message }]);
+  new Refusal('bad_request', `That email ${message}.`, { problems: [{ path: '$.email', message }] });
 
 export async function assertEmailFree(tx: Transaction, email: string): Promise<void> {
   if (await tx.$count(users, eq(users.email, email))) throw refuseEmail('already has an account');

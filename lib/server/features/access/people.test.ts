@@ -89,7 +89,7 @@ describe.each(FEATURE_ENGINES)('people and tokens on %s', (engine) => {
     ['/api/tokens', { name: 'x', role: 'root' }, '$.role must be one of'],
     ['/api/invitations', { email: 'a@example.com', role: 'agent' }, '$.role must be one of'],
     ['/api/invitations', { email: 'not an email', role: 'admin' }, '$.email must be an email address'],
-    ['/api/reset-links', { email: 'nobody@example.com' }, '$.email has no account'],
+    ['/api/reset-links', { email: 'nobody@example.com' }, 'That email has no account'],
     ['/api/tokens', '{"name":', 'not JSON'],
     ['/api/tokens', new Uint8Array([0x22, 0xff, 0x22]), 'not valid UTF-8'],
   ])('%s refuses bad input: %#', async (path, body, message) => {

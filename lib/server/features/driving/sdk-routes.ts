@@ -6,6 +6,7 @@ import { readStep, type StepLine } from '@/lib/api/driving/steps';
 import { logQuery } from '@/lib/api/driving/v1';
 import type { ErrorBody } from '@/lib/api/errors';
 import { homeOf } from '@/lib/domain/access/projects';
+import type { Actor } from '@/lib/domain/access/roles';
 import { LIMITS } from '@/lib/domain/limits';
 import { isRefusal, Refusal } from '@/lib/domain/refusal';
 import { printJson } from '@/lib/json/print';
@@ -24,6 +25,7 @@ import { driverOf, type Opened, passGate } from './lease';
 import { drive, openNamed, requireOwn } from './own-runs';
 import { takeLease } from './sdk-lease';
 import { takeSteps } from './step-batches';
+import { answerStream } from './step-stream';
 
 function readSteps(body: string): StepLine[] {
   const lines = body.split('\n', LIMITS.stepsPerRequest + 1);
@@ -52,6 +54,15 @@ function printAnswer(answer: object): string {
   return printJson({ error: { code, message, details } } satisfies ErrorBody);
 }
 
+async function answerSteps(services: Kernel, actor: Actor, batch: string): Promise<string> {
+  const steps = readSteps(batch);
+  const refusal = overLimit(services, actor);
+  const taken = refusal ? endingsIn(steps) : steps;
+  const answers = await takeSteps(services, actor, taken);
+  if (taken.length < steps.length) throw refusal;
+  return answers.map(printAnswer).join('\n');
+}
+
 const JSONL = { 'content-type': 'application/jsonl', 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
 
 export function sdkRoutes(services: Kernel): Hono<AppEnv> {
@@ -65,12 +76,11 @@ export function sdkRoutes(services: Kernel): Hono<AppEnv> {
     };
   return new Hono<AppEnv>()
     .post('/steps', allow('drive'), async (c) => {
-      const [{ actor }, steps] = [c.var, readSteps(await readBody(c))];
-      const refusal = overLimit(services, actor);
-      const taken = refusal ? endingsIn(steps) : steps;
-      const answers = await takeSteps(services, actor, taken);
-      if (taken.length < steps.length) throw refusal;
-      return new Response(answers.map(printAnswer).join('\n'), { headers: JSONL });
+      return new Response(await answerSteps(services, c.var.actor, await readBody(c)), { headers: JSONL });
+    })
+    .post('/step-stream', allow('drive'), (c) => {
+      const { actor } = c.var;
+      return answerStream(c, JSONL, (batch) => answerSteps(services, actor, batch));
     })
     .get('/runs/:id/log-page', allow('drive'), async (c) => {
       const [driver, { from_seq }] = [driverOf(c), parseQuery(c, logQuery)];

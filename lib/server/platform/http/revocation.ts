@@ -12,7 +12,7 @@ import type { AppEnv, Platform } from './env';
 
 const CHECK_EVERY_MS = 1000;
 
-const rightsOf = (actor: Actor | undefined): string => JSON.stringify([actor?.role, actor?.projects]);
+export const rightsOf = (actor: Actor | undefined): string => JSON.stringify([actor?.role, actor?.projects]);
 
 interface Holder {
   current: () => Promise<Actor | undefined>;

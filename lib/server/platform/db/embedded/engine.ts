@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import postgres from 'postgres';
 import type { Connection } from '@/lib/server/platform/db/database';
@@ -17,6 +18,8 @@ interface Thread {
 }
 
 async function startThread(settings: WorkerSettings): Promise<Thread> {
+  // Otherwise V8 spends seconds of a core optimising code that only ran while Postgres was starting.
+  setFlagsFromString('--wasm-tiering-budget=1000000000');
   const worker = new Worker(join(PACKAGE_ROOT, 'dist', 'embedded-worker.js'), { workerData: settings });
   const exited = new Promise((resolve) => worker.once('exit', resolve));
   const send = (message: ToWorker): void => worker.postMessage(message);
