@@ -67,3 +67,40 @@ test('with an identity, a reworded call is held, and an input that cannot be kep
   await expect(bank.refund({ order: 'B', memo: Promise.resolve() })).rejects.toThrow('$.memo is a Promise');
   expect(bank.sent).toHaveLength(1);
 });
+
+test('a function that adds to its input does not make a retry into another call', async () => {
+  let payments = 0;
+  const { refund } = provider({
+    run(input, { uuid }) {
+      input.key = uuid;
+      throw new Error(`timed out ${++payments}`);
+    },
+  });
+  const input = { order: 'A' };
+  for (const code of ['tool_needs_resolution', 'open_intent'])
+    await expect(refund(input)).rejects.toMatchObject({ code });
+  expect([payments, input]).toEqual([1, { order: 'A' }]);
+});
+
+test.each([
+  ['an identity that the input lacks', { identity: ['order_id'] }, undefined, 'order_id'],
+  ['a misspelt rule', { identitiy: ['order'] }, undefined, 'identitiy'],
+  ['an amount in the place of the options', {}, 100, 'takes one input'],
+  ['more input among the options', {}, { cents: 100 }, 'takes one input'],
+])('%s is refused before anything is sent', async (_, rules, options, words) => {
+  const bank = provider(rules);
+  await expect(bank.refund({ order: 'A' }, options)).rejects.toThrow(words);
+  expect(bank.sent).toEqual([]);
+});
+
+test('the decline of a guard inside another does not say that the outer one failed, unless it says so itself', async () => {
+  const fee = provider({ run: () => Promise.reject(new Declined('no fee')) });
+  const [paid, careful] = [provider(), provider()];
+  paid.after = () => fee.refund({ order: 'A' });
+  for (const code of ['tool_needs_resolution', 'open_intent'])
+    await expect(paid.refund({ order: 'A' })).rejects.toMatchObject({ code });
+  expect(paid.sent).toHaveLength(1);
+
+  careful.after = () => fee.refund({ order: 'B' }).catch(() => Promise.reject(new Declined('so no refund')));
+  await expect(careful.refund({ order: 'B' })).rejects.toBeInstanceOf(Declined);
+});

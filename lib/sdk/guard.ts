@@ -30,8 +30,17 @@ export type Guarded<Input, Output> = (input: Input, options?: GuardedCallOptions
 /** Only the SDK's own report has an `outcome`. A failure that a person recorded stands. */
 const wasDeclined = ({ extra }: CallResult): boolean => stringOf(member(extra, 'outcome')) !== undefined;
 
+function idIn(name: string, options: GuardedCallOptions): string | undefined {
+  if (typeof options !== 'object' || !options || Object.keys(options).some((key) => key !== 'id'))
+    throw new DrydockError('bad_request', `${name} takes one input, and then at most { id }.`);
+  const { id } = options;
+  if (id !== undefined && (typeof id !== 'string' || !id))
+    throw new DrydockError('bad_request', `The id of a call of ${name} must be a string that is not empty.`);
+  return id;
+}
+
 export function guard<Input, Output>(tool: GuardedTool<Input, Output>): Guarded<Input, Output> {
-  const { name, run: body, client: given, labels, ...rules } = tool;
+  const { name, run: body, client, labels, ...rules } = tool;
   if (!name || typeof name !== 'string' || typeof body !== 'function')
     throw new DrydockError('bad_definition', 'guard takes { name, run }: the name of the write, and its function.');
   /** A call that repeats one under way in this process shares its ending. */
@@ -39,12 +48,12 @@ export function guard<Input, Output>(tool: GuardedTool<Input, Output>): Guarded<
 
   async function callOnce(runId: string, input: Input, id: string | undefined): Promise<Output> {
     const head = { agent_def_hash: GUARDED_CALL, labels, drydock: { kind: 'guard', name: id ?? name } };
-    const run = await Recorder.open(given ?? new Client(), runId, { head });
+    const run = await Recorder.open(client ?? new Client(), runId, { head });
     let thrown: unknown;
     const call = (): Promise<CallResult<Output>> =>
       run.tool({ name, input, declaration: { ...rules, effect: 'write' } }, async (current) => {
         try {
-          return { value: await body(input, current) };
+          return { value: await body(asRecorded(input), current) };
         } catch (error) {
           thrown = error;
           throw error;
@@ -64,9 +73,10 @@ export function guard<Input, Output>(tool: GuardedTool<Input, Output>): Guarded<
     }
   }
 
-  return async (input, { id } = {}) => {
-    if (id !== undefined && (typeof id !== 'string' || !id))
-      throw new DrydockError('bad_request', `The id of a call of ${name} must be a string that is not empty.`);
+  return async (given, options = {}) => {
+    const id = idIn(name, options);
+    // A copy, or a function that adds to its input would make the caller's next try a different call.
+    const input = asRecorded(given);
     const form = valueForm(encode(input).json);
     const runId = plainRunId(JSON.stringify(['guard', name, id === undefined ? { input: form } : id]));
     const same = `${runId} ${form}`;

@@ -113,7 +113,7 @@ export class LiveCalls {
       }
       if (hasCode(error, 'needs_reconciliation') && error.facts.cause === 'asked') {
         this.#unsettled = { seq, call };
-        const message = `The run needs reconciliation: ${call.label}, at seq ${seq}, was not made, and a person has been asked about it.`;
+        const message = `At seq ${seq} of run ${this.lease.runId}, ${call.label} was not made, and a person has been asked about it.`;
         throw new DrydockError('open_intent', message, { run: this.lease.runId, seq });
       }
       const barred =
@@ -129,7 +129,7 @@ export class LiveCalls {
       };
       throw new DrydockError(
         'open_intent',
-        `The run needs reconciliation: ${nameOf(end)}, at seq ${facts.seq}, has no recorded outcome.`,
+        `An earlier ${write ? `call to ${write.tool}` : 'model request'} has no recorded outcome. A person must resolve run ${facts.run}.`,
         facts,
       );
     }
@@ -237,7 +237,7 @@ export class LiveCalls {
       if (refusal?.code === 'write_held') throw refusal;
       throw new DrydockError(
         'open_intent',
-        `The run needs reconciliation: the write at seq ${seq} has no recorded outcome.`,
+        `The write at seq ${seq} has no recorded outcome. A person must resolve run ${this.lease.runId}.`,
         { run: this.lease.runId, seq },
       );
     }

@@ -4,7 +4,7 @@
  */
 import { toJson } from '@/lib/json/print';
 import { type Json, member, stringOf } from '@/lib/json/value';
-import type { CallResult, CurrentCall, Report } from './calls';
+import { type CallResult, type CurrentCall, currentCall, type Report } from './calls';
 import { DrydockError, hasCode, messageOf } from './errors';
 import { decode, encode } from './values';
 
@@ -18,6 +18,15 @@ export class Declined extends Error {
 
 /** By its brand, because an application may load two copies of the SDK. */
 export const isDeclined = (error: unknown): error is Declined => error instanceof Error && BRAND in error;
+
+/** By the call whose body they are thrown into. That call may have paid before, so one that escapes it is not its own decline. */
+const innerDeclines = new WeakMap<Error, CurrentCall>();
+
+function passOutward<Thrown>(error: Thrown): Thrown {
+  const outer = currentCall.getStore();
+  if (outer && isDeclined(error)) innerDeclines.set(error, outer);
+  return error;
+}
 
 /** The tool has returned, and what it returned cannot be recorded. */
 export class Unrecordable extends Error {}
@@ -49,7 +58,7 @@ export function replayedError(run: string, tool: string, { seq, failure, extra }
   const cause = new DrydockError('tool_failed', message, { run, seq, tool });
   const name = stringOf(member(extra, 'error_name')) ?? 'Error';
   const declined = stringOf(member(extra, 'outcome')) === 'declined';
-  return Object.assign(new (declined ? Declined : Error)(failure, { cause }), { name });
+  return passOutward(Object.assign(new (declined ? Declined : Error)(failure, { cause }), { name }));
 }
 
 export interface Ending {
@@ -83,8 +92,9 @@ export async function runBody(call: CurrentCall, body: (call: CurrentCall) => Pr
   } catch (error) {
     if (call.effect !== 'write' && !isDeclined(error)) throw error;
     if (error instanceof Unrecordable) return { report: reportUnrecordable(error.message), thrown: error.cause };
-    thrown = error;
-    report = { failure: messageOf(error), declined: isDeclined(error), extra: { error_name: (error as Error)?.name } };
+    const declined = isDeclined(error) && !(call.effect === 'write' && innerDeclines.get(error) === watched);
+    thrown = passOutward(error);
+    report = { failure: messageOf(error), declined, extra: { error_name: (error as Error)?.name } };
   }
   if (!('failure' in report) || call.effect === 'read') return { report, thrown };
   const outcome = (report.declined ?? report.retry) ? 'declined' : 'unknown';

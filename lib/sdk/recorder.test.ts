@@ -27,6 +27,20 @@ describe.each(FEATURE_ENGINES)('the recorder on %s', (engine) => {
     return { now, random, values: [reply.json.text, payment.json.text] };
   }
 
+  test('the steps behind a parked one say that it is parked, and a model call needs its hash', async () => {
+    const id = randomUUID();
+    async function attempt() {
+      const run = await open(id);
+      const pay = (cents) =>
+        run.tool({ name: 'pay_cash', input: { ...order, cents } }, () => Promise.reject(new Error('late')));
+      const endings = await Promise.allSettled([pay(1), pay(2), run.model({}, async () => ({ value: 1 }))]);
+      await run.release();
+      return endings.map(({ reason }) => reason.code);
+    }
+    await attempt();
+    expect(await attempt()).toEqual(['open_intent', 'open_intent', 'bad_definition']);
+  });
+
   test('overlapping steps take turns, give plain values, and are found by the run’s name', async () => {
     const name = `nightly-${randomUUID()}`;
     const pay = (run, receipt) =>

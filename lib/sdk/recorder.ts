@@ -36,7 +36,7 @@ import {
   type ToolCall,
 } from './calls';
 import type { Client } from './client';
-import { DrydockError } from './errors';
+import { DrydockError, isStoppedAtCase } from './errors';
 import { Lease, type LeaseTerms } from './lease';
 import { LiveCalls, nameOf, type Prepared } from './live-calls';
 import { encoded, explainRefusal, type Made, runBody } from './outcome';
@@ -77,6 +77,8 @@ export class Recorder {
   readonly #queue = new StepQueue();
   /** The invoke that began the log has come again, for the call that it left open. */
   #retracing = false;
+  /** A call that could not be passed. The steps behind it find it in their place, which is no sign that the code has changed. */
+  #stopped: { at: number; error: DrydockError } | undefined;
 
   private constructor(
     private readonly lease: Lease,
@@ -176,7 +178,8 @@ export class Recorder {
       const used = completion.kind === 'ModelCallCompleted' ? completion.payload.usage : undefined;
       return this.#calls.step(tape.cursor, false, resultOf(completion), used, completion.payload.drydock);
     }
-    if (!onPath && !this.options.onFork) throw this.mismatch(recorded, call.label);
+    if (!onPath && !this.options.onFork)
+      throw this.#stopped?.at === tape.cursor ? this.#stopped.error : this.mismatch(recorded, call.label);
 
     await this.#catchUp();
     await this.#calls.closeThrown(call);
@@ -196,7 +199,10 @@ export class Recorder {
 
   async #call(call: Prepared): Promise<CallResult> {
     for (;;) {
-      const step = await this.#callOnce(call);
+      const step = await this.#callOnce(call).catch((error) => {
+        if (isStoppedAtCase(error)) this.#stopped = { at: this.tape.cursor, error };
+        throw error;
+      });
       if (step.performed || step.failure === undefined || !member(step.extra, 'retry')) return step;
     }
   }
@@ -232,6 +238,10 @@ export class Recorder {
 
   model<Value>(call: ModelCall, perform: (signal: AbortSignal) => Promise<Report<Value>>): Promise<CallResult<Value>> {
     const { hash, body, extra, signal } = call;
+    if (typeof hash !== 'string')
+      return Promise.reject(
+        new DrydockError('bad_definition', 'A model call needs a `hash`: a text that stands for its request.'),
+      );
     const prepared: Prepared = {
       family: 'model',
       label: 'a model request',

@@ -83,7 +83,7 @@ export function encode(value: unknown): Encoded {
     if (around.has(given)) refuse('contains itself');
     if (path.length === DEEPEST) refuse(`is nested more than ${DEEPEST} levels deep`);
     const parts = Array.isArray(data) ? [...data.entries()] : fieldsOf(data);
-    if (!parts) refuse(`is a ${Object(data).constructor?.name || typeof data}`);
+    if (!parts) refuse(`is a ${Object(data).constructor?.name || 'nameless object'}`);
     around.add(given);
     const texts = parts.map(([key, part], index) => {
       path.push(key);

@@ -104,6 +104,23 @@ describe.concurrent.each(VARIANTS)('%s, streaming: %s, with checkpoints: %s', (f
       expect([await desk.do('again'), (await desk.run()).state]).toEqual(['nothing_to_invoke', 'idle']);
     });
 
+    test.each([false, true])(
+      'the writes beside one that parks are each made once, if they are equal: %s',
+      async (equal) => {
+        const desk = await start();
+        if (equal) desk.argsFor = () => ({ order: 'A', cents: 5, memo: '' });
+        desk.afterPaying = () => desk.payments === 2 && TIMEOUT();
+        expect(await desk.ask('send+send+send')).toBe('tool_needs_resolution');
+        expect(await desk.do('again')).toBe('open_intent');
+        await desk.confirm();
+        expect([await desk.do('again'), desk.payments, new Set(desk.keys).size]).toEqual([
+          'after {"receipt":"re_3"}',
+          3,
+          3,
+        ]);
+      },
+    );
+
     test('a model that fails after a payment loses nothing, and two equal payments stay two', async () => {
       const desk = await start({ argsFor: () => ({ order: 'A', cents: 5, memo: '' }) });
       desk.beforeModel = (steps) => {

@@ -84,11 +84,13 @@ export type DueRun = z.infer<typeof dueRun>;
 /** Under `drydock` on a tool intent. The declaration is stored as a tool version, and not in the event. */
 export const toolIntentExtra = z.object({
   call_id: z.string().optional(),
+  /** A digest of all the calls that the model's reply listed, if it listed several. */
+  listed: z.string().optional(),
   /** Identifies the write across all runs. */
   key: z.string().min(1, 'must not be empty').max(1000).optional(),
   /** Used when the operator has not declared the tool. */
   declaration: z
-    .object({
+    .strictObject({
       effect,
       on_crash: z.enum(['retry', 'park']).optional(),
       output_schema: anyJson.optional(),

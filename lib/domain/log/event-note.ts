@@ -31,8 +31,13 @@ export interface EventNote {
   copyOf?: number;
   /** The run that `copyOf` is in, when that is another. */
   copyRun?: string;
-  /** Drydock's SDK made the call, and so can be told to try it once more. `callId` is a digest of the model's id for it. */
-  sdk?: { callId?: string };
+  /** Drydock's SDK made the call, and so can be told to try it once more. */
+  sdk?: {
+    /** A digest of the model's id for it. */
+    callId?: string;
+    /** Equal for the calls that one reply listed together. */
+    listed?: string;
+  };
   /** The earlier try whose key this one runs under. */
   retryOf?: number;
   /** An earlier, equal write that this one makes again under a new key. */

@@ -15,6 +15,8 @@ export interface Standpoint {
   sdk: boolean;
   /** A digest of the model's id for the call, which only the SDK gives. */
   callId?: string;
+  /** A digest of the calls that the model listed with it. */
+  listed?: string;
 }
 
 export interface ComparedWrite extends EarlierWrite {
@@ -74,6 +76,12 @@ function awaitsAnotherCall({ callId }: Standpoint, { call, retry, sdk }: Call): 
   return call === 'write' && retry === true && callId !== undefined && (sdk?.callId ?? callId) !== callId;
 }
 
+/** Whether these steps are of a call that the model listed beside this one. A checkpoint may hold its result. */
+function isListedBeside({ turn, listed, callId }: Standpoint, steps: Call[]): boolean {
+  const together = steps.filter((step) => step.turn === turn?.cursor.turn && step.sdk?.listed === listed);
+  return listed !== undefined && together.length > 0 && together.every(({ sdk }) => sdk?.callId !== callId);
+}
+
 /** Each earlier write that is not itself a copy, oldest first. */
 export function compareWrites(write: Write, rows: readonly Write[], standpoint: Standpoint): ComparedWrite[] {
   const { calls, turn, keyed, sdk } = standpoint;
@@ -118,11 +126,12 @@ export function compareWrites(write: Write, rows: readonly Write[], standpoint: 
     const besideResumed =
       resumed !== undefined && steps.some((step) => step.turn === resumed.turn) && !callsOf(tries).includes(resumed);
     const pausedBeside = turn && relation.seen && steps.some((step) => awaitsAnotherCall(standpoint, step));
+    const doneBeside = row.outcome === 'done' && isListedBeside(standpoint, steps);
     // An identity that is not declared is the same in two families only if they share a lineage.
     const inOtherFamily = write.identifiedBy === 'input' && row.family !== write.family && steps.length === 0;
     return {
       ...relation,
-      ...((besideResumed || pausedBeside) && { retried: false, seen: true }),
+      ...((besideResumed || pausedBeside || doneBeside) && { retried: false, seen: true }),
       ...(inOtherFamily && { ofEarlierTurn: true, seen: false }),
       failureStands: relation.failureStands && row.settledAt !== undefined && !row.disputed,
       row,

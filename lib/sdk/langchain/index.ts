@@ -20,7 +20,7 @@ import { checkpointerIn, questionOf } from './interrupts';
 import { FIRST_DIGEST, givenOf } from './invoke-again';
 import { invokeDigest, modelCallOf } from './request';
 import { type ModelResult, mark, replyOf, reportReply, restoreReply, type ToolResult } from './results';
-import { Siblings } from './siblings';
+import { digestOfListed, Siblings } from './siblings';
 import { errorFor, ReadFailed, recordToolCall, type ToolHandler } from './tool-call';
 
 export { reportLines } from '@/lib/domain/runs/graph/report-text';
@@ -134,7 +134,10 @@ export function drydockMiddleware(options: MiddlewareOptions = {}): AgentMiddlew
     const runnable = own?.runnable(toolCall, role);
     const tool = runnable?.tool ?? request.tool;
     const config = getConfig();
-    const extra = { checkpoint: checkpointerIn(config) && config.configurable?.checkpoint_map?.[''] };
+    const extra = checkpointerIn(config) && {
+      checkpoint: config.configurable?.checkpoint_map?.[''],
+      listed: digestOfListed(request),
+    };
     const declaration = runnable?.declaration ?? declarationIn(options, name);
     const call = { name, input, callId, declaration, extra, signal: request.runtime.signal };
     if (!tool && !run.effectOf(call) && !offeredTools?.includes(name)) {

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AIMessage, type ToolMessage } from '@langchain/core/messages';
 import type { ToolCallRequest } from 'langchain';
+import { fingerprint } from '@/lib/json/hash';
 
 /** How long a call waits for one listed before it, which a resume or another middleware may never send. */
 const SIBLING_MS = 100;
@@ -14,6 +15,14 @@ function listedBefore({ state, toolCall: { id } }: ToolCallRequest): Id[] {
   const listed = (state.messages[at] as AIMessage | undefined)?.tool_calls?.map((call) => call.id) ?? [];
   const answered = state.messages.slice(at + 1).map((message) => (message as ToolMessage).tool_call_id);
   return listed.slice(0, Math.max(0, listed.indexOf(id))).filter((other) => !answered.includes(other as string));
+}
+
+/** Of all that the reply listed. A resume does not ask again for those that are done, and the server must not take it for a retry. */
+export function digestOfListed({ state }: ToolCallRequest): string | undefined {
+  const listed = state.messages.findLast(AIMessage.isInstance)?.tool_calls ?? [];
+  return listed.length > 1
+    ? fingerprint(JSON.stringify(listed.map(({ id, name, args }) => [id, name, args])))
+    : undefined;
 }
 
 /** The calls of one reply. */

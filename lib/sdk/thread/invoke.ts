@@ -69,10 +69,11 @@ export class Invoke {
   }
 
   async #open(): Promise<Recorder> {
-    // An invoke between steps may have ended unannounced, so a newcomer waits to see.
+    // An invoke that is between steps, or has had one throw, may have ended unannounced. So a newcomer waits to see.
     for (let other = active.get(this.#name); other; other = active.get(this.#name)) {
       const holder = other;
-      if (holder.#steps > 0 || (await new Promise((resolve) => holder.#watchers.push(resolve))))
+      const isAtWork = holder.#steps > 0 && !holder.#lastStepThrew;
+      if (isAtWork || (await new Promise((resolve) => holder.#watchers.push(resolve))))
         throw new DrydockError('lease_held', 'This process is already running this thread.');
     }
     active.set(this.#name, this);

@@ -105,7 +105,7 @@ export class App {
         const { error, output, state } = await this.#body(recorder, program, input, stringOf(member(extra, 'role')));
         return error
           ? { run, status: 'failed', error: errorFrom(error) }
-          : { run, status: 'completed', output, state: state as LoopState | undefined };
+          : { run, status: 'completed', output, ...(state !== undefined && { state: state as LoopState }) };
       } catch (halt) {
         return halted(run, halt);
       }

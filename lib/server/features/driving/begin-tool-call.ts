@@ -95,7 +95,10 @@ export async function beginToolCall(
     digest: toolDigest(name, input),
     invoke: invokeDigest(drydock),
   });
-  const sdk = run.record.lease?.sdk && { callId: extra.call_id && fingerprint(extra.call_id) };
+  const sdk = run.record.lease?.sdk && {
+    callId: extra.call_id && fingerprint(extra.call_id),
+    listed: extra.listed && fingerprint(extra.listed),
+  };
   planned.note = { ...planned.note, toolVersion: tool.version, sdk };
   if (changesThings(effect)) {
     const { payload, copied } = await beginWrite(services, run, tool, intent.payload, planned);

@@ -5,6 +5,7 @@
  */
 import { unseenWrites } from '@/lib/domain/driving/later-turns';
 import type { Completion, ToolIntent } from '@/lib/domain/log/events';
+import { Refusal } from '@/lib/domain/refusal';
 import { openPolicyOf, refOf, type Tool } from '@/lib/domain/tools/compiled-tool';
 import { positionalKey } from '@/lib/domain/tools/positional-key';
 import { type ComparedWrite, compareWrites } from '@/lib/domain/writes/earlier';
@@ -95,7 +96,7 @@ function supersede(run: Draft, { row }: ComparedWrite): void {
 async function rule(services: Kernel, run: Draft, next: NewWrite): Promise<[Ruling, ComparedWrite[], Original?]> {
   const { write, tool, kin, calls, turn, note } = next;
   const sdk = run.record.lease?.sdk !== undefined;
-  const standpoint = { calls, turn, sdk, callId: note.sdk?.callId, keyed: tool.idempotency_key.length > 0 };
+  const standpoint = { calls, turn, sdk, ...note.sdk, keyed: tool.idempotency_key.length > 0 };
   const earlier = compareWrites(write, await earlierRows(services, run, next), standpoint);
   for (const one of earlier) {
     one.mayResend = await mayResend(services, run, tool, one);
@@ -166,6 +167,12 @@ export async function beginWrite(
   if (run.isRerun) await requireLiveFamily(services, run);
   const kin = await lineageOf(services, run);
   const write = writeOf(asked, kin, tool, run.now);
+  // Nothing checks an agent's own declaration beforehand, and a misspelt field would leave every write unprotected.
+  if (tool.from_agent && tool.identity.length > 0 && write.identifiedBy !== 'fields')
+    throw new Refusal(
+      'bad_request',
+      `The input has none of the identity of ${tool.name}: ${tool.identity.join(', ')}.`,
+    );
   const next = { ...planned, note: { ...planned.note }, write, asked, tool, kin };
   const [ruled, earlier, original] = await rule(services, run, next);
   const key = keyFor(write, ruled, earlier) ?? write.key;
