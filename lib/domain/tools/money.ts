@@ -30,9 +30,13 @@ function formatFor(currency: string): Intl.NumberFormat {
 /** Currencies whose ISO 4217 minor unit is finer than the one in everyday use, which is what Intl knows. */
 const ISO_HUNDREDTHS = 'AFN ALL COP HUF IDR IRR KPW LAK LBP MGA MMK PKR RSD SLL SOS SYP YER'.split(' ');
 
+/** Intl is slow to ask, and every write asks. */
+const digitsByCurrency = new Map([['IQD', 3], ...ISO_HUNDREDTHS.map((currency) => [currency, 2] as const)]);
+
 function minorDigits(currency: string): number {
-  if (currency === 'IQD') return 3;
-  return ISO_HUNDREDTHS.includes(currency) ? 2 : (formatFor(currency).resolvedOptions().minimumFractionDigits ?? 2);
+  const digits = digitsByCurrency.get(currency) ?? formatFor(currency).resolvedOptions().minimumFractionDigits ?? 2;
+  digitsByCurrency.set(currency, digits);
+  return digits;
 }
 
 /** The denomination of a call's money fields, or undefined if its input names no currency that can be read. */

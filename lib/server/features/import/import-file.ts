@@ -13,6 +13,7 @@ import { leaseIsLive } from '@/lib/domain/driving/run-state';
 import { runId } from '@/lib/domain/log/event-schema';
 import { Refusal } from '@/lib/domain/refusal';
 import { indexRuns } from '@/lib/server/features/search/index-store';
+import { aheadOfIndexing } from '@/lib/server/features/search/indexer';
 import { readRuns } from '@/lib/server/features/search/run-page';
 import { logAction, recordAction } from '@/lib/server/ledger/actions/record-action';
 import { commitIn } from '@/lib/server/ledger/commit';
@@ -39,6 +40,8 @@ export interface Upload {
 
 const LISTED_FAILURES = 1000;
 const RUNS_PER_READ = 200;
+/** Of a batch, while agents write. Most of a smaller one's time would go on its transaction. */
+const BUSY_SHARE = 0.2;
 
 async function openSource(path: string): Promise<Source> {
   const file = await open(path);
@@ -190,7 +193,9 @@ async function importSource(
         events: batch.events + only.events.length,
         bytes: batch.bytes + only.bytes,
       };
-      return batch.events >= bulkPageSize(PART.events) || batch.bytes >= bulkPageSize(PART.bytes) ? flush() : undefined;
+      const isFull =
+        batch.events >= bulkPageSize(PART.events, BUSY_SHARE) || batch.bytes >= bulkPageSize(PART.bytes, BUSY_SHARE);
+      return isFull ? flush() : breathe();
     }
     for (const part of readParts(services, source, held)) {
       if (!(await commitParts(services, actor, [part])).has(held.id)) return raced(held.id);
@@ -231,7 +236,7 @@ export async function importFile(
       action: 'import.start',
       detail: { file: name, format: source.format, anchored: anchor !== undefined, project },
     });
-    const report = await importSource(services, actor, source, { anchor, project }, onProgress);
+    const report = await aheadOfIndexing(() => importSource(services, actor, source, { anchor, project }, onProgress));
     const { added, extended, events, failedCount: failed } = report;
     await logAction(db, actor, { action: 'import.end', detail: { file: name, added, extended, events, failed } });
     return report;

@@ -101,6 +101,14 @@ async function indexPage(reader: Reader, due: readonly Due[]): Promise<boolean> 
   return version !== undefined;
 }
 
+let worksAhead = 0;
+
+/** While `work` runs, indexing takes as little time as it does beside busy agents. */
+export function aheadOfIndexing<Result>(work: () => Promise<Result>): Promise<Result> {
+  worksAhead++;
+  return work().finally(() => worksAhead--);
+}
+
 /** One turn of the indexing job. */
 export function createIndexer({ database, tools, ledger, jobs }: Kernel): () => Promise<void> {
   const reader = { database, tools, actor: INDEX_READER };
@@ -125,7 +133,7 @@ export function createIndexer({ database, tools, ledger, jobs }: Kernel): () => 
   function isBusy(): boolean {
     const elapsed = performance.now() - countedFrom;
     if (elapsed < 100) return busy;
-    busy = (commits / elapsed) * 1000 > BUSY_COMMITS;
+    busy = worksAhead > 0 || (commits / elapsed) * 1000 > BUSY_COMMITS;
     [commits, countedFrom] = [0, performance.now()];
     return busy;
   }

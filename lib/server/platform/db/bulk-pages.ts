@@ -9,7 +9,10 @@ export function noteCommit(): void {
   committedAt = performance.now();
 }
 
+/** How long it is since an agent last wrote. */
+export const quietMs = (): number => performance.now() - committedAt;
+
 /** How much of its usual page bulk work should take next. */
-export function bulkPageSize(usual: number): number {
-  return performance.now() - committedAt < RECENT_MS ? Math.ceil(usual / 20) : usual;
+export function bulkPageSize(usual: number, busyShare = 0.05): number {
+  return quietMs() < RECENT_MS ? Math.ceil(usual * busyShare) : usual;
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { noteCommit } from '@/lib/server/platform/db/bulk-pages';
 import { openDatabase } from '@/lib/server/platform/db/open';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
 import { runCli, startServer } from '@/test/server';
@@ -120,6 +121,22 @@ describe('the embedded engine', () => {
     await upkeep(database);
     expect(await size()).toBeLessThan(before / 2);
     expect(await one("select count(*) from pg_stats where tablename = 'churn'")).toBe('1');
+  });
+
+  test('puts off a large table’s vacuum while agents write, until most of it is dead', async () => {
+    const { database, one } = await open();
+    await one(
+      `create table large as select n, md5(n::text) || repeat('x', 400) as name from generate_series(1, 20000) n`,
+    );
+    await one('create index on large (name)');
+    async function vacuumsAfterKeeping(rows) {
+      await one(`delete from large where n > ${rows}`);
+      await one('select pg_stat_force_next_flush()');
+      noteCommit();
+      await upkeep(database);
+      return one(`select vacuum_count::int from pg_stat_user_tables where relname = 'large'`);
+    }
+    expect([await vacuumsAfterKeeping(13_000), await vacuumsAfterKeeping(5000)]).toEqual([0, 1]);
   });
 
   test('leaves the event loop free during a slow query', async () => {

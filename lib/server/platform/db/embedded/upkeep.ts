@@ -1,4 +1,5 @@
 /** What Postgres's background processes would do, and PGlite has none: checkpoints, vacuuming and statistics. */
+import { quietMs } from '@/lib/server/platform/db/bulk-pages';
 import type { Database } from '@/lib/server/platform/db/database';
 
 export const UPKEEP_INTERVAL_MS = 1000;
@@ -9,10 +10,20 @@ const CHECKPOINT_WAL_BYTES = 32 * 1024 * 1024;
 const CHECKPOINT_DUE = `
   select 1 from pg_control_checkpoint() where pg_current_wal_insert_lsn() - redo_lsn > ${CHECKPOINT_WAL_BYTES}`;
 
-/** Autovacuum's rule, with a higher floor: statistics from a nearly empty table lead to plans that scan it whole. */
+/** A vacuum reads each of a table's indexes whole while appends wait. Up to this size, that takes a few milliseconds. */
+const SMALL_INDEX_BYTES = 8_000_000;
+const LULL_MS = 5000;
+
+/**
+ * Autovacuum's rule, with a higher floor: statistics from a nearly empty table lead to plans that scan it whole. A large
+ * table's vacuum waits for a lull (`$1`), unless it has more dead rows than live ones.
+ */
 const TABLE_DUE = `
-  select relid::regclass::text, n_dead_tup > 1000 + n_live_tup / 5 from pg_stat_user_tables
-  where greatest(n_dead_tup, n_mod_since_analyze) > 1000 + n_live_tup / 5
+  select relid::regclass::text, bloated from pg_stat_user_tables, lateral (
+    select n_dead_tup > 1000 + n_live_tup / 5
+      and ($1 or n_dead_tup > n_live_tup or pg_indexes_size(relid) < ${SMALL_INDEX_BYTES}) as bloated
+  ) as state
+  where bloated or n_mod_since_analyze > 1000 + n_live_tup / 5
   order by greatest(last_analyze, last_vacuum) nulls first limit 1`;
 
 export async function checkpointIfDue(query: (text: string) => Promise<unknown[]>): Promise<void> {
@@ -33,7 +44,7 @@ export async function withoutCheckpoints(database: Database, work: () => Promise
 export async function upkeep(database: Database): Promise<void> {
   const { query } = database;
   await checkpointIfDue(async (text) => (beingCopied.has(database) ? [] : query(text)));
-  for (const [table, bloated] of await query<[string, boolean]>(TABLE_DUE)) {
+  for (const [table, bloated] of await query<[string, boolean]>(TABLE_DUE, [quietMs() > LULL_MS])) {
     await query(bloated ? `vacuum analyze ${table}` : `analyze ${table}`);
   }
 }
