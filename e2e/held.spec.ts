@@ -43,6 +43,7 @@ test('the inbox leads to both writes side by side, and "the same" gives the agen
   await page.getByRole('button', { name: 'Confirm' }).click();
   await expect(page.getByRole('region', { name: 'Receipt' })).toContainText('is the same as the earlier write');
   expect((await chat.events())[2].payload.output.receipt).toBe('re_1');
+  expect((await server.request('GET', `/api/runs/${chat.id}`)).json.headline.write.standing).toBe('same');
 });
 
 test('a write that is let through reads as not sent until the agent sends it', async ({ server, signIn }) => {

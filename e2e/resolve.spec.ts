@@ -135,7 +135,7 @@ test('offline, nothing is sent then or later, and the draft is kept', async ({ s
   expect(await run.events()).toHaveLength(4);
 });
 
-test('a refused report is shown as a claim and fills in nothing; a used id is warned of', async ({
+test('a refused report is shown as a claim and fills in nothing; a used id and another id are warned of', async ({
   server,
   signIn,
 }) => {
@@ -152,6 +152,9 @@ test('a refused report is shown as a claim and fills in nothing; a used id is wa
   await expect(page.getByRole('textbox', { name: 'Receipt' })).toHaveValue('');
   await review(page, 're_used');
   await expect(page.getByRole('region', { name: 'Review' })).toContainText(/already on another write.*earlier/);
+  await expect(page.getByRole('region', { name: 'Review' })).toContainText(/reported another id.*re_claimed/);
+  await page.getByRole('button', { name: 'Confirm' }).click();
+  await expect(page.getByRole('region', { name: 'Receipt' })).toContainText(/reported another id.*re_claimed/);
 });
 
 test('"I cannot tell" escalates and hands over; "it did not" is recorded; a correction follows the write', async ({

@@ -198,7 +198,7 @@ export function Alerts(): ReactNode {
               </Rows>
               <h2 className="mt-2 font-semibold">Latest deliveries</h2>
               {deliveries.length === 0 ? (
-                <p className="text-muted">Nothing has been sent yet.</p>
+                <p className="text-muted">No alert has been sent yet. Tests are not listed here.</p>
               ) : (
                 <Rows label="Deliveries">
                   {deliveries.map((delivery) => (

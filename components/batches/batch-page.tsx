@@ -14,6 +14,7 @@ import type { Batch } from '@/lib/api/batches/batches';
 import { paths } from '@/lib/api/paths';
 import { countOf } from '@/lib/client/format';
 import { keyOf } from '@/lib/client/query';
+import { filterWords } from '@/lib/client/runs/filter-words';
 import { batchPageParams } from '@/lib/client/runs/run-params';
 import { useApi } from '@/lib/client/use-api';
 import type { BatchOutcome } from '@/lib/domain/batches/batch';
@@ -63,14 +64,13 @@ function Stages({ batch }: { batch: Batch }): ReactNode {
   const outcomes = outcomesOf(batch);
   const chosen = outcomes.find((outcome) => outcome === params.outcome) ?? outcomes[0];
   const total = Object.values(batch.counts).reduce((sum, count) => sum + count, 0);
-  const filter = [...new URLSearchParams(batch.filter)].map((pair) => pair.join(': ')).join(', ');
   return (
     <>
       <PageHeader
         title={batch.status === 'preview' ? 'Finish these threads?' : 'Finishing threads'}
         back={{ href: paths.runs() + batch.filter, label: 'Runs' }}
       >
-        {countOf(total, 'run')} matched <VisibleText text={`(${filter || 'no filter'})`} />.{' '}
+        {countOf(total, 'run')} matched <VisibleText text={`(${filterWords(batch.filter)})`} />.{' '}
         {batch.status === 'preview' ? 'Previewed' : 'Confirmed'} by <VisibleText text={batch.by} />{' '}
         <RelativeTime at={batch.at} />
         {batch.reason && <VisibleText text={`: ${batch.reason}`} />}

@@ -11,7 +11,7 @@ import { Written } from '@/components/ui/written';
 import type { CaseView, Proposal } from '@/lib/api/cases/case-answers';
 import { useMe } from '@/lib/client/access/me';
 import { newRequestId, useCaseAction } from '@/lib/client/cases/cases';
-import { ClaimWarning } from './claim-warning';
+import { ClaimWarning, OtherIdWarning } from './claim-warning';
 import { ReasonDialog } from './reason-dialog';
 import { ProviderIdWarning } from './related-writes';
 import { Unread, useSight } from './sight';
@@ -42,6 +42,7 @@ export function Approval({ view, proposal, acts, onApproved }: ApprovalProps): R
         <Statement summary={view.summary} verdict={verdict} />
       </div>
       <ClaimWarning view={view} verdict={verdict} />
+      <OtherIdWarning claimed={view.otherClaimedIds} />
       <ProviderIdWarning writes={view.sameProviderId} />
       {(verdict === 'went_through' || verdict === 'by_hand') && (
         <PayloadView label="Exact output" payload={output} asText />

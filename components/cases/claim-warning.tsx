@@ -30,3 +30,16 @@ export function ClaimWarning({ view, verdict }: { view: CaseView; verdict: Verdi
     </Notice>
   );
 }
+
+/** For a result whose provider id is not the one that the agent reported. */
+export function OtherIdWarning({ claimed }: { claimed: string[] }): ReactNode {
+  if (claimed.length === 0) return null;
+  return (
+    <Notice tone="accent" title="The agent reported another id">
+      <p className="my-1 font-mono text-xs wrap-anywhere">
+        <VisibleText text={clip(claimed.join(', '), 300)} />
+      </p>
+      If both ids are real, the write was made twice. Look for this one at the provider too.
+    </Notice>
+  );
+}

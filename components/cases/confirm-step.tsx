@@ -12,7 +12,7 @@ import type { CaseView, CheckResult } from '@/lib/api/cases/case-answers';
 import { type ActionBody, useCaseAction } from '@/lib/client/cases/cases';
 import { needsSecondPerson, type Verdict } from '@/lib/domain/cases/casework';
 import { type HoldVerdict, isHoldVerdict } from '@/lib/domain/writes/hold';
-import { ClaimWarning } from './claim-warning';
+import { ClaimWarning, OtherIdWarning } from './claim-warning';
 import { ProviderIdWarning } from './related-writes';
 import { Unread, useSight } from './sight';
 import { Statement } from './statement';
@@ -76,6 +76,7 @@ export function ConfirmStep({ view, decision, onBack, onRecorded }: ConfirmStepP
         </Notice>
       )}
       <ClaimWarning view={view} verdict={verdict} />
+      <OtherIdWarning claimed={decision.otherClaimedIds} />
       <ProviderIdWarning writes={decision.sameProviderId} />
       {value !== undefined && (
         <PayloadView label={answers ? 'Exact answer' : 'Exact output'} payload={{ text: value }} asText />

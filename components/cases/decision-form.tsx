@@ -88,7 +88,7 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
     };
     if (takesValue)
       check.mutate(built.text, { onSuccess: (result) => setDecision({ ...bound, ...result, value: built.text }) });
-    else setDecision({ ...bound, sameProviderId: [] });
+    else setDecision({ ...bound, sameProviderId: [], otherClaimedIds: [] });
   }
 
   if (decision)
@@ -116,6 +116,7 @@ export function DecisionForm({ view, draft, onDraft }: DraftProps): ReactNode {
                 expectedHead: view.headHash,
                 requestId: newRequestId(),
                 sameProviderId: [],
+                otherClaimedIds: [],
               })
             }
           >

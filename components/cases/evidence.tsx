@@ -29,7 +29,7 @@ export function Evidence({ view: { write, hold, reports, since, open, runId, seq
                 <Badge tone="accent" className="mr-1.5">
                   Unverified
                 </Badge>
-                {sender} {REPORTS[kind]}, <RelativeTime at={at} />.
+                The agent {REPORTS[kind]}, <RelativeTime at={at} /> (token: {sender}).
               </p>
               {error === undefined ? (
                 <PayloadView label="Claimed output" payload={output} />

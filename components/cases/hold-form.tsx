@@ -33,6 +33,7 @@ export function HoldForm({ view, hold, draft, onDraft }: DraftProps & { hold: Ho
       expectedHead: view.headHash,
       requestId: newRequestId(),
       sameProviderId: [],
+      otherClaimedIds: [],
     });
   }
   const choice = (value: HoldVerdict, label: string, hint: string, disabled = false): ReactNode => (

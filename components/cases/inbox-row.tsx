@@ -16,7 +16,7 @@ import { useCaseAction } from '@/lib/client/cases/cases';
 import { may } from '@/lib/domain/access/roles';
 import { REVIEW_WORDS, type ReviewKind } from '@/lib/domain/cases/casework';
 import { CAUSES, type InboxGroup } from '@/lib/domain/driving/causes';
-import { FINDING_WORDS } from '@/lib/domain/providers/findings';
+import { FINDING_WORDS, type LookupFinding } from '@/lib/domain/providers/findings';
 import type { Standing } from '@/lib/domain/runs/write-standing';
 import { HOLD_WORDS } from '@/lib/domain/writes/hold';
 
@@ -30,12 +30,21 @@ const FLAGS: Record<ReviewKind, string> = {
   outcome_unknown: 'Outcome unknown',
 };
 
+/** Once the provider has said one of these, it is no longer so that nobody knows anything. */
+const AFTER_FINDING: Partial<Record<LookupFinding, string>> = {
+  found: 'The agent never learned that it went through.',
+  not_found: 'The provider shows no sign that it went through. A person decides what happens next.',
+  differs: 'The provider has a record, but not of what the agent asked for.',
+  pending: 'The provider has it, and has yet to say how it ends.',
+};
+
 /** An item's group and its reason already say these. */
 const SAID_BY_GROUP: Standing[] = ['unconfirmed', 'held'];
 
 function reasonOf(group: InboxGroup, { cause, finding, holdReason, proposedBy, reviews: [review] }: InboxItem): string {
   if (proposedBy && group === 'approval') return `${proposedBy.name} asks for a second person.`;
-  if (finding === 'found' && group === 'parked') return 'The agent never learned that it went through.';
+  const afterFinding = finding && AFTER_FINDING[finding];
+  if (afterFinding && group === 'parked') return afterFinding;
   if (holdReason && group === 'held') return HOLD_WORDS[holdReason];
   return review && group === 'review' ? `${REVIEW_WORDS[review]}.` : CAUSES[cause].words;
 }

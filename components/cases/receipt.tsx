@@ -15,6 +15,7 @@ import type { CaseView, Receipt as ReceiptView } from '@/lib/api/cases/case-answ
 import type { Signature } from '@/lib/api/cases/signatures';
 import { paths } from '@/lib/api/paths';
 import { isHoldVerdict } from '@/lib/domain/writes/hold';
+import { OtherIdWarning } from './claim-warning';
 import { NextCase } from './next-case';
 import { ProviderIdWarning } from './related-writes';
 import { Statement } from './statement';
@@ -78,6 +79,7 @@ export function Receipt({
         </div>
       </InView>
       {decision && <Statement summary={view.summary} verdict={decision.verdict} />}
+      <OtherIdWarning claimed={view.otherClaimedIds} />
       <ProviderIdWarning writes={view.sameProviderId} />
       <Facts>
         {decision && <Fact label="Recorded by">{signed(decision.by)}</Fact>}

@@ -17,7 +17,8 @@ export const TOTALS: Record<string, number> = {
   'ORD-9002': 1500,
 };
 
-export const dollars = (cents: number): string => `$${(cents / 100).toFixed(2)}`;
+export const dollars = (cents: number): string =>
+  (cents / 100).toLocaleString('en-US', { style: 'currency', currency: 'USD' });
 
 export function appendLine(ledger: string, row: object): void {
   mkdirSync(dirname(ledger), { recursive: true });

@@ -3,6 +3,7 @@
 import { runPaths } from '@/lib/api/addresses';
 import { withQuery } from '@/lib/api/base-path';
 import type { FilterText, RunItem } from '@/lib/api/runs/runs';
+import { STANDING_WORDS } from '@/lib/domain/runs/write-standing';
 import { clip } from '@/lib/json/clip';
 import { prettyJson } from '@/lib/json/pretty';
 import { ask, get, remoteFromEnvironment } from './remote';
@@ -17,8 +18,11 @@ const OUTCOME_TAGS = {
   done: '',
 };
 
+const tagOf = ({ outcome, write }: NonNullable<RunItem['headline']>): string =>
+  write?.standing === 'same' ? ` (${STANDING_WORDS.same})` : OUTCOME_TAGS[outcome];
+
 function rowOf({ id, state, name, lastAt, headline, found, lastWords = '' }: RunItem): string[] {
-  const story = headline ? clip(headline.text, 60) + OUTCOME_TAGS[headline.outcome] : clip(lastWords, 60);
+  const story = headline ? clip(headline.text, 60) + tagOf(headline) : clip(lastWords, 60);
   return [
     id,
     state,

@@ -56,9 +56,9 @@ function verdictOf(flags: ResolveFlags): ResolveBody['verdict'] {
   return only;
 }
 
-function sequelFor({ name, program, inside }: RunDetail): string {
-  if (inside) return `Invoke the outer run, ${inside}, again to continue.`;
-  return program ? `A worker will continue ${name}.` : `Invoke ${name} again to continue.`;
+/** Whether a worker is running, or the caller will come back, is not known here. */
+function sequelFor({ inside }: RunDetail): string {
+  return `${inside ? `The outer run, ${inside},` : 'The run'} goes on when a worker or your application next runs it.`;
 }
 
 export async function resolve(given: string, flags: ResolveFlags): Promise<void> {

@@ -6,6 +6,7 @@ import { filterControl, Picker } from '@/components/ui/picker';
 import type { RunStats } from '@/lib/api/runs/run-stats';
 import type { FilterText } from '@/lib/api/runs/runs';
 import { formatCount } from '@/lib/client/format';
+import { lengthWords } from '@/lib/client/runs/filter-words';
 import { dateIn, rangeEnd } from '@/lib/domain/audit/period';
 
 interface FiltersProps {
@@ -20,10 +21,9 @@ const FACETS = [
   { name: 'label', label: 'Label', values: 'labels' },
 ] as const;
 
-const IDLE = ['1h', '6h', '1d', '7d', '14d', '30d', '90d'].map((length) => {
-  const count = Number.parseInt(length, 10);
-  return [length, `Idle over ${count} ${length.endsWith('h') ? 'hour' : 'day'}${count === 1 ? '' : 's'}`] as const;
-});
+const IDLE = ['1h', '6h', '1d', '7d', '14d', '30d', '90d'].map(
+  (length) => [length, `Idle over ${lengthWords(length)}`] as const,
+);
 
 /** It puts an instant in the address, so a link means the same in every zone. `to` is the end of its day. */
 function DateField({

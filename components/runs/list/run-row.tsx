@@ -25,10 +25,14 @@ function Mark({ icon: Icon, tone, children }: { icon: LucideIcon; tone: Tone; ch
   );
 }
 
+function withoutCalls({ cause, inBranches }: RunItem): string {
+  if (cause === 'branches') return 'Waiting for its branches';
+  return inBranches ? 'Its calls are in its branches' : 'No calls yet';
+}
+
 function RunRow({ run }: { run: RunItem }): ReactNode {
   const { headline, lastWords, divergences, failures, copies, branches, workflow } = run;
   const words = lastWords && <VisibleText text={lastWords} />;
-  const withoutCalls = run.cause === 'branches' ? 'Waiting for its branches' : 'No calls yet';
   return (
     <li>
       <Link
@@ -39,7 +43,11 @@ function RunRow({ run }: { run: RunItem }): ReactNode {
           <VisibleText text={run.name} />
         </span>
         <span className="col-[1/3] row-start-2 wrap-anywhere max-md:mt-0.5 md:col-[2] md:row-start-1 md:truncate">
-          {headline ? <Headline run={run} clipped /> : <span className="line-clamp-1">{words || withoutCalls}</span>}
+          {headline ? (
+            <Headline run={run} clipped />
+          ) : (
+            <span className="line-clamp-1">{words || withoutCalls(run)}</span>
+          )}
         </span>
         <span className="col-start-2 row-start-1 flex justify-end md:col-start-3 md:row-[1/3] md:justify-start">
           <StateBadge state={run.state} status={run.status} />

@@ -187,6 +187,8 @@ export const caseView = z.object({
   ),
   sameSubject: z.array(writeDescription),
   sameProviderId: z.array(writeDescription),
+  /** Provider ids that the agent reported, other than the one that is recorded or waits for approval. */
+  otherClaimedIds: z.array(z.string()),
   notes: z.array(note),
   owner: person.optional(),
   reviews: z.array(z.object({ kind: reviewKind, at: z.number() })),
@@ -199,7 +201,7 @@ export const caseView = z.object({
 export type CaseView = z.infer<typeof caseView>;
 
 /** What a person should know before confirming an output that has passed its checks. */
-export const checkResult = z.object({ sameProviderId: z.array(writeDescription) });
+export const checkResult = caseView.pick({ sameProviderId: true, otherClaimedIds: true });
 export type CheckResult = z.infer<typeof checkResult>;
 
 export const finishPreview = z.object({ headHash: z.string(), output: payloadSchema, unfinished: z.boolean() });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { ask } from '@/lib/cli/remote';
@@ -126,10 +126,13 @@ test('`list` shows its runs, by state', async () => {
   expect(await list('--state', 'lost')).toMatchObject({ code: 2, stderr: expect.stringContaining('parked') });
 });
 
-test('the refund goes on by itself once it is resolved', async () => {
-  const result = { order_id: 'ORD-4400', amount_cents: 240_000, refund_id: 're_checked', status: 'succeeded' };
-  await ask(remote, `/v1/runs/${(await runs())['cracked-table'].id}/resolve`, JSON.stringify({ output: result }));
-  await expect.poll(() => output, patiently).toMatch(/cracked-table went on, replaying 4 of its 5 steps.*re_checked/);
+test('the refund goes on by itself once it is resolved as the on-call guide says', async () => {
+  const [, result] = /--output '(.*)'/.exec(readFileSync('docs/guides/on-call.md', 'utf8'));
+  const id = JSON.parse(result).refund_id;
+  expect(output).toContain(`The provider has it as ${id}.`);
+  const env = { DRYDOCK_URL: remote.url, DRYDOCK_TOKEN: remote.token };
+  expect(await runCli(['resolve', 'cracked-table', '--output', result], env)).toMatchObject({ code: 0 });
+  await expect.poll(() => output, patiently).toMatch(/cracked-table went on, replaying 4 of its 5 steps.*\$2,400\.00/);
 });
 
 test('the refund that was asked for twice is held, and its chat goes on once a person has decided', async () => {

@@ -44,7 +44,7 @@ async function showExamples(data: string, port: string | undefined): Promise<voi
     const [client, officeClient] = [calendar.client(agents), calendar.client(await issue('Back office', 'agent'))];
     const stage = { services, calendar, agents, operator, client, officeClient, ledgers: data, cards, bank };
     planMonth(stage, Date.now() - TODAY_MS);
-    const { runId, seq } = await liveUntilNow(stage);
+    const { runId, seq, refundId } = await liveUntilNow(stage);
     const report = (error: unknown): void => {
       // The server goes away under the agent when the demo stops.
       if (!(error instanceof NoServer)) log.error({ error }, 'the demo’s agent failed');
@@ -53,7 +53,7 @@ async function showExamples(data: string, port: string | undefined): Promise<voi
     return [
       'This is a demo: its data is deleted when it stops.',
       '',
-      'A $2,400.00 refund is waiting for a person. Sign in as the operator, and confirm it with any refund id:',
+      `A $2,400.00 refund waits for a person. The provider has it as ${refundId}. Sign in as the operator, and confirm it:`,
       `  ${url}${paths.resolve(runId, seq)}`,
       '',
       'Another refund was asked for by email and again by chat. The second is in the inbox, held before sending:',
@@ -69,6 +69,8 @@ async function showExamples(data: string, port: string | undefined): Promise<voi
       '',
       'For the command line:',
       `  export DRYDOCK_URL=${url} DRYDOCK_TOKEN=${operator.token}`,
+      '',
+      'Today’s statement has the same four exceptions, and 30 more until you clear the outage:',
       `  drydock reconcile ${cards.statement} --tool refund_card`,
       '',
     ];

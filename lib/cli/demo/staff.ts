@@ -49,9 +49,10 @@ export class Person {
 
   /** If the provider has answered, the decision rests on that. */
   decide(place: Place, { output, ...decision }: Decision): Promise<void> {
-    return this.#act(place, 'resolve', ({ headHash, lookup }) => ({
+    return this.#act(place, 'resolve', ({ headHash, seen, lookup }) => ({
       ...decision,
       expectedHead: headHash,
+      seen,
       answer: lookup?.answer?.id,
       output: output && JSON.stringify(output),
     }));

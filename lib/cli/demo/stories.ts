@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type BaseMessage, createAgent, createMiddleware, ToolMessage } from 'langchain';
 import { ScriptedModel } from '@/examples/desk/model';
+import type { Refund } from '@/examples/desk/shop';
 import { deskTools } from '@/examples/desk/tools';
-import { jumps, selfIteration, staticCycle } from '@/examples/loops/loops';
 import { research, researchApp, researchAuto, scriptedAuthor } from '@/examples/research/research';
 import { ask } from '@/lib/cli/remote';
 import type { ErrorCode } from '@/lib/sdk/errors';
@@ -108,9 +108,8 @@ const FINDINGS: Record<string, string> = {
     'Newer models use propane as their refrigerant, and run hot enough to keep a home’s old radiators.',
 };
 
-/** The examples' workflows and loops. */
+/** The examples' workflows. */
 function workflows({ client, calendar }: Stage): { story: Story; app: App } {
-  const loops = [staticCycle, jumps, selfIteration].map((loop) => loop(() => {}));
   async function search(query: string): Promise<string> {
     await calendar.pass(300, 700);
     return Object.entries(FINDINGS).find(([angle]) => query.endsWith(angle))?.[1] ?? 'Nothing was found.';
@@ -118,12 +117,11 @@ function workflows({ client, calendar }: Stage): { story: Story; app: App } {
   const app = createApp({
     ...researchApp(search, scriptedAuthor),
     client,
-    workflows: [research, researchAuto, ...loops],
+    workflows: [research, researchAuto],
     roles: undefined,
     defaultRole: undefined,
   });
   async function* story(): Story {
-    for (const loop of loops) await app.run(loop, undefined);
     for (const workflow of [research, researchAuto]) {
       yield 17 * MINUTE;
       await app.run(workflow, { topic: 'heat pumps' });
@@ -132,12 +130,15 @@ function workflows({ client, calendar }: Stage): { story: Story; app: App } {
   return { story: story(), app };
 }
 
-/** Gives the case that the thread stops at. */
-async function stopping(stage: Stage, ticket: Ticket, code: ErrorCode): Promise<Place> {
+/** The case that a thread stops at, and the provider's id for its refund if it was paid. */
+type Stop = Place & { refundId?: string };
+
+async function stopping(stage: Stage, ticket: Ticket, code: ErrorCode): Promise<Stop> {
   const stopped = await invoke(stage, ticket).catch((error: unknown) => error);
   const stop = drydockError(stopped);
   if (stop?.code !== code) throw new Error(`the demo’s ${ticket[0]} did not stop with ${code}`, { cause: stopped });
-  return { runId: stop.facts.run, seq: stop.facts.seq } as Place;
+  const { run, seq, output } = stop.facts;
+  return { runId: run, seq, refundId: (output as Refund | undefined)?.refund_id } as Stop;
 }
 
 async function* replay(stage: Stage): Story {
@@ -178,10 +179,10 @@ async function* finished(stage: Stage): Story {
   await finishThread('sheets-status', { client: stage.client });
 }
 
-/** Lives through all that is on the calendar and these stories too, and returns the parked refund's place. */
-export async function liveUntilNow(stage: Stage): Promise<Place> {
+/** Lives through all that is on the calendar and these stories too, and returns the parked refund. */
+export async function liveUntilNow(stage: Stage): Promise<Stop> {
   const [examples, recall] = [workflows(stage), refundRecall(stage)];
-  let parked: Place | undefined;
+  let parked: Stop | undefined;
   const largeRefund = scene(async () => {
     parked = await stopping(stage, TABLE, 'tool_needs_resolution');
   });
@@ -203,7 +204,7 @@ export async function liveUntilNow(stage: Stage): Promise<Place> {
     ...[examples, recall].map(({ app }) => startWorker(app)),
     ...[LAMP, SATCHEL].map((ticket) => crash(stage, ticket)),
   ]);
-  return parked as Place;
+  return parked as Stop;
 }
 
 /** What an application does on hearing of a resolve, or on restarting: it invokes the thread again. */

@@ -22,6 +22,8 @@ export interface Standpoint {
   /** The `seen` of the case as they read it. A program may have read nothing. */
   seen?: string;
   verdict?: Verdict;
+  /** Their result has another provider id than one that the agent reported. */
+  givesOtherId?: boolean;
   /** They name the pending request, or are on a route where sending the same output is how one approves. */
   mayApprove?: boolean;
 }
@@ -34,10 +36,10 @@ export const deniesWrite = (verdict: string | undefined): boolean =>
   verdict === 'did_not_happen' || verdict === 'try_again';
 
 /** Someone who has read nothing is stopped only by what speaks against them. */
-function speaksAgainst({ kind }: Circumstance, { verdict, mayApprove }: Standpoint): boolean {
+function speaksAgainst({ kind }: Circumstance, { verdict, mayApprove, givesOtherId = false }: Standpoint): boolean {
   if (kind === 'request') return verdict !== undefined && !mayApprove;
   if (kind === 'correction') return verdict === 'same' || verdict === 'send';
-  return kind === 'claim' && (deniesWrite(verdict) || verdict === 'send');
+  return kind === 'claim' && (deniesWrite(verdict) || verdict === 'send' || givesOtherId);
 }
 
 /** What they must be shown before their word can be taken. People know what they did themselves. */

@@ -10,6 +10,8 @@ export const STANDING_WORDS = {
   unknown: 'outcome unknown',
   held: 'held before sending',
   unsent: 'not sent',
+  /** A person said that it is the same as an earlier write. */
+  same: 'given the earlier write’s result',
 } as const;
 export type Standing = keyof typeof STANDING_WORDS;
 

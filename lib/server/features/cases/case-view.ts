@@ -29,6 +29,7 @@ import { isPending, shownProposal } from './approval';
 import { caseEvent, closingEvent } from './case-events';
 import { formOf, writeFacts } from './case-form';
 import { circumstancesOf } from './circumstances';
+import { otherClaimedIds } from './claimed-ids';
 import { receiptsAt } from './decision';
 import { describeWrite, withInheritedCorrection } from './describe-writes';
 import { holdFacts } from './hold-facts';
@@ -186,6 +187,7 @@ export async function caseView(services: Kernel, actor: Actor, place: Place): Pr
     }),
     sameSubject: kind === 'write' ? await writesWith(reader, subject.note.ref, place) : [],
     sameProviderId: shownOutput ? await sameProviderId(reader, subject, shownOutput) : [],
+    otherClaimedIds: shownOutput && reported.length > 0 ? await otherClaimedIds(reader, subject, shownOutput) : [],
     notes: withInheritedCorrection(
       written.map((note) => shownNote(mask, note)),
       description,

@@ -102,10 +102,13 @@ export async function describeWrites(
       at: brief?.at ?? row.at,
       summary: brief?.title ?? `A large write at step ${seq}`,
       money: brief?.money,
-      standing: standingOf(stepOutcome(row.completion, row.outcome), {
-        closed: run.closed,
-        driven: run.driven === true,
-      }),
+      standing:
+        row.outcome === 'same'
+          ? 'same'
+          : standingOf(stepOutcome(row.completion, row.outcome), {
+              closed: run.closed,
+              driven: run.driven === true,
+            }),
       settledBy: row.settledBy && maskOf(runId).text(row.settledBy),
       correction: correction && shownNote(maskOf(correction.runId), correction),
       copyOf: copyRun === undefined || copySeq === undefined ? undefined : { runId: copyRun, seq: copySeq },

@@ -43,14 +43,22 @@ export const resolveCase: CaseCommand<ResolveBody> = (services, actor, { runId, 
   if (route === 'console' && !body.evidence && !body.answer)
     throw badRequest('Say where you looked', [{ path: '$.evidence', message: 'is required' }]);
   const takesRecord = verdict === 'went_through' && body.answer !== undefined && body.output === undefined;
-  const outputFor = (given: ResolveBody['verdict']): Json => FAILURES[given] ?? readValue('output', body.output);
+  const outputFor = (said: ResolveBody['verdict']): Json => FAILURES[said] ?? readValue('output', body.output);
   // An output that is a failure says that the write did not happen, whatever it is sent as.
-  const meant = isHoldVerdict(verdict) || takesRecord ? verdict : verdictOn(outputFor(verdict), verdict === 'by_hand');
+  const given = isHoldVerdict(verdict) || takesRecord ? undefined : outputFor(verdict);
+  const meant = given ? verdictOn(given, verdict === 'by_hand') : verdict;
   return services.ledger.transact(runId, async (run) => {
     if (await alreadyDecided(services, run, seq, requestId)) return;
     const answer = body.answer === undefined ? undefined : await standingAnswer(services, { runId, seq }, body.answer);
     const said = { actor, route, evidence: body.evidence ?? (answer && evidenceOf(answer)), requestId, overrideReason };
-    await requireSeen(services, run, { actor, seq, verdict: meant, expectedHead: body.expectedHead, seen: body.seen });
+    await requireSeen(services, run, {
+      actor,
+      seq,
+      verdict: meant,
+      output: given,
+      expectedHead: body.expectedHead,
+      seen: body.seen,
+    });
     const intent = await openAt(run, seq);
     if (isHoldVerdict(verdict))
       return decideHold(services, run, intent, { ...said, verdict, resembles: body.resembles });
@@ -90,14 +98,14 @@ export const approve: CaseCommand<ApproveBody> = (
   return services.ledger.transact(place.runId, async (run) => {
     if (await alreadyDecided(services, run, place.seq, requestId)) return;
     const pending = await pendingProposal(services, run, { actor, seq: place.seq, seen }, proposalId);
+    const { verdict } = pending;
+    const output = parseJson(pending.output);
     if (seen === undefined)
-      await requireSeen(services, run, { actor, seq: place.seq, verdict: pending.verdict, mayApprove: true });
+      await requireSeen(services, run, { actor, seq: place.seq, verdict, output, mayApprove: true });
     const intent = await openAt(run, place.seq);
     if (pending.actor.person === actor.person && !overrideReason) {
       throw new Refusal('forbidden', 'You cannot approve your own request.');
     }
-    const { verdict } = pending;
-    const output = parseJson(pending.output);
     const said = { actor, route: routeOf(actor), evidence: pending.evidence ?? undefined, requestId, overrideReason };
     if (isHoldVerdict(verdict))
       await decideHold(services, run, intent, { ...said, verdict, resembles: resembledIn(output) });

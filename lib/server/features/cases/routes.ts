@@ -17,6 +17,7 @@ import { answerRun, checkAnswer } from './answer-run';
 import { decideBulk, previewBulk } from './bulk';
 import { caseEvent } from './case-events';
 import { caseView } from './case-view';
+import { otherClaimedIds } from './claimed-ids';
 import { abandon, finalOutput, finish, requireFinishable } from './close-run';
 import type { CaseCommand } from './decision';
 import { routeOf } from './decision';
@@ -53,7 +54,11 @@ export function caseRoutes(services: Kernel): App {
       const { event } = subject.envelope;
       if (event.kind === 'Suspended' || event.kind === 'BudgetExceeded') checkAnswer(event, value);
       else await checkOutput(services, subject, await unmasked(services, subject, value));
-      return { sameProviderId: await sameProviderId(readerOf(services, actor), subject, value) };
+      const reader = readerOf(services, actor);
+      return {
+        sameProviderId: await sameProviderId(reader, subject, value),
+        otherClaimedIds: await otherClaimedIds(reader, subject, value),
+      };
     },
     'POST /api/runs/:id/cases/:seq/resolve': action(resolveCase),
     'POST /api/runs/:id/cases/:seq/approve': action(approve),

@@ -92,6 +92,28 @@ describe('a decision', () => {
     expect((await deny('--seen', /--seen (\S+)/.exec(stderr)[1])).code).toBe(0);
   });
 
+  test('with another provider id than the agent claimed takes a knowing request too, except on /v1', async () => {
+    async function claimed() {
+      const [run, input] = [await drive(server), { order: newOrder(), cents: 100 }];
+      await run.begin('pay_large', input);
+      await run.complete(paid(input, 're_claimed'));
+      await run.release();
+      const env = { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: server.token };
+      const confirm = (id, ...more) =>
+        runCli(['resolve', run.id, '--output', JSON.stringify(paid(input, id)), ...more], env);
+      return { id: run.id, input, confirm };
+    }
+    const [other, same, stock] = await Promise.all([claimed(), claimed(), claimed()]);
+    const [refused, agreed] = await Promise.all([other.confirm('re_other'), same.confirm('re_claimed')]);
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/re_claimed.*made twice/) });
+    expect(agreed).toMatchObject({ code: 0, stdout: expect.stringContaining('when a worker or your application') });
+    expect((await other.confirm('re_other', '--seen', /--seen (\S+)/.exec(refused.stderr)[1])).code).toBe(0);
+    const output = paid(stock.input, 're_other');
+    expect((await server.request('POST', `/v1/runs/${stock.id}/resolve`, { body: { output } })).status).toBe(200);
+    const views = await Promise.all([other, same, stock].map(({ id }) => caseOf(server, id, 1).view()));
+    expect(views.map((view) => view.otherClaimedIds)).toEqual([['re_claimed'], [], ['re_claimed']]);
+  });
+
   test('about a held write is refused if the write that it resembles has been corrected since', async () => {
     const input = { order: newOrder(), cents: 100 };
     const [first, held] = [await drive(server), await drive(server)];
