@@ -115,12 +115,11 @@ function newest({ within, except, state, projects }: Selection, slot: string, si
     state || searched
       ? [`unnest(array[${states}]::text[]) as wanted (state),`, 'state, project', 'wanted.state, scope.project']
       : ['', 'project', 'scope.project'];
-  // `<=` leaves the planner only that index. With `=` it may scan every run in search of a state that few are in.
+  // A range leaves the planner only that index. With `=` it may scan every run in search of a state that few are in.
   return `select found.* from ${stretches} ${eachProject('$5')}, lateral (
-      select * from (
-        ${runs} where (${key}, slot) <= (${own}, ${slot}) and (${isNext} or (${key}) <> (${own})) and length > 0 ${roots}
-        order by ${key.replace(',', ' desc,')} desc, ${first}
-      ) as stretch where (${key}) = (${own})
+      ${runs} where (${key}, slot) <= (${own}, ${slot}) and (${key}, slot) >= (${own}, '-infinity')
+        and ${isNext} and length > 0 ${roots}
+      order by ${key.replace(',', ' desc,')} desc, ${first}
     ) as found order by ${first}`;
 }
 
