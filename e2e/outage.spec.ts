@@ -30,6 +30,7 @@ test('one case takes three taps from its alert on a phone, and the rest four cli
   await page.setViewportSize({ width: 1440, height: 900 });
   await page.goto('/inbox');
   await expect(page.getByRole('heading', { name: /Unconfirmed writes/ })).toContainText('59 · $607.70');
+  await expect(page.getByText('The provider shows no sign that it went through.').first()).toBeVisible();
   await page.getByRole('link', { name: 'Review 29 found at the provider' }).click();
   await page.getByRole('button', { name: 'Confirm 29 writes' }).click();
   await expect(page.getByText('Recorded 29 decisions')).toBeVisible();
