@@ -4,10 +4,11 @@ import { join } from 'node:path';
 
 const JOBS = [
   ['Recording, 32 agents', 'Salvor', 'recording', '32 agents, events a second'],
-  ['Recording, one agent', 'Salvor', 'recording', 'one agent, events a second'],
+  ['24 agents, just started', 'Salvor', 'cold', '24 agents from a cold start, next 5 s, events a second'],
+  ['One agent, on our SDK', 'Salvor', 'recording', 'one agent on our SDK, events a second'],
+  ['One agent, on its protocol', 'Salvor', 'recording', 'one agent, events a second'],
   ['Replaying 1,001 events', 'Salvor', 'recording', 'replaying 1001 events, ms'],
   ['A step at 10,000 events', 'Salvor', 'recording', 'a step at 10000 events, ms'],
-  ['Newest 50 of 100,000 runs', 'Salvor', 'store', 'newest 50 of 100000 runs, ms'],
   ['Cold run list', 'Temporal’s UI', 'pages', 'run list, visible, ms'],
   ['Cold run page, 11 events', 'Temporal’s UI', 'pages', 'run of 11 events, visible, ms'],
   ['Cold run page, 10,000 events', 'Temporal’s UI', 'pages', 'last of 10000 events, visible, ms'],

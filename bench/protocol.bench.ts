@@ -28,9 +28,9 @@ test.beforeAll(() => {
 test.afterAll(() => load.terminate());
 
 /** Search catches up before the next server's turn, which it would otherwise slow. */
-async function eventsPerSecond(client, agents, onSdk = false) {
+async function eventsPerSecond(client, agents, { onSdk = false, forMs = 3000 } = {}) {
   const { url, token } = client.server;
-  load.postMessage({ url, token, agents, forMs: 3000, onSdk: onSdk && client.isOurs });
+  load.postMessage({ url, token, agents, forMs, onSdk: onSdk && client.isOurs });
   const [{ orders, ms }] = await once(load, 'message');
   client.orders.push(...orders);
   await catchUp(client);
@@ -84,7 +84,7 @@ test('recording and replaying', () =>
     for (const client of clients) await eventsPerSecond(client, 32);
     await compare('32 agents, events a second', 5, (client) => eventsPerSecond(client, 32));
     await compare('one agent, events a second', 5, (client) => eventsPerSecond(client, 1));
-    await compare('one agent on our SDK, events a second', 5, (client) => eventsPerSecond(client, 1, true));
+    await compare('one agent on our SDK, events a second', 5, (client) => eventsPerSecond(client, 1, { onSdk: true }));
     await compare('replaying 1001 events, ms', ROUNDS, replayMs);
     for (const events of [10, 10_000, 50_000])
       await compare(`a step at ${events} events, ms`, 1, (client) => stepMs(client, events));
@@ -97,9 +97,16 @@ test('servers that have just started', async () => {
   };
   const entrants = Object.entries(starts).map(([name, start]) => ({ name, start }));
   const { compare, print } = sideBySide('cold', 'Salvor', entrants);
-  await compare('24 agents from a cold start, events a second', 5, async ({ name, start }) => {
+  await compare('24 agents from a cold start', 5, async ({ name, start }) => {
     const server = await start();
-    return eventsPerSecond({ server, isOurs: false, name, ...connect(server) }, 24).finally(server.kill);
+    const client = { server, isOurs: false, name, ...connect(server) };
+    const rateFor = (forMs) => eventsPerSecond(client, 24, { forMs });
+    const rates = {
+      'first 2 s, events a second': await rateFor(2000),
+      'next 5 s, events a second': await rateFor(5000),
+    };
+    await server.kill();
+    return rates;
   });
   print();
 });

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, vi } from 'vitest';
 import { z } from 'zod';
+import { Client, Recorder } from '@/lib/sdk';
 import { defineTool, defineWorkflow } from '@/lib/sdk/workflow';
 import { caseOf, drive, inboxOf, PAYMENT_TOOLS, paid, park } from './payments';
 import { addReceiver } from './receiver';
@@ -32,6 +33,18 @@ function payroll(server, sent: string[] = []) {
   return harness(server)
     .appOf({ tools: [pay], workflows: [workflow] })
     .run(workflow, undefined, { id: 'january' });
+}
+
+/** Its second prompt is stored without the message that it shares with the first. */
+async function chat({ url, token }) {
+  const run = await Recorder.open(new Client({ url, token }), 'chat', { head: {}, recordPrompts: true });
+  const messages = [];
+  for (const content of ['Where is my order? '.repeat(40), 'And the other one?']) {
+    messages.push({ role: 'user', content });
+    await run.model({ hash: content, body: () => ({ messages }) }, async () => ({ value: 'On its way.' }));
+  }
+  await run.finish();
+  return run.id;
 }
 
 const logOf = async (server, id) => (await server.request('GET', `/v1/client-runs/${id}/log`)).text;
@@ -108,6 +121,7 @@ export async function liveIn(server: TestServer) {
     branched: branched.id,
     workflow,
     fork,
+    chat: await chat(server),
   };
   const logs = await Promise.all(Object.values(runs).map(async (id) => [id, await logOf(server, id)]));
   const { keyFingerprint } = (await server.request('GET', '/api/audit/integrity')).json;

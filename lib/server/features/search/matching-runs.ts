@@ -123,7 +123,7 @@ function newest({ within, except, state, projects }: Selection, slot: string, si
     ) as found order by ${first}`;
 }
 
-/** `next` is where to go on from, if it stopped only because it had looked at `slices` slices. */
+/** `next` is where to go on from, if it stopped only because it had looked at `slices` slices, or found the first empty. */
 async function walkNewest(
   database: Database,
   selection: Selection,
@@ -159,6 +159,8 @@ async function walkNewest(
     const last = found.at(-1);
     if (rows.length === limit || last?.[3] !== slice || last[1] < from) return { rows };
     [id, lastAt] = last;
+    // Busy agents outrun the index, and then the next slices hold no match either.
+    if (rows.length === 0 && Number.isFinite(slices)) break;
   }
   return { rows, next: { id, lastAt } };
 }
