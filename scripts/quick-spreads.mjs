@@ -4,8 +4,8 @@
  */
 import { readFile } from 'node:fs/promises';
 
-/** The comma tells it from the rest of a pattern, which comes last. */
-const LEADING_SPREAD = /\{(?=\s+\.\.\.[\w.]+,)/g;
+/** A name that is spread last is left alone, since it may be the rest of a pattern. */
+const LEADING_SPREAD = /\{(?=\s+\.\.\.[\w(](?![\w.]*\s*\}))/g;
 
 /** @type {import('esbuild').Plugin} */
 export const quickSpreads = {
