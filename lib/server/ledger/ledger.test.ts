@@ -53,6 +53,14 @@ describe.each(ENGINES)('the ledger on %s', (engine) => {
     expect(await run.events()).toHaveLength(2);
   });
 
+  test('in a crowd that fills several batches, each refund gets one go-ahead and its equals are held', async () => {
+    const runs = await Promise.all(Array.from({ length: 90 }, () => drive(server)));
+    const orders = runs.map((_, at) => `ORD-crowd-${at % 30}`);
+    const answers = await Promise.all(runs.map((run, at) => run.begin('refund', { order: orders[at], cents: 100 })));
+    expect(orders.filter((_, at) => answers[at].status === 200).sort()).toEqual(orders.slice(0, 30).sort());
+    expect(answers.filter(({ json }) => json.error?.details?.cause === 'held')).toHaveLength(60);
+  });
+
   test('a recorded call is judged by the declaration it was made under, and a declared key outlives the server', async () => {
     const run = await drive(server, { thread: false });
     const { idempotency_key } = await run.call('pay_once', order);
