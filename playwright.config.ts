@@ -3,6 +3,8 @@ import { findChromium } from './scripts/test-programs.mjs';
 
 export default defineConfig({
   testDir: 'e2e',
+  // Installing the package takes two minutes, so it waits for a thorough run.
+  testIgnore: process.env.THOROUGH ? [] : 'package.spec.ts',
   globalSetup: './e2e/global-setup.ts',
   workers: 3,
   timeout: 60_000,

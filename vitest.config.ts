@@ -1,10 +1,14 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
+/** These take minutes together, so they wait for a thorough run. */
+const SLOW = ['**/fuzz.test.ts', 'lib/cli/demo/demo.test.ts', 'test/adapters/small-package.test.ts'];
+
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
     include: ['{lib,components,test}/**/*.test.ts'],
+    exclude: process.env.THOROUGH ? [] : SLOW,
     globalSetup: 'test/global-setup.ts',
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -60,7 +60,8 @@ test('a fan-out’s pending writes are shown together, and confirming the last o
   }
   await page.getByRole('link', { name: /^payroll: pay/ }).click();
   await page.getByRole('link', { name: 'payroll', exact: true }).click();
-  await expect(page.getByRole('region', { name: 'Steps' })).toContainText('Run finished');
+  await expect(page.getByRole('heading', { name: 'payroll', exact: true })).toBeVisible();
+  await expect(page.getByRole('region', { name: 'Steps' })).toContainText(/Run finished.*p_tax/);
   await worker.stop();
   expect(sent.sort()).toEqual(['north', 'south', 'tax']);
 });

@@ -56,11 +56,13 @@ export async function createCluster(dir: string, { initdbFlags = [] as string[],
 
 /**
  * Sets TEST_POSTGRES_URL for the test processes, and returns the function that removes the cluster. No test crashes this
- * cluster, so only a benchmark needs it to wait for the disk.
+ * cluster, so only a benchmark needs it to wait for the disk, or to vacuum the hundreds of databases that tests leave.
  */
 export async function startCluster({ durable }: { durable: boolean }) {
   const dir = mkdtempSync(join(tmpdir(), 'drydock-postgres-'));
-  const cluster = await createCluster(dir, { settings: durable ? [] : ['fsync=off', 'full_page_writes=off'] });
+  const cluster = await createCluster(dir, {
+    settings: durable ? [] : ['fsync=off', 'full_page_writes=off', 'autovacuum=off'],
+  });
   process.env.TEST_POSTGRES_URL = cluster.url;
   return async () => {
     await cluster.stop('immediate');

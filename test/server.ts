@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Role, UserRole } from '@/lib/domain/access/roles';
-import { createStore, type Engine, scratchDir } from './store';
+import { createStore, type Engine, scratchDir, THOROUGH } from './store';
 
 export const CLI = join(import.meta.dirname, '..', 'dist', 'cli.js');
 export const ADMIN_TOKEN = 'admin-token-for-tests';
@@ -60,9 +60,19 @@ export function runCli(args: string[], env: Record<string, string | undefined> =
   });
 }
 
+/**
+ * A test's server shares the cores with others, and ends before eager optimising pays. These flags save a sixth of its
+ * work. Only Node 20 has the second.
+ */
+const THRIFTY = [
+  '--single-threaded-gc',
+  ...(process.version.startsWith('v20.') ? ['--ticks-before-optimization=33'] : []),
+];
+const NODE_FLAGS = THOROUGH || process.env.BENCHMARK ? [] : THRIFTY;
+
 /** Starts `drydock serve` or `drydock demo`, and waits until it listens. */
 export function launch(args: string[], env = {}, onOutput = (_text: string) => {}, cli = CLI) {
-  const child = spawn(process.execPath, [cli, ...args], {
+  const child = spawn(process.execPath, [...NODE_FLAGS, cli, ...args], {
     env: environment(env),
     stdio: ['ignore', 'pipe', 'pipe'],
   });

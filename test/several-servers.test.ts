@@ -15,7 +15,7 @@ import { startNginx } from './nginx';
 import { caseOf, drive, PAYMENT_TOOLS, paid, park } from './payments';
 import { addReceiver } from './receiver';
 import { requester, startServer } from './server';
-import { scratchDir } from './store';
+import { scratchDir, THOROUGH } from './store';
 
 const SOON = { timeout: 30_000, interval: 20 };
 const order = { order: 'ORD-1', cents: 100 };
@@ -35,7 +35,10 @@ function nextRelease() {
   return join(root, 'dist', 'cli.js');
 }
 
-describe.each([{ roundRobin: false }, { roundRobin: true }])('behind nginx, with %o', (balancing) => {
+/** Round robin is the harder case, since both servers then contend for each run. */
+const BALANCINGS = [{ roundRobin: true }, ...(THOROUGH ? [{ roundRobin: false }] : [])];
+
+describe.each(BALANCINGS)('behind nginx, with %o', (balancing) => {
   let servers, nginx, front;
   beforeAll(async () => {
     const options = { tools: PAYMENT_TOOLS, args: ['--trust-proxy', '127.0.0.1'] };

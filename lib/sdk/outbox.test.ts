@@ -3,14 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { caseOf, inboxOf, PAYMENT_TOOLS, paid } from '@/test/payments';
 import { startProxy } from '@/test/proxy';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 import { Client, guard, Recorder } from './index';
 
 const STRICT =
   'name = "strict"\neffect = "read"\ntrust_completion = true\ninput_schema = { required = ["id"] }\noutput_schema = { type = "string" }\n';
 
-describe.each(ENGINES)('batches of steps on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('batches of steps on %s', (engine) => {
   const server = useServer(engine, { tools: { ...PAYMENT_TOOLS, 'strict.toml': STRICT } });
   const lengthOf = async (id) => (await server.request('GET', `/api/runs/${id}`)).json.length;
   const order = () => ({ order: randomUUID(), cents: 5 });

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '@/lib/domain/limits';
 import { runCli } from '@/test/server';
-import { createStore, ENGINES } from '@/test/store';
+import { createStore, FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('the server on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('the server on %s', (engine) => {
   const server = useServer(engine);
 
   test('answers /healthz without a token, also after kill -9', async () => {

@@ -5,6 +5,7 @@ import { afterEach, expect, test } from 'vitest';
 import { LIMITS } from '@/lib/domain/limits';
 import { residentMb } from '@/test/memory';
 import { drive, PAYMENT_TOOLS } from '@/test/payments';
+import { THOROUGH } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const MIB = 1024 * 1024;
@@ -73,7 +74,7 @@ test.each([
   }
 });
 
-test('the costliest bodies within the limits are all taken, when they come together', async () => {
+test.runIf(THOROUGH)('the costliest bodies within the limits are all taken, when they come together', async () => {
   const bodies = [
     list('{}', LIMITS.jsonValues - 2),
     `{"text":"${'\\n'.repeat(LIMITS.bodyBytes / 2 - 10)}"}`,

@@ -1,6 +1,6 @@
-/** Each kind of fault once on each engine. For a long run: `FAULTS=500 SEED=7 npx vitest run test/faults`. */
+/** Each kind of fault once. For a long run on both engines: `FAULTS=500 SEED=7 npx vitest run test/faults`. */
 import { beforeAll, describe, expect, test } from 'vitest';
-import { ENGINES } from '@/test/store';
+import { ENGINES, FEATURE_ENGINES } from '@/test/store';
 import { runCampaign } from './campaign';
 import { check } from './checker';
 
@@ -12,18 +12,19 @@ if (![SEED, FAULTS ?? 0].every(Number.isInteger)) throw new Error('SEED and FAUL
 const EXPECTED_ERRORS =
   /^(unreachable|internal|lease_held|lease_lost|open_intent|tool_needs_resolution|write_held|divergence Branch) /;
 
+const engines = FAULTS ? ENGINES : FEATURE_ENGINES;
 const campaigns = {};
 
 beforeAll(
   async () => {
     // Settled first, so that one engine's failure does not leave the other's processes behind.
-    const running = ENGINES.map(async (engine) => (campaigns[engine] = await runCampaign(engine, SEED, FAULTS)));
+    const running = engines.map(async (engine) => (campaigns[engine] = await runCampaign(engine, SEED, FAULTS)));
     await Promise.allSettled(running);
     for (const [at, { struck, disk, evidence }] of (await Promise.all(running)).entries()) {
       const sizes = Object.entries(evidence).map(([name, rows]) => [name, rows.length ?? rows.size]);
       const verdicts = {};
       for (const { verdict } of evidence.receipts) verdicts[verdict] = (verdicts[verdict] ?? 0) + 1;
-      console.log(ENGINES[at], { seed: SEED, disk, struck, verdicts, ...Object.fromEntries(sizes) });
+      console.log(engines[at], { seed: SEED, disk, struck, verdicts, ...Object.fromEntries(sizes) });
     }
   },
   600_000 + 20_000 * (FAULTS ?? 0),
@@ -104,7 +105,7 @@ const PLANTED = {
   },
 };
 
-describe.each(ENGINES)('under faults on %s', (engine) => {
+describe.each(engines)('under faults on %s', (engine) => {
   test('nothing is lost, doubled or skipped', () => {
     expect(check(campaigns[engine].evidence)).toEqual({});
   });

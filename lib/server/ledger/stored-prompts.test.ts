@@ -5,10 +5,10 @@ import { Client, Recorder } from '@/lib/sdk';
 import { withStore } from '@/test/inspect-store';
 import { startProxy } from '@/test/proxy';
 import { ADMIN_TOKEN, runCli } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
-describe.each(ENGINES)('recorded prompts on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('recorded prompts on %s', (engine) => {
   const server = useServer(engine);
   const drydock = (args) => runCli(args, { DRYDOCK_URL: server.url, DRYDOCK_TOKEN: ADMIN_TOKEN });
   const logOf = async (id) => (await server.request('GET', `/v1/client-runs/${id}/log`)).json.log;

@@ -3,11 +3,11 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseJson } from '@/lib/json/parse';
 import type { Database } from '@/lib/server/platform/db/database';
 import { openDatabase } from '@/lib/server/platform/db/open';
-import { createStore, ENGINES } from '@/test/store';
+import { createStore, FEATURE_ENGINES } from '@/test/store';
 import { MACHINE_ACTOR } from './actors';
 import { recordAction } from './record-action';
 
-describe.each(ENGINES)('the audit log on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('the audit log on %s', (engine) => {
   let database: Database;
   beforeAll(async () => {
     database = await openDatabase(await createStore(engine));
