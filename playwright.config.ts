@@ -3,8 +3,7 @@ import { findChromium } from './scripts/test-programs.mjs';
 
 export default defineConfig({
   testDir: 'e2e',
-  // Installing the package takes two minutes, so it waits for a thorough run.
-  testIgnore: process.env.THOROUGH ? [] : 'package.spec.ts',
+  grepInvert: process.env.THOROUGH ? [] : /@thorough/,
   globalSetup: './e2e/global-setup.ts',
   workers: 3,
   timeout: 60_000,

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 /** These take minutes together, so they wait for a thorough run. */
-const SLOW = ['**/fuzz.test.ts', 'lib/cli/demo/demo.test.ts', 'test/adapters/small-package.test.ts'];
+const SLOW = ['**/fuzz.test.ts', 'lib/cli/demo/demo.test.ts', 'test/agents/expenses.test.ts'];
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },

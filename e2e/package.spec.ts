@@ -52,7 +52,9 @@ const SHIPPED = [
   'deploy/prometheus-rules.yml',
 ];
 
-test('an installed package serves the console, and its SDK parks a refund and goes on', async ({ page }) => {
+test('an installed package serves the console, and its SDK parks a refund and goes on', { tag: '@thorough' }, async ({
+  page,
+}) => {
   test.setTimeout(600_000);
   const cwd = scratchDir();
   const url = `http://127.0.0.1:${await freePort()}`;

@@ -131,7 +131,11 @@ test.describe('with the claims in the ID token', () => {
   });
 });
 
-test('a sign-in that goes wrong says why, and starts no session', async ({ page, server, provider }) => {
+test('a sign-in that goes wrong says why, and starts no session', { tag: '@thorough' }, async ({
+  page,
+  server,
+  provider,
+}) => {
   provider.people.one = person('one@example.com', ['on-call']);
   const begin = () => page.getByRole('link', { name: 'Continue with Example ID' }).click();
   await page.goto('/runs');

@@ -9,7 +9,7 @@ test.use({ serverOptions: { tools: SCENE_TOOLS } });
 
 const step = (page, seq) => page.locator(`[data-seq="${seq}"]`);
 
-test('the timeline and the graph hold still, and keep the keyboard, as a run goes on', async ({
+test('the timeline and the graph hold still, and keep the keyboard, as a run goes on', { tag: '@thorough' }, async ({
   server,
   signIn,
   browser,

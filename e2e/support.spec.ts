@@ -46,7 +46,10 @@ test('a support lead finds an order, reads its thread and finishes it', async ({
   await expect(page.getByText('Closed', { exact: true })).toBeVisible();
 });
 
-test('a support lead finishes 200 stale threads, and the one that woke is skipped', async ({ server, signIn }) => {
+test('a support lead finishes 200 stale threads, and the one that woke is skipped', { tag: '@thorough' }, async ({
+  server,
+  signIn,
+}) => {
   const closed = (await askDesk(server, 'closed', 'Where is ORD-5126?')).run;
   await server.request('POST', `/v1/runs/${closed}/abandon`);
   const copies = [

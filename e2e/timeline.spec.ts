@@ -108,7 +108,10 @@ test('the keyboard walks the steps', async ({ server, signIn }) => {
   await expect(step(page, 0)).toBeFocused();
 });
 
-test('a link into 50,000 events opens on its step, and new events do not move it', async ({ server, signIn }) => {
+test('a link into 50,000 events opens on its step, and new events do not move it', { tag: '@thorough' }, async ({
+  server,
+  signIn,
+}) => {
   const run = await startRun(server, 'long');
   await run.fillTo(41_006);
   await run.begin('send', '{"to":"bank"}');

@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { drive, PAYMENT_TOOLS } from './payments';
 import { stopDatabase } from './postgres';
 import { startServer } from './server';
-import { ENGINES } from './store';
+import { FEATURE_ENGINES } from './store';
 import { useServer } from './use-server';
 
 const readiness = async (server) => {
@@ -25,7 +25,7 @@ async function begin(server, path) {
   };
 }
 
-describe.each(ENGINES)('on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
 
   test('SIGTERM ends feeds and long polls at once, lets a request in flight finish, and saves replay markers', async () => {

@@ -106,37 +106,42 @@ test('large bodies wait for room without holding up small ones, and are then tak
   expect(await Promise.all(statuses)).toEqual([201, 201]);
 });
 
-test('readers that stop reading hold a page each, and a revoked one is cut', async () => {
-  const run = await drive(server, { thread: false });
-  for (let count = 0; count < 128; count++) await run.call('balance', { count }, { text: '.'.repeat(MIB / 2) });
-  await server.request('GET', `/runs/${run.id}`);
-  const { id, token } = (await server.request('POST', '/api/tokens', { body: { role: 'auditor', name: 'Slow' } })).json;
-  const before = residentMb(server.process.pid);
-  const paths = [
-    '/api/audit/bundle',
-    `/api/runs/${run.id}/history.json`,
-    `/v1/client-runs/${run.id}/log`,
-    `/v1/runs/${run.id}/events`,
-    `/runs/${run.id}`,
-    '/api/live',
-  ];
-  const readers = [...paths, ...paths, ...paths].map((path) => begin(`GET ${path}`, [], token));
-  expect(await Promise.all(readers.map(({ status }) => status()))).toEqual(readers.map(() => 200));
-  // By the time that one reader has had the whole log twice, a server that did not wait would hold 768 MiB for the rest.
-  for (const path of paths.slice(2, 4)) {
-    await (await fetch(server.url + path, { headers: { authorization: `Bearer ${token}` } })).body.pipeTo(
-      new WritableStream(),
-    );
-  }
-  expect(residentMb(server.process.pid) - before).toBeLessThan(300);
+test.runIf(THOROUGH)(
+  'readers that stop reading hold a page each, and a revoked one is cut',
+  async () => {
+    const run = await drive(server, { thread: false });
+    for (let count = 0; count < 128; count++) await run.call('balance', { count }, { text: '.'.repeat(MIB / 2) });
+    await server.request('GET', `/runs/${run.id}`);
+    const { id, token } = (await server.request('POST', '/api/tokens', { body: { role: 'auditor', name: 'Slow' } }))
+      .json;
+    const before = residentMb(server.process.pid);
+    const paths = [
+      '/api/audit/bundle',
+      `/api/runs/${run.id}/history.json`,
+      `/v1/client-runs/${run.id}/log`,
+      `/v1/runs/${run.id}/events`,
+      `/runs/${run.id}`,
+      '/api/live',
+    ];
+    const readers = [...paths, ...paths, ...paths].map((path) => begin(`GET ${path}`, [], token));
+    expect(await Promise.all(readers.map(({ status }) => status()))).toEqual(readers.map(() => 200));
+    // By the time that one reader has had the whole log twice, a server that did not wait would hold 768 MiB for the rest.
+    for (const path of paths.slice(2, 4)) {
+      await (await fetch(server.url + path, { headers: { authorization: `Bearer ${token}` } })).body.pipeTo(
+        new WritableStream(),
+      );
+    }
+    expect(residentMb(server.process.pid) - before).toBeLessThan(300);
 
-  await server.request('DELETE', `/api/tokens/${id}`);
-  // Slowly, or the export could end before the server next checks its token.
-  const { socket } = readers[0];
-  const reading = setInterval(() => socket.read(), 10);
-  await once(socket, 'close').finally(() => clearInterval(reading));
-  expect(socket.bytesRead).toBeLessThan(64 * MIB);
-}, 180_000);
+    await server.request('DELETE', `/api/tokens/${id}`);
+    // Slowly, or the export could end before the server next checks its token.
+    const { socket } = readers[0];
+    const reading = setInterval(() => socket.read(), 10);
+    await once(socket, 'close').finally(() => clearInterval(reading));
+    expect(socket.bytesRead).toBeLessThan(64 * MIB);
+  },
+  180_000,
+);
 
 test('one token has only so many feeds open', async () => {
   const token = await server.createToken('auditor');

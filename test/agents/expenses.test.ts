@@ -12,7 +12,7 @@ import { caseOf } from '@/test/payments';
 import { freePort } from '@/test/postgres';
 import { startProxy } from '@/test/proxy';
 import { CLI, endProcess, runCli } from '@/test/server';
-import { scratchDir, THOROUGH } from '@/test/store';
+import { scratchDir } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const server = useServer('postgres', { leaseTtl: 0.1 });
@@ -88,18 +88,14 @@ async function finish(id) {
   return verdict;
 }
 
-test.runIf(THOROUGH)(
-  'killed after each append in turn, it ends with six lines and repeats no model call',
-  {
-    timeout: 300_000,
-  },
-  async () => {
-    const verdicts = [];
-    for (let id; (id = await killAt(toDrydock, 'after', isAppend, verdicts.length + 1)); )
-      verdicts.push(await finish(id));
-    expect([verdicts.length, verdicts.filter(Boolean)]).toEqual([40, Array(6).fill('try_again')]);
-  },
-);
+test('killed after each append in turn, it ends with six lines and repeats no model call', {
+  timeout: 300_000,
+}, async () => {
+  const verdicts = [];
+  for (let id; (id = await killAt(toDrydock, 'after', isAppend, verdicts.length + 1)); )
+    verdicts.push(await finish(id));
+  expect([verdicts.length, verdicts.filter(Boolean)]).toEqual([40, Array(6).fill('try_again')]);
+});
 
 test('killed inside each write, it is resolved and never writes twice', { timeout: 120_000 }, async () => {
   for (let write = 1; write <= 6; write++)

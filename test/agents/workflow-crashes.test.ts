@@ -54,7 +54,7 @@ const family = async (id) => Promise.all([id, ...(await children(id))].map((one)
 const lapsed = (id) =>
   expect.poll(async () => (await family(id)).map(({ state }) => state), patiently).not.toContain('in_flight');
 
-test.each(['research', 'agent_loop', ...(THOROUGH ? ['research_auto', 'dice', 'loop_with_goto', 'self_refine'] : [])])(
+test.each(['agent_loop', ...(THOROUGH ? ['research', 'research_auto', 'dice', 'loop_with_goto', 'self_refine'] : [])])(
   '%s, killed after each append in turn, ends as if it had not been',
   { timeout: 120_000 },
   async (name) => {

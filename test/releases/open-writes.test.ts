@@ -12,14 +12,14 @@ import { loadTables } from '@/lib/server/features/backup/load-tables';
 import { makeStore } from '@/lib/server/features/backup/new-store';
 import { caseOf, drive, inboxOf } from '@/test/payments';
 import { startServer } from '@/test/server';
-import { createStore, ENGINES } from '@/test/store';
+import { createStore, FEATURE_ENGINES } from '@/test/store';
 import { moveClock } from '@/test/store-clock';
 import { harness } from '@/test/workflows';
 import { TOOLS } from '@/test/writes/desk';
 
 const BACKUP = join(import.meta.dirname, '0.1.0', 'open-writes.backup');
 
-test.each(ENGINES)('the writes of 0.1.0 are known on %s, and its open runs go on', async (engine) => {
+test.each(FEATURE_ENGINES)('the writes of 0.1.0 are known on %s, and its open runs go on', async (engine) => {
   const [store, summary] = [await createStore(engine), await checkBackup(BACKUP)];
   await makeStore(store, (tx) => loadTables(tx, BACKUP, summary));
   // The store's clock stands where the backup was taken, or its writes would one day be too old to matter.

@@ -3,12 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { withStore } from '@/test/inspect-store';
 import { drive, PAYMENT_TOOLS, paid, park } from '@/test/payments';
 import { startServer } from '@/test/server';
-import { ENGINES } from '@/test/store';
+import { FEATURE_ENGINES } from '@/test/store';
 import { useServer } from '@/test/use-server';
 
 const order = { order: 'ORD-1', cents: 100 };
 
-describe.each(ENGINES)('the ledger on %s', (engine) => {
+describe.each(FEATURE_ENGINES)('the ledger on %s', (engine) => {
   const server = useServer(engine, { tools: PAYMENT_TOOLS });
 
   test('keeps every acknowledged event and every lease through kill -9, on an unbroken chain that cannot be edited', async () => {

@@ -7,7 +7,7 @@ import { openDatabase } from '@/lib/server/platform/db/open';
 import { expectStillWorks, LIVED_IN, liveIn, SOON, verification } from '@/test/lived-in-store';
 import { drive } from '@/test/payments';
 import { ADMIN_TOKEN, runCli, startServer } from '@/test/server';
-import { createStore, ENGINES, scratchDir } from '@/test/store';
+import { createStore, ENGINES, FEATURE_ENGINES, scratchDir, THOROUGH } from '@/test/store';
 import { checkBackup, packBackup, readBackup } from './backup-file';
 
 const on = (store, ...args) => runCli([...args, '--data', store.dataDir], { DATABASE_URL: store.databaseUrl });
@@ -42,7 +42,7 @@ async function everything(store) {
   return { tables, rules, uncarried };
 }
 
-describe('a lived-in store', () => {
+describe.runIf(THOROUGH)('a lived-in store', () => {
   const backup = newFile();
   let facts;
   let source;
@@ -170,7 +170,7 @@ describe('a lived-in store', () => {
   });
 });
 
-test.each(ENGINES)(
+test.each(FEATURE_ENGINES)(
   'a backup of %s while agents append is of one moment, and an admin is not given the key',
   async (engine) => {
     const server = await serve(await createStore(engine));

@@ -6,7 +6,7 @@ import { noteCommit } from '@/lib/server/platform/db/bulk-pages';
 import { openDatabase } from '@/lib/server/platform/db/open';
 import { PACKAGE_ROOT } from '@/lib/server/platform/package-root';
 import { runCli, startServer } from '@/test/server';
-import { createStore, scratchDir } from '@/test/store';
+import { createStore, scratchDir, THOROUGH } from '@/test/store';
 import { upkeep } from './upkeep';
 
 async function serverOnWatchedDisk(store?) {
@@ -30,23 +30,28 @@ describe('a server on the embedded engine', () => {
     }
   });
 
-  test('syncs a new store before naming it, and starts again after an interrupted first start', async () => {
-    const store = await createStore('embedded');
-    const draft = join(store.dataDir, 'database.new');
-    mkdirSync(draft, { recursive: true });
-    writeFileSync(join(draft, 'PG_VERSION'), 'half written');
+  test.runIf(THOROUGH)(
+    'syncs a new store before naming it, and starts again after an interrupted first start',
+    async () => {
+      const store = await createStore('embedded');
+      const draft = join(store.dataDir, 'database.new');
+      mkdirSync(draft, { recursive: true });
+      writeFileSync(join(draft, 'PG_VERSION'), 'half written');
 
-    const lines = (await serverOnWatchedDisk(store)).trace();
-    const renamed = lines.indexOf(`rename ${join(store.dataDir, 'database')}`);
-    const template = readdirSync(join(store.dataDir, 'database', 'base', '1')).map((name) => join('base', '1', name));
-    const synced = new Set(lines.slice(0, renamed));
-    expect(
-      ['', 'PG_VERSION', 'global/pg_control', ...template].filter((name) => !synced.has(`fsync ${join(draft, name)}`)),
-    ).toEqual([]);
-    expect(lines[renamed + 1]).toBe(`fsync ${store.dataDir}`);
-  });
+      const lines = (await serverOnWatchedDisk(store)).trace();
+      const renamed = lines.indexOf(`rename ${join(store.dataDir, 'database')}`);
+      const template = readdirSync(join(store.dataDir, 'database', 'base', '1')).map((name) => join('base', '1', name));
+      const synced = new Set(lines.slice(0, renamed));
+      expect(
+        ['', 'PG_VERSION', 'global/pg_control', ...template].filter(
+          (name) => !synced.has(`fsync ${join(draft, name)}`),
+        ),
+      ).toEqual([]);
+      expect(lines[renamed + 1]).toBe(`fsync ${store.dataDir}`);
+    },
+  );
 
-  test.each([
+  test.runIf(THOROUGH).each([
     ['fsyncSync', 'EIO', 'fsync failed'],
     ['writeSync', 'ENOSPC', 'PANIC'],
   ])('exits without acknowledging when %s fails with %s', async (call, code, cause) => {
@@ -93,7 +98,7 @@ describe('a server on the embedded engine', () => {
   });
 });
 
-describe('the embedded engine', () => {
+describe.runIf(THOROUGH)('the embedded engine', () => {
   async function open() {
     const database = await openDatabase(await createStore('embedded'));
     onTestFinished(() => database.close());
