@@ -42,9 +42,11 @@ interface Call {
   headers?: Record<string, string>;
 }
 
-/** The developer's own settings must not reach a process under test. */
+/** Neither the developer's own settings nor the test runner's colours may reach a process under test. */
 export const environment = (env) => ({
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(DRYDOCK_|DATABASE_|NODE_ENV)/.test(name))),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(DRYDOCK_|DATABASE_|NODE_ENV|FORCE_COLOR)/.test(name)),
+  ),
   ...env,
 });
 
