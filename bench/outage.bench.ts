@@ -48,7 +48,7 @@ for (const engine of ENGINES) {
         }
         const worker = await startWorker(app);
         await time('workers go on', () =>
-          expect.poll(async () => (await get('/api/runs')).counts.closed, UNTIL).toBe(size),
+          expect.poll(async () => (await get('/api/run-stats')).states.closed, UNTIL).toBe(size),
         );
         await worker.stop();
         expect(payments()).toEqual(Array(size).fill(1));
